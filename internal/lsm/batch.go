@@ -1,0 +1,69 @@
+package lsm
+
+import (
+	"slices"
+
+	"github.com/rlfs/rlfs/internal/records"
+)
+
+const (
+	// maxInlinePairs is the size past which a commit's pairs go to SSTs that its entry names.
+	maxInlinePairs = 1 << 20
+	// maxBatchMemory is the size past which they go there before the batch is complete.
+	maxBatchMemory = 16 << 20
+)
+
+// Batch is changes on top of a view. Its own reads see them. It is not safe for concurrent use,
+// except that reads may run beside each other.
+type Batch struct {
+	view    View
+	changes *memtable
+	runs    []*records.Run
+	writer  *Writer
+}
+
+// NewBatch starts a batch on top of v that can be read but not committed.
+func (v *View) NewBatch() *Batch {
+	b := &Batch{view: *v, changes: newMemtable()}
+	b.view.push(layer{mem: b.changes})
+	return b
+}
+
+// Fork returns a copy. Changes to either do not show in the other.
+func (b *Batch) Fork() *Batch {
+	fork := *b
+	fork.changes, fork.runs, fork.view.layers = b.changes.clone(), slices.Clip(b.runs), slices.Clone(b.view.layers)
+	fork.view.layers[0].mem = fork.changes
+	return &fork
+}
+
+// View reads the batch's changes over its base. To walk it while changing the batch, walk a fork.
+func (b *Batch) View() *View { return &b.view }
+
+// Put sets a key.
+func (b *Batch) Put(key string, value []byte) { b.changes.apply(pair{key, value, opPut}) }
+
+// Insert sets a key that is known to have no value.
+func (b *Batch) Insert(key string, value []byte) { b.changes.apply(pair{key, value, opInsert}) }
+
+// Delete removes a key.
+func (b *Batch) Delete(key string) { b.changes.apply(pair{key, nil, opDelete}) }
+
+// IsEmpty reports whether the batch changes nothing.
+func (b *Batch) IsEmpty() bool { return b.changes.bytes == 0 && len(b.runs) == 0 }
+
+// Relieve moves the changes so far to the store if they take much memory. Call it between changes.
+func (b *Batch) Relieve() error { return b.spill(maxBatchMemory) }
+
+func (b *Batch) spill(threshold int) error {
+	if b.writer == nil || b.changes.bytes <= threshold {
+		return nil
+	}
+	spilled, err := b.writer.merge(b.writer.life, b.view.layers[:1], false)
+	if err != nil {
+		return err
+	}
+	b.changes, b.runs = newMemtable(), append(b.runs, spilled[0].run.Run)
+	b.view.layers = slices.Concat([]layer{{mem: b.changes}}, spilled, b.view.layers[1:])
+	return nil
+}

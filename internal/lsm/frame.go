@@ -1,0 +1,99 @@
+package lsm
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/klauspost/compress/zstd"
+	"google.golang.org/protobuf/proto"
+)
+
+// FormatVersion is the only storage format that this build reads and writes.
+const FormatVersion = 1
+
+// ErrDamaged means that an object of the catalog is missing or does not hold what was written.
+var ErrDamaged = errors.New("the catalog is damaged")
+
+// VersionError means that an object was written in a format that this build does not know.
+type VersionError struct{ Version int }
+
+func (e VersionError) Error() string {
+	return fmt.Sprintf("it is in storage format %d, and this rlfs knows only format %d; use the release that wrote it, or a later one", e.Version, FormatVersion)
+}
+
+// A frame is "RLFS", a kind, the format version (16 bits), a zstd payload, and the CRC-32C of all that.
+// Log entries, manifests, SST blocks and SST indexes are each one frame.
+const (
+	frameMagic  = "RLFS"
+	frameHeader = len(frameMagic) + 3
+	// maxFrame bounds a payload, and so what a damaged object can make a reader allocate.
+	maxFrame = 64 << 20
+)
+
+type frameKind byte
+
+const (
+	frameEntry    frameKind = 'L'
+	frameManifest frameKind = 'M'
+	frameBlock    frameKind = 'B'
+	frameIndex    frameKind = 'I'
+)
+
+var (
+	castagnoli      = crc32.MakeTable(crc32.Castagnoli)
+	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<17))
+	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxFrame), zstd.WithDecoderConcurrency(0))
+)
+
+// The codecs make their channels on first use, which must not be inside a test's fake-time bubble.
+func init() { _, _ = openFrame(frameBlock, appendFrame(nil, frameBlock, []byte{0})) }
+
+func appendFrame(out []byte, kind frameKind, payload []byte) []byte {
+	start := len(out)
+	out = append(append(out, frameMagic...), byte(kind))
+	out = compressor.EncodeAll(payload, binary.BigEndian.AppendUint16(out, FormatVersion))
+	return binary.BigEndian.AppendUint32(out, crc32.Checksum(out[start:], castagnoli))
+}
+
+func openFrame(kind frameKind, frame []byte) ([]byte, error) {
+	end := len(frame) - crc32.Size
+	if end < frameHeader || string(frame[:len(frameMagic)]) != frameMagic {
+		return nil, damaged("it does not start as an rlfs object does")
+	}
+	if crc32.Checksum(frame[:end], castagnoli) != binary.BigEndian.Uint32(frame[end:]) {
+		return nil, damaged("it fails its checksum")
+	}
+	if version := int(binary.BigEndian.Uint16(frame[frameHeader-2:])); version != FormatVersion {
+		return nil, VersionError{version}
+	}
+	if frameKind(frame[len(frameMagic)]) != kind {
+		return nil, damaged("it is another kind of object")
+	}
+	payload, err := decompressor.DecodeAll(frame[frameHeader:end], nil)
+	if err != nil {
+		return nil, damaged("%v", err)
+	}
+	return payload, nil
+}
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func marshalFrame(kind frameKind, message proto.Message) ([]byte, error) {
+	payload, err := proto.Marshal(message)
+	return appendFrame(nil, kind, payload), err
+}
+
+func unmarshalFrame(kind frameKind, frame []byte, message proto.Message) error {
+	payload, err := openFrame(kind, frame)
+	if err != nil {
+		return err
+	}
+	if err := proto.Unmarshal(payload, message); err != nil {
+		return damaged("%v", err)
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package schema
+
+import (
+	"encoding/binary"
+	"math"
+	"math/big"
+	"math/bits"
+)
+
+// A Key is a value in an encoding whose bytes sort as the values do.
+//
+// Booleans, integers, decimals (unscaled), dates (days) and times (in their Parquet unit) are one byte,
+// 0x80 plus the length of what follows, and the magnitude, big-endian; a negative number has every bit
+// of that flipped. A float is a double's bits, arranged to sort. The rest are their own bytes.
+type Key []byte
+
+// IntKey encodes an integer.
+func IntKey(n int64) Key {
+	if n < 0 {
+		return flip(UintKey(-uint64(n)))
+	}
+	return UintKey(uint64(n))
+}
+
+// UintKey encodes an unsigned integer.
+func UintKey(n uint64) Key {
+	length := (bits.Len64(n) + 7) / 8
+	key := binary.BigEndian.AppendUint64(make(Key, 1, 9), n)[8-length:]
+	key[0] = byte(0x80 + length)
+	return key
+}
+
+// BigKey encodes an integer of up to 127 bytes.
+func BigKey(n *big.Int) Key {
+	magnitude := n.Bytes()
+	key := append(Key{byte(0x80 + len(magnitude))}, magnitude...)
+	if n.Sign() < 0 {
+		return flip(key)
+	}
+	return key
+}
+
+func flip(key Key) Key {
+	for i := range key {
+		key[i] = ^key[i]
+	}
+	return key
+}
+
+// Big decodes an integer.
+func (k Key) Big() *big.Int {
+	switch {
+	case len(k) == 0:
+		return new(big.Int)
+	case k[0] >= 0x80:
+		return new(big.Int).SetBytes(k[1:])
+	}
+	n := new(big.Int).SetBytes(flip(append(Key{}, k[1:]...)))
+	return n.Neg(n)
+}
+
+// Int decodes the low 64 bits of an integer.
+func (k Key) Int() (n int64) {
+	if len(k) > 0 && k[0] < 0x80 {
+		for _, b := range k[1:] {
+			n = n<<8 | int64(^b)
+		}
+		return -n
+	}
+	for _, b := range k[min(len(k), 1):] {
+		n = n<<8 | int64(b)
+	}
+	return n
+}
+
+// FloatKey encodes a float. NaN sorts last, as in DuckDB.
+func FloatKey(f float64) Key {
+	if math.IsNaN(f) {
+		f = math.NaN()
+	}
+	b := math.Float64bits(f)
+	if b>>63 == 1 {
+		return binary.BigEndian.AppendUint64(nil, ^b)
+	}
+	return binary.BigEndian.AppendUint64(nil, b|1<<63)
+}
+
+// Float decodes a float.
+func (k Key) Float() float64 {
+	if len(k) != 8 {
+		return math.NaN()
+	}
+	b := binary.BigEndian.Uint64(k)
+	if b>>63 == 0 {
+		return math.Float64frombits(^b)
+	}
+	return math.Float64frombits(b &^ (1 << 63))
+}

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// Every error of a Backend wraps one of these.
+var (
+	// ErrNotFound means that the store answered, the bucket or folder exists, and the key does not.
+	ErrNotFound = errors.New("no such object")
+	// ErrNoRoot means that the bucket or folder itself is missing.
+	ErrNoRoot = errors.New("no such bucket or folder")
+	// ErrExists means that a put-if-absent found the key taken.
+	ErrExists = errors.New("the object exists")
+	// ErrDenied means missing, expired or insufficient credentials or permissions.
+	ErrDenied = errors.New("access denied")
+	// ErrFull means that the disk or quota is exhausted.
+	ErrFull = errors.New("the store is full")
+	// ErrSize means that an object does not have the size that the caller relies on.
+	ErrSize = errors.New("the object has the wrong size")
+	// ErrRefused means any other definite refusal.
+	ErrRefused = errors.New("the store refused")
+	// ErrUnavailable means that a retry may work. A write that fails so may have landed.
+	ErrUnavailable = errors.New("the store is unavailable")
+)
+
+// MayHaveLanded reports whether a failed write could still have taken effect, now or later.
+func MayHaveLanded(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return false
+	}
+	return errors.Is(err, ErrUnavailable)
+}
+
+func kindOfStatus(status int) error {
+	switch {
+	case status == http.StatusNotFound:
+		return ErrNotFound
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return ErrDenied
+	case status == http.StatusPreconditionFailed:
+		return ErrExists
+	case status == http.StatusRequestedRangeNotSatisfiable:
+		return ErrSize
+	case status == http.StatusInsufficientStorage:
+		return ErrFull
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests,
+		status < http.StatusMultipleChoices, status >= http.StatusInternalServerError:
+		return ErrUnavailable
+	}
+	return ErrRefused
+}
+
+// CheckKey refuses a key that could name something outside the store's location.
+func CheckKey(key string) error {
+	valid := utf8.ValidString(key) && !strings.ContainsRune(key, 0)
+	for part := range strings.SplitSeq(key, "/") {
+		valid = valid && part != "" && part != "." && part != ".."
+	}
+	if !valid {
+		return fmt.Errorf("%w: %q is not a plain relative path", ErrRefused, key)
+	}
+	return nil
+}
+
+// SDK errors quote request URLs, whose user part or query can hold a password or a signature.
+var (
+	urlUser  = regexp.MustCompile(`(://)[^/\s"@]*@`)
+	urlQuery = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
+)
+
+type redacted struct{ error }
+
+func redact(err error) error { return redacted{err} }
+
+func (e redacted) Unwrap() error { return e.error }
+
+func (e redacted) Error() string {
+	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(e.error.Error(), "$1"), "$1")
+}

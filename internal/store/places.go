@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// ErrNotAllowed means that a catalog names an object outside its root and every allowed prefix.
+var ErrNotAllowed = errors.New("it lies outside the root")
+
+// Places finds the store of an object that a catalog names: by key if it is under the root, and
+// otherwise by absolute path or URL. A catalog is not trusted to say where reads may go, or with
+// which settings: those come from the allowed prefixes alone.
+type Places struct {
+	Root *Store
+
+	mu      sync.Mutex
+	allowed []*Store
+}
+
+// IsOutside reports whether an object's name is an absolute path or URL rather than a key.
+func IsOutside(name string) bool {
+	return strings.HasPrefix(name, "/") || strings.Contains(name, "://")
+}
+
+// Allow opens a prefix for reading, and returns its store.
+func (p *Places) Allow(ctx context.Context, prefix Location) (*Store, error) {
+	prefix = prefix.WithSettingsOf(p.Root.Location)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, allowed := range p.allowed {
+		if allowed.Location == prefix {
+			return allowed, nil
+		}
+	}
+	opened, err := Open(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	p.allowed = append(p.allowed, opened)
+	return opened, nil
+}
+
+// Find returns the store that holds the named object, and its key there.
+func (p *Places) Find(name string) (*Store, string, error) {
+	if !IsOutside(name) {
+		return p.Root, name, CheckKey(name)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, allowed := range p.allowed {
+		if key, inside := allowed.Location.KeyOf(name); inside && key != "" {
+			return allowed, key, nil
+		}
+	}
+	return nil, "", fmt.Errorf("%s: %w; to read it, pass --allow-data with a folder that holds it", name, ErrNotAllowed)
+}
+
+// Name is what a catalog calls the object at a location.
+func (p *Places) Name(object Location) string {
+	root := p.Root.Location
+	if key, inside := root.KeyOf(object.String()); inside && root.Join(key).Identity() == object.WithSettingsOf(root).Identity() {
+		return key
+	}
+	return object.String()
+}
+
+// Close closes every store.
+func (p *Places) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := p.Root.Close()
+	for _, allowed := range p.allowed {
+		err = errors.Join(err, allowed.Close())
+	}
+	return err
+}

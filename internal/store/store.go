@@ -1,0 +1,263 @@
+// Package store reads and writes objects in a local folder or a bucket.
+//
+// A Backend makes one attempt at each call and sorts its errors into the kinds in errors.go.
+// A Store adds what every back end needs: key checks, retries, stall timeouts and counts.
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+)
+
+// Info describes an object.
+type Info struct {
+	Key      string
+	Size     int64
+	Version  string // changes when the bytes do: an ETag, a generation or an mtime
+	Modified time.Time
+}
+
+// Backend is one kind of storage.
+type Backend interface {
+	// Get opens length bytes from offset; a negative length means all the rest.
+	Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, Info, error)
+	// List returns up to limit objects under a folder ("" or ending in "/") whose keys sort after
+	// the given one. It scans in key order, and returns fewer than limit only at the end.
+	List(ctx context.Context, folder, after string, limit int) ([]Info, error)
+	// Put writes an object atomically. With ifAbsent, it fails with ErrExists if the key is taken.
+	Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error
+	// Delete removes an object. A missing one is no error.
+	Delete(ctx context.Context, key string) error
+	Close() error
+}
+
+// Counts are the requests that a Store has made, retries included.
+type Counts struct {
+	Gets, Lists, Puts, Deletes, Failures, BytesRead, BytesWritten atomic.Int64
+}
+
+// Store is a Backend with retries. It is safe for concurrent use.
+type Store struct {
+	Location Location
+	Counts   Counts
+	// Patience bounds the retries of a call whose context has no earlier deadline.
+	Patience time.Duration
+
+	backend Backend
+}
+
+const (
+	defaultPatience = 30 * time.Second
+	listPage        = 1000
+	// An attempt is abandoned as stalled after stallTimeout plus its size at slowestRate.
+	stallTimeout = 10 * time.Second
+	slowestRate  = 128 << 10 // bytes a second
+)
+
+// New wraps a back end.
+func New(location Location, backend Backend) *Store {
+	return &Store{Location: location, Patience: defaultPatience, backend: backend}
+}
+
+// Open connects to a location. It makes no request.
+func Open(ctx context.Context, location Location) (*Store, error) {
+	if location.IsLocal() {
+		return New(location, newLocal(location.path)), nil
+	}
+	backend, err := openBucket(ctx, location)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", location, redact(err))
+	}
+	return New(location, backend), nil
+}
+
+// Close releases the back end's connections.
+func (s *Store) Close() error { return s.backend.Close() }
+
+// ReadAll returns a whole object, and refuses one larger than limit.
+func (s *Store) ReadAll(ctx context.Context, key string, limit int64) (data []byte, err error) {
+	_, err = s.get(ctx, key, 0, -1, func(body io.Reader, info Info) error {
+		if info.Size > limit {
+			return fmt.Errorf("%w: it has %d bytes, over the limit of %d", ErrSize, info.Size, limit)
+		}
+		data = make([]byte, info.Size)
+		return s.fill(body, data)
+	})
+	return data, err
+}
+
+// ReadInto fills the buffers, in order, with the bytes that start at offset.
+func (s *Store) ReadInto(ctx context.Context, key string, offset int64, buffers ...[]byte) (Info, error) {
+	var length int64
+	for _, buffer := range buffers {
+		length += int64(len(buffer))
+	}
+	return s.get(ctx, key, offset, length, func(body io.Reader, info Info) error {
+		if info.Size < offset+length {
+			return fmt.Errorf("%w: it has %d bytes, not the %d or more on record", ErrSize, info.Size, offset+length)
+		}
+		for _, buffer := range buffers {
+			if err := s.fill(body, buffer); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Stat describes an object that is not empty.
+func (s *Store) Stat(ctx context.Context, key string) (Info, error) {
+	// Unlike HEAD, a GET's error has a body that tells a missing key from a missing bucket.
+	return s.ReadInto(ctx, key, 0, make([]byte, 1))
+}
+
+func (s *Store) fill(body io.Reader, buffer []byte) error {
+	n, err := io.ReadFull(body, buffer)
+	s.Counts.BytesRead.Add(int64(n))
+	if err != nil {
+		return fmt.Errorf("%w: the reply was cut short: %w", ErrUnavailable, err)
+	}
+	return nil
+}
+
+func (s *Store) get(ctx context.Context, key string, offset, length int64, read func(io.Reader, Info) error) (info Info, err error) {
+	if err := CheckKey(key); err != nil {
+		return info, err
+	}
+	err = s.retry(ctx, "read", key, length, &s.Counts.Gets, func(ctx context.Context) error {
+		var body io.ReadCloser
+		if body, info, err = s.backend.Get(ctx, key, offset, length); err != nil {
+			return err
+		}
+		defer body.Close()
+		return read(body, info)
+	})
+	return info, err
+}
+
+// List returns up to limit objects under folder whose keys sort after the given one.
+func (s *Store) List(ctx context.Context, folder, after string, limit int) (page []Info, err error) {
+	err = s.retry(ctx, "list", folder, 0, &s.Counts.Lists, func(ctx context.Context) error {
+		page, err = s.backend.List(ctx, folder, after, limit)
+		return err
+	})
+	return page, err
+}
+
+// Walk yields every object under folder whose key sorts after the given one, in key order.
+func (s *Store) Walk(ctx context.Context, folder, after string) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) {
+		for {
+			page, err := s.List(ctx, folder, after, listPage)
+			if err != nil {
+				yield(Info{}, err)
+				return
+			}
+			for _, info := range page {
+				if !yield(info, nil) {
+					return
+				}
+				after = info.Key
+			}
+			if len(page) < listPage {
+				return
+			}
+		}
+	}
+}
+
+// Put writes an object under a key that never holds other bytes, so a retry is harmless.
+func (s *Store) Put(ctx context.Context, key string, body *io.SectionReader) error {
+	return s.retry(ctx, "write", key, body.Size(), &s.Counts.Puts, s.put(key, body, false))
+}
+
+// PutBytes is Put from memory.
+func (s *Store) PutBytes(ctx context.Context, key string, data []byte) error {
+	return s.Put(ctx, key, section(data))
+}
+
+// Create makes one attempt to write an object whose key is free. Only the caller can tell a rival's
+// object from its own earlier attempt, so the caller retries; see MayHaveLanded.
+func (s *Store) Create(ctx context.Context, key string, data []byte) error {
+	return s.describe("create", key, s.attempt(ctx, int64(len(data)), &s.Counts.Puts, s.put(key, section(data), true)))
+}
+
+func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := CheckKey(key); err != nil {
+			return err
+		}
+		s.Counts.BytesWritten.Add(body.Size())
+		return s.backend.Put(ctx, key, io.NewSectionReader(body, 0, body.Size()), ifAbsent)
+	}
+}
+
+func section(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+}
+
+// Delete removes an object. A missing one is no error.
+func (s *Store) Delete(ctx context.Context, key string) error {
+	if err := CheckKey(key); err != nil {
+		return err
+	}
+	return s.retry(ctx, "delete", key, 0, &s.Counts.Deletes, func(ctx context.Context) error {
+		return s.backend.Delete(ctx, key)
+	})
+}
+
+func (s *Store) retry(ctx context.Context, verb, key string, size int64, count *atomic.Int64, call func(context.Context) error) error {
+	start := time.Now()
+	var cause error
+	for tries := 0; ; tries++ {
+		err := s.attempt(ctx, size, count, call)
+		if !errors.Is(err, ErrUnavailable) {
+			return s.describe(verb, key, err)
+		}
+		// The attempt that the deadline cut off says less than the one before it.
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+		}
+		if tries > 1 && time.Since(start) > s.Patience || !Backoff(ctx, tries) {
+			return s.describe(verb, key, cause)
+		}
+	}
+}
+
+func (s *Store) attempt(ctx context.Context, size int64, count *atomic.Int64, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, stallTimeout+time.Duration(max(size, 0)/slowestRate)*time.Second)
+	defer cancel()
+	count.Add(1)
+	err := call(ctx)
+	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrExists) && !errors.Is(ctx.Err(), context.Canceled) {
+		s.Counts.Failures.Add(1)
+	}
+	return err
+}
+
+func (s *Store) describe(verb, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %s: %w", verb, s.Location.Join(key), redact(err))
+}
+
+// Backoff sleeps before the next try, and reports false if ctx ended first.
+func Backoff(ctx context.Context, tries int) bool {
+	delay := min(10*time.Millisecond<<min(tries, 8), time.Second)
+	timer := time.NewTimer(delay/2 + rand.N(delay/2))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
