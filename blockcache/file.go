@@ -100,11 +100,15 @@ func (f *File) Copy(ctx context.Context, out io.WriterAt, to, offset, length int
 }
 
 func (c *Cache) readOnce(ctx context.Context, extent Extent) ([][]byte, error) {
-	if extent.Object == nil || extent.Length <= 4*BlockSize || c.disk != nil {
+	if extent.Object == nil || c.disk != nil || extent.Length <= 4*BlockSize && extent.Object.source.Checksums != nil {
 		return c.readAll(ctx, []Extent{extent})
 	}
 	if err := extent.Object.checkRange(extent.Offset, extent.Length); err != nil {
 		return nil, err
+	}
+	if extent.Object.source.Checksums == nil { // so there is no need for whole blocks
+		data := make([]byte, extent.Length)
+		return [][]byte{data}, extent.Object.readInto(ctx, extent.Offset, data)
 	}
 	first, end := blockSpan(extent.Offset, extent.Length)
 	blocks, err := extent.Object.download(ctx, first, end-first)

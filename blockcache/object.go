@@ -91,16 +91,12 @@ func (o *Object) downloadOnce(ctx context.Context, first, count int64) ([][]byte
 	for i := range blocks {
 		blocks[i] = make([]byte, o.blockLength(first+int64(i)))
 	}
-	info, err := o.source.Store.ReadInto(ctx, o.source.Key, first*BlockSize, blocks...)
+	err := o.readInto(ctx, first*BlockSize, blocks...)
 	if sumsErr := group.Wait(); err == nil {
 		err = sumsErr
 	}
 	if err != nil {
 		return nil, err
-	}
-	if info.Size != o.source.Size || o.source.Version != "" && info.Version != o.source.Version {
-		return nil, fmt.Errorf("%s: %w: it has changed since it was recorded (%d bytes, version %s; recorded: %d bytes, version %s)",
-			o, ErrDamaged, info.Size, info.Version, o.source.Size, o.source.Version)
 	}
 	for i, sum := range sums {
 		if Checksum(blocks[i]) != sum {
@@ -108,6 +104,18 @@ func (o *Object) downloadOnce(ctx context.Context, first, count int64) ([][]byte
 		}
 	}
 	return blocks, nil
+}
+
+func (o *Object) readInto(ctx context.Context, offset int64, buffers ...[]byte) error {
+	info, err := o.source.Store.ReadInto(ctx, o.source.Key, offset, buffers...)
+	if err != nil {
+		return err
+	}
+	if info.Size != o.source.Size || o.source.Version != "" && info.Version != o.source.Version {
+		return fmt.Errorf("%s: %w: it has changed since it was recorded (%d bytes, version %s; recorded: %d bytes, version %s)",
+			o, ErrDamaged, info.Size, info.Version, o.source.Size, o.source.Version)
+	}
+	return nil
 }
 
 // trim cuts whole blocks down to the range that they were read for.

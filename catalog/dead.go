@@ -24,6 +24,9 @@ type Dead struct {
 	receipt *records.Receipt
 }
 
+// IsFile reports whether the record is a file's.
+func (d Dead) IsFile() bool { return d.file != Use{} }
+
 // spans are ranges of snapshots, both ends included.
 type spans [][2]int64
 
@@ -211,7 +214,7 @@ func (t *Txn) Bury(ctx context.Context, dead Dead) (freed []NamedObject, err err
 	if _, found, err := t.kv.Get(ctx, dead.key); err != nil || !found {
 		return nil, err
 	}
-	if t.batch.Delete(dead.key); dead.file == (Use{}) {
+	if t.batch.Delete(dead.key); !dead.IsFile() {
 		return nil, nil
 	}
 	t.Head.RetentionChanges++

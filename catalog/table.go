@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/records"
@@ -78,6 +79,19 @@ func (c *Catalog) Commits(ctx context.Context, numbers []int64) ([]Snapshot, err
 func (c *Catalog) Position(ctx context.Context, table uint64, producer string) (int64, error) {
 	record, err := get[records.Producer](ctx, c.kv, tableKey(table, producerPart)+producer)
 	return record.GetPosition(), err
+}
+
+// AdoptedBetween returns the objects that a table took in after one snapshot, up to another.
+func (c *Catalog) AdoptedBetween(ctx context.Context, table uint64, after, upTo int64) (objects []string, err error) {
+	for item, err := range scan[records.Adoption](ctx, c.kv, tableKey(table, adoptionPart), "") {
+		if err != nil {
+			return nil, err
+		}
+		if item.record.Snapshot > after && item.record.Snapshot <= upTo {
+			objects = append(objects, strings.Clone(item.suffix))
+		}
+	}
+	return objects, nil
 }
 
 // Adoption returns the record of a table's taking in an object, or nil if the table does not have it.

@@ -185,6 +185,12 @@ func (t *Txn) Register(ctx context.Context, name string, object *records.Object)
 	return nil
 }
 
+// Disown records that gc has deleted a condemned object. Its name stays condemned, since a gc that
+// was paused may yet delete whatever has it.
+func (t *Txn) Disown(name string) {
+	t.put(objectKey(name, objectPart), &records.Object{Condemned: true})
+}
+
 // SetAdoption records that a table has an object's rows or, with nil, that it no longer has.
 func (t *Txn) SetAdoption(table uint64, object string, adoption *records.Adoption) {
 	if key := tableKey(table, adoptionPart) + object; adoption == nil {

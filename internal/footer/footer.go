@@ -206,19 +206,22 @@ func (f *Footer) IsInt96(c *schema.Column) bool { return f.forms[c].physical == 
 
 // Label gives the file's columns the ids of a table's columns that have the same shape.
 func (f *Footer) Label(columns []*schema.Column) error {
-	if !label(f.Columns, columns) {
+	if !f.label(f.Columns, columns) {
 		return fault.Failed.Errorf("a data file has the columns %s, not those on record for it", schema.NameList(f.Columns))
 	}
 	return nil
 }
 
-func label(file, table []*schema.Column) bool {
+func (f *Footer) label(file, table []*schema.Column) bool {
 	same := len(file) == len(table)
 	for i := 0; same && i < len(file); i++ {
 		if file[i].Id = table[i].Id; file[i].Kind == schema.Timestamp && table[i].Kind == schema.TimestampS {
 			file[i].Kind = schema.TimestampS // Parquet has one form for both
 		}
-		same = label(file[i].Children, table[i].Children)
+		if file[i].Kind == schema.Blob && table[i].Kind == schema.Geometry { // as the engine writes it
+			file[i].Kind, file[i].Geo, f.forms[file[i]].plain = schema.Geometry, table[i].Geo, false
+		}
+		same = f.label(file[i].Children, table[i].Children)
 	}
 	return same
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/schema"
@@ -20,6 +21,15 @@ func (f *Footer) Stats(groups ...Group) *records.Stats {
 		}
 	}
 	return stats
+}
+
+// HasBounds reports whether any row group gives a least or a greatest value for a labelled leaf.
+func (f *Footer) HasBounds(id int64) bool {
+	leaf := f.forms[schema.ByID(f.Columns, id).Column()].leaf
+	return slices.ContainsFunc(f.Groups, func(group Group) bool {
+		stats := group.chunks[leaf].meta().object(metaStats)
+		return stats.has(statsMin) || stats.has(statsMax) || stats.has(statsOldMin) || stats.has(statsOldMax)
+	})
 }
 
 func (f *Footer) columnStats(path schema.Path, groups []Group) *records.ColumnStats {

@@ -49,9 +49,6 @@ func (b *Batch) Insert(key string, value []byte) { b.changes.apply(pair{key, val
 // Delete removes a key.
 func (b *Batch) Delete(key string) { b.changes.apply(pair{key, nil, opDelete}) }
 
-// IsEmpty reports whether the batch changes nothing.
-func (b *Batch) IsEmpty() bool { return b.changes.bytes == 0 && len(b.runs) == 0 }
-
 // Relieve moves the changes so far to the store if they take much memory. Call it between changes.
 func (b *Batch) Relieve() error { return b.spill(maxBatchMemory) }
 

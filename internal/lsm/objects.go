@@ -7,12 +7,30 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/store"
 )
 
 // ErrExists means that a location holds a lake already.
 var ErrExists = errors.New("there is a lake here already")
+
+// Explain adds the next step to an error from opening a root.
+func Explain(err error) error {
+	switch {
+	case errors.Is(err, ErrNoLake):
+		return fault.NotFound.Errorf("%w; check the path, or make one with rlfs init", err)
+	case errors.Is(err, store.ErrNoRoot):
+		return fault.NotFound.Errorf("%w; check its name and the endpoint (rlfs init makes a folder, but not a bucket)", err)
+	case errors.Is(err, store.ErrDenied):
+		return fmt.Errorf("%w; check the credentials, and that they allow listing and reading, and for a writer also writing", err)
+	case errors.Is(err, store.ErrUnavailable):
+		return fmt.Errorf("%w; check the endpoint and the network", err)
+	case errors.Is(err, ErrDamaged):
+		return fmt.Errorf("%w; rlfs verify lists the damage, and a backup repairs it", err)
+	}
+	return err
+}
 
 // Create makes an empty map at a location.
 func Create(ctx context.Context, objects *store.Store) error {

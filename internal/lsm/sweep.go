@@ -32,11 +32,7 @@ func (w *Writer) exclusively(ctx context.Context, work func() error) error {
 
 // Garbage calls found for each manifest, SST and log entry that stopped being needed before cutoff.
 // Deleting them is safe at any later time, even for a writer that has since been deposed.
-// With dryRun it writes nothing, and what it finds must not be deleted.
-func (w *Writer) Garbage(ctx context.Context, cutoff time.Time, dryRun bool, found func(store.Info) error) error {
-	if dryRun {
-		return w.View().Garbage(ctx, cutoff, found)
-	}
+func (w *Writer) Garbage(ctx context.Context, cutoff time.Time, found func(store.Info) error) error {
 	sweep := sweep{needed: map[string]bool{}}
 	// Invariant "intent before deletion": a manifest of this epoch, and then an entry in the log.
 	// Whoever takes over later finds that manifest or a newer one, and never needs what it replaced.

@@ -1,6 +1,7 @@
 package lsm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -165,9 +166,12 @@ func (w *Writer) Confirm(ctx context.Context) error {
 	}
 	view := w.View()
 	w.appending.give()
-	slots, err := listSlots(ctx, view.store, view.seq+1, 0)
-	if err != nil || len(slots) == 0 {
-		return errors.Join(context.Cause(w.life), err)
+	slots, err := listSlots(ctx, view.store, view.seq, 0)
+	if err == nil && len(slots) == 0 {
+		w.end(fault.Fenced.Errorf("%w", ErrReplaced))
+	}
+	if err != nil || len(slots) == 0 || slots[len(slots)-1].Key == slotKey(view.seq) {
+		return cmp.Or(context.Cause(w.life), err)
 	}
 	if err := w.appending.take(ctx); err != nil { // the last of them may be a put of ours
 		return err

@@ -16,6 +16,9 @@ const MaxSegment = 255
 // ViewSuffix ends the name of a view's file.
 const ViewSuffix = ".view.sql"
 
+// HiveNull is how Hive, Spark, Arrow and DuckDB spell NULL in a folder's name.
+const HiveNull = "__HIVE_DEFAULT_PARTITION__"
+
 // Escape spells a name as one segment of a path.
 func Escape(name string) string {
 	var out strings.Builder
@@ -164,3 +167,19 @@ func (t Table) SQL() string { return Identifier(t.Schema) + "." + Identifier(t.N
 
 // Fold is equal for names that clash.
 func (t Table) Fold() Table { return Table{Fold(t.Schema), Fold(t.Name)} }
+
+// CreateView is the statement that makes a view.
+func CreateView(name Table, query string, columnNames []string) string {
+	var columns string
+	if len(columnNames) > 0 {
+		quoted := make([]string, len(columnNames))
+		for i, column := range columnNames {
+			quoted[i] = Identifier(column)
+		}
+		columns = " (" + strings.Join(quoted, ", ") + ")"
+	}
+	if lastLine := query[strings.LastIndexByte(query, '\n')+1:]; strings.Contains(lastLine, "--") {
+		query += "\n" // or the semicolon could be part of a comment
+	}
+	return "CREATE OR REPLACE VIEW " + name.SQL() + columns + " AS " + query + ";"
+}

@@ -536,15 +536,17 @@ func (x *Snapshot) GetImported() bool {
 
 // Change sums up what a commit did to one table, view or schema. It never holds a row's values.
 type Change struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Operations    []string               `protobuf:"bytes,1,rep,name=operations,proto3" json:"operations,omitempty"`
-	Schema        string                 `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
-	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	TableId       uint64                 `protobuf:"varint,4,opt,name=table_id,json=tableId,proto3" json:"table_id,omitempty"`
-	RowsInserted  int64                  `protobuf:"varint,5,opt,name=rows_inserted,json=rowsInserted,proto3" json:"rows_inserted,omitempty"`
-	RowsDeleted   int64                  `protobuf:"varint,6,opt,name=rows_deleted,json=rowsDeleted,proto3" json:"rows_deleted,omitempty"`
-	FilesAdded    int64                  `protobuf:"varint,7,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
-	FilesRemoved  int64                  `protobuf:"varint,8,opt,name=files_removed,json=filesRemoved,proto3" json:"files_removed,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Operations   []string               `protobuf:"bytes,1,rep,name=operations,proto3" json:"operations,omitempty"`
+	Schema       string                 `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
+	Name         string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	TableId      uint64                 `protobuf:"varint,4,opt,name=table_id,json=tableId,proto3" json:"table_id,omitempty"`
+	RowsInserted int64                  `protobuf:"varint,5,opt,name=rows_inserted,json=rowsInserted,proto3" json:"rows_inserted,omitempty"`
+	RowsDeleted  int64                  `protobuf:"varint,6,opt,name=rows_deleted,json=rowsDeleted,proto3" json:"rows_deleted,omitempty"`
+	FilesAdded   int64                  `protobuf:"varint,7,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
+	FilesRemoved int64                  `protobuf:"varint,8,opt,name=files_removed,json=filesRemoved,proto3" json:"files_removed,omitempty"`
+	// The snapshots whose changes to this table it undid.
+	Reverts       []int64 `protobuf:"varint,9,rep,packed,name=reverts,proto3" json:"reverts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -633,6 +635,13 @@ func (x *Change) GetFilesRemoved() int64 {
 		return x.FilesRemoved
 	}
 	return 0
+}
+
+func (x *Change) GetReverts() []int64 {
+	if x != nil {
+		return x.Reverts
+	}
+	return nil
 }
 
 // Name binds a name to a schema, table or view, from the snapshot in its key until end.
@@ -2192,7 +2201,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\achanges\x18\x04 \x03(\v2\x17.rlfs.records.v1.ChangeR\achanges\x12\x14\n" +
 	"\x05nonce\x18\x05 \x01(\x06R\x05nonce\x12\x16\n" +
 	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\x12\x1a\n" +
-	"\bimported\x18\a \x01(\bR\bimported\"\xfd\x01\n" +
+	"\bimported\x18\a \x01(\bR\bimported\"\x97\x02\n" +
 	"\x06Change\x12\x1e\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\tR\n" +
@@ -2204,7 +2213,8 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\frows_deleted\x18\x06 \x01(\x03R\vrowsDeleted\x12\x1f\n" +
 	"\vfiles_added\x18\a \x01(\x03R\n" +
 	"filesAdded\x12#\n" +
-	"\rfiles_removed\x18\b \x01(\x03R\ffilesRemoved\"r\n" +
+	"\rfiles_removed\x18\b \x01(\x03R\ffilesRemoved\x12\x18\n" +
+	"\areverts\x18\t \x03(\x03R\areverts\"r\n" +
 	"\x04Name\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x03R\x03end\x12\x19\n" +

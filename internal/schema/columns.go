@@ -159,6 +159,17 @@ func Adopt(definition *Definition, column *Column) *Column {
 	return column
 }
 
+// AsRead returns a column as DuckDB reads it from Parquet, where coarser timestamps become TIMESTAMP.
+func AsRead(column *Column) *Column {
+	column = proto.CloneOf(column)
+	for path := range All([]*Column{column}) {
+		if c := path.Column(); c.Kind == TimestampS || c.Kind == TimestampMS {
+			c.Kind = Timestamp
+		}
+	}
+	return column
+}
+
 // NewDefinition numbers columns for a new table.
 func NewDefinition(columns []*Column) *Definition {
 	definition := &Definition{}

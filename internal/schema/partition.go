@@ -230,15 +230,12 @@ func (p Partition) Parse(text string) (Key, error) {
 	return value, err
 }
 
-// HiveNull is how Hive, Spark, Arrow and DuckDB spell NULL in a folder's name.
-const HiveNull = "__HIVE_DEFAULT_PARTITION__"
-
 // Segment is the name of a partition's folder.
 func (p Partition) Segment(value Key) string {
-	text := HiveNull
+	text := names.HiveNull
 	if value != nil {
 		// Text that a reader would take for NULL has its first letter escaped.
-		if text = names.Escape(p.Format(value)); text == HiveNull || strings.EqualFold(text, "null") {
+		if text = names.Escape(p.Format(value)); text == names.HiveNull || strings.EqualFold(text, "null") {
 			text = fmt.Sprintf("%%%02X%s", text[0], text[1:])
 		}
 	}
@@ -262,6 +259,25 @@ func (p Partition) Recorded(values []*records.PartitionValue) (Key, bool) {
 		}
 	}
 	return nil, false
+}
+
+// OfFile returns the partition of a file's rows, if its record or its stats show that they share one.
+func (p Partition) OfFile(values []*records.PartitionValue, stats *records.Stats, rows int64) (Key, bool) {
+	if value, ok := p.Recorded(values); ok {
+		return value, true
+	}
+	return p.FromStats(StatsOf(stats, p.ColumnId), rows)
+}
+
+// Side says where a file's rows are with respect to a partition's value. NULL is never before it.
+func (p Partition) Side(boundary Key, values []*records.PartitionValue, stats *records.Stats, rows int64) (someBefore, someAfter bool) {
+	if value, ok := p.OfFile(values, stats, rows); ok {
+		before := value != nil && bytes.Compare(value, boundary) < 0
+		return before, !before
+	}
+	column := StatsOf(stats, p.ColumnId)
+	hasNull := column == nil || column.Nulls == nil || *column.Nulls > 0
+	return Range{High: boundary, HighOpen: true}.MayHold(p.Column, column, rows), hasNull || Range{Low: boundary}.MayHold(p.Column, column, rows)
 }
 
 // FromStats returns the partition of a file's rows, if the column's stats show that they share one.

@@ -133,6 +133,14 @@ func parseBlob(text string) (Key, error) {
 	return key, nil
 }
 
+// Widen returns a value as one of a type that Widens its own.
+func Widen(from, to *Column, key Key) (Key, error) {
+	if key == nil || FamilyOf(from) == Floats {
+		return key, nil
+	}
+	return ParseValue(to, Format(from, key))
+}
+
 // Format writes a value as text that ParseValue and DuckDB both read back exactly.
 func Format(c *Column, key Key) string {
 	switch family := FamilyOf(c); {

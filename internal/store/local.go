@@ -16,7 +16,10 @@ import (
 )
 
 // TempFolder holds a local root's objects while they are written. A crash can leave some behind.
-const TempFolder = "tmp/"
+const (
+	TempFolder = "tmp/"
+	TempPrefix = TempFolder + "rlfs-"
+)
 
 // local keeps objects as files. Every call goes through os.Root, so no link leads out of the folder.
 type local struct {
@@ -101,7 +104,7 @@ func publish(root *os.Root, key string, body io.Reader, ifAbsent bool) error {
 	if err := errors.Join(makeFolder(root, path.Dir(TempFolder)), makeFolder(root, path.Dir(key))); err != nil {
 		return localError(err)
 	}
-	name := TempFolder + "rlfs-" + rand.Text()
+	name := TempPrefix + rand.Text()
 	temp, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return localError(err)

@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 )
 
 // ErrNotAllowed means that a catalog names an object outside its root and every allowed prefix.
@@ -26,22 +28,50 @@ func IsOutside(name string) bool {
 	return strings.HasPrefix(name, "/") || strings.Contains(name, "://")
 }
 
-// Allow opens a prefix for reading, and returns its store.
-func (p *Places) Allow(ctx context.Context, prefix Location) (*Store, error) {
+// Allow opens a prefix for reading.
+func (p *Places) Allow(ctx context.Context, prefix Location) error {
 	prefix = prefix.WithSettingsOf(p.Root.Location)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, allowed := range p.allowed {
 		if allowed.Location == prefix {
-			return allowed, nil
+			return nil
 		}
 	}
 	opened, err := Open(ctx, prefix)
 	if err != nil {
+		return err
+	}
+	opened.Patience, p.allowed = p.Root.Patience, append(p.allowed, opened)
+	return nil
+}
+
+// OpenPlaces opens a root and the prefixes that are allowed besides. Patience, unless zero, is the stores'.
+func OpenPlaces(ctx context.Context, root Location, patience time.Duration, allowed []string) (*Places, error) {
+	objects, err := Open(ctx, root)
+	if err != nil {
 		return nil, err
 	}
-	p.allowed = append(p.allowed, opened)
-	return opened, nil
+	objects.Patience = cmp.Or(patience, objects.Patience)
+	places := &Places{Root: objects}
+	if err := places.AllowAll(ctx, allowed); err != nil {
+		return nil, errors.Join(err, places.Close())
+	}
+	return places, nil
+}
+
+// AllowAll is Allow for prefixes as users write them.
+func (p *Places) AllowAll(ctx context.Context, prefixes []string) error {
+	for _, text := range prefixes {
+		prefix, err := Parse(text)
+		if err == nil {
+			err = p.Allow(ctx, prefix)
+		}
+		if err != nil {
+			return fmt.Errorf("--allow-data: %w", err)
+		}
+	}
+	return nil
 }
 
 // Find returns the store that holds the named object, and its key there.

@@ -5,6 +5,7 @@
 package store
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -42,6 +43,11 @@ type Backend interface {
 type Counts struct {
 	Gets, Lists, Puts, Deletes, Failures, BytesRead, BytesWritten atomic.Int64
 }
+
+type uncounted struct{}
+
+// Uncounted marks requests that depend on the time that passes rather than on the work done.
+func Uncounted(ctx context.Context) context.Context { return context.WithValue(ctx, uncounted{}, true) }
 
 // Store is a Backend with retries. It is safe for concurrent use.
 type Store struct {
@@ -116,6 +122,27 @@ func (s *Store) ReadInto(ctx context.Context, key string, offset int64, buffers 
 func (s *Store) Stat(ctx context.Context, key string) (Info, error) {
 	// Unlike HEAD, a GET's error has a body that tells a missing key from a missing bucket.
 	return s.ReadInto(ctx, key, 0, make([]byte, 1))
+}
+
+// NewReader reads a listed object from start to end, a range at a time, and fails if it changes meanwhile.
+func (s *Store) NewReader(ctx context.Context, object Info) io.Reader {
+	const request = 8 << 20
+	return struct{ io.Reader }{bufio.NewReaderSize(io.NewSectionReader(readerAt(func(p []byte, offset int64) error {
+		info, err := s.ReadInto(ctx, object.Key, offset, p)
+		if err == nil && info.Version != object.Version {
+			return fmt.Errorf("%s changed while it was read", s.Location.Join(object.Key))
+		}
+		return err
+	}), 0, object.Size), request)} // without WriteTo, which would pass the buffer by
+}
+
+type readerAt func(p []byte, offset int64) error
+
+func (read readerAt) ReadAt(p []byte, offset int64) (int, error) {
+	if err := read(p, offset); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }
 
 func (s *Store) fill(body io.Reader, buffer []byte) error {
@@ -194,7 +221,9 @@ func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(cont
 		if err := CheckKey(key); err != nil {
 			return err
 		}
-		s.Counts.BytesWritten.Add(body.Size())
+		if ctx.Value(uncounted{}) == nil {
+			s.Counts.BytesWritten.Add(body.Size())
+		}
 		return s.backend.Put(ctx, key, io.NewSectionReader(body, 0, body.Size()), ifAbsent)
 	}
 }
@@ -234,7 +263,9 @@ func (s *Store) retry(ctx context.Context, verb, key string, size int64, count *
 func (s *Store) attempt(ctx context.Context, size int64, count *atomic.Int64, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, stallTimeout+time.Duration(max(size, 0)/slowestRate)*time.Second)
 	defer cancel()
-	count.Add(1)
+	if ctx.Value(uncounted{}) == nil {
+		count.Add(1)
+	}
 	err := call(ctx)
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrExists) && !errors.Is(ctx.Err(), context.Canceled) {
 		s.Counts.Failures.Add(1)

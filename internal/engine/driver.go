@@ -1,0 +1,53 @@
+//go:build cgo
+
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// Available returns nil, since this build has the engine.
+func Available() error { return nil }
+
+func openDuckDB() (*sql.DB, error) {
+	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false&allow_community_extensions=false&allow_persistent_secrets=false", nil)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+func registerFunctions(ctx context.Context, db *sql.DB) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return duckdb.RegisterScalarUDF(conn, bucketFunction, bucket{})
+}
+
+// bucket is the function behind BucketSQL. It takes the value as text, so that one piece of code
+// decides every bucket.
+type bucket struct{}
+
+func (bucket) Config() duckdb.ScalarFuncConfig {
+	text, _ := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR) // it fails only for nested types
+	number, _ := duckdb.NewTypeInfo(duckdb.TYPE_INTEGER)
+	return duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{text, number, number, number}, ResultTypeInfo: number}
+}
+
+func (bucket) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{RowExecutor: func(args []driver.Value) (any, error) {
+		column := &schema.Column{Kind: schema.Kind(args[1].(int32)), Precision: 38, Scale: args[2].(int32)}
+		value, err := schema.ParseValue(column, args[0].(string))
+		key := &records.PartitionKey{Transform: schema.Bucket, Buckets: args[3].(int32)}
+		return int32(schema.Partition{PartitionKey: key, Column: column}.Of(value).Int()), err
+	}}
+}

@@ -1,0 +1,18 @@
+//go:build !cgo
+
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Available says why this build has no engine.
+func Available() error {
+	return errors.New("this needs DuckDB, which the static build of rlfs leaves out; use the full build (CGO_ENABLED=1), here or as the root's writer")
+}
+
+func openDuckDB() (*sql.DB, error) { return nil, Available() }
+
+func registerFunctions(context.Context, *sql.DB) error { return Available() }

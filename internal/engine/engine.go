@@ -1,0 +1,226 @@
+// Package engine runs DuckDB, and is the only package that links it.
+//
+// An engine is sealed: it loads no extension, reads and writes only the folders it was given, and its
+// settings cannot be changed by a query. SQL from users passes through Parse first, which refuses
+// every way of naming a file.
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/names"
+)
+
+// Options configure an Engine.
+type Options struct {
+	// Dirs are the folders that queries may use. The first takes what does not fit in memory.
+	Dirs   []string
+	Memory int64
+	// Pool, if set, bounds the connections and keeps them open. Otherwise each session is new.
+	Pool int
+	// WithoutOptimizers names optimizers to turn off.
+	WithoutOptimizers []string
+}
+
+// Engine is a DuckDB instance, started on first use. It is safe for concurrent use.
+type Engine struct {
+	options Options
+
+	mu      sync.Mutex
+	current *instance
+	started int
+	closed  bool
+}
+
+type instance struct {
+	db         *sql.DB
+	generation int
+	users      int
+}
+
+// New returns an engine.
+func New(options Options) *Engine { return &Engine{options: options} }
+
+func (e *Engine) start(ctx context.Context) (*sql.DB, error) {
+	db, err := openDuckDB()
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(e.options.Pool)
+	db.SetMaxIdleConns(e.options.Pool)
+	dirs := make([]string, len(e.options.Dirs))
+	for i, dir := range e.options.Dirs {
+		dirs[i] = names.Literal(dir + "/")
+	}
+	settings := []string{
+		"TimeZone = 'UTC'", "Calendar = 'gregorian'", fmt.Sprintf("memory_limit = '%dB'", max(e.options.Memory, 64<<20)),
+		"temp_directory = " + names.Literal(fmt.Sprint(e.options.Dirs[0], "/spill-", e.started)),
+		"disabled_optimizers = " + names.Literal(strings.Join(e.options.WithoutOptimizers, ",")),
+		"enable_geoparquet_conversion = false", "enable_external_file_cache = false", "allocator_background_threads = true",
+		"allowed_directories = [" + strings.Join(dirs, ", ") + "]", "enable_external_access = false", "lock_configuration = true",
+	}
+	if _, err = db.ExecContext(ctx, "SET GLOBAL "+strings.Join(settings, "; SET GLOBAL ")); err == nil {
+		err = registerFunctions(ctx, db)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())
+	}
+	return db, nil
+}
+
+func (e *Engine) acquire(ctx context.Context) (*instance, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, errors.New("the engine has stopped")
+	}
+	if e.current == nil {
+		e.started++
+		db, err := e.start(context.WithoutCancel(ctx))
+		if err != nil {
+			return nil, err
+		}
+		e.current = &instance{db: db, generation: e.started}
+	}
+	e.current.users++
+	return e.current, nil
+}
+
+// release retires an instance that an internal error has invalidated, as a corrupt file can cause.
+func (e *Engine) release(used *instance, invalidated bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if used.users--; invalidated && e.current == used {
+		e.current = nil
+	}
+	if used != e.current && used.users == 0 {
+		used.db.Close()
+	}
+}
+
+// Close stops the engine once its sessions have ended.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	used := e.current
+	if e.closed = true; used != nil {
+		used.users++
+	}
+	e.mu.Unlock()
+	if used != nil {
+		e.release(used, true)
+	}
+}
+
+// Session is one connection. Its temporary tables are its own.
+type Session struct {
+	// Generation changes when the engine has had to start afresh, with nothing attached.
+	Generation int
+
+	ctx         context.Context
+	conn        *sql.Conn
+	invalidated bool
+	bystander   bool
+}
+
+// With runs work on a connection of its own. If another session's failure takes the instance down
+// meanwhile, work is run once more, so it must be safe to repeat.
+func (e *Engine) With(ctx context.Context, work func(*Session) error) error {
+	for first := true; ; first = false {
+		used, err := e.acquire(ctx)
+		if err != nil {
+			return err
+		}
+		session := &Session{Generation: used.generation, ctx: ctx}
+		if session.conn, err = used.db.Conn(ctx); err == nil {
+			err = work(session)
+			session.conn.Close()
+		}
+		e.release(used, session.invalidated)
+		if !session.bystander || !first {
+			return err
+		}
+	}
+}
+
+// Exec runs statements.
+func (s *Session) Exec(query string, args ...any) error {
+	_, err := s.conn.ExecContext(s.ctx, query, args...)
+	return s.explain(err)
+}
+
+// Rollback ends a transaction that has failed, even if the session's context has ended.
+func (s *Session) Rollback() {
+	_, _ = s.conn.ExecContext(context.WithoutCancel(s.ctx), "ROLLBACK") // there may be none left to end
+}
+
+// Row runs a query and scans its only row.
+func (s *Session) Row(query string, into ...any) error {
+	return s.explain(s.conn.QueryRowContext(s.ctx, query).Scan(into...))
+}
+
+// Each runs a query, and for each row scans it and calls visit.
+func (s *Session) Each(query string, args, into []any, visit func() error) error {
+	rows, err := s.conn.QueryContext(s.ctx, query, args...)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	return s.explain(rows.Err())
+}
+
+// Strings returns the only column of a query's rows.
+func (s *Session) Strings(query string) (values []string, err error) {
+	var value string
+	err = s.Each(query, nil, []any{&value}, func() error {
+		values = append(values, value)
+		return nil
+	})
+	return values, err
+}
+
+// raised marks the messages of our own calls to error(), which need no more said.
+const raised = "rlfs: "
+
+// Raise is an expression that fails the query with the text that message evaluates to.
+func Raise(message string) string { return "error(" + names.Literal(raised) + " || " + message + ")" }
+
+// explain cuts one of DuckDB's errors down to its cause: the SQL that it quotes is ours, not the user's.
+func (s *Session) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	s.bystander = s.bystander || !s.invalidated && strings.Contains(message, "database has been invalidated")
+	s.invalidated = s.invalidated || strings.Contains(message, "FATAL Error") || strings.Contains(message, "INTERNAL Error")
+	if s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	for _, trailer := range []string{"\n\nLINE ", "\n\nStack Trace", "\n\nPossible solutions"} {
+		message, _, _ = strings.Cut(message, trailer)
+	}
+	if _, own, ok := strings.Cut(message, "Error: "+raised); ok {
+		return fault.Invalid.Errorf("%s", own)
+	}
+	message = strings.Join(strings.Fields(message), " ")
+	switch class, _, _ := strings.Cut(message, " Error: "); class {
+	case "Out of Memory":
+		return fmt.Errorf("%s; raise --memory", message)
+	case "IO", "FATAL", "INTERNAL", "TransactionContext":
+		return errors.New(message)
+	}
+	return fault.Invalid.Errorf("%s", message)
+}

@@ -1,0 +1,231 @@
+package rows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// Encoder checks rows against a table's columns, and writes each as a JSON line that the engine reads
+// exactly: columns by position, every value in schema.Format's spelling. It is not safe for concurrent use.
+type Encoder struct {
+	columns    []*schema.Column
+	partitions []schema.Partition
+	spelling   spelling
+	// Constants has, by column id, the text of a value that every row lacks and is to have, or nil for NULL.
+	Constants map[int64]*string
+
+	positions map[string]int
+	labels    []string
+	fields    map[*schema.Column]map[string]int
+	decoder   jsontext.Decoder
+	input     bytes.Buffer
+
+	rows  int64
+	given []bool
+
+	row  []byte
+	seen []bool
+	keys []schema.Key
+}
+
+// NewEncoder returns an encoder for a table.
+func NewEncoder(definition *schema.Definition, options Options) *Encoder {
+	e := &Encoder{
+		columns: definition.Columns, partitions: schema.Partitions(definition), spelling: newSpelling(options),
+		positions: positionsOf(definition.Columns), fields: map[*schema.Column]map[string]int{}, given: make([]bool, len(definition.Columns)),
+		seen: make([]bool, len(definition.Columns)), keys: make([]schema.Key, len(definition.Columns)),
+	}
+	for i := range e.columns {
+		e.labels = append(e.labels, `"`+strconv.Itoa(i)+`":`)
+	}
+	return e
+}
+
+func positionsOf(columns []*schema.Column) map[string]int {
+	positions := make(map[string]int, 2*len(columns))
+	for i, c := range columns {
+		positions[c.Name], positions[names.Fold(c.Name)] = i, i
+	}
+	return positions
+}
+
+func position(positions map[string]int, name string) (int, bool) {
+	at, ok := positions[name]
+	if !ok {
+		at, ok = positions[names.Fold(name)]
+	}
+	return at, ok
+}
+
+// SelectSQL is a query for the rows that an Encoder for these columns wrote to a file.
+func SelectSQL(columns []*schema.Column, path string) string {
+	types, casts := make([]string, len(columns)), make([]string, len(columns))
+	for i, c := range columns {
+		types[i] = fmt.Sprintf("'%d': %s", i, names.Literal(readType(c)))
+		casts[i] = fmt.Sprintf(`CAST("%d" AS %s) AS %s`, i, schema.EngineSQL(c), names.Identifier(c.Name))
+	}
+	return fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
+		strings.Join(casts, ", "), names.Literal(names.Glob(path)), strings.Join(types, ", "), maxEncodedRow)
+}
+
+// maxEncodedRow leaves room for a line whose every byte needs an escape.
+const maxEncodedRow = MaxLine + MaxLine/2
+
+// readType is the type in which a column leaves the JSON reader: text, which the cast then reads as
+// it reads a constant, for all but booleans and integers.
+func readType(c *schema.Column) string {
+	parts := make([]string, len(c.Children))
+	for i, child := range c.Children {
+		if parts[i] = readType(child); c.Kind == schema.Struct {
+			parts[i] = names.Identifier(child.Name) + " " + parts[i]
+		}
+	}
+	switch {
+	case c.Kind == schema.List:
+		return parts[0] + "[]"
+	case c.Kind == schema.Map:
+		return "MAP(VARCHAR, " + parts[1] + ")"
+	case c.Kind == schema.Struct:
+		return "STRUCT(" + strings.Join(parts, ", ") + ")"
+	case isBare(c):
+		return schema.TypeSQL(c)
+	}
+	return "VARCHAR"
+}
+
+func isBare(c *schema.Column) bool {
+	return c.Kind == schema.Boolean || schema.FamilyOf(c) == schema.Integers
+}
+
+// Rows counts the rows written.
+func (e *Encoder) Rows() int64 { return e.rows }
+
+// Given holds the ids of the columns that any row has had.
+func (e *Encoder) Given() map[int64]bool {
+	ids := map[int64]bool{}
+	for at, given := range e.given {
+		if given {
+			ids[e.columns[at].Id] = true
+		}
+	}
+	return ids
+}
+
+// Partition returns the value of one of the table's partition keys in the last row.
+func (e *Encoder) Partition(key int) schema.Key {
+	p := e.partitions[key]
+	return p.Of(e.keys[e.positions[p.Column.Name]])
+}
+
+func (e *Encoder) begin() {
+	e.row = append(e.row[:0], '{')
+	clear(e.seen)
+	clear(e.keys)
+}
+
+func (e *Encoder) comma() {
+	if last := e.row[len(e.row)-1]; last != '{' && last != '[' {
+		e.row = append(e.row, ',')
+	}
+}
+
+// column writes one column's value with write, which reports whether it was NULL.
+func (e *Encoder) column(at int, write func(*schema.Column) (schema.Key, bool, error)) (err error) {
+	c := e.columns[at]
+	if e.seen[at] {
+		return fmt.Errorf("column %s: the row has it twice", c.Name)
+	}
+	e.comma()
+	e.seen[at], e.row = true, append(e.row, e.labels[at]...)
+	var isNull bool
+	if e.keys[at], isNull, err = write(c); err == nil && isNull && c.NotNull {
+		err = errors.New("it is NOT NULL, but has no value here")
+	}
+	if err != nil {
+		return fmt.Errorf("column %s: %w", c.Name, err)
+	}
+	return nil
+}
+
+// cell writes a CSV field. That of a nested column holds JSON.
+func (e *Encoder) cell(at int, text string, isNull bool, s spelling) error {
+	return e.column(at, func(c *schema.Column) (schema.Key, bool, error) {
+		if isNull {
+			return e.constant(c, nil)
+		}
+		if !schema.IsNested(c) {
+			key, err := e.leaf(c, text, s)
+			return key, false, err
+		}
+		if !jsontext.Value(text).IsValid() {
+			return nil, false, fmt.Errorf("%q is not JSON, which a field of type %s must be", names.Abbreviate(text), schema.TypeSQL(c))
+		}
+		e.read([]byte(text))
+		return e.value(c)
+	})
+}
+
+func (e *Encoder) constant(c *schema.Column, text *string) (schema.Key, bool, error) {
+	if text == nil {
+		e.row = append(e.row, "null"...)
+		return nil, true, nil
+	}
+	key, err := e.leaf(c, *text, spelling{zone: utc})
+	return key, false, err
+}
+
+func (e *Encoder) leaf(c *schema.Column, text string, s spelling) (schema.Key, error) {
+	key, err := s.value(c, text)
+	if err != nil {
+		return nil, err
+	}
+	if c.Kind != schema.Varchar {
+		text = schema.Format(c, key)
+	}
+	if isBare(c) {
+		e.row = append(e.row, text...)
+		return key, nil
+	}
+	e.row, err = jsontext.AppendQuote(e.row, text)
+	return key, err
+}
+
+// end gives the columns that the row lacked their defaults.
+func (e *Encoder) end() error {
+	for at, seen := range e.seen {
+		if seen {
+			e.given[at] = true
+			continue
+		}
+		err := e.column(at, func(c *schema.Column) (schema.Key, bool, error) {
+			if text, isConstant := e.Constants[c.Id]; isConstant {
+				return e.constant(c, text)
+			}
+			return e.constant(c, c.Default)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for i, p := range e.partitions {
+		const surelyShort = 40
+		if key := e.keys[e.positions[p.Column.Name]]; len(key)+len(p.Folder) > surelyShort {
+			if err := p.CheckValue(e.Partition(i)); err != nil {
+				return fmt.Errorf("column %s: %w", p.Column.Name, err)
+			}
+		}
+	}
+	if e.row = append(e.row, '}', '\n'); len(e.row) > maxEncodedRow {
+		return errors.New("the row is over the limit of 16 MiB once its text is escaped")
+	}
+	e.rows++
+	return nil
+}

@@ -1,0 +1,62 @@
+package rows
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// File is a CSV or JSON file.
+type File interface {
+	// Columns are the file's, each with a type that holds its values, or schema.Null if it has none.
+	// Columns that the table has already are not typed.
+	Columns() ([]*schema.Column, error)
+	// Convert writes every row through an encoder, and stops at the first that does not fit.
+	Convert(encoder *Encoder, out io.Writer) error
+	// Notices are what the user should know of how the file was read.
+	Notices() []string
+}
+
+var extensions = map[string]string{
+	".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".json": "json", ".jsonl": "json", ".ndjson": "json",
+	".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
+}
+
+// FormatOf is the format that a file's name promises, or "".
+func FormatOf(name string) string {
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")
+	return extensions[path.Ext(name)]
+}
+
+// Open reads enough of the file at a path, which the user calls name, to know how it is written.
+// The columns are those of the table that it is for, if that exists.
+func Open(path, name string, options Options, columns []*schema.Column) (File, error) {
+	file, err := openText(path, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	format := options.Format
+	if format == "" {
+		format = FormatOf(name)
+	}
+	if format == "" {
+		err = file.read(func(text *bufio.Reader) error {
+			head, _ := text.Peek(512)
+			if head = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(head), []byte("["))); bytes.HasPrefix(head, []byte("{")) {
+				format = "json"
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if format == "json" || format == "jsonl" {
+		return jsonFile{file}, nil
+	}
+	return openCSV(file, options, columns)
+}

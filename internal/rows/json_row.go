@@ -1,0 +1,180 @@
+package rows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+var (
+	utc = time.UTC
+	// Duplicate names are looked for here, where names that differ in case are duplicates too.
+	jsonOptions = jsontext.AllowDuplicateNames(true)
+)
+
+func (e *Encoder) read(text []byte) {
+	e.input = *bytes.NewBuffer(text)
+	e.decoder.Reset(&e.input, jsonOptions)
+}
+
+// Encode checks one JSON object and returns its line, which is valid until the next call.
+func (e *Encoder) Encode(object []byte) ([]byte, error) {
+	e.begin()
+	e.read(object)
+	err := e.members(func(name string) error {
+		at, ok := position(e.positions, name)
+		if !ok {
+			return ExtraColumn(name, e.columns)
+		}
+		return e.column(at, e.value)
+	})
+	if err == nil {
+		if _, end := e.decoder.ReadToken(); end != io.EOF { //nolint:errorlint // only the plain end of the text
+			err = errors.New("there is more after the JSON object")
+		}
+	}
+	if err == nil {
+		err = e.end()
+	}
+	if err != nil {
+		return nil, fault.Invalid.Errorf("%w", describeJSON(err))
+	}
+	return e.row, nil
+}
+
+func describeJSON(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("it is not valid JSON: %w", syntax.Err)
+	}
+	if errors.Is(err, io.EOF) {
+		return errors.New("it is not valid JSON: it ends early")
+	}
+	return err
+}
+
+var kindNames = map[jsontext.Kind]string{'{': "an object", '[': "an array", '"': "text", '0': "a number", 't': "true", 'f': "false", 'n': "null"}
+
+func (e *Encoder) open(kind jsontext.Kind) error {
+	token, err := e.decoder.ReadToken()
+	if err == nil && token.Kind() != kind {
+		return fmt.Errorf("expected %s, but found %s", kindNames[kind], kindNames[token.Kind()])
+	}
+	return err
+}
+
+// members calls visit with each name of the next object. It must read the value.
+func (e *Encoder) members(visit func(name string) error) error {
+	err := e.open('{')
+	for err == nil {
+		var name jsontext.Token
+		if name, err = e.decoder.ReadToken(); err != nil || name.Kind() == '}' {
+			break
+		}
+		err = visit(name.String())
+	}
+	return err
+}
+
+// value reads the next value as a column's, and reports whether it is NULL.
+func (e *Encoder) value(c *schema.Column) (key schema.Key, isNull bool, err error) {
+	switch kind := e.decoder.PeekKind(); {
+	case kind == 'n' || kind == 0:
+		e.row = append(e.row, "null"...)
+		return nil, true, e.decoder.SkipValue()
+	case c.Kind == schema.List:
+		return nil, false, e.list(c.Children[0])
+	case c.Kind == schema.Struct:
+		return nil, false, e.structure(c)
+	case c.Kind == schema.Map:
+		return nil, false, e.entries(c)
+	case c.Kind == schema.JSON:
+		raw, err := e.decoder.ReadValue()
+		if err == nil {
+			key, err = e.leaf(c, string(raw), e.spelling)
+		}
+		return key, false, err
+	case kind == '{' || kind == '[':
+		return nil, false, fmt.Errorf("%s does not fit %s", kindNames[kind], schema.TypeSQL(c))
+	}
+	token, err := e.decoder.ReadToken()
+	if err == nil {
+		key, err = e.leaf(c, token.String(), e.spelling)
+	}
+	return key, false, err
+}
+
+func (e *Encoder) list(element *schema.Column) error {
+	err := e.open('[')
+	for e.row = append(e.row, '['); err == nil && e.decoder.PeekKind() != ']'; {
+		e.comma()
+		_, _, err = e.value(element)
+	}
+	if e.row = append(e.row, ']'); err == nil {
+		_, err = e.decoder.ReadToken()
+	}
+	return err
+}
+
+func (e *Encoder) structure(c *schema.Column) error {
+	if e.fields[c] == nil {
+		e.fields[c] = positionsOf(c.Children)
+	}
+	seen := make([]bool, len(c.Children))
+	field := func(at int) {
+		e.comma()
+		e.row, _ = jsontext.AppendQuote(e.row, c.Children[at].Name) // a column's name is UTF-8
+		e.row, seen[at] = append(e.row, ':'), true
+	}
+	e.row = append(e.row, '{')
+	err := e.members(func(name string) error {
+		at, ok := position(e.fields[c], name)
+		if !ok {
+			return ExtraColumn(name, c.Children)
+		}
+		if seen[at] {
+			return fmt.Errorf("field %s: the object has it twice", name)
+		}
+		field(at)
+		if _, _, err := e.value(c.Children[at]); err != nil {
+			return fmt.Errorf("field %s: %w", name, err)
+		}
+		return nil
+	})
+	for at, child := range c.Children {
+		if err == nil && !seen[at] && child.Default != nil {
+			field(at)
+			_, _, err = e.constant(child, child.Default)
+		}
+	}
+	e.row = append(e.row, '}')
+	return err
+}
+
+func (e *Encoder) entries(c *schema.Column) error {
+	seen := map[string]bool{}
+	e.row = append(e.row, '{')
+	err := e.members(func(name string) error {
+		key, err := e.spelling.value(c.Children[0], name)
+		if err != nil {
+			return err
+		}
+		if seen[string(key)] {
+			return fmt.Errorf("the map has the key %q twice", names.Abbreviate(name))
+		}
+		e.comma()
+		e.row, _ = jsontext.AppendQuote(e.row, schema.Format(c.Children[0], key)) // Format gives UTF-8
+		e.row, seen[string(key)] = append(e.row, ':'), true
+		_, _, err = e.value(c.Children[1])
+		return err
+	})
+	e.row = append(e.row, '}')
+	return err
+}

@@ -1,0 +1,62 @@
+package schema
+
+import "google.golang.org/protobuf/proto"
+
+// Unify returns columns that can take the values of two lists of columns, matched by name. Where
+// no type takes both, the first list's stands; or text does, if both were inferred from text.
+func Unify(first, second []*Column, fromText bool) []*Column {
+	unified := make([]*Column, len(first))
+	copy(unified, first)
+	for _, b := range second {
+		if at := Index(unified, b.Name); at < 0 {
+			unified = append(unified, b)
+		} else {
+			unified[at] = named(unified[at].Name, unifyTypes(unified[at], b, fromText))
+		}
+	}
+	return unified
+}
+
+func unifyTypes(a, b *Column, fromText bool) *Column {
+	a, b = proto.CloneOf(a), proto.CloneOf(b)
+	switch {
+	case IsNested(a) && a.Kind == b.Kind:
+		a.Children = Unify(a.Children, b.Children, fromText)
+	case Widens(b, a):
+	case Widens(a, b), a.Kind == Date && FamilyOf(b) == Timestamps, a.Kind == Timestamp && b.Kind == TimestampNS:
+		return b
+	case FamilyOf(a) == Integers && IsNumber(b) && FamilyOf(b) != Integers, a.Kind == Decimal && b.Kind == Decimal && b.Scale > a.Scale:
+		return b
+	case fromText && (IsNested(a) || IsNested(b)):
+		return &Column{Kind: JSON}
+	case fromText && !Converts(b, a):
+		return &Column{Kind: Varchar}
+	}
+	return a
+}
+
+// TypeUnknown gives a kind to the columns that had no value to infer one from.
+func TypeUnknown(columns []*Column, kind Kind) {
+	for path := range All(columns) {
+		if c := path.Column(); c.Kind == Null {
+			c.Kind = kind
+		}
+	}
+}
+
+// AddMissing adds to a definition the columns, and the fields of structs, that it lacks. It reports
+// whether there were any.
+func AddMissing(definition *Definition, incoming []*Column) bool {
+	return addMissing(definition, &definition.Columns, incoming)
+}
+
+func addMissing(definition *Definition, columns *[]*Column, incoming []*Column) (added bool) {
+	for _, c := range incoming {
+		if at := Index(*columns, c.Name); at < 0 {
+			*columns, added = append(*columns, Adopt(definition, c)), true
+		} else if existing := (*columns)[at]; IsNested(c) && existing.Kind == c.Kind {
+			added = addMissing(definition, &existing.Children, c.Children) || added
+		}
+	}
+	return added
+}

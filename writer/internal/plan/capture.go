@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/writer/internal/stage"
+)
+
+// Batch is rows of a stream, as files of its table.
+type Batch struct {
+	Table uint64
+	// Definition is the table's, as it was when the rows were checked.
+	Definition *schema.Definition
+	Files      []*stage.File
+	// Producer, if set, moves from position From to To.
+	Producer string
+	From, To int64
+	// SealBefore, if set, is the value of the first partition key that the stream has reached.
+	SealBefore schema.Key
+}
+
+func (p *Plan) streamed(ctx context.Context, id uint64) (*table, error) {
+	t, err := p.load(ctx, id)
+	if err == nil && t.dropped {
+		err = fault.NotFound.Errorf("table %s has been dropped", t.name)
+	}
+	return t, err
+}
+
+// Capture adds a batch to the plan.
+func (p *Plan) Capture(ctx context.Context, batch Batch) error {
+	t, err := p.streamed(ctx, batch.Table)
+	if err != nil {
+		return err
+	}
+	t.did("capture")
+	if batch.Producer != "" {
+		t.producer = &producer{batch.Producer, batch.From, batch.To}
+	}
+	files, err := remember(p.memory, p.key(t, "catch up", nil), func() ([]*stage.File, error) {
+		return p.catchUp(ctx, batch.Files, batch.Definition, t.definition, true)
+	})
+	if t.add(records.Origin_ORIGIN_INSERTED, files...); err != nil || batch.SealBefore == nil {
+		return err
+	}
+	key, err := SealKey(t.name, t.definition)
+	then := schema.Partitions(batch.Definition)[0]
+	if err != nil || !schema.SameKey(key.PartitionKey, then.PartitionKey) {
+		return err
+	}
+	boundary, err := schema.Widen(then.Column, key.Column, batch.SealBefore)
+	if err != nil || t.openFrom != nil && bytes.Compare(boundary, t.openFrom) <= 0 {
+		return err
+	}
+	return p.sealBefore(ctx, t, key, boundary)
+}
+
+// Crowds tracks, from one look at a table to the next, which partition each of its small files is in.
+type Crowds struct {
+	definition int64
+	partition  map[uint64]string
+}
+
+// Look returns a table's small files by partition. It reads the records of new files only.
+func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog.Table) (map[string][]catalog.Entry, error) {
+	entries, err := from.Files(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := from.Definition(ctx, state.ID, state.Definition)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e catalog.Entry) bool { return !IsSmall(e.Size, stage.TargetSize) })
+	known := make(map[uint64]string, len(entries))
+	var unknown []catalog.Entry
+	for _, e := range entries {
+		if name, ok := c.partition[e.Number]; ok && c.definition == state.Definition {
+			known[e.Number] = name
+		} else {
+			unknown = append(unknown, e)
+		}
+	}
+	partitions := schema.Partitions(definition)
+	err = from.EachFile(ctx, state.ID, unknown, func(i int, record *records.File) error {
+		if placed, ok := stage.Placed(stage.Stored(record, nil), partitions); ok {
+			known[unknown[i].Number] = stage.PartitionName(placed)
+		} else {
+			known[unknown[i].Number] = straddling
+		}
+		return nil
+	})
+	c.definition, c.partition = state.Definition, known
+	crowds := map[string][]catalog.Entry{}
+	for _, e := range entries {
+		if name := known[e.Number]; name != straddling {
+			crowds[name] = append(crowds[name], e)
+		}
+	}
+	return crowds, err
+}
+
+// Thin chooses which of a partition's small files to merge so that at most keep are left: the
+// smallest, and each next one while it is no more than they are together. A row is then rewritten a
+// number of times that grows only with the logarithm of the partition's size.
+func Thin(crowd []catalog.Entry, keep int) []catalog.Entry {
+	crowd = slices.SortedFunc(slices.Values(crowd), func(a, b catalog.Entry) int { return cmp.Compare(a.Rows, b.Rows) })
+	var rows, size int64
+	for i, e := range crowd {
+		if i >= 2 && (len(crowd)-i < keep && e.Rows*2 > rows || size > stage.TargetSize || i == maxMergeFiles) {
+			return crowd[:i]
+		}
+		rows, size = rows+e.Rows, size+e.Size
+	}
+	return crowd
+}
+
+// Merge adds to the plan the merging of some of a table's files, each within its own partition.
+func (p *Plan) Merge(ctx context.Context, id uint64, entries []catalog.Entry) error {
+	t, err := p.streamed(ctx, id)
+	if err != nil {
+		return err
+	}
+	return p.compactOnce(ctx, t, func() ([]merge, error) {
+		chosen := map[uint64]bool{}
+		for _, e := range entries {
+			chosen[e.Number] = true
+		}
+		members, err := p.storedMembers(ctx, id, slices.DeleteFunc(slices.Clone(t.stored), func(e catalog.Entry) bool { return !chosen[e.Number] }), nil)
+		if err != nil || len(members) == 0 {
+			return nil, err
+		}
+		outputs, err := (&compacting{Plan: p, t: t, target: 2 * stage.TargetSize}).merge(ctx, members)
+		return []merge{{members, outputs}}, err
+	})
+}

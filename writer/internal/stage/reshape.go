@@ -1,0 +1,257 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/footer"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// Fill gives the text of the value, or nil for NULL, of a column or a field that a file lacks.
+type Fill func(*schema.Column) *string
+
+// InitialDefaults fills a column as for rows that are older than it.
+func InitialDefaults(c *schema.Column) *string { return c.InitialDefault }
+
+// edit applies a footer edit. The converted files are those that its Converted footers describe.
+func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) {
+	pieces, parsed, err := edit.Apply()
+	if err != nil {
+		return nil, err
+	}
+	sources, hasNaN := map[*footer.Footer]*File{edit.From: f}, knownNaNs(f.Stats)
+	for i, c := range converted {
+		sources[edit.Converted[i]] = c
+	}
+	if len(converted) > 0 {
+		for id := range knownNaNs(converted[0].Stats) {
+			if !slices.ContainsFunc(converted, func(c *File) bool { return schema.StatsOf(c.Stats, id).HasNan == nil }) {
+				hasNaN[id] = false
+			}
+		}
+	}
+	made, err := j.join(pieces, sources)
+	if err != nil {
+		return nil, err
+	}
+	if made.Partition = f.Partition; removesNothing(edit) {
+		made.held = map[string]int64{}
+		for _, use := range f.Record(0).Objects {
+			made.held[use.Name] = use.Held
+		}
+	}
+	made = made.described(parsed, hasNaN)
+	for _, column := range made.Stats.Columns { // bounds that would mislead a reader still serve the catalog
+		if old := schema.StatsOf(f.Stats, column.ColumnId); edit.Unbounded[column.ColumnId] && old != nil {
+			column.Min, column.Max = old.Min, old.Max
+		}
+	}
+	return made, nil
+}
+
+func removesNothing(edit footer.Edit) bool {
+	kept := map[int64]bool{}
+	for _, leaf := range schema.Leaves(edit.Columns...) {
+		kept[leaf.Column().Id] = true
+	}
+	return len(edit.Groups) == len(edit.From.Groups) && len(edit.Converted) == 0 &&
+		!slices.ContainsFunc(schema.Leaves(edit.From.Columns...), func(leaf schema.Path) bool { return !kept[leaf.Column().Id] })
+}
+
+// reshaping is the work of giving one file a table's columns.
+type reshaping struct {
+	*Job
+	file *File
+	footer.Edit
+	fill Fill
+	// from and to are the columns whose values must be converted.
+	from, to []*schema.Column
+}
+
+// Reshape gives a file, whose footer is labelled, a table's columns. It keeps the bytes of every
+// column that it can, and returns the file itself if nothing needs to change.
+func (j *Job) Reshape(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) ([]*File, error) {
+	if parsed.Rows == 0 {
+		return nil, nil
+	}
+	r := reshaping{Job: j, file: f.described(parsed, knownNaNs(f.Stats)), fill: fill}
+	r.Edit = footer.Edit{From: parsed, Groups: parsed.Groups, Columns: columns, Constants: map[int64]schema.Key{}, Unbounded: map[int64]bool{}}
+	for _, column := range r.file.Stats.Columns {
+		if column.GetHasNan() && parsed.HasBounds(column.ColumnId) { // readers would skip the NaN's row group
+			r.Unbounded[column.ColumnId] = true
+		}
+	}
+	if len(r.Unbounded) == 0 && parsed.Fits(columns) {
+		return []*File{r.file}, nil
+	}
+	if err := r.sortColumns(); err != nil {
+		return nil, err
+	}
+	if len(r.to) > 0 && !r.suitsConversionByGroup() {
+		return r.rewrite(ctx)
+	}
+	converted, err := r.convertGroups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	made, err := j.edit(r.file, r.Edit, converted)
+	return []*File{made}, err
+}
+
+func (r *reshaping) sortColumns() error {
+	byID := map[int64]*schema.Column{}
+	for _, c := range r.From.Columns {
+		byID[c.Id] = c
+	}
+	for _, c := range r.Columns {
+		switch from := byID[c.Id]; {
+		case from == nil && r.fill(c) != nil:
+			var err error
+			if r.Constants[c.Id], err = schema.ParseValue(c, *r.fill(c)); err != nil {
+				return fault.Invalid.Errorf("column %s: %w", c.Name, err)
+			}
+		case from != nil && !r.From.Reusable(from, c):
+			r.from, r.to = append(r.from, from), append(r.to, c)
+		}
+	}
+	return nil
+}
+
+// suitsConversionByGroup reports whether columns can be converted one row group at a time: each must
+// fit in memory, and a query apiece must be worth it.
+func (r *reshaping) suitsConversionByGroup() bool {
+	const mostRows, mostBytes, manyGroups, tinyGroup = 2 << 20, 160 << 20, 32, 4096
+	tooLarge := slices.ContainsFunc(r.Groups, func(g footer.Group) bool { return g.Rows > mostRows || g.Bytes() > mostBytes })
+	return !tooLarge && (len(r.Groups) < manyGroups || r.From.Rows/int64(len(r.Groups)) > tinyGroup)
+}
+
+func (r *reshaping) convertGroups(ctx context.Context) ([]*File, error) {
+	if len(r.to) == 0 {
+		return nil, nil
+	}
+	files, firstRows := make([]*File, len(r.Groups)), make([]int64, len(r.Groups)+1)
+	for g, group := range r.Groups {
+		firstRows[g+1] = firstRows[g] + group.Rows
+	}
+	r.Converted = make([]*footer.Footer, len(r.Groups))
+	return files, Parallel(ctx, parallelWrites, len(r.Groups), func(ctx context.Context, g int) error {
+		return r.convert(ctx, r.Groups[g:g+1], r.from, r.to, firstRows[g], func(s *engine.Session, query string) error {
+			paths, err := r.copyTo(ctx, s, query, engine.Output{Columns: r.to, GroupRows: 2*r.Groups[g].Rows + engine.DefaultGroupRows})
+			if err == nil {
+				files[g], r.Converted[g], err = r.openWritten(ctx, paths[0], r.to)
+			}
+			if err == nil && (len(r.Converted[g].Groups) != 1 || files[g].Rows != r.Groups[g].Rows) {
+				err = fmt.Errorf("row group %d has %d rows, but converting it gave %d in %d groups", g, r.Groups[g].Rows, files[g].Rows, len(r.Converted[g].Groups))
+			}
+			return err
+		})
+	})
+}
+
+func (r *reshaping) rewrite(ctx context.Context) (files []*File, err error) {
+	shape := Shape{Columns: r.Columns, Rows: r.From.Rows, Bytes: r.file.Size}
+	err = r.convert(ctx, r.Groups, r.From.Columns, r.Columns, 0, func(s *engine.Session, query string) error {
+		files, err = r.write(ctx, s, query, shape)
+		return err
+	})
+	for _, f := range files {
+		f.Partition = r.file.Partition
+	}
+	return files, err
+}
+
+// convert calls use with a query for some row groups of some columns, converted.
+func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to []*schema.Column, firstRow int64, use func(*engine.Session, string) error) error {
+	path, err := r.subset(ctx, r.file, r.From, groups, from)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(path)
+	query := func(from, to []*schema.Column, options ...string) string {
+		conversion := engine.Conversion{Fill: r.fill, Row: fmt.Sprintf("(file_row_number + %d)", firstRow+1)}
+		list := make([]string, len(to))
+		for i, c := range to {
+			source := footer.Counterpart(from, c)
+			list[i] = conversion.SQL(footer.SubsetName(max(slices.Index(from, source), 0)), source, c)
+		}
+		return "SELECT " + strings.Join(list, ", ") + " FROM " + engine.ReadSQL([]string{path}, options...)
+	}
+	return r.Engine.With(ctx, func(s *engine.Session) error {
+		// DuckDB reads INT96 as microseconds, and drops what is finer without a word. As nanoseconds,
+		// it reads what is out of their range as infinity. Each reading checks what the other cannot.
+		nanos, wantsNanos := r.asNanoseconds(from, to)
+		switch {
+		case nanos == nil:
+			return use(s, query(from, to))
+		case wantsNanos:
+			if err := evaluate(s, query(from, to), len(to)); err != nil {
+				return err
+			}
+			return use(s, query(nanos, to, "int96_as = 'timestamp_ns'"))
+		}
+		if err := evaluate(s, query(nanos, to, "int96_as = 'timestamp_ns'"), len(to)); err != nil {
+			return err
+		}
+		return use(s, query(from, to))
+	})
+}
+
+// asNanoseconds returns a copy of the file's columns in which INT96 is TIMESTAMP_NS, or nil if there
+// is none, and whether the table keeps the nanoseconds of any.
+func (r *reshaping) asNanoseconds(from, to []*schema.Column) (nanos []*schema.Column, wanted bool) {
+	var found bool
+	for _, c := range from {
+		nanos = append(nanos, proto.CloneOf(c))
+	}
+	copies := schema.Leaves(nanos...)
+	for i, leaf := range schema.Leaves(from...) {
+		if target := schema.ByID(to, leaf.Column().Id); r.From.IsInt96(leaf.Column()) && target != nil {
+			found, copies[i].Column().Kind = true, schema.TimestampNS
+			wanted = wanted || target.Column().Kind == schema.TimestampNS
+		}
+	}
+	if !found {
+		return nil, false
+	}
+	return nanos, wanted
+}
+
+// evaluate computes every value of a query, for the errors that may raise.
+func evaluate(s *engine.Session, query string, columns int) error {
+	return s.Exec("SELECT max(hash(COLUMNS(*))) FROM (" + query + ")" + engine.ByPosition(columns))
+}
+
+// Evolve gives a file of a table the columns that the table has later.
+func (j *Job) Evolve(ctx context.Context, f *File, from, to []*schema.Column) ([]*File, error) {
+	parsed, err := j.labelled(ctx, f, from)
+	if err != nil {
+		return nil, err
+	}
+	evolving := *f
+	evolving.Partition = nil
+	for _, value := range f.Partition {
+		old, now := schema.ByID(from, value.Key.GetColumnId()), schema.ByID(to, value.Key.GetColumnId())
+		if old == nil || now == nil {
+			continue
+		}
+		key, a, b := schema.Key(value.Value), old.Column(), now.Column()
+		if value.Key.Transform != schema.Bucket {
+			key, err = schema.Widen(a, b, key)
+		} else if schema.FamilyOf(a) != schema.FamilyOf(b) || a.Scale != b.Scale {
+			continue // the values hash differently now
+		}
+		if err == nil {
+			evolving.Partition = append(evolving.Partition, &records.PartitionValue{Key: value.Key, Value: key})
+		}
+	}
+	return j.Reshape(ctx, &evolving, parsed, to, InitialDefaults)
+}

@@ -1,0 +1,154 @@
+package writer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/socket"
+	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/telemetry"
+	"github.com/rlfs/rlfs/writer/client"
+	"github.com/rlfs/rlfs/writer/internal/service"
+)
+
+// ServeOptions configure a long-running writer.
+type ServeOptions struct {
+	Options
+	// Socket is the path of the Unix socket. Commands on this machine find it wherever it is.
+	Socket string
+	// Listen, if set, is a TCP address. It needs a TokenFile, and off loopback a certificate.
+	Listen, TokenFile, CertFile, KeyFile string
+	// Standby waits until the root's writer closes or its heartbeat stops, rather than give way to it.
+	Standby bool
+	// Metrics, if set, is the address for /metrics and /healthz.
+	Metrics string
+	// Every, if set, is how often to apply Expire, if that is set, and then run gc with Grace.
+	Every  time.Duration
+	Expire *api.Expire
+	Grace  time.Duration
+	// Ready, if set, is called with the socket's path once the writer takes changes.
+	Ready func(socket string)
+}
+
+func defaultSocket(root store.Location) (string, error) {
+	return socket.RuntimePath(root.Identity(), ".sock")
+}
+
+// Serve runs a writer until ctx ends, when it closes cleanly, or until another takes the root.
+func Serve(ctx context.Context, root string, options ServeOptions) error {
+	location, err := store.Parse(root)
+	if err != nil {
+		return err
+	}
+	usual, err := defaultSocket(location)
+	if err != nil {
+		return err
+	}
+	if err := checkSocketIsFree(ctx, options.Socket, location); err != nil {
+		return err
+	}
+	metrics, err := telemetry.Bind(ctx, options.Metrics)
+	if err != nil {
+		return err
+	}
+	defer metrics.Close()
+	commits := telemetry.Durations("commit_seconds", "How long requests to commit took.")
+	r := role{
+		endpoint: socket.Endpoint{Socket: cmp.Or(options.Socket, usual), Listen: options.Listen, TokenFile: options.TokenFile, CertFile: options.CertFile, KeyFile: options.KeyFile},
+		committed: func(took time.Duration, err error) {
+			commits.WithLabelValues(outcome(err)).Observe(took.Seconds())
+		},
+	}
+	if options.Standby {
+		r.claim = service.Standby
+	}
+	w, err := start(ctx, location, options.Options, r)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	if w.server.Path() != usual { // the link spares commands a look at the log
+		_ = os.Remove(usual)
+		_ = os.Symlink(w.server.Path(), usual)
+	}
+	metrics.Serve(w.sample, w.health, commits)
+	w.Logger.Info("the writer is ready", "root", location.String(), "socket", w.server.Path(), "listen", w.server.Address())
+	if options.Ready != nil {
+		options.Ready(w.server.Path())
+	}
+	return errors.Join(w.maintain(ctx, options), w.stop(ctx))
+}
+
+func outcome(err error) string {
+	if err == nil {
+		return "ok"
+	}
+	return socket.Describe(err).Code.String()
+}
+
+// checkSocketIsFree refuses a path on which something other than this root's writer listens.
+func checkSocketIsFree(ctx context.Context, path string, root store.Location) error {
+	if path == "" || !socket.Answers(ctx, path) {
+		return nil
+	}
+	other, _ := client.New(client.Options{Socket: path}) // only a URL can be wrong
+	defer other.Close()
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if status, err := other.Status(ctx); ctx.Err() == nil && !client.IsFenced(err) && status.GetRoot() != root.String() {
+		return fault.Usage.Errorf("another program, or the writer of another root, listens on %s; choose another path with --socket", path)
+	}
+	return nil
+}
+
+// maintain runs the schedule until the writer is to stop, and returns the reason unless that was ctx.
+func (w *instance) maintain(ctx context.Context, options ServeOptions) error {
+	for due := time.Tick(options.Every); ; { // which never ticks for zero
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-w.Life().Done():
+			return context.Cause(w.Life())
+		case <-due:
+		}
+		var err error
+		if options.Expire != nil {
+			_, err = w.Commit(ctx, service.Caller{}, &api.CommitRequest{Mutations: []*api.Mutation{{Kind: &api.Mutation_Expire{Expire: options.Expire}}}})
+		}
+		var freed *api.CollectResponse
+		if err == nil {
+			freed, err = w.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(options.Grace)})
+		}
+		if err == nil {
+			w.Logger.Info("gc has run", "objects", freed.Data.Objects+freed.Abandoned.Objects+freed.Catalog.Objects, "bytes", freed.Data.Bytes+freed.Abandoned.Bytes+freed.Catalog.Bytes)
+		} else if ctx.Err() == nil {
+			w.Logger.Warn("scheduled expiry or gc failed, and will be tried again", "error", err)
+		}
+	}
+}
+
+func (w *instance) sample(sample telemetry.Sample) {
+	status, _ := w.Status() // the figures stand even if it has stopped
+	sample("head_snapshot", "The newest snapshot.", float64(status.Snapshot), "root", status.Root)
+	sample("oldest_snapshot", "The oldest snapshot that is readable without a tag.", float64(status.Oldest), "root", status.Root)
+	sample("commit_stall_seconds", "How long the write to the log that is in flight has taken.", w.Stalled().Seconds())
+	sample.Store(status.Root, &w.places.Root.Counts)
+	sample.Cache(w.CacheCounts())
+}
+
+func (w *instance) health(ctx context.Context) error {
+	if err := w.Confirm(store.Uncounted(ctx)); err != nil {
+		return fmt.Errorf("the writer cannot commit: %w", err)
+	}
+	return nil
+}
