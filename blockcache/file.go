@@ -115,6 +115,9 @@ func (c *Cache) readOnce(ctx context.Context, extent Extent) ([][]byte, error) {
 	return trim(blocks, extent.Offset, extent.Length), err
 }
 
+// CheckPresent sees that an object is in the store, with the size and the version that are on record.
+func (o *Object) CheckPresent(ctx context.Context) error { return o.readInto(ctx, 0, make([]byte, 1)) }
+
 // Check reads a whole object from the store, past the cache, and compares it with what is on record.
 func (o *Object) Check(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)

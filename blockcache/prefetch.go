@@ -23,9 +23,9 @@ type prefetcher struct {
 	// budget leaves some of the cache's room for requests to readers who are waiting.
 	budget *semaphore.Weighted
 
-	mu      sync.Mutex
-	queue   []Extent
-	workers int
+	mu            sync.Mutex
+	urgent, queue []Extent
+	workers       int
 }
 
 func newPrefetcher(cache *Cache, window, inFlight int64) *prefetcher {
@@ -37,7 +37,13 @@ func (c *Cache) Prefetch(object *Object, offset, length int64) {
 	c.ahead.add([]Extent{{object, offset, length}})
 }
 
-func (p *prefetcher) add(extents []Extent) {
+// add queues extents behind the others.
+func (p *prefetcher) add(extents []Extent) { p.enqueue(&p.queue, extents) }
+
+// addFirst queues extents that a reader is about to wait for.
+func (p *prefetcher) addFirst(extents []Extent) { p.enqueue(&p.urgent, extents) }
+
+func (p *prefetcher) enqueue(queue *[]Extent, extents []Extent) {
 	limit := min(prefetchRequest, p.cache.maxRequest*BlockSize)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -47,17 +53,17 @@ func (p *prefetcher) add(extents []Extent) {
 		}
 		first, end := blockSpan(e.Offset, e.Length)
 		e.Offset, e.Length = first*BlockSize, (end-first)*BlockSize
-		if n := len(p.queue); n > 0 && p.queue[n-1].Object.id == e.Object.id {
-			if last := p.queue[n-1]; e.Offset >= last.Offset && e.Offset <= last.end() {
-				p.queue = p.queue[:n-1]
+		if n := len(*queue); n > 0 && (*queue)[n-1].Object.id == e.Object.id {
+			if last := (*queue)[n-1]; e.Offset >= last.Offset && e.Offset <= last.end() {
+				*queue = (*queue)[:n-1]
 				e.Offset, e.Length = last.Offset, max(e.end(), last.end())-last.Offset
 			}
 		}
-		for ; e.Length > 0 && len(p.queue) < maxQueued; e.Offset, e.Length = e.Offset+limit, e.Length-limit {
-			p.queue = append(p.queue, Extent{e.Object, e.Offset, min(e.Length, limit)})
+		for ; e.Length > 0 && len(*queue) < maxQueued; e.Offset, e.Length = e.Offset+limit, e.Length-limit {
+			*queue = append(*queue, Extent{e.Object, e.Offset, min(e.Length, limit)})
 		}
 	}
-	for wanted := min(prefetchStreams, p.workers+len(p.queue)); p.workers < wanted && p.cache.spawn(p.work); {
+	for wanted := min(prefetchStreams, p.workers+len(*queue)); p.workers < wanted && p.cache.spawn(p.work); {
 		p.workers++
 	}
 }
@@ -65,13 +71,17 @@ func (p *prefetcher) add(extents []Extent) {
 func (p *prefetcher) work() {
 	for {
 		p.mu.Lock()
-		if len(p.queue) == 0 || p.cache.background.Err() != nil {
+		queue := &p.urgent
+		if len(*queue) == 0 {
+			queue = &p.queue
+		}
+		if len(*queue) == 0 || p.cache.background.Err() != nil {
 			p.workers--
 			p.mu.Unlock()
 			return
 		}
-		extent := p.queue[0]
-		p.queue = p.queue[1:]
+		extent := (*queue)[0]
+		*queue = (*queue)[1:]
 		p.mu.Unlock()
 		p.fetch(extent)
 	}

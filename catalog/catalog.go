@@ -7,11 +7,13 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -150,27 +152,29 @@ func (c *Catalog) Snapshot(ctx context.Context, n int64) (Snapshot, error) {
 	return Snapshot{n, snapshot}, err
 }
 
-// Snapshots yields the kept snapshots from one number on, oldest first.
-func (c *Catalog) Snapshots(ctx context.Context, from int64) iter.Seq2[Snapshot, error] {
-	return func(yield func(Snapshot, error) bool) {
-		tagged, err := c.tagged(ctx)
-		if err != nil {
-			yield(Snapshot{}, err)
-			return
+// Kept returns the numbers of the snapshots that are kept, up to one, oldest first.
+func (c *Catalog) Kept(ctx context.Context, upTo int64) ([]int64, error) {
+	numbers, err := c.tagged(ctx)
+	numbers = slices.DeleteFunc(numbers, func(n int64) bool { return n >= c.Head.Oldest || n > upTo })
+	next := c.Head.Oldest
+	if imported := c.Head.Import; imported != nil && next <= min(imported.Snapshot, upTo) { // only an import leaves gaps
+		it := c.kv.Scan(ctx, snapshotPrefix+ascending(next), snapshotPrefix+ascending(min(imported.Snapshot, upTo)+1))
+		for it.Next() {
+			numbers = append(numbers, readAscending(lastNumber(it.Key())))
 		}
-		for _, n := range tagged {
-			if n >= from && n < c.Head.Oldest && !yield(c.Snapshot(ctx, n)) {
-				return
-			}
-		}
-		for item, err := range scan[records.Snapshot](ctx, c.kv, snapshotPrefix, ascending(max(from, c.Head.Oldest))) {
-			n := readAscending(item.suffix)
-			if err == nil && n > c.Head.Snapshot || !yield(Snapshot{n, item.record}, err) {
-				return
-			}
-		}
+		next, err = imported.Snapshot+1, cmp.Or(err, it.Err())
 	}
+	if upTo-next > maxSnapshots {
+		return nil, broken("its head claims %d snapshots", upTo-next)
+	}
+	for ; next <= upTo; next++ {
+		numbers = append(numbers, next)
+	}
+	return numbers, err
 }
+
+// maxSnapshots keeps a damaged head from exhausting memory. It is years of commits without any expiry.
+const maxSnapshots = 1 << 29
 
 // AtTime returns the last snapshot at or before an instant, whether or not it is kept.
 func (c *Catalog) AtTime(ctx context.Context, instant time.Time) (int64, error) {

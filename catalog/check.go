@@ -21,7 +21,8 @@ func (c *Catalog) Check(ctx context.Context, report func(table *Table, problem e
 		}
 		return err
 	}
-	if err := errors.Join(note(nil, c.checkSnapshots(ctx)), note(nil, c.checkNames(ctx))); err != nil {
+	_, unnamed := c.Tables(ctx, c.Head.Snapshot)
+	if err := errors.Join(note(nil, c.checkSnapshots(ctx)), note(nil, unnamed)); err != nil {
 		return err
 	}
 	for id := uint64(1); id < c.Head.NextId; id++ {
@@ -37,40 +38,24 @@ func (c *Catalog) Check(ctx context.Context, report func(table *Table, problem e
 }
 
 func (c *Catalog) checkSnapshots(ctx context.Context) error {
-	next := c.Head.Oldest
-	for snapshot, err := range c.Snapshots(ctx, 0) {
+	kept, err := c.Kept(ctx, c.Head.Snapshot)
+	if err != nil {
+		return err
+	}
+	for numbers := range slices.Chunk(kept, 4096) {
+		snapshots, err := c.Commits(ctx, numbers)
 		if err != nil {
 			return err
 		}
-		if snapshot.Number > next && !snapshot.Imported {
-			return broken("snapshot %d has no record", next)
+		for _, snapshot := range snapshots {
+			if _, found, err := c.kv.Get(ctx, timeKey(snapshot.Micros, snapshot.Number)); err != nil {
+				return err
+			} else if !found {
+				return broken("snapshot %d cannot be found by its time", snapshot.Number)
+			}
 		}
-		if _, found, err := c.kv.Get(ctx, timeKey(snapshot.Micros, snapshot.Number)); err != nil {
-			return err
-		} else if !found {
-			return broken("snapshot %d cannot be found by its time", snapshot.Number)
-		}
-		next = max(next, snapshot.Number+1)
-	}
-	if next <= c.Head.Snapshot {
-		return broken("snapshot %d has no record", next)
 	}
 	return nil
-}
-
-func (c *Catalog) checkNames(ctx context.Context) error {
-	members, err := c.Members(ctx, c.Head.Snapshot)
-	for _, member := range members {
-		if member.View != nil {
-			continue
-		}
-		if table, err := c.Table(ctx, member.Table, c.Head.Snapshot); err != nil {
-			return err
-		} else if table == nil || table.Dropped || table.FullName() != member.Name {
-			return broken("the name %s leads to no table of that name", member.Name)
-		}
-	}
-	return err
 }
 
 // totals are a table's files, rows and bytes.

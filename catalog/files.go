@@ -189,6 +189,11 @@ func (c *Catalog) EachStats(ctx context.Context, table uint64, entries []Entry, 
 	return each(ctx, c.kv, tableKey(table, statsPart), len(entries), func(i int) uint64 { return entries[i].Number }, visit)
 }
 
+// EachLayout calls visit with the layout of each entry, which may be nil. The entries must be in order.
+func (c *Catalog) EachLayout(ctx context.Context, table uint64, entries []Entry, visit func(int, *records.Layout) error) error {
+	return each(ctx, c.kv, tableKey(table, layoutPart), len(entries), func(i int) uint64 { return entries[i].Number }, visit)
+}
+
 // each reads the records of ascending numbers in one scan, which reads ahead where they are close
 // and jumps where they are not. A missing record is nil.
 func each[R any, P record[R]](ctx context.Context, kv *lsm.View, prefix string, count int, number func(int) uint64, visit func(int, P) error) error {

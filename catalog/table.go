@@ -30,6 +30,23 @@ func (c *Catalog) Table(ctx context.Context, id uint64, snapshot int64) (*Table,
 	return &Table{id, readDescending(item.suffix), item.record}, nil
 }
 
+// Tables returns the state of every table at a snapshot, by name.
+func (c *Catalog) Tables(ctx context.Context, snapshot int64) (tables []*Table, err error) {
+	members, err := c.Members(ctx, snapshot)
+	for i := 0; err == nil && i < len(members); i++ {
+		if members[i].View != nil {
+			continue
+		}
+		var table *Table
+		if table, err = c.Table(ctx, members[i].Table, snapshot); err == nil && (table == nil || table.Dropped || table.FullName() != members[i].Name) {
+			err = broken("the name %s leads to no table of that name", members[i].Name)
+		} else if err == nil {
+			tables = append(tables, table)
+		}
+	}
+	return tables, err
+}
+
 // Definition returns the columns that a table was given at a snapshot.
 func (c *Catalog) Definition(ctx context.Context, table uint64, snapshot int64) (*records.Definition, error) {
 	definition, err := get[records.Definition](ctx, c.kv, tableKey(table, definitionPart)+ascending(snapshot))

@@ -63,12 +63,19 @@ func (t *Txn) NewID() uint64 {
 	return t.Head.NextId - 1
 }
 
-// AddSnapshot records a snapshot. The caller moves the head to it when it is to be seen.
+// AddSnapshot records a snapshot. Readers see it once it is published.
 func (t *Txn) AddSnapshot(number int64, snapshot *records.Snapshot) {
 	snapshot.Nonce, snapshot.Oldest = rand.Uint64(), t.Head.Oldest
 	t.insert(snapshotPrefix+ascending(number), snapshot)
 	t.batch.Insert(timeKey(snapshot.Micros, number), nil)
-	t.Head.Micros = snapshot.Micros
+}
+
+// Publish moves the head to a snapshot that has been added.
+func (t *Txn) Publish(ctx context.Context, number int64) error {
+	t.Head.Snapshot = number
+	snapshot, err := t.Snapshot(ctx, number)
+	t.Head.Micros, t.Head.Nonce = max(t.Head.Micros, snapshot.GetMicros()), snapshot.GetNonce()
+	return err
 }
 
 // SetSchema makes a schema at a snapshot or, with a nil record, drops it.
@@ -110,20 +117,21 @@ type NewFile struct {
 }
 
 // AddFile gives a file its id and adds it to a table's new state. The file's objects must have records.
-func (t *Txn) AddFile(ctx context.Context, table *Table, added NewFile) error {
+func (t *Txn) AddFile(ctx context.Context, table *Table, added NewFile) (Entry, error) {
 	file, number := proto.CloneOf(added.File), t.Head.NextFile
 	t.Head.NextFile++
 	file.Nonce, file.Begin, file.End, file.Micros, file.Definition = rand.Uint64(), table.Since, 0, table.Micros, table.ColumnsChanged
 	for _, use := range file.Objects {
 		if object, err := t.Object(ctx, use.Name); err != nil {
-			return err
+			return Entry{}, err
 		} else if object == nil || object.Condemned {
-			return fault.Conflict.Errorf("gc has condemned %s, so no commit may name it; write it again under another name", use.Name)
+			return Entry{}, fault.Conflict.Errorf("gc has condemned %s, so no commit may name it; write it again under another name", use.Name)
 		}
 		t.batch.Insert(useKey(use.Name, Use{table.ID, number}), nil)
 	}
 	key := ascending(number)
-	if entry := EntryOf(number, file); file.Origin == records.Origin_ORIGIN_DELETED {
+	entry := EntryOf(number, file)
+	if file.Origin == records.Origin_ORIGIN_DELETED {
 		file.End = file.Begin
 		t.batch.Insert(endedKey(table.ID, 0, file.End)+key, entry.encode(true))
 	} else {
@@ -137,7 +145,7 @@ func (t *Txn) AddFile(ctx context.Context, table *Table, added NewFile) error {
 	if added.Layout != nil {
 		t.insert(tableKey(table.ID, layoutPart)+key, added.Layout)
 	}
-	return t.batch.Relieve()
+	return entry, t.batch.Relieve()
 }
 
 func (t *Table) count(file Entry, sign int64) {

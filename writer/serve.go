@@ -64,7 +64,7 @@ func Serve(ctx context.Context, root string, options ServeOptions) error {
 	r := role{
 		endpoint: socket.Endpoint{Socket: cmp.Or(options.Socket, usual), Listen: options.Listen, TokenFile: options.TokenFile, CertFile: options.CertFile, KeyFile: options.KeyFile},
 		committed: func(took time.Duration, err error) {
-			commits.WithLabelValues(outcome(err)).Observe(took.Seconds())
+			commits.WithLabelValues(socket.Outcome(err)).Observe(took.Seconds())
 		},
 	}
 	if options.Standby {
@@ -87,13 +87,6 @@ func Serve(ctx context.Context, root string, options ServeOptions) error {
 		options.Ready(w.server.Path())
 	}
 	return errors.Join(w.maintain(ctx, options), w.stop(ctx))
-}
-
-func outcome(err error) string {
-	if err == nil {
-		return "ok"
-	}
-	return socket.Describe(err).Code.String()
 }
 
 // checkSocketIsFree refuses a path on which something other than this root's writer listens.

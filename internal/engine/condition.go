@@ -68,8 +68,6 @@ func (p Planner) Condition(ctx context.Context, alias string, columns []*schema.
 // translator turns bound expressions into conditions. What it does not understand may always hold.
 type translator struct {
 	columns []*schema.Column
-	// subject, if set, is the column that every reference means, as in a filter on one column.
-	subject *schema.Column
 }
 
 func (t translator) all(expressions []tree) (conditions []*schema.Condition) {
@@ -123,8 +121,6 @@ func (t translator) column(e tree) *schema.Column {
 		among, name = t.column(args[0]).GetChildren(), args[1].child("value").text("value")
 	} else if e.text("type") != "BOUND_REF" {
 		return nil
-	} else if t.subject != nil {
-		return t.subject
 	}
 	if at := schema.Index(among, name); at >= 0 {
 		return among[at]
@@ -137,6 +133,11 @@ func (t translator) compare(subject tree, comparison string, constant tree) *sch
 	if isCast {
 		c = t.column(subject.list("children")[0])
 	}
+	return compareColumn(c, isCast, comparison, constant)
+}
+
+// compareColumn is the condition that a column, or a cast of it to the constant's type, compares so with a constant.
+func compareColumn(c *schema.Column, isCast bool, comparison string, constant tree) *schema.Condition {
 	kind, text := readConstant(constant)
 	if c == nil || kind == nil || !schema.IsOrdered(c) || c.Kind == schema.TimeTZ {
 		return nil

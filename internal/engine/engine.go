@@ -104,6 +104,16 @@ func (e *Engine) release(used *instance, invalidated bool) {
 	}
 }
 
+// Generation is that of the next session.
+func (e *Engine) Generation() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.current == nil {
+		return e.started + 1
+	}
+	return e.current.generation
+}
+
 // Close stops the engine once its sessions have ended.
 func (e *Engine) Close() {
 	e.mu.Lock()
@@ -192,6 +202,16 @@ func (s *Session) Strings(query string) (values []string, err error) {
 	return values, err
 }
 
+var (
+	// ErrMemory means that a query did not fit in the engine's budget.
+	ErrMemory = errors.New("DuckDB ran out of memory")
+	// ErrRestarted means that another session's failure has taken the instance down.
+	ErrRestarted = errors.New("DuckDB failed on another query, and has been restarted")
+)
+
+// Invalidated reports whether the session's instance has failed, so that the session can do no more.
+func (s *Session) Invalidated() bool { return s.invalidated }
+
 // raised marks the messages of our own calls to error(), which need no more said.
 const raised = "rlfs: "
 
@@ -209,6 +229,9 @@ func (s *Session) explain(err error) error {
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
+	if s.bystander {
+		return ErrRestarted
+	}
 	for _, trailer := range []string{"\n\nLINE ", "\n\nStack Trace", "\n\nPossible solutions"} {
 		message, _, _ = strings.Cut(message, trailer)
 	}
@@ -218,7 +241,7 @@ func (s *Session) explain(err error) error {
 	message = strings.Join(strings.Fields(message), " ")
 	switch class, _, _ := strings.Cut(message, " Error: "); class {
 	case "Out of Memory":
-		return fmt.Errorf("%s; raise --memory", message)
+		return fmt.Errorf("%w (%s); give it more, with --memory or for replicas --replica-memory", ErrMemory, message)
 	case "IO", "FATAL", "INTERNAL", "TransactionContext":
 		return errors.New(message)
 	}

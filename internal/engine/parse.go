@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -13,10 +14,10 @@ import (
 type Query struct {
 	// SQL is the statement, without a final semicolon, ready to stand between parentheses.
 	SQL string
-	// Tables are the names after FROM, each as its dotted parts. One may name a WITH clause instead.
+	// Tables are the names after FROM, each as its dotted parts, less those of WITH clauses.
 	Tables [][]string
-	// With holds the folded names of the WITH clauses, and Words every part of every column reference.
-	With, Words map[string]bool
+	// Words holds, folded, every part of every column reference.
+	Words map[string]bool
 	// Everything is set if a star or a position may stand for columns that Words lacks.
 	Everything bool
 
@@ -60,22 +61,31 @@ func (t tree) function() string {
 	return strings.ToLower(path[len(path)-1])
 }
 
-func walk(node any, visit func(tree) error) error {
+// walk visits every node, with the folded names of the WITH clauses that are in scope there.
+func walk(node any, scope []string, visit func(tree, []string) error) (err error) {
 	children, _ := node.([]any)
 	if object, ok := node.(map[string]any); ok {
-		if err := visit(object); err != nil {
-			return err
+		for _, clause := range tree(object).child("cte_map").list("map") {
+			with := append(slices.Clip(scope), names.Fold(clause.text("key")))
+			if clause.child("value").child("query_node").text("type") == "RECURSIVE_CTE_NODE" {
+				// Its name means the clause only after the UNION.
+				recursive := clause.child("value").child("query_node")
+				err = cmp.Or(err, walk(recursive["left"], scope, visit))
+				scope = with
+			}
+			err, scope = cmp.Or(err, walk(clause["value"], scope, visit)), with
 		}
-		for _, child := range object {
-			children = append(children, child)
+		err = cmp.Or(err, visit(object, scope))
+		for key, child := range object {
+			if key != "cte_map" {
+				children = append(children, child)
+			}
 		}
 	}
-	for _, child := range children {
-		if err := walk(child, visit); err != nil {
-			return err
-		}
+	for i := 0; err == nil && i < len(children); i++ {
+		err = walk(children[i], scope, visit)
 	}
-	return nil
+	return err
 }
 
 // JSON has no word for the floats that DuckDB writes bare.
@@ -114,7 +124,7 @@ var (
 )
 
 // Parse checks that a user's SQL is one SELECT that can only read, and only the tables that it names.
-// The caller must see to it that each of those is a table of the lake or a WITH clause.
+// The caller must see to it that each of those is a table of the lake.
 func (s *Session) Parse(statement string) (*Query, error) {
 	statement = strings.TrimRight(statement, "; \t\r\n")
 	root, err := s.serialize("json_serialize_sql", statement, "")
@@ -128,8 +138,8 @@ func (s *Session) Parse(statement string) (*Query, error) {
 	if _, err := s.serialize("json_serialize_sql", "SELECT * FROM ("+statement+"\n)", ""); err != nil {
 		return nil, fault.Invalid.Errorf("nothing may follow the statement's semicolon: %w", err)
 	}
-	q := &Query{SQL: statement + "\n", With: map[string]bool{}, Words: map[string]bool{}, root: statements[0].child("node")}
-	if err := walk(map[string]any(statements[0]), q.inspect); err != nil {
+	q := &Query{SQL: statement + "\n", Words: map[string]bool{}, root: statements[0].child("node")}
+	if err := walk(map[string]any(statements[0]), nil, q.inspect); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(q.Tables, slices.Compare)
@@ -137,16 +147,12 @@ func (s *Session) Parse(statement string) (*Query, error) {
 	return q, nil
 }
 
-func (q *Query) inspect(node tree) error {
-	for _, clause := range node.child("cte_map").list("map") {
-		if strings.ContainsAny(clause.text("key"), `./\`) { // out of its scope, DuckDB would take it for a file
-			return fault.Invalid.Errorf("the name of a WITH clause cannot hold a dot or a slash")
-		}
-		q.With[names.Fold(clause.text("key"))] = true
-	}
+func (q *Query) inspect(node tree, scope []string) error {
 	switch kind := node.text("type"); {
 	case kind == "BASE_TABLE":
-		q.Tables = append(q.Tables, node.child("qualified_name").texts("path"))
+		if path := node.child("qualified_name").texts("path"); len(path) != 1 || !slices.Contains(scope, names.Fold(path[0])) {
+			q.Tables = append(q.Tables, path)
+		}
 	case kind == "TABLE_FUNCTION" && !slices.Contains(harmlessTables, node.child("function").function()):
 		return fault.Invalid.Errorf("%s() is not allowed: SQL here can read only the lake's tables", node.child("function").function())
 	case kind == "FUNCTION" && slices.Contains(harmfulScalars, node.function()):

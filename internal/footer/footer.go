@@ -215,15 +215,21 @@ func (f *Footer) Label(columns []*schema.Column) error {
 func (f *Footer) label(file, table []*schema.Column) bool {
 	same := len(file) == len(table)
 	for i := 0; same && i < len(file); i++ {
-		if file[i].Id = table[i].Id; file[i].Kind == schema.Timestamp && table[i].Kind == schema.TimestampS {
-			file[i].Kind = schema.TimestampS // Parquet has one form for both
-		}
-		if file[i].Kind == schema.Blob && table[i].Kind == schema.Geometry { // as the engine writes it
-			file[i].Kind, file[i].Geo, f.forms[file[i]].plain = schema.Geometry, table[i].Geo, false
-		}
+		f.Relabel(file[i], table[i])
 		same = f.label(file[i].Children, table[i].Children)
 	}
 	return same
+}
+
+// Relabel gives one of the file's columns the id of a table's column that it is known to hold, and
+// with it what Parquet does not say of its type.
+func (f *Footer) Relabel(from, to *schema.Column) {
+	switch from.Id = to.Id; {
+	case to.Kind == schema.TimestampS && from.Kind == schema.Timestamp:
+		from.Kind = to.Kind
+	case to.Kind == schema.Geometry && (from.Kind == schema.Blob || from.Kind == schema.Geometry && from.Geo != to.Geo):
+		from.Kind, from.Geo, f.forms[from].plain = to.Kind, to.Geo, false
+	}
 }
 
 // Layout locates the file's chunks.

@@ -48,6 +48,10 @@ func (v *View) Lake() []byte { return v.lake }
 // Seq is the last slot of the log that the view includes.
 func (v *View) Seq() uint64 { return v.seq }
 
+// SameManifest reports whether two views of a reader rest on one reading of a manifest, so that the
+// later continues the earlier entry by entry.
+func (v *View) SameManifest(other *View) bool { return v.base == other.base }
+
 // Holder returns the newest epoch, and its writer unless that has closed.
 func (v *View) Holder() (uint64, *records.WriterInfo) { return v.epoch, v.writer }
 

@@ -292,8 +292,10 @@ type Head struct {
 	// Counts the commits that made a snapshot unreadable or deleted records.
 	RetentionChanges uint64  `protobuf:"varint,6,opt,name=retention_changes,json=retentionChanges,proto3" json:"retention_changes,omitempty"`
 	Import           *Import `protobuf:"bytes,7,opt,name=import,proto3" json:"import,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// That of the snapshot that readers may see.
+	Nonce         uint64 `protobuf:"fixed64,8,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Head) Reset() {
@@ -375,14 +377,20 @@ func (x *Head) GetImport() *Import {
 	return nil
 }
 
+func (x *Head) GetNonce() uint64 {
+	if x != nil {
+		return x.Nonce
+	}
+	return 0
+}
+
 // Import ties a root to the DuckLake that it came from.
 type Import struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last snapshot brought over. While it is past Head.snapshot, the import is incomplete.
 	Snapshot int64 `protobuf:"varint,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
-	// What that snapshot looked like in the source, to notice a source that has diverged.
+	// The UUID of the source's oldest schema, to tell it from any other DuckLake.
 	Fingerprint   []byte `protobuf:"bytes,2,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
-	InPlace       bool   `protobuf:"varint,3,opt,name=in_place,json=inPlace,proto3" json:"in_place,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,13 +439,6 @@ func (x *Import) GetFingerprint() []byte {
 	return nil
 }
 
-func (x *Import) GetInPlace() bool {
-	if x != nil {
-		return x.InPlace
-	}
-	return false
-}
-
 // Snapshot is one commit.
 type Snapshot struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -448,9 +449,7 @@ type Snapshot struct {
 	// Tells this snapshot from one of the same number in a diverged copy of the root.
 	Nonce uint64 `protobuf:"fixed64,5,opt,name=nonce,proto3" json:"nonce,omitempty"`
 	// Head.oldest at this commit: where the history that this snapshot shows begins.
-	Oldest int64 `protobuf:"varint,6,opt,name=oldest,proto3" json:"oldest,omitempty"`
-	// Imported snapshots do not record which rows changed.
-	Imported      bool `protobuf:"varint,7,opt,name=imported,proto3" json:"imported,omitempty"`
+	Oldest        int64 `protobuf:"varint,6,opt,name=oldest,proto3" json:"oldest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -525,13 +524,6 @@ func (x *Snapshot) GetOldest() int64 {
 		return x.Oldest
 	}
 	return 0
-}
-
-func (x *Snapshot) GetImported() bool {
-	if x != nil {
-		return x.Imported
-	}
-	return false
 }
 
 // Change sums up what a commit did to one table, view or schema. It never holds a row's values.
@@ -875,10 +867,8 @@ type Table struct {
 	// The first value of the first partition key that is still open; unset if nothing is sealed.
 	OpenFrom []byte `protobuf:"bytes,12,opt,name=open_from,json=openFrom,proto3,oneof" json:"open_from,omitempty"`
 	// Objects adopted before this snapshot were replaced, and may be adopted again.
-	AdoptedSince int64 `protobuf:"varint,13,opt,name=adopted_since,json=adoptedSince,proto3" json:"adopted_since,omitempty"`
-	Micros       int64 `protobuf:"varint,14,opt,name=micros,proto3" json:"micros,omitempty"`
-	// The last imported snapshot that changed the table.
-	Imported      int64 `protobuf:"varint,15,opt,name=imported,proto3" json:"imported,omitempty"`
+	AdoptedSince  int64 `protobuf:"varint,13,opt,name=adopted_since,json=adoptedSince,proto3" json:"adopted_since,omitempty"`
+	Micros        int64 `protobuf:"varint,14,opt,name=micros,proto3" json:"micros,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1007,13 +997,6 @@ func (x *Table) GetAdoptedSince() int64 {
 func (x *Table) GetMicros() int64 {
 	if x != nil {
 		return x.Micros
-	}
-	return 0
-}
-
-func (x *Table) GetImported() int64 {
-	if x != nil {
-		return x.Imported
 	}
 	return 0
 }
@@ -2181,7 +2164,7 @@ var File_rlfs_records_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xe6\x01\n" +
+	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xfc\x01\n" +
 	"\x04Head\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x17\n" +
@@ -2189,19 +2172,18 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\tnext_file\x18\x04 \x01(\x04R\bnextFile\x12\x16\n" +
 	"\x06micros\x18\x05 \x01(\x03R\x06micros\x12+\n" +
 	"\x11retention_changes\x18\x06 \x01(\x04R\x10retentionChanges\x12/\n" +
-	"\x06import\x18\a \x01(\v2\x17.rlfs.records.v1.ImportR\x06import\"a\n" +
+	"\x06import\x18\a \x01(\v2\x17.rlfs.records.v1.ImportR\x06import\x12\x14\n" +
+	"\x05nonce\x18\b \x01(\x06R\x05nonce\"F\n" +
 	"\x06Import\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12 \n" +
-	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\x12\x19\n" +
-	"\bin_place\x18\x03 \x01(\bR\ainPlace\"\xd1\x01\n" +
+	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\"\xb5\x01\n" +
 	"\bSnapshot\x12\x16\n" +
 	"\x06micros\x18\x01 \x01(\x03R\x06micros\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x121\n" +
 	"\achanges\x18\x04 \x03(\v2\x17.rlfs.records.v1.ChangeR\achanges\x12\x14\n" +
 	"\x05nonce\x18\x05 \x01(\x06R\x05nonce\x12\x16\n" +
-	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\x12\x1a\n" +
-	"\bimported\x18\a \x01(\bR\bimported\"\x97\x02\n" +
+	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\"\x97\x02\n" +
 	"\x06Change\x12\x1e\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\tR\n" +
@@ -2229,7 +2211,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\tViewInput\x12\x16\n" +
 	"\x06schema\x18\x01 \x01(\tR\x06schema\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
-	"\acolumns\x18\x03 \x03(\tR\acolumns\"\xbb\x03\n" +
+	"\acolumns\x18\x03 \x03(\tR\acolumns\"\x9f\x03\n" +
 	"\x05Table\x12\x16\n" +
 	"\x06schema\x18\x01 \x01(\tR\x06schema\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -2247,8 +2229,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\tnext_file\x18\v \x01(\x04R\bnextFile\x12 \n" +
 	"\topen_from\x18\f \x01(\fH\x00R\bopenFrom\x88\x01\x01\x12#\n" +
 	"\radopted_since\x18\r \x01(\x03R\fadoptedSince\x12\x16\n" +
-	"\x06micros\x18\x0e \x01(\x03R\x06micros\x12\x1a\n" +
-	"\bimported\x18\x0f \x01(\x03R\bimportedB\f\n" +
+	"\x06micros\x18\x0e \x01(\x03R\x06microsB\f\n" +
 	"\n" +
 	"_open_from\"\xc1\x01\n" +
 	"\n" +

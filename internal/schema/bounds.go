@@ -131,3 +131,22 @@ func (c *Condition) MayHold(stats *records.Stats, rows int64) bool {
 	}
 	return c.Range.MayHold(c.Column, column, rows)
 }
+
+// For returns the condition on the columns of another table of the same shape, whose ids differ.
+func (c *Condition) For(from, to []*Column) *Condition {
+	if c == nil {
+		return nil
+	}
+	moved := &Condition{IsNull: c.IsNull, Range: c.Range, Never: c.Never}
+	for _, part := range c.All {
+		moved.All = append(moved.All, part.For(from, to))
+	}
+	for _, part := range c.Any {
+		moved.Any = append(moved.Any, part.For(from, to))
+	}
+	if c.Column != nil {
+		at := slices.IndexFunc(Leaves(from...), func(leaf Path) bool { return leaf.Column().Id == c.Column.Id })
+		moved.Column = Leaves(to...)[at].Column()
+	}
+	return moved
+}

@@ -60,6 +60,14 @@ func Describe(err error) WireError {
 	return WireError{sent.Code(), sent.Message()}
 }
 
+// Outcome is "ok", or an error's code, for a metric's label.
+func Outcome(err error) string {
+	if err == nil {
+		return "ok"
+	}
+	return Describe(err).Code.String()
+}
+
 // Err undoes Describe.
 func (e WireError) Err() error { return withCode(e.Code, e.Message) }
 

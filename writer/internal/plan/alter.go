@@ -74,7 +74,7 @@ func (p *Plan) redefine(ctx context.Context, t *table, definition *schema.Defini
 	err = p.job.Each(ctx, "editing files", len(members), func(ctx context.Context, i int) (err error) {
 		evolved[i], err = remember(p.memory, key.of(members[i].identity()), func() ([]*stage.File, error) {
 			return p.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-				files, err := step.Evolve(ctx, members[i].file, from.Columns, definition.Columns)
+				files, err := step.Evolve(ctx, []*stage.File{members[i].file}, from.Columns, definition.Columns)
 				if err != nil {
 					return nil, err
 				}

@@ -256,14 +256,10 @@ func (p *Plan) catchUp(ctx context.Context, files []*stage.File, from, to *schem
 		return files, nil
 	}
 	return p.job.Step(ctx, func(step *stage.Job) (current []*stage.File, err error) {
-		for _, f := range files {
-			evolved := []*stage.File{f}
-			if !sameColumns {
-				if evolved, err = step.Evolve(ctx, f, from.Columns, to.Columns); err != nil {
-					return nil, err
-				}
+		if current = files; !sameColumns {
+			if current, err = step.Evolve(ctx, files, from.Columns, to.Columns); err != nil {
+				return nil, err
 			}
-			current = append(current, evolved...)
 		}
 		if err := step.CheckNotNull(ctx, current, to.Columns); err != nil || !split {
 			return current, err

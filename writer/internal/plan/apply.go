@@ -51,7 +51,10 @@ func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*R
 	}
 	if len(c.Changes) > 0 {
 		txn.AddSnapshot(c.number, &records.Snapshot{Micros: c.Micros, Author: p.Author, Message: p.Message, Changes: c.Changes})
-		txn.Head.Snapshot, c.Snapshot, c.Committed = c.number, c.number, true
+		if err := txn.Publish(ctx, c.number); err != nil {
+			return nil, err
+		}
+		c.Snapshot, c.Committed = c.number, true
 	}
 	for _, step := range p.afterwards {
 		if err := step(ctx, txn, c.Result); err != nil {
@@ -188,7 +191,7 @@ func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table,
 		default:
 			change.FilesAdded++
 		}
-		if err := AddFile(ctx, c.txn, c.plan.job, state, m.file.Record(m.origin)); err != nil {
+		if _, err := AddFile(ctx, c.txn, c.plan.job, state, m.file.Record(m.origin)); err != nil {
 			return err
 		}
 	}
@@ -196,15 +199,15 @@ func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table,
 }
 
 // AddFile adds a file that a job has stored, with the records of those of its objects that are new.
-func AddFile(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table, file catalog.NewFile) error {
+func AddFile(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table, file catalog.NewFile) (catalog.Entry, error) {
 	for _, use := range file.Objects {
 		if owned, isNew := job.Registration(use.Name); isNew {
 			if err := txn.Register(ctx, use.Name, &records.Object{Size: use.Size, Version: use.Version, Owned: owned}); err != nil {
-				return err
+				return catalog.Entry{}, err
 			}
 		} else if written, isNew := job.Written(use.Name); isNew {
 			if known, err := txn.Object(ctx, use.Name); err != nil {
-				return err
+				return catalog.Entry{}, err
 			} else if known == nil {
 				txn.AddObject(use.Name, written.Size, written.Checksums)
 			}

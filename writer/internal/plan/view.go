@@ -92,9 +92,7 @@ func DescribeView(s *engine.Session, home, text string, lookup func(names.Table)
 				break
 			}
 		}
-		if input != nil {
-			view.Inputs = append(view.Inputs, input)
-		} else if len(parts) > 1 || !query.With[names.Fold(parts[0])] {
+		if view.Inputs = append(view.Inputs, input); input == nil {
 			return nil, fault.NotFound.Errorf("there is no table or view %s", names.Join(parts...))
 		}
 	}

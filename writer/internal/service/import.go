@@ -2,11 +2,36 @@ package service
 
 import (
 	"context"
-	"errors"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/writer/internal/importer"
 )
 
+// Import brings over the snapshots of a DuckLake that the root lacks.
 func (s *Service) Import(ctx context.Context, caller Caller, r *api.ImportRequest) (*api.ImportResponse, error) {
-	return nil, errors.ErrUnsupported
+	if !caller.Local {
+		return nil, fault.Usage.Errorf("an import reads files on the writer's machine, so it is taken only on the Unix socket; run it there")
+	}
+	ctx, unbind := s.bound(ctx)
+	defer unbind()
+	release, err := take(ctx, s.importing)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	j, end := s.newJob(caller.Job)
+	defer end()
+	response, err := importer.Run(ctx, importer.Writer{Job: j.Job, Read: s.Read, Commit: s.submit,
+		Allow: func(ctx context.Context, prefix store.Location, remember bool) error {
+			if remember {
+				return s.allow(ctx, caller, prefix.URL())
+			}
+			return s.Places.Allow(ctx, prefix)
+		}}, r)
+	if fault.Unknown.Is(err) { // there is nothing to be unsure of: the next run goes on from whatever landed
+		err = fault.Failed.Errorf("%w; run the import again", err)
+	}
+	return response, err
 }

@@ -136,8 +136,7 @@ func (s *Service) Init(ctx context.Context, author, message string) error {
 		}
 		change := &records.Change{Operations: []string{"init"}, Schema: names.DefaultSchema}
 		txn.AddSnapshot(0, &records.Snapshot{Micros: s.Now().UnixMicro(), Author: author, Message: message, Changes: []*records.Change{change}})
-		txn.Head.Snapshot = 0
-		return txn.SetSchema(ctx, 0, names.DefaultSchema, &records.Name{Name: names.DefaultSchema})
+		return errors.Join(txn.SetSchema(ctx, 0, names.DefaultSchema, &records.Name{Name: names.DefaultSchema}), txn.Publish(ctx, 0))
 	})
 }
 

@@ -110,7 +110,7 @@ func (c *cutting) pick(ctx context.Context, s *engine.Session) (total int64, err
 		}
 	}
 	groups, firstRows := c.groups(c.candidates)
-	path, err := c.subset(ctx, c.file, c.parsed, groups, read)
+	path, err := c.Subset(ctx, c.file, c.parsed, groups, read)
 	if err != nil {
 		return 0, err
 	}
@@ -147,7 +147,7 @@ func (c *cutting) divide(ctx context.Context, s *engine.Session, cut *Cut) (err 
 	groups, firstRows := c.groups(mixed)
 	var source string
 	if len(mixed) > 0 {
-		path, err := c.subset(ctx, c.file, c.parsed, groups, c.parsed.Columns)
+		path, err := c.Subset(ctx, c.file, c.parsed, groups, c.parsed.Columns)
 		if err != nil {
 			return err
 		}

@@ -261,8 +261,8 @@ func (j *Job) Paths(ctx context.Context, files []*File) ([]string, error) {
 	})
 }
 
-// subset writes a local file that has only some of a file's row groups and columns, named c0, c1….
-func (j *Job) subset(ctx context.Context, f *File, parsed *footer.Footer, groups []footer.Group, columns []*schema.Column) (string, error) {
+// Subset writes a local file that has only some of a file's row groups and columns, named c0, c1….
+func (j *Job) Subset(ctx context.Context, f *File, parsed *footer.Footer, groups []footer.Group, columns []*schema.Column) (string, error) {
 	pieces, err := parsed.Subset(groups, columns)
 	if err != nil {
 		return "", err

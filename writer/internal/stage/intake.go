@@ -287,7 +287,7 @@ func (j *Job) countNulls(ctx context.Context, f *File, columns []*schema.Column,
 	if err != nil {
 		return 0, err
 	}
-	path, err := j.subset(ctx, f, parsed, parsed.Groups, parsed.Columns[position:position+1])
+	path, err := j.Subset(ctx, f, parsed, parsed.Groups, parsed.Columns[position:position+1])
 	if err != nil {
 		return 0, err
 	}

@@ -1,8 +1,10 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -73,6 +75,8 @@ type reshaping struct {
 	file *File
 	footer.Edit
 	fill Fill
+	// target is the size of a file, if the whole must be rewritten.
+	target int64
 	// from and to are the columns whose values must be converted.
 	from, to []*schema.Column
 }
@@ -80,10 +84,20 @@ type reshaping struct {
 // Reshape gives a file, whose footer is labelled, a table's columns. It keeps the bytes of every
 // column that it can, and returns the file itself if nothing needs to change.
 func (j *Job) Reshape(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) ([]*File, error) {
+	return j.reshape(ctx, f, parsed, columns, fill, 0)
+}
+
+// ReshapeInOrder is Reshape to one file, or none, in which every row keeps its position.
+func (j *Job) ReshapeInOrder(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) (*File, error) {
+	files, err := j.reshape(ctx, f, parsed, columns, fill, math.MaxInt64)
+	return cmp.Or(files...), err
+}
+
+func (j *Job) reshape(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill, target int64) ([]*File, error) {
 	if parsed.Rows == 0 {
 		return nil, nil
 	}
-	r := reshaping{Job: j, file: f.described(parsed, knownNaNs(f.Stats)), fill: fill}
+	r := reshaping{Job: j, target: target, file: f.described(parsed, knownNaNs(f.Stats)), fill: fill}
 	r.Edit = footer.Edit{From: parsed, Groups: parsed.Groups, Columns: columns, Constants: map[int64]schema.Key{}, Unbounded: map[int64]bool{}}
 	for _, column := range r.file.Stats.Columns {
 		if column.GetHasNan() && parsed.HasBounds(column.ColumnId) { // readers would skip the NaN's row group
@@ -158,7 +172,7 @@ func (r *reshaping) convertGroups(ctx context.Context) ([]*File, error) {
 }
 
 func (r *reshaping) rewrite(ctx context.Context) (files []*File, err error) {
-	shape := Shape{Columns: r.Columns, Rows: r.From.Rows, Bytes: r.file.Size}
+	shape := Shape{Columns: r.Columns, Target: r.target, Rows: r.From.Rows, Bytes: r.file.Size}
 	err = r.convert(ctx, r.Groups, r.From.Columns, r.Columns, 0, func(s *engine.Session, query string) error {
 		files, err = r.write(ctx, s, query, shape)
 		return err
@@ -171,7 +185,7 @@ func (r *reshaping) rewrite(ctx context.Context) (files []*File, err error) {
 
 // convert calls use with a query for some row groups of some columns, converted.
 func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to []*schema.Column, firstRow int64, use func(*engine.Session, string) error) error {
-	path, err := r.subset(ctx, r.file, r.From, groups, from)
+	path, err := r.Subset(ctx, r.file, r.From, groups, from)
 	if err != nil {
 		return err
 	}
@@ -230,8 +244,18 @@ func evaluate(s *engine.Session, query string, columns int) error {
 	return s.Exec("SELECT max(hash(COLUMNS(*))) FROM (" + query + ")" + engine.ByPosition(columns))
 }
 
-// Evolve gives a file of a table the columns that the table has later.
-func (j *Job) Evolve(ctx context.Context, f *File, from, to []*schema.Column) ([]*File, error) {
+// Evolve gives files of a table the columns that the table has later.
+func (j *Job) Evolve(ctx context.Context, files []*File, from, to []*schema.Column) (evolved []*File, err error) {
+	for _, f := range files {
+		more, err := j.evolve(ctx, f, from, to)
+		if evolved = append(evolved, more...); err != nil {
+			return nil, err
+		}
+	}
+	return evolved, nil
+}
+
+func (j *Job) evolve(ctx context.Context, f *File, from, to []*schema.Column) ([]*File, error) {
 	parsed, err := j.labelled(ctx, f, from)
 	if err != nil {
 		return nil, err

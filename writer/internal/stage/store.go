@@ -43,14 +43,9 @@ func (j *Job) Store(ctx context.Context, files []*File) error {
 			}
 		}
 	}
-	if objects = append(objects, pack); len(objects) > 1 {
-		j.Begin("storing", int64(len(objects)))
-	}
 	const streams = 4
-	return Parallel(ctx, streams, len(objects), func(ctx context.Context, i int) error {
-		defer j.Advance(1)
-		return j.StoreTogether(ctx, objects[i])
-	})
+	objects = append(objects, pack)
+	return Parallel(ctx, streams, len(objects), func(ctx context.Context, i int) error { return j.StoreTogether(ctx, objects[i]) })
 }
 
 // StoreTogether puts the local bytes of files in one object.

@@ -1,0 +1,223 @@
+package blockcache
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+)
+
+// Chunk is where one column of one row group lies in a file.
+type Chunk struct{ Offset, Length int64 }
+
+// ScanFile is a Parquet file with what is known of it before it is read.
+type ScanFile struct {
+	*File
+	// Number orders the files of a table.
+	Number     uint64
+	FooterSize int64
+	// Chunks has Columns for each row group. Without them the file is fetched whole.
+	Chunks  []Chunk
+	Columns int
+}
+
+// Footprint is roughly the memory that f takes.
+func (f *ScanFile) Footprint() int64 { return int64(400 + 16*len(f.Chunks) + 64*len(f.extents)) }
+
+// Upcoming returns, in order, up to count files that follow one in the listing that a reader is going through.
+type Upcoming func(ctx context.Context, after uint64, count int) []*ScanFile
+
+// Scan fetches ahead of the readers of one table. It learns which columns they read, and fetches those
+// in the row groups and the files that come next. How far ahead grows with how much they have read,
+// so a glance at one file costs little.
+type Scan struct {
+	cache    *Cache
+	upcoming Upcoming
+
+	mu      sync.Mutex
+	seen    time.Time
+	running bool
+	changed bool
+	*pattern
+}
+
+// pattern is what has been learnt since the table was last left alone.
+type pattern struct {
+	// wanted is, for each column, how many bytes of its chunks are read.
+	wanted map[int]int64
+	// file and group are where the readers are.
+	file  *ScanFile
+	group int
+	// credit is the bytes that they have shown a use for, and touched the files that they have opened.
+	credit  int64
+	touched map[uint64]bool
+	// runs maps where recent reads ended to where their sequence began.
+	runs map[position]int64
+
+	// The planner's own.
+	queue []*ScanFile
+	asked map[chunkID]int64
+	ended bool
+}
+
+type position struct {
+	file   uint64
+	offset int64
+}
+
+type chunkID struct {
+	file  uint64
+	chunk int
+}
+
+const (
+	// A table that nobody has read for this long is starting a new query.
+	patternLife = 3 * time.Second
+	whole       = 1 << 62
+	// The kernel reads on past what a program asked for, by up to this much.
+	kernelSpill = 256 << 10
+	// The window is aheadFactor times the credit, and at least minWindow.
+	aheadFactor = 32
+	minWindow   = 1 << 20
+	maxTracked  = 1 << 16
+	footerChunk = -1
+)
+
+// NewScan returns a scan for one table.
+func (c *Cache) NewScan(upcoming Upcoming) *Scan { return &Scan{cache: c, upcoming: upcoming} }
+
+// Observe notes a read that is about to be made, and asks at once for what surely follows it.
+func (s *Scan) Observe(f *ScanFile, offset, length int64) {
+	length = min(length, f.Size()-offset)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pattern == nil || time.Since(s.seen) > patternLife || len(s.touched) > maxTracked {
+		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}}
+	}
+	s.seen = time.Now()
+	if len(s.runs) > maxTracked/16 {
+		clear(s.runs)
+	}
+	began, continues := s.runs[position{f.Number, offset}]
+	if delete(s.runs, position{f.Number, offset}); !continues {
+		began = offset
+	}
+	s.runs[position{f.Number, offset + length}] = began
+
+	first := !s.touched[f.Number]
+	if s.touched[f.Number] = true; first {
+		head := f.head()
+		s.cache.ahead.addFirst(f.slice(head.Offset, head.Length))
+		s.credit += min(head.Length, BlockSize) + (head.Length-min(head.Length, f.FooterSize))/2
+		s.moveTo(f, 0)
+	}
+	if len(f.Chunks) > 0 && offset < f.Size()-f.FooterSize {
+		s.learn(f, offset, length, began)
+	}
+	if s.changed && !s.running {
+		s.running = s.cache.spawn(s.plan)
+	}
+}
+
+// head is what any reader of a file needs: its footer, or all of it if it is small.
+func (f *ScanFile) head() Chunk {
+	if len(f.Chunks) == 0 {
+		return Chunk{max(f.Size()-maxWholeFile, 0), min(f.Size(), maxWholeFile)}
+	}
+	length := min(max(f.FooterSize, f.Size()/256, 16<<10), f.FooterSize+256<<10, f.Size()) // readers guess the footer's size
+	return Chunk{f.Size() - length, length}
+}
+
+const maxWholeFile = 1 << 20
+
+func (s *Scan) moveTo(f *ScanFile, group int) {
+	if s.file == nil || s.file.Number != f.Number || s.group != group {
+		s.file, s.group, s.changed = f, group, true
+	}
+}
+
+// learn takes a read as a sign of what is wanted only if it begins a chunk, or continues a read that did.
+func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
+	const page = 4096
+	at := func(offset int64) int {
+		return sort.Search(len(f.Chunks), func(i int) bool { return f.Chunks[i].Offset+f.Chunks[i].Length > offset })
+	}
+	origin := at(began + page - 1)
+	if origin == len(f.Chunks) || f.Chunks[origin].Offset < began && at(began) == origin {
+		return
+	}
+	s.credit += length
+	end := offset + length
+	for i := at(offset); i < len(f.Chunks) && f.Chunks[i].Offset < end; i++ {
+		chunk, column := f.Chunks[i], i%f.Columns
+		reach := end - chunk.Offset
+		if i == origin || reach > kernelSpill && chunk.Length > kernelSpill {
+			reach = whole
+			s.cache.ahead.addFirst(f.slice(end, min(chunk.Offset+chunk.Length-end, s.cache.ahead.window/4)))
+		}
+		if i >= origin && reach > s.wanted[column] {
+			s.wanted[column], s.changed = reach, true
+		}
+		s.moveTo(f, i/f.Columns)
+	}
+	if run := end - began; at(end)-origin > 2 && run > 4*kernelSpill { // a plain copy, which goes through every column
+		s.cache.ahead.add(f.slice(end, min(run, s.cache.ahead.window/4)))
+	}
+}
+
+// plan asks for what lies in the window ahead of the readers, until they stop moving.
+func (s *Scan) plan() {
+	for {
+		s.mu.Lock()
+		if s.running = s.changed && s.cache.background.Err() == nil; !s.running {
+			s.mu.Unlock()
+			return
+		}
+		p, file, group, wanted := s.pattern, s.file, s.group, maps.Clone(s.wanted)
+		window := min(max(s.credit*aheadFactor, minWindow), s.cache.ahead.window)
+		s.changed = false
+		s.mu.Unlock()
+		s.walk(p, file, group, wanted, window)
+	}
+}
+
+func (s *Scan) walk(p *pattern, file *ScanFile, group int, wanted map[int]int64, window int64) {
+	const batch, mostFiles = 256, 4096
+	// The queue keeps some files behind the readers, whose threads do not move in step.
+	start := slices.IndexFunc(p.queue, func(f *ScanFile) bool { return f.Number == file.Number })
+	if start < 0 {
+		p.queue, p.ended, start = []*ScanFile{file}, false, 0
+	} else if start > 2*batch {
+		p.queue, start = slices.Clone(p.queue[start-batch:]), batch
+	}
+	if len(p.asked) > maxTracked {
+		clear(p.asked)
+	}
+	var extents []Extent
+	ask := func(f *ScanFile, index int, chunk Chunk) {
+		window -= max(chunk.Length, BlockSize/4)
+		if id := (chunkID{f.Number, index}); p.asked[id] < chunk.Length {
+			p.asked[id], extents = chunk.Length, append(extents, f.slice(chunk.Offset, chunk.Length)...)
+		}
+	}
+	for i := start; window > 0 && i < start+mostFiles; i, group = i+1, 0 {
+		if i == len(p.queue) && !p.ended {
+			s.cache.ahead.add(extents)
+			more := s.upcoming(s.cache.background, p.queue[i-1].Number, batch)
+			extents, p.queue, p.ended = nil, append(p.queue, more...), len(more) < batch
+		}
+		if i == len(p.queue) {
+			break
+		}
+		f := p.queue[i]
+		ask(f, footerChunk, f.head())
+		for index := group * f.Columns; index < len(f.Chunks) && window > 0 && len(wanted) > 0; index++ {
+			if reach := wanted[index%f.Columns]; reach > 0 {
+				ask(f, index, Chunk{f.Chunks[index].Offset, min(f.Chunks[index].Length, reach, s.cache.ahead.window/4)})
+			}
+		}
+	}
+	s.cache.ahead.add(extents)
+}

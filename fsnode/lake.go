@@ -1,0 +1,178 @@
+package fsnode
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/fsnode/internal/kernel"
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+const snapshotsName = "@snapshot"
+
+// lakeDir is a lake's top, with any entries of the mount's own.
+func (p place) lakeDir(own []child) *kernel.Dir {
+	return p.schemasDir(slices.Concat([]child{
+		{name: snapshotsName, kind: kernel.Directory, unlisted: p.HideHistory, node: ready(p.snapshotsDir())},
+		{name: "@head", kind: kernel.Symlink, node: ready(link(snapshotsName+"/", p.lake.Latest))},
+		{name: "@tag", kind: kernel.Directory, node: ready(p.tagsDir())},
+		{name: "@time", kind: kernel.Directory, node: ready(p.timesDir())},
+		{name: "@log.jsonl", unlisted: true, node: p.log},
+		{name: "@changes", kind: kernel.Directory, unlisted: true, node: ready(p.changesDir())},
+	}, own))
+}
+
+// dir starts a directory that is live if the place is, and has the time of the place's snapshot.
+func (p place) dir() *kernel.Dir {
+	return &kernel.Dir{Live: p.isLive(), ModTime: func(ctx context.Context) (time.Time, error) {
+		point, err := p.point(ctx, recent)
+		if err != nil && p.isLive() { // a root that has never answered must not make the mount point look broken
+			return p.started, nil
+		} else if err != nil {
+			return time.Time{}, err
+		}
+		return point.Time(ctx)
+	}}
+}
+
+// schemasDir holds the schemas at a place, @views.sql, and other entries.
+func (p place) schemasDir(others []child) *kernel.Dir {
+	others = append(others, child{name: "@views.sql", node: p.views})
+	dir := p.dir()
+	dir.Open = func(ctx context.Context) (kernel.Listing, error) {
+		point, err := p.point(ctx, current)
+		return listing(point.Label(), func(ctx context.Context) ([]kernel.Entry, error) {
+			schemas, err := point.Schemas(ctx)
+			entries := listed(others)
+			for _, schema := range schemas {
+				entries = append(entries, kernel.Entry{Name: names.Escape(schema.GetName()), Type: kernel.Directory})
+			}
+			return entries, err
+		}), err
+	}
+	dir.Lookup = func(ctx context.Context, segment string) (kernel.Node, error) {
+		if c := find(others, segment); c != nil {
+			return c.node(ctx)
+		}
+		name, ok := names.Unescape(segment)
+		if !ok {
+			return nil, errNoEntry
+		}
+		_, err := knownFirst(p, func(wanted freshness) (snapshots.Point, error) { return p.schemaAt(ctx, wanted, name) })
+		return p.schemaDir(name), err
+	}
+	return dir
+}
+
+// snapshotsDir is @snapshot. A union's lists nothing: any number of each root goes with any of the others'.
+func (p place) snapshotsDir() *kernel.Dir {
+	dir := p.dir()
+	dir.Open = func(ctx context.Context) (kernel.Listing, error) {
+		head, err := p.point(ctx, current)
+		if err != nil || p.lake.IsUnion() {
+			return fixedListing(nil), err
+		}
+		return kernel.Listing{Version: keptVersion(head), Entries: func(ctx context.Context) (kernel.Entries, error) {
+			var numbers []int64
+			err := head.Parts[0].Root.Read(ctx, func(c *catalog.Catalog) (err error) {
+				numbers, err = c.Kept(ctx, head.Parts[0].Number)
+				return err
+			})
+			return numbered(numbers), err
+		}}, nil
+	}
+	dir.Lookup = func(ctx context.Context, label string) (kernel.Node, error) {
+		point, err := p.lake.At(ctx, label)
+		if err != nil {
+			return nil, err
+		}
+		frozen := p.at(point)
+		snapshot := frozen.schemasDir([]child{{name: "@info.json", node: frozen.info}})
+		snapshot.Expires, snapshot.Version = true, identity(point)
+		return snapshot, nil
+	}
+	return dir
+}
+
+// identity tells a point from one of the same label whose roots have since been replaced by others.
+func identity(point snapshots.Point) (version string) {
+	for _, part := range point.Parts {
+		version += fmt.Sprintf("%p", part.Root)
+	}
+	return version
+}
+
+// keptVersion is equal for two heads only if the same snapshots are kept.
+func keptVersion(head snapshots.Point) string {
+	version := head.Label()
+	for _, part := range head.Parts {
+		version += fmt.Sprint(" ", part.Root.Known().Head.RetentionChanges)
+	}
+	return version
+}
+
+func numbered(numbers []int64) kernel.Entries {
+	return kernel.Entries{Len: len(numbers), At: func(i int) kernel.Entry {
+		return kernel.Entry{Name: strconv.FormatInt(numbers[i], 10), Type: kernel.Directory}
+	}}
+}
+
+func link(prefix string, resolve func(context.Context) (snapshots.Point, error)) *kernel.Link {
+	return &kernel.Link{Target: func(ctx context.Context) (string, time.Time, error) {
+		point, err := resolve(ctx)
+		if err != nil {
+			return "", time.Time{}, err
+		}
+		modified, err := point.Time(ctx)
+		return prefix + point.Label(), modified, err
+	}}
+}
+
+// linkIfFound is a link from @tag or @time.
+func linkIfFound(ctx context.Context, resolve func(context.Context) (snapshots.Point, error)) (kernel.Node, error) {
+	_, err := resolve(ctx)
+	return link("../"+snapshotsName+"/", resolve), err
+}
+
+// tagsDir is @tag.
+func (p place) tagsDir() *kernel.Dir {
+	dir := p.dir()
+	dir.Open = func(ctx context.Context) (kernel.Listing, error) {
+		tags, err := p.lake.Tags(ctx)
+		entries := make([]kernel.Entry, len(tags))
+		for i, tag := range tags {
+			entries[i] = kernel.Entry{Name: names.Escape(tag), Type: kernel.Symlink}
+		}
+		return fixedListing(entries), err
+	}
+	dir.Lookup = func(ctx context.Context, segment string) (kernel.Node, error) {
+		name, ok := names.Unescape(segment)
+		if !ok {
+			return nil, errNoEntry
+		}
+		return linkIfFound(ctx, func(ctx context.Context) (snapshots.Point, error) { return p.lake.AtTag(ctx, name) })
+	}
+	return dir
+}
+
+func nothingListed(context.Context) (kernel.Listing, error) { return fixedListing(nil), nil }
+
+// timesDir is @time.
+func (p place) timesDir() *kernel.Dir {
+	dir := p.dir()
+	dir.Open, dir.Lookup = nothingListed, func(ctx context.Context, segment string) (kernel.Node, error) {
+		text, _ := url.PathUnescape(segment) // Spark cannot have a colon in a path
+		instant, ok := snapshots.ParseInstant(text)
+		if !ok {
+			return nil, errNoEntry
+		}
+		return linkIfFound(ctx, func(ctx context.Context) (snapshots.Point, error) { return p.lake.AtTime(ctx, instant) })
+	}
+	return dir
+}

@@ -1,0 +1,124 @@
+package ducklake
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+var geometryTypes = []string{"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "linestring_z", "geometrycollection"}
+
+// Definition returns a table's columns, partitioning and comment at a snapshot. It calls notice for
+// what cannot be kept and does not affect the rows.
+func (c *Catalog) Definition(t *Table, snapshot int64, notice func(string)) (*schema.Definition, error) {
+	definition := &schema.Definition{Comment: CommentAt(c.Comments[t.ID], 0, snapshot)}
+	children := map[int64][]Column{}
+	for _, row := range t.Columns {
+		if definition.NextColumnId = max(definition.NextColumnId, row.ID+1); row.Has(snapshot) {
+			children[row.Parent] = append(children[row.Parent], row)
+		}
+	}
+	var build func(parent int64, depth int) ([]*schema.Column, error)
+	build = func(parent int64, depth int) (columns []*schema.Column, err error) {
+		for _, row := range children[parent] {
+			column, err := columnOf(row, notice)
+			if err == nil && depth <= schema.MaxDepth {
+				column.Children, err = build(row.ID, depth+1)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("column %s: %w", row.Name, err)
+			}
+			if column.Kind == schema.List && len(column.Children) == 1 {
+				column.Children[0].Name = schema.ElementName
+			}
+			column.Comment, columns = CommentAt(t.ColumnComments, row.ID, snapshot), append(columns, column)
+		}
+		return columns, nil
+	}
+	var err error
+	if definition.Columns, err = build(NoParent, 0); err == nil {
+		err = schema.Check(definition.Columns)
+	}
+	if at := slices.IndexFunc(t.Partitionings, func(p Partitioning) bool { return p.Has(snapshot) }); at >= 0 && err == nil {
+		for _, key := range t.Partitionings[at].Keys {
+			if converted := key.Convert(definition.Columns); converted != nil {
+				definition.PartitionBy = append(definition.PartitionBy, converted)
+			} else {
+				notice(fmt.Sprintf("its partition key %s of column %d has no counterpart, and is left out", key.Transform, key.Column))
+			}
+		}
+	}
+	return definition, err
+}
+
+func columnOf(row Column, notice func(string)) (*schema.Column, error) {
+	if slices.Contains(geometryTypes, row.Type) {
+		row.Type = "GEOMETRY"
+	}
+	column, err := schema.ParseLakeType(row.Type)
+	if err != nil || row.ID < 1 {
+		return nil, fault.Invalid.Errorf("%w; change the column in the DuckLake, and import from that snapshot on with --from-snapshot", cmp.Or(err, fmt.Errorf("its id is %d", row.ID)))
+	}
+	// DuckLake marks the fields that it alters as NOT NULL, though they are not.
+	column.Id, column.Name, column.NotNull = row.ID, row.Name, !row.NullsAllowed && row.Parent == NoParent
+	if row.InitialDefault != nil {
+		if err := schema.SetDefault(column, *row.InitialDefault); err != nil {
+			return nil, err
+		}
+		column.InitialDefault, column.Default = column.Default, nil
+	}
+	if row.Default != nil && (row.DefaultIsExpression || schema.SetDefault(column, *row.Default) != nil) {
+		notice(fmt.Sprintf("the default of column %s, %s, is not a constant, and is left out", row.Name, *row.Default))
+	}
+	return column, nil
+}
+
+// Convert returns a key as rlfs has it, or nil. DuckLake's month, day and hour are parts of a date, and
+// rlfs's are whole periods, which divide the rows as finely or more so.
+func (k PartitionKey) Convert(columns []*schema.Column) *records.PartitionKey {
+	key, name := &records.PartitionKey{ColumnId: k.Column}, strings.TrimPrefix(k.Transform, "epoch_")
+	if _, err := fmt.Sscanf(name, "bucket(%d)", &key.Buckets); err == nil {
+		name = "bucket"
+	}
+	transform, known := records.Transform_value["TRANSFORM_"+strings.ToUpper(name)]
+	key.Transform = records.Transform(transform)
+	if path := schema.ByID(columns, k.Column); !known || len(path) != 1 || schema.CheckPartition(key, path.Column()) != nil {
+		return nil
+	}
+	return key
+}
+
+// HashesAlike reports whether DuckLake is known to put a column's values in the same buckets as rlfs.
+func HashesAlike(c *schema.Column) bool {
+	return c.Kind == schema.Varchar || schema.FamilyOf(c) == schema.Integers && !schema.IsUnsigned(c)
+}
+
+// Locate joins the parts of a file's path, as far as each is relative. A path that is not relative,
+// and not absolute either, starts at home, which is the catalog's folder.
+func Locate(home string, parts ...Path) string {
+	var joined string
+	for _, part := range parts {
+		if !part.Relative || joined == "" {
+			joined = ""
+		} else if !strings.HasSuffix(joined, "/") {
+			joined += "/"
+		}
+		joined += part.Text
+	}
+	joined = strings.TrimPrefix(joined, "file://")
+	for alias, scheme := range map[string]string{"gcs://": "gs://", "az://": "azblob://", "azure://": "azblob://", "s3a://": "s3://", "r2://": "s3://"} {
+		if rest, ok := strings.CutPrefix(joined, alias); ok {
+			return scheme + rest
+		}
+	}
+	if strings.Contains(joined, "://") || filepath.IsAbs(joined) {
+		return joined
+	}
+	return filepath.Join(home, joined)
+}

@@ -1,0 +1,16 @@
+package snapshots
+
+import "github.com/rlfs/rlfs/internal/telemetry"
+
+// Sample reports each root's head, lag and requests, and the cache's counts.
+func (r *Roots) Sample(sample telemetry.Sample) {
+	for _, root := range r.All() {
+		if known := root.Known(); known != nil {
+			age, _ := root.Health()
+			sample("head_snapshot", "The newest snapshot.", float64(known.Head.Snapshot), "root", root.Name)
+			sample("sync_lag_seconds", "How long ago the head was last confirmed.", age.Seconds(), "root", root.Name)
+		}
+		sample.Store(root.Name, &root.places.Root.Counts)
+	}
+	sample.Cache(r.Cache.Counts())
+}
