@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,6 +42,8 @@ const (
 type Options struct {
 	// Union joins the roots' tables by name. Otherwise several roots stand side by side.
 	Union bool
+	// Named shows even a single root under its name, as a set that may grow needs.
+	Named bool
 	// CacheDir and CacheSize are the disk cache's. Without either, there is none.
 	CacheDir  string
 	CacheSize int64
@@ -86,7 +89,7 @@ func Open(ctx context.Context, specs []string, options Options) (_ *Roots, err e
 	r.caches = lsm.NewCaches(r.Cache, options.Memory/12)
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.members.Store(new([]*Root))
-	r.named = options.Union || len(specs) != 1 || hasName.MatchString(specs[0])
+	r.named = options.Named || options.Union || len(specs) != 1 || hasName.MatchString(specs[0])
 	if err := r.change(ctx, specs, true); err != nil {
 		r.Close()
 		return nil, err
@@ -99,8 +102,17 @@ var (
 	hasName   = regexp.MustCompile(`^[^/:=]*=`)
 )
 
-// SplitSpec returns the name, given or not, and the location of NAME=ROOT or ROOT.
-func SplitSpec(spec string) (string, store.Location, error) {
+// AbsoluteSpec makes the path in NAME=ROOT or ROOT absolute. It starts at dir, or if that is empty at the working folder.
+func AbsoluteSpec(spec, dir string) (_ string, err error) {
+	name := hasName.FindString(spec)
+	if spec = spec[len(name):]; spec != "" && !strings.Contains(spec, "://") && !filepath.IsAbs(spec) {
+		spec, err = filepath.Abs(filepath.Join(dir, spec))
+	}
+	return name + spec, err
+}
+
+// splitSpec returns the name, given or not, and the location of NAME=ROOT or ROOT.
+func splitSpec(spec string) (string, store.Location, error) {
 	var name string
 	if hasName.MatchString(spec) {
 		name, spec, _ = strings.Cut(spec, "=")
@@ -159,7 +171,7 @@ func (r *Roots) change(ctx context.Context, specs []string, mustOpen bool) (err 
 }
 
 func (r *Roots) member(ctx context.Context, spec string, old []*Root) (*Root, error) {
-	name, location, err := SplitSpec(spec)
+	name, location, err := splitSpec(spec)
 	if err != nil {
 		return nil, err
 	}

@@ -247,3 +247,14 @@ func (s *Session) explain(err error) error {
 	}
 	return fault.Invalid.Errorf("%s", message)
 }
+
+// Version is DuckDB's.
+func Version(ctx context.Context) (version string, err error) {
+	db, err := openDuckDB()
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	err = db.QueryRowContext(ctx, "SELECT version()").Scan(&version)
+	return version, err
+}

@@ -112,14 +112,17 @@ func (c *compacting) run(ctx context.Context, sortBy string) ([]merge, error) {
 	if err != nil {
 		return nil, err
 	}
-	dirty, err := c.objectsWithDeadBytes(ctx, members)
-	if err != nil {
+	dead := deadBytes{}
+	for _, m := range members {
+		dead.count(m.file.Record(0).Objects)
+	}
+	if err := dead.keepFreeable(ctx, c.catalog); err != nil {
 		return nil, err
 	}
 	merges, alone := c.choose(members)
 	merged := len(merges)
 	for _, m := range alone {
-		if slices.ContainsFunc(m.file.Record(0).Objects, func(use *records.ObjectUse) bool { return dirty[use.Name] }) {
+		if slices.ContainsFunc(m.file.Record(0).Objects, func(use *records.ObjectUse) bool { return dead[use.Name] > 0 }) {
 			merges = append(merges, merge{inputs: []*member{m}})
 		}
 	}
@@ -134,7 +137,7 @@ func (c *compacting) run(ctx context.Context, sortBy string) ([]merge, error) {
 		merges[i].outputs, err = c.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
 			files, err := c.withLayouts(ctx, c.t.base.ID, merges[i].inputs)
 			if err == nil {
-				files[0], err = step.Detach(ctx, files[0], func(object string) bool { return dirty[object] })
+				files[0], err = step.Detach(ctx, files[0], func(object string) bool { return dead[object] > 0 })
 			}
 			return files, err
 		})
@@ -200,27 +203,4 @@ func bins(members []*member, limit int64) (all [][]*member) {
 		all[len(all)-1] = append(all[len(all)-1], m)
 	}
 	return all
-}
-
-// objectsWithDeadBytes finds the objects that gc could delete but for a part that a live file uses.
-func (c *compacting) objectsWithDeadBytes(ctx context.Context, members []*member) (map[string]bool, error) {
-	unaccounted := map[string]int64{}
-	for _, m := range members {
-		for _, use := range m.file.Record(0).Objects {
-			if _, seen := unaccounted[use.Name]; !seen {
-				unaccounted[use.Name] = use.Size
-			}
-			unaccounted[use.Name] -= use.Held
-		}
-	}
-	dirty := map[string]bool{}
-	for name, bytes := range unaccounted {
-		if bytes > 0 {
-			object, err := c.catalog.Object(ctx, name)
-			if dirty[name] = object.GetOwned(); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return dirty, nil
 }

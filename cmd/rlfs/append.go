@@ -1,0 +1,62 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/writer"
+)
+
+func (a *app) appendCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "append ROOT TABLE FILE...",
+		Short: "Add the rows of Parquet, CSV or JSON files to a table",
+		Long: `Add the rows of Parquet, CSV, TSV, JSON or JSON lines files to a table, in one commit.
+
+FILE may be a folder (also Hive-partitioned), a bucket's URL, or - for standard input.
+Columns are matched by name. A value that does not fit is refused with its line and column.`,
+		Example: `  rlfs append lake flights flights.parquet --create
+  gunzip -c orders.csv.gz | rlfs append lake orders -
+  rlfs append lake orders today.csv --replace-where "placed >= '2026-12-25'"
+  rlfs append lake events s3://bucket/events --in-place --create`,
+		Args: cobra.MinimumNArgs(3),
+	}
+	change, flags := &api.Append{}, command.Flags()
+	flags.BoolVar(&change.Create, "create", false, "make the table, with the files' columns, if there is none")
+	flags.StringVar(&change.PartitionBy, "partition-by", "", "with --create, "+partitionByUsage)
+	flags.BoolVar(&change.Replace, "replace", false, "delete every row first, in the same commit")
+	flags.StringVar(&change.ReplaceWhere, "replace-where", "", "delete the rows that match this `SQL` first, in the same commit")
+	flags.BoolVar(&change.AddColumns, "add-columns", false, "add the columns that the table lacks")
+	inPlace := flags.Bool("in-place", false, "use Parquet files where they are, and never change or delete them")
+	command.MarkFlagsMutuallyExclusive("replace", "replace-where")
+	in, c := newInputFlags(flags), a.newCommitFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		ctx, files := command.Context(), args[2:]
+		change.Table, c.request.Mutations = args[1], []*api.Mutation{{Kind: &api.Mutation_Append{Append: change}}}
+		switch change.Read, err = in.options(); {
+		case err != nil:
+			return err
+		case flags.Changed("replace-where") && strings.TrimSpace(change.ReplaceWhere) == "": // as from a variable that was not set
+			return fault.Usage.Errorf("--replace-where is empty; to replace every row, pass --replace")
+		case *inPlace && slices.Contains(files, "-"):
+			return fault.Usage.Errorf("--in-place cannot take standard input")
+		}
+		if err := checkInputs(files); err != nil {
+			return err
+		}
+		return c.commit(ctx, args[0], func(session *writer.Session, request *api.CommitRequest) (_ *api.CommitResponse, err error) {
+			if *inPlace {
+				return session.Adopt(ctx, request, files)
+			}
+			if change.Files, err = a.inputFiles(ctx, session, files); err != nil {
+				return nil, err
+			}
+			return session.Commit(ctx, request)
+		})
+	}
+	return command
+}

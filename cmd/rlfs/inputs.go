@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/writer"
+)
+
+// inputFlags settle what a CSV or JSON file leaves open.
+type inputFlags struct {
+	read     *api.ReadOptions
+	skipRows number
+	types    []string
+}
+
+func addValueFlags(flags *pflag.FlagSet, read *api.ReadOptions) {
+	flags.StringVar(&read.DateOrder, "date-order", "", "what 03/04/2026 means: `dmy|mdy`")
+	flags.StringVar(&read.TimeZone, "time-zone", "", "the `ZONE` of times without an offset, for TIMESTAMPTZ columns")
+	flags.StringVar(&read.Epoch, "epoch", "", "the unit of timestamps that are numbers: `s|ms|us|ns`")
+}
+
+func newInputFlags(flags *pflag.FlagSet) *inputFlags {
+	in := &inputFlags{read: &api.ReadOptions{}}
+	flags.StringVar(&in.read.Format, "format", "", "the files' format, if neither name nor content tells: `csv|tsv|json|parquet`")
+	flags.StringVar(&in.read.Delimiter, "delimiter", "", "the `CHAR` between CSV fields")
+	flags.StringVar(&in.read.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252")
+	flags.Var(&in.skipRows, "skip-rows", "how many lines stand above the header")
+	flags.BoolVar(&in.read.NoHeader, "no-header", false, "the first row is data")
+	flags.StringArrayVar(&in.read.Nulls, "null", nil, "a `TEXT` that means NULL, besides an empty field")
+	flags.StringVar(&in.read.Decimal, "decimal", "", "the decimal `MARK`: a point or a comma")
+	addValueFlags(flags, in.read)
+	flags.StringArrayVar(&in.types, "type", nil, "`COLUMN=TYPE` for a new column, rather than the type that its values suggest")
+	return in
+}
+
+func (in *inputFlags) options() (*api.ReadOptions, error) {
+	if skip := in.skipRows.value; skip != nil {
+		in.read.SkipRows = new(int32(min(*skip, 1<<30)))
+	}
+	in.read.Types = map[string]string{}
+	for _, pair := range in.types {
+		at := strings.LastIndexByte(pair, '=')
+		if at <= 0 {
+			return nil, fault.Usage.Errorf("--type %s is not of the form COLUMN=TYPE", pair)
+		}
+		in.read.Types[pair[:at]] = pair[at+1:]
+	}
+	return in.read, nil
+}
+
+// checkInputs refuses what can be seen to be wrong before any writer is started.
+func checkInputs(arguments []string) error {
+	if first := slices.Index(arguments, "-"); first >= 0 && slices.Contains(arguments[first+1:], "-") {
+		return fault.Usage.Errorf("standard input can be read only once")
+	}
+	if slices.Contains(arguments, "") {
+		return fault.Usage.Errorf("the name of a file is empty")
+	}
+	return nil
+}
+
+// inputFiles turns arguments into files: - is standard input, a URL is copied from its bucket, and
+// a path is left for the client to upload.
+func (a *app) inputFiles(ctx context.Context, session *writer.Session, arguments []string) (files []*api.File, err error) {
+	for _, argument := range arguments {
+		found := []*api.File{{Source: &api.File_Path{Path: argument}}}
+		if scheme, _, isURL := strings.Cut(argument, "://"); isURL && !strings.Contains(scheme, "/") {
+			var notices []string
+			found, notices, err = session.UploadFrom(ctx, argument)
+			a.notify(notices...)
+		} else if argument == "-" {
+			found[0], err = session.Upload(ctx, "standard input", os.Stdin)
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}

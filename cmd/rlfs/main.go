@@ -1,0 +1,108 @@
+// Command rlfs mounts a lakehouse as a read-only directory tree, and changes it.
+//
+// There is a file here for each command. They hold flags and wiring only.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	_ "time/tzdata" // --time-zone must work where the system has no zone files
+
+	"github.com/spf13/cobra"
+
+	"github.com/rlfs/rlfs/internal/fault"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
+	os.Exit(run(ctx, os.Args))
+}
+
+var exitCodes = map[fault.Kind]int{
+	fault.Failed: 1, fault.Invalid: 1, fault.NotFound: 1, fault.Usage: 2, fault.Conflict: 3, fault.Fenced: 4, fault.Unknown: 5,
+}
+
+func run(ctx context.Context, arguments []string) int {
+	a := &app{arguments: arguments[1:]}
+	var err error
+	if filepath.Base(arguments[0]) == mountHelper {
+		a.arguments, err = mountHelperArguments(a.arguments)
+	}
+	if err == nil {
+		err = a.execute(ctx)
+	}
+	if a.progress.finish(); err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[daemonExit](err); ok {
+		return int(code)
+	}
+	code := exitCodes[fault.KindOf(err)]
+	if a.json {
+		_ = json.NewEncoder(os.Stderr).Encode(map[string]any{"error": err.Error(), "exit_code": code}) // there is nowhere left to report to
+	} else {
+		fmt.Fprintln(os.Stderr, "rlfs:", printable(err.Error(), '\n'))
+	}
+	return code
+}
+
+func (a *app) execute(ctx context.Context) error {
+	root := a.rootCommand()
+	root.SetArgs(a.arguments)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.running {
+		return fault.Usage.Errorf("%w\nusage: %s\nsee: %s --help", err, command.UseLine(), command.CommandPath())
+	}
+	return err
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "rlfs",
+		Short: "Mount a lakehouse as a read-only directory tree",
+		Long: `rlfs mounts a lakehouse as a read-only directory tree. Every snapshot is a folder, and a
+table's data/ is plain Parquet that holds exactly its rows.
+
+ROOT is a local folder, or an s3://, gs:// or azblob:// URL with a path.
+Every flag can also be set as a variable: --cache-dir is RLFS_CACHE_DIR.
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 another writer, 5 outcome unknown.`,
+		Example: `  rlfs init lake
+  rlfs append lake flights flights.parquet --create
+  rlfs mount lake mnt --daemon
+  duckdb -c "SELECT count(*) FROM 'mnt/@snapshot/1/main/flights/data/*.parquet'"`,
+		Version:           version().Version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: a.prepare,
+	}
+	a.addFlags(root.PersistentFlags())
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Start", []*cobra.Command{a.demoCommand(), a.initCommand(), a.importCommand()}},
+		{"Read", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.warmCommand(), a.sqlCommand(), a.serveCommand(), a.logCommand(), a.exportCommand()}},
+		{"Change", []*cobra.Command{
+			a.createCommand(), a.appendCommand(), a.deleteCommand(), a.updateCommand(), a.upsertCommand(), a.alterCommand(), a.renameCommand(),
+			a.dropCommand(), a.viewCommand(), a.commentCommand(), a.tagCommand(), a.restoreCommand(), a.revertCommand(), a.applyCommand(),
+			a.captureCommand(), a.sealCommand(),
+		}},
+		{"Operate", []*cobra.Command{a.writerCommand(), a.statusCommand(), a.compactCommand(), a.expireCommand(), a.gcCommand(), a.verifyCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, command := range group.commands {
+			command.GroupID, command.Flags().SortFlags = group.title, false
+			root.AddCommand(command)
+		}
+	}
+	root.AddCommand(a.versionCommand())
+	return root
+}

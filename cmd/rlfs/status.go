@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/writer"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "status ROOT",
+		Short: "Show the head, the writer, sizes, and what compact and gc would gain",
+		Example: `  rlfs status lake
+  rlfs status lake --json | jq .head`,
+		Args: cobra.ExactArgs(1),
+	}
+	timeout := span(snapshots.DefaultTimeout)
+	command.Flags().Var(&timeout, "timeout", "how long to keep trying the store")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		status, err := writer.Inspect(command.Context(), args[0], writer.Options{Timeout: time.Duration(timeout), Logger: a.logger})
+		if err != nil {
+			return err
+		}
+		return a.result(struct {
+			*writer.Status
+			GC freedJSON `json:"gc"`
+		}{status, newFreedJSON(status.Collectable)}, "%s", statusText(status))
+	}
+	return command
+}
+
+func statusText(s *writer.Status) string {
+	var text strings.Builder
+	out := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "root\t%s (format %d)\n", cell(s.Root), s.Format)
+	fmt.Fprintf(out, "head\t%d, %s\n", s.Head, humanize.Time(s.HeadTime))
+	fmt.Fprintf(out, "oldest\t%d, and %s\n", s.Oldest, counted(int64(len(s.Tags)), "tag"))
+	fmt.Fprintf(out, "writer\t%s\n", writerText(s.Writer))
+	fmt.Fprintf(out, "data\t%s for all kept snapshots, and %s adopted in place\n", bytesText(s.StoredBytes), bytesText(s.AdoptedBytes))
+	fmt.Fprintf(out, "catalog\t%s\n", bytesText(s.CatalogBytes))
+	fmt.Fprintf(out, "gc\twould free %s now\n", newFreedJSON(s.Collectable).amount)
+	if len(s.Tables) > 0 {
+		fmt.Fprint(out, "\nTABLE\tROWS\tFILES\tSIZE\tCOMPACT WOULD\n")
+	}
+	for _, t := range s.Tables {
+		var gains []string
+		if t.FilesAfterCompaction < t.Files {
+			gains = append(gains, "leave "+counted(t.FilesAfterCompaction, "file"))
+		}
+		if t.StraddlingFiles > 0 {
+			gains = append(gains, "split "+counted(t.StraddlingFiles, "file"))
+		}
+		if t.DeadBytes > 0 {
+			gains = append(gains, "release "+bytesText(t.DeadBytes))
+		}
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", cell(t.Table), humanize.Comma(t.Rows), humanize.Comma(t.Files), bytesText(t.Bytes), cmp.Or(strings.Join(gains, ", "), "gain nothing"))
+	}
+	out.Flush()
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func writerText(w *writer.Holder) string {
+	switch {
+	case w == nil:
+		return "none"
+	case !w.Live:
+		return fmt.Sprintf("none: process %d on %s was last seen %s, and the next writer takes over", w.PID, cell(w.Host), humanize.Time(w.LastSeen))
+	case w.Socket == "":
+		return fmt.Sprintf("one command, process %d on %s", w.PID, cell(w.Host))
+	}
+	return fmt.Sprintf("process %d on %s, with the socket %s", w.PID, cell(w.Host), cell(w.Socket))
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rlfs/rlfs/api"
+)
+
+func (a *app) tagCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "tag ROOT NAME [N]",
+		Short: "Name a snapshot, by default the head, and keep it from expiring",
+		Example: `  rlfs tag lake year-end 41
+  rlfs tag lake published --move
+  rlfs tag lake year-end --delete`,
+		Args: cobra.RangeArgs(2, 3),
+	}
+	change := &api.Tag{}
+	command.Flags().BoolVar(&change.Move, "move", false, "point the tag at another snapshot if it exists")
+	command.Flags().BoolVar(&change.Delete, "delete", false, "delete the tag")
+	command.MarkFlagsMutuallyExclusive("move", "delete")
+	return a.mutating(command, func(args []string) (_ *api.Mutation, err error) {
+		if change.Name = args[0]; len(args) > 1 {
+			change.Snapshot = new(int64)
+			*change.Snapshot, err = parseSnapshot(args[1])
+		}
+		return &api.Mutation{Kind: &api.Mutation_Tag{Tag: change}}, err
+	})
+}

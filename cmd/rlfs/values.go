@@ -1,0 +1,116 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/rlfs/rlfs/internal/fault"
+)
+
+// size is a flag that takes bytes, such as 512MiB.
+type size int64
+
+func (s *size) Type() string   { return "SIZE" }
+func (s *size) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(*s)), " ", "") }
+
+func (s *size) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	if *s = size(bytes); err != nil || bytes > math.MaxInt64/8 {
+		return errors.New("give a size, such as 512MiB or 10GiB")
+	}
+	return nil
+}
+
+// budget is a size of memory, which must be enough to work in.
+type budget struct{ size }
+
+const leastMemory = 32 << 20
+
+func (b *budget) Set(text string) error {
+	if err := b.size.Set(text); err != nil || b.size >= leastMemory {
+		return err
+	}
+	return errors.New("give at least 32MiB")
+}
+
+// span is a flag that takes a duration, which may begin with days.
+type span time.Duration
+
+var days = regexp.MustCompile(`^(\d{1,5})d(.*)$`)
+
+func (s *span) Type() string { return "DURATION" }
+
+func (s *span) String() string {
+	if *s == 0 {
+		return "0"
+	}
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(time.Duration(*s).String())
+}
+
+func (s *span) Set(text string) error {
+	var whole time.Duration
+	if match := days.FindStringSubmatch(text); match != nil {
+		count, _ := strconv.Atoi(match[1]) // at most five digits
+		whole, text = time.Duration(count)*24*time.Hour, "0"+match[2]
+	}
+	rest, err := time.ParseDuration(text)
+	if *s = span(whole + rest); err != nil || rest < 0 || *s < 0 {
+		return errors.New("give a duration, such as 250ms, 30s, 12h or 7d")
+	}
+	return nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+// oneOf returns a choice whose default is the first word.
+func oneOf(allowed ...string) choice { return choice{allowed[0], allowed} }
+
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Set(text string) error {
+	if c.value = text; !slices.Contains(c.allowed, text) {
+		return fmt.Errorf("give one of %s", strings.Join(c.allowed, ", "))
+	}
+	return nil
+}
+
+// number is a flag that takes a whole number, and is nil until it is set.
+type number struct{ value *int64 }
+
+func (n *number) Type() string { return "N" }
+
+func (n *number) String() string {
+	if n.value == nil {
+		return ""
+	}
+	return strconv.FormatInt(*n.value, 10)
+}
+
+func (n *number) Set(text string) error {
+	value, err := strconv.ParseInt(text, 10, 64)
+	if n.value = &value; err != nil || value < 0 {
+		return errors.New("give a whole number, 0 or more")
+	}
+	return nil
+}
+
+func parseSnapshot(text string) (int64, error) {
+	var n number
+	if n.Set(text) != nil {
+		return 0, fault.Usage.Errorf("%q is not the number of a snapshot; rlfs log lists them", text)
+	}
+	return *n.value, nil
+}
