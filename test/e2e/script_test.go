@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rlfs/rlfs/test/rig"
+)
+
+// TestScripts runs the transcripts in testdata/script. Besides testscript's own commands they have:
+//
+//	rlfs ARG...            runs it, and it must succeed
+//	fails CODE RE ARG...   runs it, and it must exit so, with a message that matches
+//	mount ARG...           rlfs mount --daemon, until the script ends
+//	duck SQL [LINE...]     runs a statement in DuckDB; a query must give exactly these rows
+//	ls DIR [NAME...]       the folder must list exactly these
+//	errno PATH TEXT        reading the path must fail so
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, rig.Environment(rig.TempDir(t), binary)...)
+			env.Values["duck"] = sync.OnceValue(func() *rig.Duck { return rig.NewDuck(t) })
+			env.Values["t"] = env.T()
+			env.Defer(func() { rig.UnmountUnder(env.WorkDir) })
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"rlfs": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(ts.Exec("rlfs", args...)) },
+			"fails": func(ts *testscript.TestScript, _ bool, args []string) {
+				exit, _ := errors.AsType[*exec.ExitError](ts.Exec("rlfs", args[2:]...))
+				if exit == nil || fmt.Sprint(exit.ExitCode()) != args[0] || !regexp.MustCompile(args[1]).MatchString(ts.ReadFile("stderr")) || ts.ReadFile("stdout") != "" && args[2] != "capture" && args[2] != "verify" {
+					ts.Fatalf("got %v; want exit %s with a match for %q, and no output", exit, args[0], args[1])
+				}
+			},
+			"mount": func(ts *testscript.TestScript, _ bool, args []string) {
+				rig.NeedFUSE(ts.Value("t").(rig.T))
+				ts.Check(ts.Exec("rlfs", append([]string{"mount", "--daemon"}, args...)...))
+			},
+			"duck": scriptDuck,
+			"ls": func(ts *testscript.TestScript, _ bool, args []string) {
+				entries, err := os.ReadDir(ts.MkAbs(args[0]))
+				if ts.Check(err); !slices.EqualFunc(entries, args[1:], func(entry fs.DirEntry, name string) bool { return entry.Name() == name }) {
+					ts.Fatalf("it lists %v", entries)
+				}
+			},
+			"errno": func(ts *testscript.TestScript, _ bool, args []string) {
+				_, err := os.ReadFile(ts.MkAbs(args[0]))
+				if errors.Is(err, syscall.EISDIR) {
+					_, err = os.ReadDir(ts.MkAbs(args[0]))
+				}
+				if err == nil || !strings.Contains(err.Error(), args[1]) {
+					ts.Fatalf("got %v", err)
+				}
+			},
+		},
+	})
+}
+
+// scriptDuck takes `path` for a string that is a path in the script's folder, since quotes are awkward there.
+func scriptDuck(ts *testscript.TestScript, _ bool, args []string) {
+	duck := ts.Value("duck").(func() *rig.Duck)()
+	statement := regexp.MustCompile("`[^`]*`").ReplaceAllStringFunc(args[0], func(path string) string { return rig.Quote(ts.MkAbs(strings.Trim(path, "`"))) })
+	if !strings.HasPrefix(statement, "SELECT") && !strings.HasPrefix(statement, "FROM") {
+		ts.Check(errorOf(duck.DB.Exec(statement)))
+		return
+	}
+	rows, err := duck.Try(statement)
+	if ts.Check(err); rows != strings.Join(args[1:], "\n") {
+		ts.Fatalf("got:\n%s", rows)
+	}
+}

@@ -1,0 +1,115 @@
+// Package rig runs the real rlfs binary, real mounts, DuckDB and object stores on loopback, for the
+// tests and the benchmarks. Everything that it starts ends with the test.
+package rig
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// T is a test, or a benchmark's stand-in for one.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Errorf(format string, args ...any)
+	Skipf(format string, args ...any)
+	Cleanup(func())
+}
+
+// Check ends the test on an error.
+func Check(t T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// Unavailable skips a test for want of something, which under CI is a failure.
+func Unavailable(t T, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Tool returns the path of a program that the tests can do without.
+func Tool(t T, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Unavailable(t, "%s is not on PATH; .ci/install installs it", name)
+	}
+	return path
+}
+
+// Shared returns the path of a file of outside test data.
+func Shared(t T, path string) string {
+	t.Helper()
+	dir := os.Getenv("RLFS_SHARED")
+	if dir == "" {
+		t.Skipf("RLFS_SHARED is not set, so %s is not at hand", path)
+	}
+	path = filepath.Join(dir, path)
+	_, err := os.Stat(path)
+	Check(t, err)
+	return path
+}
+
+// TempDir returns a folder whose path is short enough for a socket.
+func TempDir(t T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "rig")
+	Check(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // a test may have left it unremovable
+	dir, err = filepath.EvalSymlinks(dir)
+	Check(t, err)
+	return dir
+}
+
+// Eventually waits for something to become true. Its patience is no measure of speed.
+func Eventually(t T, what string, holds func() bool) {
+	t.Helper()
+	for start, pause := time.Now(), time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Since(start) > 90*time.Second {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// FreeAddress returns an address on loopback that nothing listens on.
+func FreeAddress(t T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Checkout is the top of the source tree.
+func Checkout() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Build compiles rlfs into a folder, with the race detector if this program has it.
+func Build(dir string) (string, error) {
+	path := filepath.Join(dir, "rlfs")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-race="+strconv.FormatBool(HasRaceDetector()), "-o", path, "./cmd/rlfs")
+	build.Dir, build.Stderr = Checkout(), os.Stderr
+	return path, build.Run()
+}
+
+// HasRaceDetector reports whether this program was built with -race.
+func HasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
