@@ -6,12 +6,8 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-const (
-	// maxInlinePairs is the size past which a commit's pairs go to SSTs that its entry names.
-	maxInlinePairs = 1 << 20
-	// maxBatchMemory is the size past which they go there before the batch is complete.
-	maxBatchMemory = 16 << 20
-)
+// maxBatchMemory is the size past which a batch's pairs go to SSTs before it is complete.
+const maxBatchMemory = 16 << 20
 
 // Batch is changes on top of a view. Its own reads see them. It is not safe for concurrent use,
 // except that reads may run beside each other.

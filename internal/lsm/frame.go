@@ -62,10 +62,13 @@ func openFrame(kind frameKind, frame []byte) ([]byte, error) {
 	if end < frameHeader || string(frame[:len(frameMagic)]) != frameMagic {
 		return nil, damaged("it does not start as an rlfs object does")
 	}
-	if crc32.Checksum(frame[:end], castagnoli) != binary.BigEndian.Uint32(frame[end:]) {
+	version := int(binary.BigEndian.Uint16(frame[frameHeader-2:]))
+	switch intact := crc32.Checksum(frame[:end], castagnoli) == binary.BigEndian.Uint32(frame[end:]); {
+	case !intact && version != FormatVersion:
+		return nil, damaged("it fails its checksum, unless %v", VersionError{version})
+	case !intact:
 		return nil, damaged("it fails its checksum")
-	}
-	if version := int(binary.BigEndian.Uint16(frame[frameHeader-2:])); version != FormatVersion {
+	case version != FormatVersion:
 		return nil, VersionError{version}
 	}
 	if frameKind(frame[len(frameMagic)]) != kind {

@@ -14,9 +14,7 @@ const (
 	// A run is merged with all newer ones once they reach 1/mergeRatio of it, in bytes or as
 	// tombstones against its pairs. That keeps the runs logarithmic in number.
 	mergeRatio = 4
-	// A flush takes in the runs below it that are this small, which spares a merge and its manifest.
-	flushAbsorbs = 256 << 10
-	retryAfter   = 5 * time.Second
+	retryAfter = 5 * time.Second
 )
 
 // nudge wakes the background work. The caller holds w.mu.
@@ -65,7 +63,7 @@ func (w *Writer) flush(ctx context.Context) error {
 	view.frozen = true
 	w.view = &view
 	count := view.tail
-	for count < len(view.layers) && view.layers[count].size() <= flushAbsorbs && !w.inMerge[view.layers[count].run] {
+	for count < len(view.layers) && view.layers[count].size() <= Sizes.Absorbed && !w.inMerge[view.layers[count].run] {
 		count++
 	}
 	inputs := view.layers[:count]
@@ -76,7 +74,7 @@ func (w *Writer) flush(ctx context.Context) error {
 	var outputs []layer
 	for start := 0; start < count; {
 		end := start + 1
-		for large := func(l layer) bool { return l.run != nil && l.size() > flushAbsorbs }; end < count && !large(inputs[start]) && !large(inputs[end]); {
+		for large := func(l layer) bool { return l.run != nil && l.size() > Sizes.Absorbed }; end < count && !large(inputs[start]) && !large(inputs[end]); {
 			end++
 		}
 		merged := inputs[start:end]

@@ -9,10 +9,6 @@ import (
 
 // An SST is a frame for each block of pairs, then one for the index. The index is a block too: it maps
 // each block's last key to the block's offset and length, as varints. The manifest has its offset.
-const (
-	blockTarget = 32 << 10
-	sstTarget   = 16 << 20
-)
 
 // runWriter writes pairs, given in key order, to as many SSTs as they need.
 type runWriter struct {
@@ -33,10 +29,10 @@ func (w *runWriter) add(ctx context.Context, p pair) error {
 		w.sst.Tombstones++
 	}
 	w.block, w.lastKey = appendPair(w.block, p), p.key
-	if len(w.block) >= blockTarget {
+	if len(w.block) >= Sizes.Block {
 		w.endBlock()
 	}
-	if len(w.data) >= sstTarget {
+	if len(w.data) >= Sizes.SST {
 		return w.endSST(ctx)
 	}
 	return nil

@@ -147,12 +147,12 @@ func (v *View) push(top layer) {
 // tailWeight measures the log's tail against the point, 1, at which a writer folds it into an SST.
 // The tail is what a new reader must fetch, entry by entry, and hold in memory.
 func (v *View) tailWeight() float64 {
-	const slots, memory, layers = 48, 1 << 20, 3
+	const memory, layers = 1 << 20, 3
 	var size int64
 	for _, l := range v.layers[:v.tail] {
 		if l.mem != nil {
 			size += l.size()
 		}
 	}
-	return max(float64(v.seq-v.manifest.seq)/slots, float64(size)/memory, float64(v.tail)/layers)
+	return max(float64(v.seq-v.manifest.seq)/float64(Sizes.TailSlots), float64(size)/memory, float64(v.tail)/layers)
 }

@@ -111,7 +111,7 @@ func (w *Writer) Begin() (batch *Batch, release func()) {
 // batches, each started on the view that the one before left. While it cannot tell whether the put
 // landed, Commit keeps trying until the writer ends, and then fails with fault.Unknown.
 func (w *Writer) Commit(batch *Batch) error {
-	if err := batch.spill(maxInlinePairs); err != nil {
+	if err := batch.spill(Sizes.InlinePairs); err != nil {
 		return err
 	}
 	if err := w.appending.take(w.life); err != nil {

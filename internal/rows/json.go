@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,7 +38,7 @@ func (r *rationed) Read(p []byte) (int, error) {
 
 // each calls visit with every row. Its errors, and visit's of kind fault.Invalid, name the line.
 func (f jsonFile) each(visit func(row []byte) error) error {
-	var offset int64
+	var offset, brokenAt int64
 	err := f.file.read(func(text *bufio.Reader) error {
 		input := &rationed{text, MaxLine}
 		decoder := jsontext.NewDecoder(input, jsonOptions)
@@ -47,10 +49,10 @@ func (f jsonFile) each(visit func(row []byte) error) error {
 					continue
 				}
 			}
-			offset = decoder.InputOffset() + 1
+			offset = decoder.InputOffset()
 			row, err := decoder.ReadValue()
 			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-				offset = syntax.ByteOffset
+				brokenAt = syntax.ByteOffset
 				return fault.Invalid.Errorf("%w", describeJSON(err))
 			} else if err != nil {
 				return ignoreEOF(err)
@@ -69,20 +71,24 @@ func (f jsonFile) each(visit func(row []byte) error) error {
 	if errors.Is(err, ErrLongLine) {
 		err = ErrLongLine
 	}
-	return fault.Invalid.Errorf("line %d, %w", f.lineAt(offset), err)
+	first := f.lineAt(offset)
+	if last := f.lineAt(brokenAt); last > first {
+		err = fmt.Errorf("%w, as line %d shows", err, last)
+	}
+	return fault.Invalid.Errorf("line %d, %w", first, err)
 }
 
+// lineAt returns the line of the first byte, from an offset on, that is not between rows.
 func (f jsonFile) lineAt(offset int64) int {
 	line := 1
 	_ = f.file.read(func(text *bufio.Reader) error { // it has been read this far before
-		for ; offset > 0; offset-- {
+		for ; ; offset-- {
 			b, err := text.ReadByte()
-			if err != nil {
+			if err != nil || offset <= 0 && !strings.ContainsRune(" \t\r\n,", rune(b)) {
 				return err
 			}
 			line += count(b == '\n')
 		}
-		return nil
 	})
 	return line
 }

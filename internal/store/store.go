@@ -72,8 +72,18 @@ func New(location Location, backend Backend) *Store {
 	return &Store{Location: location, Patience: defaultPatience, backend: backend}
 }
 
+type givenBackend struct{}
+
+// WithBackend makes Open use a back end whatever the location, which is how the simulation gets under the real code.
+func WithBackend(ctx context.Context, backend Backend) context.Context {
+	return context.WithValue(ctx, givenBackend{}, backend)
+}
+
 // Open connects to a location. It makes no request.
 func Open(ctx context.Context, location Location) (*Store, error) {
+	if backend, ok := ctx.Value(givenBackend{}).(Backend); ok {
+		return New(location, backend), nil
+	}
 	if location.IsLocal() {
 		return New(location, newLocal(location.path)), nil
 	}

@@ -14,7 +14,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/rlfs/rlfs/test/rig"
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/rlfs/rlfs/internal/rig"
 )
 
 var binary string

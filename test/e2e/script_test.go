@@ -15,7 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rlfs/rlfs/test/rig"
+	"github.com/rlfs/rlfs/internal/rig"
 )
 
 // TestScripts runs the transcripts in testdata/script. Besides testscript's own commands they have:

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	_ "github.com/duckdb/duckdb-go/v2" // the driver
 )
 
 // Duck is a DuckDB of the test's own, which shares no setting and no code with rlfs's.
@@ -17,7 +15,7 @@ type Duck struct {
 	DB *sql.DB
 }
 
-// NewDuck opens a database in memory.
+// NewDuck opens a database in memory. The program imports the driver, which is slow to link.
 func NewDuck(t T) *Duck {
 	t.Helper()
 	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")

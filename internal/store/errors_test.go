@@ -1,0 +1,60 @@
+package store_test
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/internal/store"
+)
+
+func TestPassingFaultsAreRetried(t *testing.T) {
+	bucket := rig.FakeS3(t)
+	objects := open(t, bucket.URL("lake"))
+	for name, fault := range map[string]func(http.ResponseWriter) bool{
+		"503":        func(w http.ResponseWriter) bool { return rig.Refuse(w, 503, "SlowDown") },
+		"409":        func(w http.ResponseWriter) bool { return rig.Refuse(w, 409, "ConditionalRequestConflict") },
+		"no answer":  func(http.ResponseWriter) bool { panic(http.ErrAbortHandler) },
+		"a time-out": func(w http.ResponseWriter) bool { return rig.Refuse(w, 400, "RequestTimeout") },
+	} {
+		var requests atomic.Int64
+		bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return requests.Add(1)%3 != 0 && fault(w) })
+		rig.Check(t, objects.PutBytes(t.Context(), name, []byte(name)))
+		holds(t, objects, name, name)
+		if err := objects.Create(t.Context(), "once", nil); !store.MayHaveLanded(err) || requests.Load() != 7 {
+			t.Errorf("%s: a put-if-absent is its caller's to retry, but it gave %v after %d requests", name, err, requests.Load()-6)
+		}
+	}
+}
+
+// gocloud.dev calls some of these "not found", which would read as the end of the log.
+func TestARefusalIsNeverAMissingObject(t *testing.T) {
+	bucket := rig.FakeS3(t)
+	bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 403, "AccessDenied") })
+	for want, address := range map[error]string{store.ErrDenied: strings.TrimPrefix(bucket.Endpoint, "http://"), store.ErrUnavailable: rig.FreeAddress(t)} {
+		for _, url := range []string{"s3://bucket/a?use_path_style=true&endpoint=http://", "gs://bucket/a?anonymous=true&endpoint=http://", "azblob://bucket/a?protocol=http&localemu=true&domain="} {
+			objects := open(t, url+address)
+			objects.Patience = 0
+			_, readErr := objects.Stat(t.Context(), "log/1")
+			_, listErr := objects.List(t.Context(), "log/", "", 1)
+			for _, err := range []error{readErr, listErr, objects.Delete(t.Context(), "log/1"), objects.Create(t.Context(), "log/1", []byte("a"))} {
+				is(t, err, want)
+			}
+		}
+	}
+}
+
+func TestErrorsHoldNoSignature(t *testing.T) {
+	t.Setenv("AZURE_STORAGE_KEY", "")
+	t.Setenv("AZURE_STORAGE_SAS_TOKEN", "sv=1&sig=the-secret")
+	objects := open(t, "azblob://bucket/a?protocol=http&localemu=true&domain="+rig.FreeAddress(t))
+	objects.Patience = 0
+	if _, err := objects.Stat(t.Context(), "log/1"); err == nil || strings.Contains(err.Error(), "the-secret") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := store.Parse("s3://user:the-secret@bucket/a"); err == nil || strings.Contains(err.Error(), "the-secret") {
+		t.Errorf("got %v", err)
+	}
+}
