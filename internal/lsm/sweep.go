@@ -2,6 +2,7 @@ package lsm
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -41,11 +42,7 @@ func (w *Writer) Garbage(ctx context.Context, cutoff time.Time, found func(store
 			return err
 		}
 		sweep.before = w.nextSerial()
-		if err := w.appending.take(ctx); err != nil {
-			return err
-		}
-		defer w.appending.give()
-		if err := w.append(w.life, &records.LogEntry{}); err != nil {
+		if err := w.appendEmpty(ctx); err != nil {
 			return err
 		}
 		w.mu.Lock()
@@ -62,6 +59,28 @@ func (w *Writer) Garbage(ctx context.Context, cutoff time.Time, found func(store
 		return err
 	}
 	return sweep.run(ctx, cutoff, found)
+}
+
+// appendEmpty shows that the writer still holds the log. The put goes on if the caller gives up,
+// since no other entry may be tried in a slot whose state is in doubt.
+func (w *Writer) appendEmpty(ctx context.Context) error {
+	objects := w.View().store
+	ctx, cancel := context.WithTimeoutCause(ctx, objects.Patience*5/4, fmt.Errorf("write to %s: %w", objects.Location, store.ErrUnavailable))
+	defer cancel()
+	if err := w.appending.take(ctx); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() {
+		defer w.appending.give()
+		done <- w.append(w.life, &records.LogEntry{})
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // Garbage calls found for what a writer's Garbage would find, near enough. None of it may be deleted.

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"os/exec"
 	"strings"
 	"sync"
@@ -47,6 +48,8 @@ func Start(t T, command *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, command: command, done: make(chan struct{})}
 	command.Stdout, command.Stderr, command.WaitDelay = &p.stdout, &p.stderr, time.Second
+	command.SysProcAttr = cmp.Or(command.SysProcAttr, &syscall.SysProcAttr{})
+	command.SysProcAttr.Pdeathsig = syscall.SIGTERM // a test that panics runs no cleanup
 	Check(t, command.Start())
 	go func() {
 		_ = command.Wait() // Wait has the code

@@ -4,8 +4,10 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,7 +21,8 @@ import (
 	"github.com/rlfs/rlfs/internal/rig"
 )
 
-var binary string
+// rlfs is the path of the binary under test.
+var rlfs string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "rlfs-e2e")
@@ -27,7 +30,7 @@ func TestMain(m *testing.M) {
 		err = os.Chmod(dir, 0o755) // some tests run it as another user
 	}
 	if err == nil {
-		binary, err = rig.Build(dir)
+		rlfs, err = rig.Build(dir)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -39,7 +42,7 @@ func TestMain(m *testing.M) {
 // machine starts a test that runs beside others.
 func machine(t *testing.T) *rig.Machine {
 	t.Parallel()
-	return rig.NewMachine(t, binary)
+	return rig.NewMachine(t, rlfs)
 }
 
 // onEachStore runs a test on a new lake in a local folder, and on one in S3.
@@ -136,4 +139,33 @@ func contents(t testing.TB, dir string) map[string]string {
 		return err
 	}))
 	return files
+}
+
+// count is how many requests match a pattern, as in rig.Count.
+func count(requests []rig.StoreRequest, pattern string) int {
+	matching, _ := rig.Count(requests, pattern)
+	return matching
+}
+
+// hold is a store that never answers.
+func hold(_ http.ResponseWriter, r *http.Request) bool {
+	_, _ = io.Copy(io.Discard, r.Body) // or the server would not see the client go
+	<-r.Context().Done()
+	return true
+}
+
+// series is what a query gives for the numbers from one up to another.
+func series(from, to int) string {
+	var lines []string
+	for n := from; n <= to; n++ {
+		lines = append(lines, fmt.Sprint(n))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// needRoot skips a test that must mount other file systems or be another user.
+func needRoot(t *testing.T) {
+	if os.Geteuid() != 0 {
+		rig.Unavailable(t, "it needs root")
+	}
 }

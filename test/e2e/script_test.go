@@ -31,7 +31,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, rig.Environment(rig.TempDir(t), binary)...)
+			env.Vars = append(env.Vars, rig.Environment(rig.TempDir(t), rlfs)...)
 			env.Values["duck"] = sync.OnceValue(func() *rig.Duck { return rig.NewDuck(t) })
 			env.Values["t"] = env.T()
 			env.Defer(func() { rig.UnmountUnder(env.WorkDir) })

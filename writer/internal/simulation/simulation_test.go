@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -36,6 +37,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 func TestSimulation(t *testing.T) {
 	lsm.Sizes.TailSlots, lsm.Sizes.Absorbed, lsm.Sizes.Block, lsm.Sizes.SST, lsm.Sizes.InlinePairs = 6, 600, 400, 2000, 900
+	debug.SetMemoryLimit(512 << 20) // a closed cache outlives two collections, in ristretto's sync.Pool, so the heap would double with each
 	dir, err := scratch.New(t.TempDir())
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,171 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/rig"
+)
+
+// stack is a feed's writer and root, whose table t holds trades.
+type stack struct {
+	m    *rig.Machine
+	name string
+	*rig.Writer
+}
+
+func newStack(m *rig.Machine, name string, flags ...string) *stack {
+	s := &stack{m, name, newLake(m, name, "", flags...)}
+	s.Apply(`{"create": {"table": "t", "columns": "id BIGINT, day DATE, symbol VARCHAR, side VARCHAR", "partition_by": "day, symbol"}}`)
+	return s
+}
+
+func trade(id, day int, symbol string) string {
+	return fmt.Sprintf(`{"id": %d, "day": "2026-12-%d", "symbol": %q, "side": %q}`+"\n", id, day, symbol, []string{"buy", "sell"}[id%2])
+}
+
+// feed is a running rlfs capture.
+type feed struct {
+	*rig.Process
+	in io.WriteCloser
+}
+
+func startFeed(m *rig.Machine, root string, flags ...string) *feed {
+	command := m.Command(rlfs, append([]string{"capture", root, "t", "--interval", "10ms", "--json"}, flags...)...)
+	in := must(command.StdinPipe())
+	return &feed{rig.Start(m.T, command), in}
+}
+
+// send returns once rows are acknowledged.
+func (f *feed) send(position int, rows ...string) {
+	must(io.WriteString(f.in, strings.Join(rows, "")))
+	f.Await("it acknowledged the rows", func() bool { return strings.Contains(f.Stdout(), fmt.Sprintf(`"position":%d,`, position)) })
+}
+
+func TestThreeStacksAreOneTable(t *testing.T) {
+	m, duck := machine(t), rig.NewDuck(t)
+	feeds := map[string]*feed{}
+	for _, name := range []string{"a", "b", "c"} {
+		newStack(m, name)
+		feeds[name] = startFeed(m, name, "--roll")
+	}
+	mounts := []*rig.Mount{m.Mount("a", "b", "c", "--union"), m.Mount("c", "b", "a", "--union")}
+	check := func(folder, want string) {
+		t.Helper()
+		for _, mount := range mounts {
+			equal(t, folder, strings.ReplaceAll(duck.Text("SELECT id FROM %s ORDER BY id", mount.Parquet("main/t", folder)), "\n", " "), want)
+		}
+	}
+	feeds["a"].send(2, trade(1, 24, "A"), trade(2, 24, "X"))
+	feeds["b"].send(1, trade(3, 24, "B"))
+	feeds["c"].send(1, trade(4, 24, "X"))
+	mounts = append(mounts, m.Mount("a", "b", "c", "--union"))
+	check("@partitions/day_key=2026-12-24/symbol_key=X", "2 4")
+	equal(t, "the groups", duck.Text("SELECT side, count(*) FROM %s GROUP BY side ORDER BY side", mounts[0].Parquet("main/t/data")), "buy,2\nsell,2")
+
+	feeds["a"].send(3, trade(5, 25, "A"))
+	feeds["c"].send(2, trade(6, 25, "C"))
+	feeds["b"].send(2, trade(7, 24, "B"))
+	check("@partitions/day_key=2026-12-24/*", "1 2 3 4 7")
+	check("@sealed", "")
+	feeds["b"].send(3, trade(8, 25, "B"))
+	check("@sealed", "1 2 3 4 7")
+	matches(t, "the boundary", mounts[0].Read("main/t/table.json"), `"open_from": "2026-12-25"`)
+}
+
+func TestAReplayedFeedAddsEachRowOnce(t *testing.T) {
+	const rows = 30_000
+	m, duck := machine(t), rig.NewDuck(t)
+	flags := []string{"--every", "150ms", "--keep-last", "3", "--grace", "0"}
+	s, other := newStack(m, "a", flags...), newStack(m, "b")
+	other.Apply(rig.AppendText("t", trade(0, 24, "S0")))
+	other.Stop()
+	untouched, random := contents(t, m.Path("b")), rand.New(rand.NewPCG(3, 4))
+	for round := 1; round <= 6; round++ {
+		f := startFeed(m, "a", "--producer", "exchange")
+		go func() {
+			defer f.in.Close()
+			for id := 1; id <= rows; id++ {
+				if _, err := io.WriteString(f.in, trade(id, 24, fmt.Sprint("S", id%3))); err != nil {
+					return
+				}
+				if id%100 == 0 && id > (round-1)*rows/6 {
+					time.Sleep(20 * time.Millisecond)
+				}
+			}
+		}()
+		if round == 6 {
+			equal(t, "the exit code of the last replay", f.Wait().Code, 0)
+			break
+		}
+		f.Await("it had committed", func() bool { return strings.Count(f.Stdout(), "\n") > 5 || f.Ended() })
+		time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
+		if round%2 == 0 {
+			s.Kill()
+			s.Writer = m.StartWriter("a", flags...)
+		}
+		f.Kill()
+	}
+	equal(t, "rows, and distinct rows", duck.Text("SELECT count(*), count(DISTINCT id) FROM %s", m.Mount("a", "b", "--union").Parquet("main/t/data")), fmt.Sprint(rows+1, ",", rows+1))
+	equal(t, "the other root is as it was", maps.Equal(contents(t, m.Path("b")), untouched), true)
+	m.Run("verify", "a", "--data")
+}
+
+func TestAFedPartitionStaysAtFewFiles(t *testing.T) {
+	m := machine(t)
+	newStack(m, "lake")
+	f, mount := startFeed(m, "lake", "--interval", "1ms"), m.Mount("lake")
+	for id := 1; id <= 70; id++ {
+		if f.send(id, trade(id, 24, "A")); len(mount.List("main/t/data")) > 30 {
+			t.Fatalf("after %d batches there are %d files", id, len(mount.List("main/t/data")))
+		}
+	}
+	equal(t, "the rows", query(m, "lake", allIDs), series(1, 70))
+}
+
+func TestABatchIsTwoPutsAndASlowStorePushesBack(t *testing.T) {
+	m, bucket := machine(t), rig.FakeS3(t)
+	s := newStack(m, bucket.URL("lake"))
+	var batch string
+	for id := range 100 {
+		batch += trade(id, 24, fmt.Sprint("S", id))
+	}
+	before := s.Requests().Puts
+	rig.Check(t, s.Capture(t.Context(), &api.CaptureOptions{Table: "t", Interval: durationpb.New(time.Hour)}, strings.NewReader(batch), func(*api.CaptureResponse) error { return nil }))
+	equal(t, "PUTs for 100 partitions", s.Requests().Puts-before, 2)
+
+	bucket.Intercept(hold)
+	f, chunk := startFeed(m, s.name), []byte(strings.Repeat(trade(1, 24, strings.Repeat("S", 1000)), 1000))
+	defer s.Kill()
+	for written := 0; ; written += len(chunk) {
+		rig.Check(t, f.in.(*os.File).SetWriteDeadline(time.Now().Add(2*time.Second)))
+		if _, err := f.in.Write(chunk); errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		} else if err != nil || written > 256<<20 {
+			t.Fatalf("it took %d bytes with the store stalled: %v", written, err)
+		}
+	}
+	equal(t, "acknowledgements", f.Kill().Stdout, "")
+}
+
+func TestCaptureTakesArrow(t *testing.T) {
+	m := machine(t)
+	newLake(m, "lake", "id BIGINT, seen TIMESTAMPTZ, price DECIMAL(9,2), kind VARCHAR, tags VARCHAR[]")
+	m.Exec("sh", "-c", `"$0" -c "$1" | rlfs capture lake t --format arrow`, needPython(m, "pyarrow"), `
+import decimal, sys, pyarrow as pa
+table = pa.table({"id": [2**62 + 1, None], "seen": pa.array([1500, None], pa.timestamp("ms", "Asia/Tokyo")), "price": [decimal.Decimal("-1.25"), None],
+                  "kind": pa.array(["a", None]).dictionary_encode(), "tags": [["x", None], None]})
+with pa.ipc.new_stream(sys.stdout.buffer, table.schema) as stream:
+    stream.write_table(table, max_chunksize=1)`)
+	equal(t, "the rows", query(m, "lake", "FROM t ORDER BY id"), "4611686018427387905,1970-01-01 00:00:01.5+00,-1.25,a,\"[x, NULL]\"\n,,,,")
+}

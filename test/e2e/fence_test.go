@@ -1,0 +1,213 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/writer/client"
+)
+
+const allIDs = "SELECT id FROM t ORDER BY id"
+
+// checkOnce fails unless the table has every acknowledged id, no id twice, and no id that was refused.
+func checkOnce(t *testing.T, m *rig.Machine, root string, outcomes map[int]error) {
+	t.Helper()
+	copies := map[string]int{}
+	for id := range strings.FieldsSeq(query(m, root, allIDs)) {
+		copies[id]++
+	}
+	for id, err := range outcomes {
+		if n := copies[fmt.Sprint(id)]; n > 1 || err == nil && n == 0 || err != nil && !client.IsUnknown(err) && n > 0 {
+			t.Errorf("the row %d is there %d times, and its commit gave %v", id, n, err)
+		}
+	}
+	m.Run("verify", root, "--data")
+}
+
+// load commits single rows from several clients until their writer fails them.
+type load struct {
+	clients  sync.WaitGroup
+	mu       sync.Mutex
+	outcomes map[int]error
+	next     atomic.Int64
+	acked    atomic.Int64
+}
+
+func (l *load) on(t *testing.T, w *rig.Writer) {
+	for range 3 {
+		l.clients.Go(func() {
+			for err := error(nil); err == nil; {
+				id := int(l.next.Add(1))
+				if _, err = w.Commit(t.Context(), rig.Request(t, appendID(id))); err == nil {
+					l.acked.Add(1)
+				}
+				l.mu.Lock()
+				l.outcomes[id] = err
+				l.mu.Unlock()
+			}
+		})
+	}
+	before := l.acked.Load()
+	w.Await("it had taken commits", func() bool { return l.acked.Load() > before+5 })
+}
+
+func TestTwoWritersRace(t *testing.T) {
+	onEachStore(t, func(t *testing.T, m *rig.Machine, root string) {
+		m.Run("create", root, "t", "id INT")
+		l, old := &load{outcomes: map[int]error{}}, m.StartWriter(root, "--socket", "0.sock")
+		l.on(t, old)
+		m.Refused(4, "another writer is live.*--takeover", "writer", root)
+		for round := 1; round <= 3; round++ {
+			rival := m.StartWriter(root, "--takeover", "--socket", fmt.Sprint(round, ".sock"))
+			l.on(t, rival)
+			equal(t, "the loser's exit code", old.Wait().Code, 4)
+			old = rival
+		}
+		equal(t, "the winner's exit code", old.Stop().Code, 0)
+		l.clients.Wait()
+		checkOnce(t, m, root, l.outcomes)
+	})
+}
+
+func TestSleepersWakeAfterATakeoverAndAFullGC(t *testing.T) {
+	t.Parallel()
+	for _, store := range []string{"local", "MinIO"} {
+		t.Run(store, func(t *testing.T) {
+			m, root, duck := machine(t), "lake", rig.NewDuck(t)
+			if store == "MinIO" {
+				root = rig.MinIO(t).URL("lake")
+			}
+			old := newLake(m, root, "id INT", "--socket", "old.sock")
+			old.Apply(appendID(1))
+			mount := m.Mount(root, "--max-staleness", "0")
+			old.Signal(syscall.SIGSTOP)
+			mount.Signal(syscall.SIGSTOP)
+			late := make(chan error)
+			go func() { late <- errorOf(old.Commit(t.Context(), rig.Request(t, appendID(-1)))) }()
+
+			current := m.StartWriter(root, "--takeover")
+			for id := 2; id <= 12; id++ {
+				current.Apply(appendID(id))
+				if id%4 == 0 {
+					current.Apply(`{"compact": {}}`, `{"expire": {"keep_last": 1}}`)
+					matches(t, "gc", m.Run("gc", root, "--grace", "0", "--json"), `"catalog":\{"objects":[1-9]`)
+				}
+			}
+			old.Signal(syscall.SIGCONT)
+			mount.Signal(syscall.SIGCONT)
+			if err := <-late; err == nil {
+				t.Error("the deposed writer acknowledged a commit")
+			}
+			equal(t, "its exit code", old.Wait().Code, 4)
+			equal(t, "the rows", duck.Text("FROM %s ORDER BY id", mount.Parquet("main/t/data")), series(1, 12))
+			current.Apply(appendID(13))
+			m.Run("verify", root, "--data")
+		})
+	}
+}
+
+func TestSixteenCommandsAtOnce(t *testing.T) {
+	onEachStore(t, func(t *testing.T, m *rig.Machine, root string) {
+		var commands []*rig.Process
+		for id := 1; id <= 16; id++ {
+			commands = append(commands, m.Start("append", root, "t", m.Write(fmt.Sprint(id, ".csv"), fmt.Sprint("id\n", id)), "--create"))
+		}
+		snapshots := map[string]bool{}
+		for _, command := range commands {
+			result := command.Wait()
+			equal(t, "the exit code, with "+result.Stderr, result.Code, 0)
+			snapshots[result.Stdout] = true
+		}
+		equal(t, "snapshots", len(snapshots), 16)
+		equal(t, "the rows", query(m, root, allIDs), series(1, 16))
+	})
+}
+
+func TestKillingTheWriterLosesNoCommit(t *testing.T) {
+	onEachStore(t, func(t *testing.T, m *rig.Machine, root string) {
+		m.Run("create", root, "t", "id INT")
+		l, random := &load{outcomes: map[int]error{}}, rand.New(rand.NewPCG(1, 1))
+		for range 6 {
+			w := m.StartWriter(root)
+			l.on(t, w)
+			time.Sleep(time.Duration(random.IntN(100_000)) * time.Microsecond)
+			w.Kill()
+			l.clients.Wait()
+		}
+		checkOnce(t, m, root, l.outcomes)
+	})
+}
+
+func TestRequestsOfACommit(t *testing.T) {
+	m, bucket := machine(t), rig.FakeS3(t)
+	w := newLake(m, bucket.URL("lake"), "id INT")
+	cost := func() string {
+		before := w.Requests()
+		w.Apply(`{"comment": {"table": "t", "text": "a"}}`)
+		after := w.Requests()
+		return fmt.Sprint(after.Puts-before.Puts, " PUT, ", after.Gets+after.Lists+after.Deletes-before.Gets-before.Lists-before.Deletes, " other")
+	}
+	bucket.Take()
+	equal(t, "a commit without data", cost(), "1 PUT, 0 other")
+	equal(t, "the same, as the store saw it", count(bucket.Take(), "^PUT lake/(log|sst|manifest|data)/"), 1)
+	var mounts []*rig.Mount
+	for range 8 {
+		mounts = append(mounts, m.Mount(bucket.URL("lake")))
+	}
+	before := w.Requests()
+	for _, mount := range mounts {
+		contents(t, mount.Dir)
+	}
+	equal(t, "eight mounts leave the writer's requests as they were", proto.Equal(w.Requests(), before), true)
+	equal(t, "a commit beside them", cost(), "1 PUT, 0 other")
+}
+
+func TestAnUnknownOutcomeIsSettledByItsKey(t *testing.T) {
+	m, bucket := machine(t), rig.FakeS3(t)
+	root, input := bucket.URL("lake"), m.Write("a.csv", "id\n1\n")
+	w := newLake(m, root, "id INT", "--timeout", "1s")
+	var down atomic.Bool
+	bucket.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/log/") && !down.Swap(true) {
+			bucket.Forward(httptest.NewRecorder(), r)
+		}
+		return down.Load() && rig.Refuse(w, 503, "SlowDown")
+	})
+	result := m.Try("append", root, "t", input)
+	key := regexp.MustCompile(`--idempotency-key "(.*)"`).FindStringSubmatch(result.Stderr)
+	if result.Code != 5 || key == nil {
+		t.Fatalf("got %+v", result)
+	}
+	m.Refused(1, "unavailable|not taken", "gc", root)
+	w.Kill()
+	bucket.Intercept(nil)
+	equal(t, "the retry", m.Run("append", root, "t", input, "--idempotency-key", key[1]), "2")
+	equal(t, "the rows", query(m, root, allIDs), "1")
+}
+
+func TestAStandbyTakesOverWhenTheHeartbeatStops(t *testing.T) {
+	m := machine(t)
+	first := newLake(m, "lake", "id INT", "--socket", "first.sock")
+	standby := m.Start("writer", "lake", "--standby")
+	standby.Await("it was waiting", func() bool { return strings.Contains(standby.Stderr(), "waiting") })
+	first.Apply(appendID(1))
+	equal(t, "the standby's output while the first is live", standby.Stdout(), "")
+	first.Signal(syscall.SIGSTOP) // to the standby, as if its machine had gone
+	standby.AwaitSocket()
+	m.Run("append", "lake", "t", m.Write("a.csv", "id\n2\n"))
+	first.Signal(syscall.SIGCONT)
+	equal(t, "the first's exit code", first.Wait().Code, 4)
+	equal(t, "the rows", query(m, "lake", allIDs), series(1, 2))
+}
