@@ -43,7 +43,7 @@ func (w *syncing) applyChanges() error {
 		return err
 	}
 	next := markOf(w.table.Table)
-	next.Indexes, next.Churn = w.mark.Indexes, w.mark.Churn+w.result.RowsInserted+w.result.RowsDeleted
+	next.Indexes, next.Doubtful, next.Churn = w.mark.Indexes, w.mark.Doubtful, w.mark.Churn+w.result.RowsInserted+w.result.RowsDeleted
 	if err = w.session.Exec(strings.Join(append([]string{"BEGIN"}, alters...), "; ")); err == nil {
 		err = w.applyRows(d)
 	}

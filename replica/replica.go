@@ -60,6 +60,8 @@ type watermark struct {
 	// Indexes are the ids of the indexed columns, and Churn the rows deleted and inserted since they were built.
 	Indexes []int64 `json:"indexes"`
 	Churn   int64   `json:"churn"`
+	// Doubtful are the columns that may have an index, after a kill while they were being changed.
+	Doubtful []int64 `json:"doubtful"`
 }
 
 // partMark is a table's state in one root. Its time tells it from a state of the same number in a root
@@ -163,15 +165,13 @@ func (p *Pool) wantedIndexes(table query.Table) (ids []int64) {
 	return slices.Compact(ids)
 }
 
-// setIndexes drops the replica's indexes, and builds those of the given columns. The watermark claims
-// none in between, so a kill leaves a replica that only lacks them.
+// setIndexes drops the replica's indexes, and builds those of the given columns. The watermark knows
+// them all meanwhile, since asking DuckDB for its indexes would start a transaction in every replica.
 func (r *replica) setIndexes(s *engine.Session, ids []int64) error {
-	existing, err := s.Strings("SELECT index_name FROM duckdb_indexes() WHERE database_name = " + names.Literal(r.alias))
-	if r.mark.Indexes = nil; err == nil {
-		err = r.save(s, r.mark)
-	}
-	for i := 0; err == nil && i < len(existing); i++ {
-		err = s.Exec("DROP INDEX " + names.Identifier(r.alias) + ".main." + names.Identifier(existing[i]))
+	r.mark.Indexes, r.mark.Doubtful = nil, slices.Concat(r.mark.Indexes, r.mark.Doubtful, ids)
+	err := r.save(s, r.mark)
+	for i := 0; err == nil && i < len(r.mark.Doubtful); i++ {
+		err = s.Exec(fmt.Sprintf("DROP INDEX IF EXISTS %s.main.by_c%d", names.Identifier(r.alias), r.mark.Doubtful[i]))
 	}
 	for i := 0; err == nil && i < len(ids); i++ {
 		err = s.Exec(fmt.Sprintf("CREATE INDEX by_c%[1]d ON %[2]s (c%[1]d)", ids[i], r.rows()))
@@ -179,6 +179,6 @@ func (r *replica) setIndexes(s *engine.Session, ids []int64) error {
 	if err != nil {
 		return err
 	}
-	r.mark.Indexes, r.mark.Churn = ids, 0
+	r.mark.Indexes, r.mark.Doubtful, r.mark.Churn = ids, nil, 0
 	return r.save(s, r.mark)
 }

@@ -145,7 +145,7 @@ func (w *syncing) finish() (err error) {
 		if worn {
 			w.reindexes.Add(1)
 		}
-		if err := w.session.Exec("CHECKPOINT " + names.Identifier(w.alias)); err != nil {
+		if err := w.session.Exec("FORCE CHECKPOINT " + names.Identifier(w.alias)); err != nil {
 			return err
 		}
 	}

@@ -13,8 +13,8 @@ import (
 func (a *app) upsertCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "upsert ROOT TABLE --key COLUMN,... FILE...",
-		Short: "Replace the rows whose keys the files have, and add the rest",
-		Long: `Replace the rows whose keys the files have, and add the rest, in one commit.
+		Short: "Update the rows whose keys the files have, and add the rest",
+		Long: `Update the rows whose keys the files have, and add the rest, in one commit.
 
 A column that the files lack keeps its value. A key that is NULL, or is in the files twice, is refused.`,
 		Example: `  rlfs upsert lake customers --key id changes.csv`,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/footer"
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/schema"
@@ -97,6 +98,11 @@ func (s *Session) Write(query, path string, out Output) ([]string, error) {
 		options += ", ORDER_BY (" + out.Order + ")"
 	}
 	if err := s.Exec("COPY (" + query + ") TO " + names.Literal(path) + " (" + options + ")"); err != nil {
+		for i, c := range out.Columns {
+			if cause, ok := strings.CutSuffix(err.Error(), " when casting from source column "+footer.SubsetName(i)); ok {
+				return nil, fault.Invalid.Errorf("%s, for column %s", cause, c.Name)
+			}
+		}
 		return nil, err
 	}
 	var files []string

@@ -128,17 +128,10 @@ func (p *Process) Kill() Result {
 	return p.Wait()
 }
 
-// Usage returns the most memory that a process has had resident, and the CPU time that it has taken.
+// Usage returns the most memory that a running process has had resident, and the CPU time that it has taken.
 func (p *Process) Usage() (peak int64, cpu time.Duration) {
-	if p.Ended() {
-		state := p.command.ProcessState
-		return state.SysUsage().(*syscall.Rusage).Maxrss << 10, state.UserTime() + state.SystemTime()
-	}
-	proc, err := procfs.NewProc(p.PID())
-	Check(p.t, err)
-	status, err := proc.NewStatus()
-	Check(p.t, err)
-	stat, err := proc.Stat()
-	Check(p.t, err)
+	proc, _ := procfs.NewProc(p.PID()) // one that has ended has neither
+	status, _ := proc.NewStatus()
+	stat, _ := proc.Stat()
 	return int64(status.VmHWM), time.Duration(stat.CPUTime() * float64(time.Second))
 }

@@ -77,7 +77,7 @@ func TempDir(t T) string {
 // Eventually waits for something to become true. Its patience is no measure of speed.
 func Eventually(t T, what string, holds func() bool) {
 	t.Helper()
-	for start, pause := time.Now(), time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+	for start, pause := time.Now(), time.Millisecond; !holds(); pause = min(time.Millisecond+time.Since(start)/100, 50*time.Millisecond) {
 		if time.Since(start) > 90*time.Second {
 			t.Fatalf("gave up waiting until %s", what)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,6 +53,9 @@ func (e *Encoder) Encode(object []byte) ([]byte, error) {
 
 func describeJSON(err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if cause := syntax.Err.Error(); strings.Contains(cause, "'N' at start") || strings.Contains(cause, "character 'I'") {
+			return fmt.Errorf(`it is not valid JSON, which has no bare NaN or Infinity; write "NaN", in quotes, or null (%w)`, syntax.Err)
+		}
 		return fmt.Errorf("it is not valid JSON: %w", syntax.Err)
 	}
 	if errors.Is(err, io.EOF) {

@@ -140,9 +140,12 @@ func TestABatchIsTwoPutsAndASlowStorePushesBack(t *testing.T) {
 	for id := range 100 {
 		batch += trade(id, 24, fmt.Sprint("S", id))
 	}
-	before := s.Requests().Puts
-	rig.Check(t, s.Capture(t.Context(), &api.CaptureOptions{Table: "t", Interval: durationpb.New(time.Hour)}, strings.NewReader(batch), func(*api.CaptureResponse) error { return nil }))
-	equal(t, "PUTs for 100 partitions", s.Requests().Puts-before, 2)
+	var puts []int64
+	rig.Check(t, s.Capture(t.Context(), &api.CaptureOptions{Table: "t", Interval: durationpb.New(time.Hour)}, strings.NewReader(batch), func(*api.CaptureResponse) error {
+		puts = append(puts, s.Requests().Puts)
+		return nil
+	}))
+	equal(t, "PUTs for 100 partitions", puts[1]-puts[0], 2)
 
 	bucket.Intercept(hold)
 	f, chunk := startFeed(m, s.name), []byte(strings.Repeat(trade(1, 24, strings.Repeat("S", 1000)), 1000))

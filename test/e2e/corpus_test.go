@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/names"
@@ -33,8 +34,9 @@ func TestParquetFromManyWriters(t *testing.T) {
 		}
 		check := func(step string) {
 			source := mount.Parquet("main", table, "data")
-			if difference := duck.Difference(source, "want"); difference != "" || duck.Columns(source) != duck.Columns("want") {
-				t.Errorf("%s, after the %s, has\n%.300s\nfor\n%.300s\nand %.500s", filepath.Base(path), step, duck.Columns(source), duck.Columns("want"), difference)
+			columns := strings.ReplaceAll(duck.Columns("want"), `"NULL"`, "INTEGER") // no table has a type for nothing but NULL
+			if difference := duck.Difference(source, "want"); difference != "" || duck.Columns(source) != columns {
+				t.Errorf("%s, after the %s, has\n%.300s\nfor\n%.300s\nand %.500s", filepath.Base(path), step, duck.Columns(source), columns, difference)
 			}
 			checkMidpoints(t, duck, mount.Path("main", table, "data"))
 		}

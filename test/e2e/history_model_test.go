@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,7 +97,8 @@ func (h *history) input() (files string) {
 	h.duck.Exec("CREATE OR REPLACE TABLE input AS SELECT %s FROM range(%d, %d) AS r(id)", strings.Join(list, ", "), first, first+pick(h, 1, 20, 300, 5000))
 	path := h.duck.Save(h.m.Path("input.parquet"), "FROM input", "ROW_GROUP_SIZE 2048")
 	if h.random.IntN(4) == 0 {
-		path = h.duck.Save(h.m.Path("input.json"), "FROM input")
+		text := must(os.ReadFile(h.duck.Save(h.m.Path("input.json"), "FROM input")))
+		path = h.m.Write("input.json", strings.ReplaceAll(string(text), "NaN", `"NaN"`))
 	}
 	return fmt.Sprintf(`"files": [{"path": %q}]`, path)
 }

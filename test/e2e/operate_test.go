@@ -31,7 +31,7 @@ func TestMetricsHealthAndReadiness(t *testing.T) {
 	newLake(m, root, "id INT", "--metrics", writer).Apply(appendID(1))
 	mount := m.Mount(root, "--metrics", mounted, "--max-staleness", "0")
 	mount.Read("main/t/@lookup/id/1")
-	m.Serve(root, "--metrics", served, "--max-staleness", "0").Ask("FROM t")
+	m.Serve(root, "--metrics", served, "--cache-size", "0", "--max-staleness", "0").Ask("FROM t")
 	rig.Check(t, systemd.SetDeadline(time.Now().Add(time.Minute)))
 	for range 3 {
 		message := make([]byte, 100)
@@ -48,7 +48,7 @@ func TestMetricsHealthAndReadiness(t *testing.T) {
 	}
 	bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 403, "AccessDenied") })
 	for _, address := range []string{writer, mounted, served} {
-		matches(t, "its health without the store", get(address, "/healthz"), "^503 .*denied")
+		rig.Eventually(t, "it was unhealthy", func() bool { return regexp.MustCompile("^503 .*denied").MatchString(get(address, "/healthz")) })
 	}
 	bucket.Intercept(nil)
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
-// upsert replaces the rows whose keys the files have, and adds the files' other rows.
+// upsert updates the rows whose keys the files have, and adds the files' other rows.
 func (p *Plan) upsert(ctx context.Context, m *api.Upsert, inputs Inputs) error {
 	files, err := p.open(ctx, m.Files, m.Read, inputs)
 	if err != nil {
@@ -53,7 +53,7 @@ func (p *Plan) upsert(ctx context.Context, m *api.Upsert, inputs Inputs) error {
 		},
 	})
 	if err == nil {
-		err = u.keepUnmentioned(ctx, removals)
+		err = u.mergeMatches(ctx, removals)
 	}
 	t.add(records.Origin_ORIGIN_INSERTED, u.incoming...)
 	return err
@@ -156,10 +156,11 @@ func within(c *schema.Column, files []*stage.File) *schema.Condition {
 	return condition
 }
 
-// keepUnmentioned gives matched rows their old values in the columns that the files lack.
-func (u *upserting) keepUnmentioned(ctx context.Context, removals []removal) (err error) {
+// mergeMatches makes a new row for each that matched, as SQL's MERGE does, with its old values in the
+// columns that the files lack.
+func (u *upserting) mergeMatches(ctx context.Context, removals []removal) (err error) {
 	columns := u.t.definition.Columns
-	if len(removals) == 0 || !slices.ContainsFunc(columns, func(c *schema.Column) bool { return !u.given[c.Id] }) {
+	if len(removals) == 0 {
 		return nil
 	}
 	var old []*stage.File

@@ -31,9 +31,10 @@ type submission struct {
 }
 
 func (sub *submission) finish(err error) {
-	if sub.done <- err; sub.settled != nil {
+	if sub.settled != nil { // first, or the caller could find its own change still open
 		sub.settled()
 	}
+	sub.done <- err
 }
 
 // submit runs a change in the commit loop, and returns once it is durable. An error of kind

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/rig"
+)
+
+const scanSQL = `SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)), count(*)
+FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY ALL ORDER BY ALL;`
+
+// loadTPCH puts tables of TPC-H at scale 1, each as so many files, on the local disk, in the bucket,
+// in the root "lake", and by reference in the root "adopted".
+func (b *bench) loadTPCH(files map[string]int) *rig.Duck {
+	b.startStore()
+	duck := rig.NewDuck(b.T)
+	duck.Exec("CALL dbgen(sf = 1)")
+	for stored, count := range files {
+		table, _, _ := strings.Cut(stored, "_")
+		rows := must(strconv.Atoi(duck.Text("SELECT count(*) FROM %s", table)))
+		parallel(2, count, func(i int) {
+			duck.Save(b.Path("plain", stored, fmt.Sprintf("%04d.parquet", i)), fmt.Sprintf("FROM %s WHERE rowid >= %d AND rowid < %d", table, i*rows/count, (i+1)*rows/count))
+		})
+	}
+	b.upload(b.Path("plain"), "plain")
+	b.Run("init", b.direct.URL("lake"))
+	b.Run("init", b.direct.URL("adopted"))
+	for stored := range files {
+		b.Run("append", b.direct.URL("lake"), stored, b.Path("plain", stored), "--create")
+		b.Run("append", b.direct.URL("adopted"), stored, b.direct.URL("plain/"+stored), "--create", "--in-place")
+	}
+	syscall.Sync()
+	return duck
+}
+
+func scan(b *bench) {
+	b.loadTPCH(map[string]int{"lineitem_1000": 1000, "lineitem_8": 8}).DB.Close()
+	var panels []panel
+	for _, layout := range []struct {
+		files string
+		warm  float64
+	}{{"1000", 1.3}, {"8", 1.1}} {
+		w := &work{tables: map[string]string{"lineitem": "lineitem_" + layout.files}, sql: scanSQL}
+		others := b.coldPeers(w)
+		contenders := append([]contender{b.floor(w), b.cold("rlfs", "lake", w), b.cold("rlfs, adopted files", "adopted", w)}, others...)
+		cold := b.compare("cold, "+layout.files+" files", *rounds, contenders...)
+		atMost("cold, over the floor", ratio(cold["rlfs"], cold["floor"]), 1.5)
+		atMost("the same for adopted files", ratio(cold["rlfs, adopted files"], cold["floor"]), 1.5)
+		checkAhead(cold, others)
+		panels = append(panels, panel{layout.files + " files", contenders, cold})
+		b.warm(w, layout.warm, 4**rounds)
+	}
+	if *chart != "" {
+		rig.Check(b.T, os.WriteFile(*chart, drawChart(panels), 0o666))
+	}
+}
+
+func (b *bench) warm(w *work, target float64, rounds int) {
+	cache := rig.TempDir(b.T)
+	mount := b.Mount(b.slow.URL("lake"), "--cache-dir", cache)
+	contenders := []contender{b.local(w), b.through("rlfs", mount, w)}
+	if *peers {
+		pattern, stop := b.mountPeer("rclone")
+		defer stop()
+		contenders = append(contenders, contender{"rclone", func() time.Duration { return b.query(w, pattern, "") }})
+		b.query(w, pattern, "SET threads = 32;")
+	}
+	for _, c := range contenders {
+		c.run()
+	}
+	warm := b.compare("warm", rounds, contenders...)
+	atMost("warm, over the local disk", ratio(warm["rlfs"], warm["local disk"]), target)
+
+	mount.Stop()
+	mount = b.Mount(b.slow.URL("lake"), "--cache-dir", cache)
+	defer mount.Stop()
+	b.requests()
+	took := b.through("", mount, w).run()
+	requests, _ := rig.Count(b.requests(), "^GET lake/data/")
+	atMost(fmt.Sprintf("requests for data after a remount, in %.0f ms", milliseconds(took)), float64(requests), 0)
+}
+
+func tpch(b *bench) {
+	files := map[string]int{"lineitem": 8, "orders": 2, "partsupp": 2, "customer": 1, "part": 1, "supplier": 1, "nation": 1, "region": 1}
+	duck, w := b.loadTPCH(files), &work{tables: map[string]string{}}
+	for table := range files {
+		w.tables[table] = table
+	}
+	w.sql = duck.Text("SELECT query FROM tpch_queries() ORDER BY query_nr")
+	duck.DB.Close()
+	others := b.coldPeers(w)
+	checkAhead(b.compare("all 22 queries, cold", *rounds, append([]contender{b.cold("rlfs", "lake", w)}, others...)...), others)
+	b.warm(w, 1.1, *rounds)
+}
+
+// fetchedBytes compares what a cold mount fetches with what DuckDB reads of the same files on the local disk.
+func fetchedBytes(b *bench) {
+	const files = 8
+	b.loadTPCH(map[string]int{"lineitem": files}).DB.Close()
+	for _, list := range []string{"count(*)", "sum(l_quantity)", "sum(l_extendedprice)", "max(length(l_comment))"} {
+		w := &work{tables: map[string]string{"lineitem": "lineitem"}, sql: "SELECT " + list + " FROM lineitem;"}
+		read := must(strconv.ParseFloat(b.Exec("duckdb", "-csv", "-noheader", "-c", ".output /dev/null", "-c", "CALL enable_logging('FileSystem')",
+			"-c", "SELECT "+list+" FROM "+rig.Parquet(b.Path("plain/lineitem/*.parquet")), "-c", ".output", "-c", "SELECT sum(bytes) FROM duckdb_logs_parsed('FileSystem') WHERE op = 'READ'"), 64))
+		fetched := b.compare(list, *rounds, b.cold("rlfs", "lake", w))["rlfs"].bytes
+		atMost(fmt.Sprintf("MiB fetched, where DuckDB reads %.2f", read/(1<<20)), float64(fetched)/(1<<20), 2*read/(1<<20)+files)
+	}
+}
