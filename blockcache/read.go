@@ -174,6 +174,8 @@ type latency struct {
 	requests atomic.Int64
 }
 
+func (l *latency) usual() time.Duration { return time.Duration(l.average.Load()) }
+
 const (
 	minHedgeDelay = 150 * time.Millisecond
 	hedgeFactor   = 4
@@ -197,7 +199,7 @@ func (c *Cache) hedge(f *flight) ([][]byte, error) {
 	start := time.Now()
 	go send()
 	for requests, hedged := c.latency.requests.Add(1), false; ; {
-		delay := max(minHedgeDelay, hedgeFactor*time.Duration(c.latency.average.Load()))
+		delay := max(minHedgeDelay, hedgeFactor*c.latency.usual())
 		if !hedged && time.Since(start) >= delay && c.hedged.Load() < requests/hedgeShare {
 			hedged = true
 			c.hedged.Add(1)
@@ -206,7 +208,7 @@ func (c *Cache) hedge(f *flight) ([][]byte, error) {
 		select {
 		case r := <-replies:
 			if average := c.latency.average.Load(); r.err == nil {
-				c.latency.average.Store(average + (int64(time.Since(start))-average)/8)
+				c.latency.average.Store(average + (int64(time.Since(start))-average)/min(requests, 8))
 			}
 			return r.blocks, r.err
 		case <-time.After(delay):

@@ -47,6 +47,11 @@ type Scan struct {
 type pattern struct {
 	// wanted is, for each column, how many bytes of its chunks are read.
 	wanted map[int]int64
+	// The columns are settled once a reader has been through a row group. To fetch them sooner would
+	// take a request for each column, where neighbours can share one.
+	learningSince time.Time
+	settled       bool
+	groups        map[chunkID]bool
 	// file and group are where the readers are.
 	file  *ScanFile
 	group int
@@ -94,7 +99,7 @@ func (s *Scan) Observe(f *ScanFile, offset, length int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pattern == nil || time.Since(s.seen) > patternLife || len(s.touched) > maxTracked {
-		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}}
+		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}, groups: map[chunkID]bool{}}
 	}
 	s.seen = time.Now()
 	if len(s.runs) > maxTracked/16 {
@@ -149,6 +154,7 @@ func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
 		return
 	}
 	s.credit += length
+	s.settle(chunkID{f.Number, origin / f.Columns})
 	end := offset + length
 	for i := at(offset); i < len(f.Chunks) && f.Chunks[i].Offset < end; i++ {
 		chunk, column := f.Chunks[i], i%f.Columns
@@ -167,6 +173,18 @@ func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
 	}
 }
 
+// settle notes a read in a row group. Threads begin their first ones together, before any has had an answer.
+func (s *Scan) settle(group chunkID) {
+	if s.settled || s.groups[group] {
+		return
+	}
+	if s.groups[group] = true; len(s.groups) == 1 {
+		s.learningSince = s.seen
+	} else if s.seen.Sub(s.learningSince) > s.cache.latency.usual()/2 {
+		s.settled, s.changed = true, true
+	}
+}
+
 // plan asks for what lies in the window ahead of the readers, until they stop moving.
 func (s *Scan) plan() {
 	for {
@@ -177,7 +195,9 @@ func (s *Scan) plan() {
 		}
 		p, file, group, wanted := s.pattern, s.file, s.group, maps.Clone(s.wanted)
 		window := min(max(s.credit*aheadFactor, minWindow), s.cache.ahead.window)
-		s.changed = false
+		if s.changed = false; !s.settled {
+			wanted = nil
+		}
 		s.mu.Unlock()
 		s.walk(p, file, group, wanted, window)
 	}
@@ -195,10 +215,13 @@ func (s *Scan) walk(p *pattern, file *ScanFile, group int, wanted map[int]int64,
 	if len(p.asked) > maxTracked {
 		clear(p.asked)
 	}
+	// The window's far end waits until there is enough of it for neighbours to share requests.
 	var extents []Extent
+	far := min(window/4, 4*prefetchRequest)
 	ask := func(f *ScanFile, index int, chunk Chunk) {
-		window -= max(chunk.Length, BlockSize/4)
-		if id := (chunkID{f.Number, index}); p.asked[id] < chunk.Length {
+		id, isFar := chunkID{f.Number, index}, window < far
+		if window -= max(chunk.Length, BlockSize/4); p.asked[id] < chunk.Length && !isFar {
+			far = 0
 			p.asked[id], extents = chunk.Length, append(extents, f.slice(chunk.Offset, chunk.Length)...)
 		}
 	}

@@ -40,7 +40,7 @@ type Mount struct {
 }
 
 const (
-	maxRead = 1 << 20
+	maxRead = 256 << 10
 	// Reads ahead wait in the kernel past this many. They are cheap here, and slow only in the store.
 	maxBackground = 256
 )
