@@ -49,7 +49,9 @@ func openHome(cacheDir string, options Options) (h *home, err error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("the folder for replicas: %w", err), h.scratch.Close())
 	}
-	h.engine = engine.New(engine.Options{Dirs: []string{h.scratch.Path, h.dir}, Memory: options.Memory, Pool: options.Connections})
+	// A lookup is planned afresh for each value, and these take a quarter of that time.
+	costly := []string{"statistics_propagation", "compressed_materialization", "late_materialization", "common_subplan"}
+	h.engine = engine.New(engine.Options{Dirs: []string{h.scratch.Path, h.dir}, Memory: options.Memory, Pool: options.Connections, WithoutOptimizers: costly})
 	return h, nil
 }
 

@@ -26,16 +26,16 @@ func (p *Pool) Lookup(ctx context.Context, resolve func(context.Context) (*snaps
 			return nil, err
 		}
 		name := query.Name{Database: query.DatabaseOf(p.roots, table.Point.Lake), Table: table.Name()}
-		_, err = lookupFilter(table.Columns(), column, value) // before any replica is built for it
+		_, _, err = lookupFilter(table.Columns(), column, value) // before any replica is built for it
 		return &query.Inputs{Tables: []query.Table{{Name: name, Table: table}}}, err
 	}, func(s *engine.Session, u *use) error {
 		table, lines = u.tables[0].Table, nil
-		statement, err := u.replicas[0].lookupSQL(table.Columns(), column, value)
+		statement, args, err := u.replicas[0].lookupSQL(table.Columns(), column, value)
 		if err != nil {
 			return err
 		}
 		var line string
-		return s.Each(statement, nil, []any{&line}, func() error {
+		return s.Each(statement, args, []any{&line}, func() error {
 			if lines = append(append(lines, engine.StrictJSON(line)...), '\n'); len(lines) > maxLookup {
 				return fault.Invalid.Errorf("the matching rows are over the limit of 64 MiB for a lookup; read them from @prune/%s/ instead", names.Escape(column))
 			}
@@ -48,37 +48,37 @@ func (p *Pool) Lookup(ctx context.Context, resolve func(context.Context) (*snaps
 	return lines, table, nil
 }
 
-func (r *replica) lookupSQL(columns []*schema.Column, column, value string) (string, error) {
-	filter, err := lookupFilter(columns, column, value)
+func (r *replica) lookupSQL(columns []*schema.Column, column, value string) (string, []any, error) {
+	filter, args, err := lookupFilter(columns, column, value)
 	fields := make([]string, len(columns))
 	for i, c := range columns {
 		fields[i] = names.Identifier(c.Name) + " := " + physical(c)
 	}
-	return fmt.Sprintf("SELECT to_json(struct_pack(%s))::VARCHAR FROM %s WHERE %s", strings.Join(fields, ", "), r.rows(), filter), err
+	return fmt.Sprintf("SELECT to_json(struct_pack(%s))::VARCHAR FROM %s WHERE %s", strings.Join(fields, ", "), r.rows(), filter), args, err
 }
 
 // lookupFilter compares a column with a constant of its own type, which is what lets DuckDB use an index.
-func lookupFilter(columns []*schema.Column, column, value string) (string, error) {
+func lookupFilter(columns []*schema.Column, column, value string) (string, []any, error) {
 	path, err := schema.Find(columns, column)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	c := path.Column()
 	if schema.IsNested(c) || path.Repeats() {
-		return "", fault.Invalid.Errorf("column %s is nested, or inside a list or a map; look rows up by a plain column", path)
+		return "", nil, fault.Invalid.Errorf("column %s is nested, or inside a list or a map; look rows up by a plain column", path)
 	}
 	key, err := schema.ParseValue(c, value)
 	if err != nil {
 		low, lowErr := schema.ParseBound(c, value, false)
 		if high, _ := schema.ParseBound(c, value, true); lowErr != nil {
-			return "", fault.Invalid.Errorf("column %s: %w", path, err)
+			return "", nil, fault.Invalid.Errorf("column %s: %w", path, err)
 		} else if key = low; !bytes.Equal(low, high) || schema.FamilyOf(c) != schema.Floats { // well formed, but no value of the column
-			return "false", nil
+			return "false", nil, nil
 		}
 	}
 	field := physical(path[0])
 	for _, part := range path[1:] {
 		field = "struct_extract(" + field + ", " + names.Literal(part.Name) + ")"
 	}
-	return field + " = CAST(" + names.Literal(schema.Format(c, key)) + " AS " + engine.ReadType(c) + ")", nil
+	return field + " = CAST(?::VARCHAR AS " + engine.ReadType(c) + ")", []any{schema.Format(c, key)}, nil
 }

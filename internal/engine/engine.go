@@ -39,7 +39,7 @@ type Engine struct {
 }
 
 type instance struct {
-	db         *sql.DB
+	*pool
 	generation int
 	users      int
 }
@@ -52,8 +52,6 @@ func (e *Engine) start(ctx context.Context) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(e.options.Pool)
-	db.SetMaxIdleConns(e.options.Pool)
 	dirs := make([]string, len(e.options.Dirs))
 	for i, dir := range e.options.Dirs {
 		dirs[i] = names.Literal(dir + "/")
@@ -86,7 +84,7 @@ func (e *Engine) acquire(ctx context.Context) (*instance, error) {
 		if err != nil {
 			return nil, err
 		}
-		e.current = &instance{db: db, generation: e.started}
+		e.current = &instance{pool: newPool(db, e.options.Pool), generation: e.started}
 	}
 	e.current.users++
 	return e.current, nil
@@ -100,7 +98,7 @@ func (e *Engine) release(used *instance, invalidated bool) {
 		e.current = nil
 	}
 	if used != e.current && used.users == 0 {
-		used.db.Close()
+		used.close()
 	}
 }
 
@@ -133,7 +131,7 @@ type Session struct {
 	Generation int
 
 	ctx         context.Context
-	conn        *sql.Conn
+	conn        *connection
 	invalidated bool
 	bystander   bool
 }
@@ -147,9 +145,9 @@ func (e *Engine) With(ctx context.Context, work func(*Session) error) error {
 			return err
 		}
 		session := &Session{Generation: used.generation, ctx: ctx}
-		if session.conn, err = used.db.Conn(ctx); err == nil {
+		if session.conn, err = used.take(ctx); err == nil {
 			err = work(session)
-			session.conn.Close()
+			used.give(session.conn)
 		}
 		e.release(used, session.invalidated)
 		if !session.bystander || !first {
@@ -176,7 +174,7 @@ func (s *Session) Row(query string, into ...any) error {
 
 // Each runs a query, and for each row scans it and calls visit.
 func (s *Session) Each(query string, args, into []any, visit func() error) error {
-	rows, err := s.conn.QueryContext(s.ctx, query, args...)
+	rows, err := s.conn.query(s.ctx, query, args)
 	if err != nil {
 		return s.explain(err)
 	}

@@ -28,8 +28,9 @@ type Encoder struct {
 	decoder   jsontext.Decoder
 	input     bytes.Buffer
 
-	rows  int64
-	given []bool
+	rows    int64
+	longest int
+	given   []bool
 
 	row  []byte
 	seen []bool
@@ -65,15 +66,16 @@ func position(positions map[string]int, name string) (int, bool) {
 	return at, ok
 }
 
-// SelectSQL is a query for the rows that an Encoder for these columns wrote to a file.
-func SelectSQL(columns []*schema.Column, path string) string {
+// SelectSQL is a query for the rows that an Encoder for these columns wrote to a file. The
+// longest of them sets the size of DuckDB's buffers.
+func SelectSQL(columns []*schema.Column, path string, longest int) string {
 	types, casts := make([]string, len(columns)), make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = fmt.Sprintf("'%d': %s", i, names.Literal(readType(c)))
 		casts[i] = fmt.Sprintf(`CAST("%d" AS %s) AS %s`, i, schema.EngineSQL(c), names.Identifier(c.Name))
 	}
 	return fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
-		strings.Join(casts, ", "), names.Literal(names.Glob(path)), strings.Join(types, ", "), maxEncodedRow)
+		strings.Join(casts, ", "), names.Literal(names.Glob(path)), strings.Join(types, ", "), longest+1<<20)
 }
 
 // maxEncodedRow leaves room for a line whose every byte needs an escape.
@@ -107,6 +109,9 @@ func isBare(c *schema.Column) bool {
 
 // Rows counts the rows written.
 func (e *Encoder) Rows() int64 { return e.rows }
+
+// Longest is the length of the longest of them.
+func (e *Encoder) Longest() int { return e.longest }
 
 // Given holds the ids of the columns that any row has had.
 func (e *Encoder) Given() map[int64]bool {
@@ -226,6 +231,6 @@ func (e *Encoder) end() error {
 	if e.row = append(e.row, '}', '\n'); len(e.row) > maxEncodedRow {
 		return errors.New("the row is over the limit of 16 MiB once its text is escaped")
 	}
-	e.rows++
+	e.rows, e.longest = e.rows+1, max(e.longest, len(e.row))
 	return nil
 }

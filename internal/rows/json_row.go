@@ -78,13 +78,28 @@ func (e *Encoder) open(kind jsontext.Kind) error {
 func (e *Encoder) members(visit func(name string) error) error {
 	err := e.open('{')
 	for err == nil {
-		var name jsontext.Token
-		if name, err = e.decoder.ReadToken(); err != nil || name.Kind() == '}' {
+		var name string
+		if e.decoder.PeekKind() != '"' {
+			_, err = e.decoder.ReadToken()
 			break
+		} else if name, err = e.name(); err == nil {
+			err = visit(name)
 		}
-		err = visit(name.String())
 	}
 	return err
+}
+
+// name reads a member's name, without a copy if it is spelt as one of the table's columns.
+func (e *Encoder) name() (string, error) {
+	quoted, err := e.decoder.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	if at, ok := e.positions[string(quoted[1:len(quoted)-1])]; ok && e.columns[at].Name == string(quoted[1:len(quoted)-1]) && bytes.IndexByte(quoted, '\\') < 0 {
+		return e.columns[at].Name, nil
+	}
+	name, err := jsontext.AppendUnquote(nil, quoted)
+	return string(name), err
 }
 
 // value reads the next value as a column's, and reports whether it is NULL.

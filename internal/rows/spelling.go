@@ -39,6 +39,7 @@ func (s spelling) value(c *schema.Column, text string) (schema.Key, error) {
 		if plain, ok = plainNumber(strings.TrimSpace(text), s.decimal); !ok {
 			return nil, fmt.Errorf("%q does not fit %s: it is not a number with %q as its decimal mark; see --decimal and --null", names.Abbreviate(text), schema.TypeSQL(c), s.decimal)
 		}
+	case (family == schema.Dates || family == schema.Timestamps) && isISO(text):
 	case family == schema.Dates, family == schema.Timestamps, family == schema.Instants:
 		var err error
 		if plain, err = s.moment(strings.TrimSpace(text), family == schema.Instants); err != nil {
@@ -50,6 +51,11 @@ func (s spelling) value(c *schema.Column, text string) (schema.Key, error) {
 		plain = strings.TrimSpace(text)
 	}
 	return schema.ParseValue(c, plain)
+}
+
+// isISO reports whether text can be nothing but ISO 8601, with no space around it.
+func isISO(text string) bool {
+	return len(text) >= len(time.DateOnly) && text[0] > ' ' && text[4] == '-' && text[7] == '-' && text[len(text)-1] > ' ' && text[len(text)-1] <= '9'
 }
 
 var groupMarks = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'", "−", "-")

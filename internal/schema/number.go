@@ -93,6 +93,8 @@ func inRange(c *Column, key Key) bool {
 	case c.Kind == Decimal:
 		limits := decimalLimits[min(max(c.Precision, 0), 38)]
 		least, most = limits[0], limits[1]
+	case len(key) < 9 && bits > 0 && !IsUnsigned(c): // the usual case, which needs no keys
+		return key.Int()>>(bits-1) == key.Int()>>63
 	case IsUnsigned(c):
 		least, most = IntKey(0), UintKey(math.MaxUint64>>(64-bits))
 	case bits > 0:

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -153,8 +154,10 @@ func (r *digitReader) zone() (offset int64, present bool) {
 // parseTemporal reads a date, a time or a timestamp, rounded down. Without a zone, an instant is in UTC.
 func parseTemporal(c *Column, text string) (key Key, exact bool, err error) {
 	isClock := FamilyOf(c) == Times || c.Kind == TimeTZ
-	if sign, ok := map[string]int64{"infinity": 1, "-infinity": -1}[text]; ok && !isClock {
-		return IntKey(sign * infinity(c)), true, nil
+	if text == "infinity" && !isClock {
+		return IntKey(infinity(c)), true, nil
+	} else if text == "-infinity" && !isClock {
+		return IntKey(-infinity(c)), true, nil
 	}
 	m, ok := ParseMoment(text)
 	switch {
@@ -194,10 +197,13 @@ func formatTemporal(c *Column, count int64) string {
 		return "-infinity"
 	case family == Dates:
 		return TimeOf(c, count).Format(time.DateOnly)
-	case family == Instants:
-		return TimeOf(c, count).Format(time.DateOnly+" "+clock) + "+00"
 	}
-	return TimeOf(c, count).Format(time.DateOnly + " " + clock)
+	text := TimeOf(c, count).AppendFormat(make([]byte, 0, 48), time.RFC3339Nano) // the one layout that is fast
+	text[bytes.IndexByte(text, 'T')], text = ' ', text[:len(text)-len("Z")]
+	if FamilyOf(c) == Instants {
+		text = append(text, "+00"...)
+	}
+	return string(text)
 }
 
 // intervalUnits gives each unit's place (months, days, nanoseconds) and size.

@@ -40,7 +40,8 @@ type Mount struct {
 }
 
 const (
-	maxRead = 256 << 10
+	// The kernel reads on past a program's read by as much as one request holds, and all that must be fetched.
+	maxRead = 128 << 10
 	// Reads ahead wait in the kernel past this many. They are cheap here, and slow only in the store.
 	maxBackground = 256
 )
@@ -54,7 +55,7 @@ func Start(point string, root *Dir, options Options) (*Mount, error) {
 	server, err := fuse.NewServer(m.fileSystem, point, &fuse.MountOptions{
 		FsName: options.Source, Name: "rlfs", Options: []string{"ro"}, AllowOther: options.AllowOther,
 		DirectMount: os.Geteuid() == 0, DirectMountFlags: syscall.MS_RDONLY | syscall.MS_NOSUID | syscall.MS_NODEV | syscall.MS_NOATIME,
-		MaxWrite: maxRead, MaxBackground: maxBackground, MaxInflightRequestBytes: int(max(options.Memory, 32*maxRead)),
+		MaxWrite: maxRead, MaxReadAhead: maxRead / 2, MaxBackground: maxBackground, MaxInflightRequestBytes: int(max(options.Memory, 256*maxRead)),
 		DisableXAttrs: true, DisableSplice: true, DisabledCapabilities: fuse.CAP_PASSTHROUGH,
 		Logger: slog.NewLogLogger(options.Logger.Handler(), slog.LevelDebug),
 	})

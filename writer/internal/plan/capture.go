@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
@@ -137,7 +138,32 @@ func (p *Plan) Merge(ctx context.Context, id uint64, entries []catalog.Entry) er
 		if err != nil || len(members) == 0 {
 			return nil, err
 		}
-		outputs, err := (&compacting{Plan: p, t: t, target: 2 * stage.TargetSize}).merge(ctx, members)
-		return []merge{{members, outputs}}, err
+		merges, c := byPartitions(members, schema.Partitions(t.definition)), &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
+		for i := 0; err == nil && i < len(merges); i++ {
+			merges[i].outputs, err = c.merge(ctx, merges[i].inputs)
+		}
+		return merges, err
 	})
+}
+
+// byPartitions lets small partitions share a query, but not so many that the rows which DuckDB holds
+// for each of them add up to much.
+func byPartitions(members []*member, partitions []schema.Partition) (merges []merge) {
+	const sharedBytes = 2 << 20
+	groups := map[string][]*member{}
+	for _, m := range members {
+		placed, _ := stage.Placed(m.file, partitions) // Look has left out those that straddle
+		groups[stage.PartitionName(placed)] = append(groups[stage.PartitionName(placed)], m)
+	}
+	size := int64(sharedBytes)
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		if size >= sharedBytes {
+			merges, size = append(merges, merge{}), 0
+		}
+		last := &merges[len(merges)-1]
+		for _, m := range groups[name] {
+			last.inputs, size = append(last.inputs, m), size+m.file.Size
+		}
+	}
+	return merges
 }

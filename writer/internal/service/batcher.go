@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,13 +13,14 @@ import (
 )
 
 // maxBatch is the bytes at which a batch is committed at once, and the feed made to wait.
-const maxBatch = 24 << 20
+const maxBatch = 16 << 20
 
 // batch is consecutive rows of a feed, checked against one definition of its table.
 type batch struct {
 	definition     *schema.Definition
 	encoded        []byte
 	rows, lastLine int64
+	longest        int
 	rejects        []*api.Reject
 	sealBefore     schema.Key
 
@@ -42,6 +44,8 @@ type batcher struct {
 	changed chan struct{}
 	taken   *sync.Cond
 	fresh   atomic.Bool
+	// waitingSince is when the reader began to wait for the feed, or zero, and waited how long it has for this batch.
+	waitingSince, waited atomic.Int64
 
 	mu      sync.Mutex
 	current *batch
@@ -81,12 +85,13 @@ func (b *batcher) add(item batchItem) error {
 	}
 	if b.current == nil {
 		b.current, b.spare = &batch{definition: item.definition, encoded: b.spare[:0], started: time.Now()}, nil
+		b.waited.Store(0)
 		b.wake()
 	}
 	c := b.current
 	c.lastLine, c.size = item.line, c.size+len(item.row)
 	if item.row != nil {
-		c.encoded, c.rows = append(c.encoded, item.row...), c.rows+1
+		c.encoded, c.rows, c.longest = append(c.encoded, item.row...), c.rows+1, max(c.longest, len(item.row))
 	}
 	if item.reject != nil {
 		c.rejects, c.size = append(c.rejects, item.reject), c.size+len(item.reject.Text)+len(item.reject.Error)
@@ -120,13 +125,46 @@ func (b *batcher) recycle(done *batch) {
 	b.spare, done.encoded = done.encoded, nil
 }
 
+// timedFeed notes how long its reader waits.
+type timedFeed struct {
+	io.Reader
+	*batcher
+}
+
+func (f timedFeed) Read(p []byte) (int, error) {
+	start := time.Now()
+	f.waitingSince.Store(start.UnixNano())
+	defer func() {
+		f.waitingSince.Store(0)
+		f.waited.Add(int64(time.Since(start)))
+	}()
+	return f.Reader.Read(p)
+}
+
+// dueIn is how long a batch may still fill. While the feed has a backlog its rows are late anyway,
+// and larger batches catch up sooner, so one may then take up to four intervals.
+func (b *batcher) dueIn(c *batch, interval time.Duration) time.Duration {
+	age, waited := time.Since(c.started), time.Duration(b.waited.Load())
+	if since := b.waitingSince.Load(); since != 0 {
+		waited += time.Since(time.Unix(0, since))
+	}
+	if age >= interval && age/4 < interval && waited < age/4 {
+		return interval / 8
+	}
+	return interval - age
+}
+
 // next waits until a batch is due. After the last, it returns nil and the reader's error.
 func (b *batcher) next(ctx context.Context, interval time.Duration) (*batch, error) {
 	for ctx.Err() == nil {
 		var due <-chan time.Time
 		b.mu.Lock()
 		current, ended, err := b.current, b.ended, b.err
-		if current != nil && (ended || current.full || time.Since(current.started) >= interval) {
+		var left time.Duration
+		if current != nil {
+			left = b.dueIn(current, interval)
+		}
+		if current != nil && (ended || current.full || left <= 0) {
 			b.current = nil
 			b.fresh.Store(true)
 			b.taken.Broadcast()
@@ -138,7 +176,7 @@ func (b *batcher) next(ctx context.Context, interval time.Duration) (*batch, err
 			return nil, err
 		}
 		if current != nil {
-			due = time.After(time.Until(current.started.Add(interval)))
+			due = time.After(left)
 		}
 		select {
 		case <-b.changed:

@@ -31,7 +31,7 @@ func (s *Service) Capture(ctx, draining context.Context, options *api.CaptureOpt
 	if err := c.start(ctx); err != nil {
 		return err
 	}
-	go func() { c.batches.end(c.read(ctx, feed)) }()
+	go func() { c.batches.end(c.read(ctx, timedFeed{feed, c.batches})) }()
 	defer c.batches.close()
 	waiting, stopWaiting := context.WithCancelCause(ctx)
 	defer stopWaiting(nil)
@@ -213,7 +213,7 @@ func (c *capture) commit(ctx context.Context, b *batch) error {
 	c.batches.recycle(b)
 	draft := plan.Batch{Table: c.id, Definition: b.definition, Producer: c.options.Producer, From: c.committed, To: b.lastLine, SealBefore: b.sealBefore}
 	if err == nil {
-		draft.Files, err = j.Load(ctx, path, b.rows, b.definition)
+		draft.Files, err = j.Load(ctx, path, b.rows, b.longest, b.definition)
 	}
 	if err != nil {
 		return err
