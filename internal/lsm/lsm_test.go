@@ -10,9 +10,11 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"pgregory.net/rapid"
 
@@ -206,6 +208,19 @@ func TestShortLivedWritersKeepTheTailAndTheRunsFew(t *testing.T) {
 	if view := openReader(t, objects).View(); len(view.layers) > 6 || view.tailWeight() > 2 {
 		t.Errorf("there are %d layers, and a tail of weight %g", len(view.layers), view.tailWeight())
 	}
+}
+
+func TestAWriterLetsGoOfWhatItHasFolded(t *testing.T) {
+	w := takeOver(t, newRoot(t, &storetest.Memory{}))
+	check(t, put(w, "a"))
+	first := weak.Make(w.View().layers[0].mem)
+	for range 3 {
+		check(t, errors.Join(w.Purge(t.Context()), put(w, "b")))
+	}
+	if runtime.GC(); first.Value() != nil {
+		t.Error("its first memtable is still in memory")
+	}
+	runtime.KeepAlive(w)
 }
 
 type overwriting struct{ storetest.Memory }

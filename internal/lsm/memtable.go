@@ -29,13 +29,6 @@ func (m *memtable) apply(p pair) {
 	m.bytes += p.size()
 }
 
-func (m *memtable) applyAll(newer *memtable) {
-	newer.pairs.Scan(func(_ string, p pair) bool {
-		m.apply(p)
-		return true
-	})
-}
-
 func (m *memtable) encode() []byte {
 	out := make([]byte, 0, m.bytes)
 	m.pairs.Scan(func(_ string, p pair) bool {

@@ -13,7 +13,7 @@ import (
 // runWriter writes pairs, given in key order, to as many SSTs as they need.
 type runWriter struct {
 	save func(ctx context.Context, data []byte) (key string, err error)
-	run  records.Run
+	ssts []*records.Sst
 
 	sst                *records.Sst
 	data, block, index []byte
@@ -59,10 +59,11 @@ func (w *runWriter) endSST(ctx context.Context) (err error) {
 	sst.Size = int64(len(data))
 	w.sst, w.data, w.index = nil, nil, nil
 	sst.Key, err = w.save(ctx, data)
-	w.run.Ssts = append(w.run.Ssts, sst)
+	w.ssts = append(w.ssts, sst)
 	return err
 }
 
 func (w *runWriter) finish(ctx context.Context) (*records.Run, error) {
-	return &w.run, w.endSST(ctx)
+	err := w.endSST(ctx)
+	return &records.Run{Ssts: w.ssts}, err
 }

@@ -148,11 +148,17 @@ func (v *View) push(top layer) {
 // The tail is what a new reader must fetch, entry by entry, and hold in memory.
 func (v *View) tailWeight() float64 {
 	const memory, layers = 1 << 20, 3
-	var size int64
+	return max(float64(v.seq-v.manifest.seq)/float64(Sizes.TailSlots), float64(v.tailBytes())/memory, float64(v.tail)/layers)
+}
+
+// Past maxTailBytes, a commit waits for the tail to be folded.
+const maxTailBytes = 4 << 20
+
+func (v *View) tailBytes() (size int64) {
 	for _, l := range v.layers[:v.tail] {
 		if l.mem != nil {
 			size += l.size()
 		}
 	}
-	return max(float64(v.seq-v.manifest.seq)/float64(Sizes.TailSlots), float64(size)/memory, float64(v.tail)/layers)
+	return size
 }

@@ -114,6 +114,11 @@ func (w *Writer) Commit(batch *Batch) error {
 	if err := batch.spill(Sizes.InlinePairs); err != nil {
 		return err
 	}
+	if w.View().tailBytes() > maxTailBytes { // the folding has fallen behind, and memory is bounded
+		if _, err := w.flushIfDue(w.life); err != nil {
+			return err
+		}
+	}
 	if err := w.appending.take(w.life); err != nil {
 		return err
 	}
