@@ -5,6 +5,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    staticcheck:
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1002, -QF1008] # the defaults, less two rewrites that obscure
     errorlint:
       errorf: false # some causes are quoted and not wrapped, so that their kind does not leak
     # Imports point down the table in docs/architecture.md.
@@ -23,7 +25,7 @@ linters:
           files: ["!**/cmd/**", "!**/fsnode/**", "!**/test/**", "!$test"]
           deny: [{pkg: github.com/rlfs/rlfs/fsnode, desc: imports point down}]
         below-the-writer:
-          files: ["!**/cmd/**", "!**/writer/**", "!**/test/**", "!$test"]
+          files: ["!**/cmd/**", "!**/writer/**", "!**/test/**", "!**/internal/rig/*", "!$test"]
           deny: [{pkg: github.com/rlfs/rlfs/writer, desc: imports point down}]
         below-replicas:
           files: ["!**/cmd/**", "!**/fsnode/**", "!**/replica/**", "!**/test/**", "!$test"]

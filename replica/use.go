@@ -101,7 +101,8 @@ func (u *use) acquire(ctx context.Context) error {
 	weights := slices.Repeat([]int64{1}, len(files))
 	for first := true; ; first = false {
 		err := u.lock(ctx, weights)
-		if again := files; err == nil && !first {
+		if err == nil && !first {
+			var again []string
 			if again, err = u.look(ctx); err == nil && !slices.Equal(again, files) {
 				err = errMoved
 			}

@@ -68,7 +68,7 @@ func (l *Lake) head(sync func(*Root) error) (Point, error) {
 
 // Head has every commit older than the staleness.
 func (l *Lake) Head(ctx context.Context) (Point, error) {
-	return l.head(func(root *Root) error { return root.Fresh(ctx) })
+	return l.head(func(root *Root) error { return root.fresh(ctx) })
 }
 
 // Latest asks the store first, whatever the staleness.
@@ -80,7 +80,7 @@ func (l *Lake) Latest(ctx context.Context) (Point, error) {
 func (l *Lake) Known(ctx context.Context) (Point, error) {
 	return l.head(func(root *Root) error {
 		if root.Known() == nil {
-			return root.Fresh(ctx)
+			return root.fresh(ctx)
 		}
 		return nil
 	})
@@ -92,7 +92,7 @@ const briefWait = 1500 * time.Millisecond
 // freshIfQuick is Fresh, unless the root has been reached before and is now slow or failing.
 func (r *Root) freshIfQuick(ctx context.Context) error {
 	if r.Known() == nil {
-		return r.Fresh(ctx)
+		return r.fresh(ctx)
 	}
 	wait := briefWait
 	if _, failing := r.Health(); failing != nil || r.isStuck() {
@@ -100,7 +100,7 @@ func (r *Root) freshIfQuick(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	_ = r.Fresh(ctx) // Health has the error
+	_ = r.fresh(ctx) // Health has the error
 	return nil
 }
 
@@ -131,7 +131,7 @@ func (l *Lake) HeadFor(ctx context.Context, tables ...names.Table) (Point, error
 	}
 	point, err := l.head(func(root *Root) error {
 		if slices.ContainsFunc(tables, func(name names.Table) bool { return holds(root, name) }) {
-			return root.Fresh(ctx)
+			return root.fresh(ctx)
 		}
 		return root.freshIfQuick(ctx)
 	})
@@ -178,7 +178,7 @@ func (l *Lake) AtTime(ctx context.Context, instant time.Time) (Point, error) {
 	return l.resolve(func(root *Root) (number int64, err error) {
 		// Times never go back, so a later snapshot that is known settles it.
 		if known := root.Known(); known == nil || known.Head.Micros <= instant.UnixMicro() {
-			if err := root.Fresh(ctx); err != nil {
+			if err := root.fresh(ctx); err != nil {
 				return 0, err
 			}
 		}
@@ -195,7 +195,7 @@ func (l *Lake) AtTime(ctx context.Context, instant time.Time) (Point, error) {
 // AtTag is the snapshot that a tag, spelled exactly, names in each root.
 func (l *Lake) AtTag(ctx context.Context, name string) (Point, error) {
 	return l.resolve(func(root *Root) (number int64, err error) {
-		if err := root.Fresh(ctx); err != nil {
+		if err := root.fresh(ctx); err != nil {
 			return 0, err
 		}
 		err = root.Read(ctx, func(c *catalog.Catalog) error {

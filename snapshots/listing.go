@@ -112,9 +112,9 @@ func (p Part) EachDetail(ctx context.Context, entries []catalog.Entry, visit fun
 
 type selectionKey struct{ version, name string }
 
-// Select returns the files that pass a test, which it makes once for each part. The name stands for
+// selectFiles returns the files that pass a test, which it makes once for each part. The name stands for
 // the test: a table's selection of one name is made once.
-func (t *Table) Select(ctx context.Context, name string, test func(Part) (func(Detail) (bool, error), error)) (Listing, error) {
+func (t *Table) selectFiles(ctx context.Context, name string, test func(Part) (func(Detail) (bool, error), error)) (Listing, error) {
 	return remember(ctx, t.Point.Lake.roots, selectionKey{t.Version(), name}, func() (Listing, int64, error) {
 		selected := make(Listing, len(t.Parts))
 		err := each(t.Parts, func(i int, part Part) error {
@@ -144,7 +144,7 @@ func (t *Table) Sealed(ctx context.Context) (Listing, error) {
 	if boundary == nil {
 		return make(Listing, len(t.Parts)), nil
 	}
-	return t.Select(ctx, "sealed", func(part Part) (func(Detail) (bool, error), error) {
+	return t.selectFiles(ctx, "sealed", func(part Part) (func(Detail) (bool, error), error) {
 		key := schema.Partitions(part.Definition)[0]
 		return func(file Detail) (bool, error) {
 			before, after := key.Side(boundary, file.Partition, file.Stats, file.Rows)

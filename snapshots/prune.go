@@ -66,7 +66,7 @@ func (t *Table) CheckFilter(filter Filter) error {
 
 // Prune lists the files whose stats allow a row that passes every filter.
 func (t *Table) Prune(ctx context.Context, filters []Filter) (Listing, error) {
-	return t.Select(ctx, fmt.Sprint("prune ", filters), func(part Part) (func(Detail) (bool, error), error) {
+	return t.selectFiles(ctx, fmt.Sprint("prune ", filters), func(part Part) (func(Detail) (bool, error), error) {
 		tests := make([]func(Detail) bool, len(filters))
 		for i, filter := range filters {
 			var err error

@@ -91,8 +91,8 @@ func between(from, to time.Time) time.Duration {
 	return to.Round(0).Sub(from.Round(0))
 }
 
-// Fresh is Sync with the root's own staleness.
-func (r *Root) Fresh(ctx context.Context) error {
+// fresh is Sync with the root's own staleness.
+func (r *Root) fresh(ctx context.Context) error {
 	r.asked.Store(time.Now().Unix())
 	return r.Sync(ctx, r.staleness)
 }

@@ -104,5 +104,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 another writer, 5 out
 		}
 	}
 	root.AddCommand(a.versionCommand())
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		if command.Name() == "completion" {
+			command.Example = "  source <(rlfs completion bash)"
+		}
+	}
 	return root
 }

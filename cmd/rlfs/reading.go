@@ -87,7 +87,8 @@ func (r *readerFlags) open(ctx context.Context, given []string) (_ *snapshots.Ro
 	if err != nil {
 		return nil, err
 	}
-	limitHeap(o.Memory)
+	const program = 48 << 20 // its own pages count too
+	limitHeap(max(o.Memory-program, o.Memory*2/3))
 	return snapshots.Open(ctx, specs, *o)
 }
 

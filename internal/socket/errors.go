@@ -31,7 +31,7 @@ func ToWire(err error) error {
 }
 
 // FromWire undoes ToWire. It reports false for an error that the server did not send.
-func FromWire(err error) (error, bool) { //nolint:revive,staticcheck // the error is the value
+func FromWire(err error) (error, bool) {
 	sent, ok := errors.AsType[*connect.Error](err)
 	if !ok || !connect.IsWireError(err) {
 		return err, false

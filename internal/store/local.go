@@ -110,7 +110,7 @@ func publish(root *os.Root, key string, body io.Reader, ifAbsent bool) error {
 		return localError(err)
 	}
 	defer temp.Close()
-	defer root.Remove(name)
+	defer root.Remove(name)                            //nolint:errcheck // gc takes what is left
 	_ = syscall.Flock(int(temp.Fd()), syscall.LOCK_EX) // only spares the file from Delete
 	if _, err = io.CopyBuffer(struct{ io.Writer }{temp}, body, make([]byte, 256<<10)); err == nil {
 		err = temp.Sync()

@@ -97,7 +97,9 @@ func manyRoots(b *bench) {
 	for i := range most {
 		roots = append(roots, b.slow.URL(fmt.Sprint("lake", i)))
 		writers = append(writers, b.newWriter(roots[i], "id INT", ""))
-		writers[i].Apply(rig.AppendText("t", "id\n1\n"))
+		for range 30 { // which leaves each with an SST, and a tail of about the usual length
+			writers[i].Apply(rig.AppendText("t", "id\n1\n"))
+		}
 	}
 	var committing, mounting []contender
 	for _, count := range []int{1, 2, 4, most} {
@@ -118,11 +120,8 @@ func manyRoots(b *bench) {
 			return time.Since(start)
 		}})
 	}
-	rates := b.compare("time for each append, with a client on each of so many roots", min(*rounds, 3), committing...)
-	atLeast("the rate of 8 roots, over one's", ratio(rates["1"], rates["8"]), 7)
-	for _, w := range writers {
-		w.Stop()
-	}
 	mounts := b.compare("mounting so many roots, cold, and listing their table", 2**rounds, mounting...)
 	atMost("8 roots, over one", ratio(mounts["8"], mounts["1"]), 1.5)
+	rates := b.compare("time for each append, with a client on each of so many roots", min(*rounds, 3), committing...)
+	atLeast("the rate of 8 roots, over one's", ratio(rates["1"], rates["8"]), 7)
 }

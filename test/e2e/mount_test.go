@@ -146,8 +146,8 @@ func TestAGoProgramsSignalsFailNoRead(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	thread := syscall.Gettid()
-	for _, after := range []time.Duration{30, 60, 120} {
-		defer time.AfterFunc(after*time.Millisecond, func() { _ = syscall.Tgkill(os.Getpid(), thread, syscall.SIGURG) }).Stop()
+	for _, after := range []int{30, 60, 120} {
+		defer time.AfterFunc(time.Duration(after)*time.Millisecond, func() { _ = syscall.Tgkill(os.Getpid(), thread, syscall.SIGURG) }).Stop()
 	}
 	var stat syscall.Stat_t
 	rig.Check(t, syscall.Stat(mount.Path("main/t/table.json"), &stat)) // package os would hide an EINTR

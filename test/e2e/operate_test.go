@@ -16,7 +16,10 @@ import (
 )
 
 func get(address, path string) string {
-	response := must(http.Get("http://" + address + path))
+	response, err := http.Get("http://" + address + path)
+	if err != nil {
+		return err.Error()
+	}
 	defer response.Body.Close()
 	return fmt.Sprint(response.StatusCode, " ", string(must(io.ReadAll(response.Body))))
 }

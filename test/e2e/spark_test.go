@@ -48,12 +48,12 @@ func TestSparkCluster(t *testing.T) {
 		t.Fatal(result.Stderr)
 	}
 	for i, folder := range folders {
-		duck.Same(rig.Parquet(m.Path(fmt.Sprintf("spark-%d/*.parquet", i))), rig.Parquet(folder+"/*"))
+		equal(t, "the difference in "+folder, duck.Difference(rig.Parquet(m.Path(fmt.Sprintf("spark-%d/*.parquet", i))), rig.Parquet(folder+"/*")), "")
 	}
 	for i, node := range nodes {
 		status := m.Exec("nsenter", "--mount", "--target", fmt.Sprint(node.PID()), "cat", mount.Path("@status.json"))
 		matches(t, fmt.Sprint("the reads of node ", i), status, fmt.Sprintf(`(?s)"store": [1-9].*"pid": %d`, node.PID()))
 	}
 	snapshot := m.Run("append", root, "output", "spark-1", "--create")
-	duck.Same(mount.Parquet("@snapshot", snapshot, "main/output/data"), rig.Parquet(folders[1]+"/*"))
+	equal(t, "the difference in the job's output", duck.Difference(mount.Parquet("@snapshot", snapshot, "main/output/data"), rig.Parquet(folders[1]+"/*")), "")
 }

@@ -107,7 +107,7 @@ func (w *world) keepStartingWriters(ctx context.Context) {
 		}
 		w.takeovers.Add(1)
 		if w.intN(3) == 0 {
-			time.AfterFunc(w.upTo(time.Second), func() { p.skew.Store(int64(w.upTo(48*time.Hour) - w.upTo(48*time.Hour))) })
+			time.AfterFunc(w.upTo(time.Second), func() { p.skew.Store(int64(w.upTo(48*time.Hour)) * int64(1-2*w.intN(2))) })
 		}
 		if !sleep(ctx, time.Second+w.upTo(30*time.Second)) {
 			return
