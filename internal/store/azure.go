@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	azblob "github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
@@ -26,7 +27,7 @@ func openAzure(ctx context.Context, location Location) (*blob.Bucket, error) {
 // newAzureClient takes credentials as gocloud.dev does, whose own client cannot have its retries turned off.
 func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) (*container.Client, error) {
 	options := &container.ClientOptions{}
-	options.Retry.MaxRetries = -1
+	options.Retry.MaxRetries, options.PerCallPolicies = -1, []policy.Policy{trueNames{}}
 	options.Transport = &http.Client{Transport: newTransport()}
 	address, err := url.JoinPath(string(service), string(name))
 	if err != nil {
@@ -51,6 +52,24 @@ func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) 
 		return nil, err
 	}
 	return container.NewClient(address, credential, options)
+}
+
+// trueNames undoes gocloud.dev's own escapes, with which a blob that another program wrote, such as
+// one in the Hive folder city=a%2Fb, could be listed but not read.
+type trueNames struct{}
+
+var unescapeName = strings.NewReplacer("__0x22__", `"`, "__0x23__", "#", "__0x25__", "%", "__0x3f__", "?").Replace
+
+func (trueNames) Do(request *policy.Request) (*http.Response, error) {
+	address := request.Raw().URL
+	if path := unescapeName(address.Path); path != address.Path {
+		address.Path, address.RawPath = path, ""
+	}
+	if query := address.Query(); strings.Contains(query.Get("prefix"), "__0x") {
+		query.Set("prefix", unescapeName(query.Get("prefix")))
+		address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	}
+	return request.Next()
 }
 
 type azureCloud struct{}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,6 +93,8 @@ func (b *bucket) Get(ctx context.Context, key string, offset, length int64) (io.
 	return reader, Info{Key: key, Size: reader.Size(), Modified: reader.ModTime(), Version: b.readVersion(reader)}, nil
 }
 
+var errUnsorted = fmt.Errorf("%w: it does not list keys in order, so objects could be missed", ErrRefused)
+
 func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]Info, error) {
 	var found []Info
 	for token := blob.FirstPageToken; len(token) > 0 && len(found) < limit; {
@@ -109,6 +112,9 @@ func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]I
 			return nil, ErrNoRoot
 		} else if err != nil {
 			return nil, err
+		}
+		if !slices.IsSortedFunc(page, func(a, b *blob.ListObject) int { return strings.Compare(a.Key, b.Key) }) {
+			return nil, errUnsorted
 		}
 		for _, object := range page {
 			// A key that ends in a slash is a console's stand-in for a folder.

@@ -1,6 +1,8 @@
 package store_test
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -55,6 +57,26 @@ func TestErrorsHoldNoSignature(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	if _, err := store.Parse("s3://user:the-secret@bucket/a"); err == nil || strings.Contains(err.Error(), "the-secret") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStoresThatCannotServeAreRefusedByName(t *testing.T) {
+	bucket := rig.FakeS3(t)
+	for want, answer := range map[string]func(http.ResponseWriter, *http.Request) bool{
+		"?region=": func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 301, "PermanentRedirect") },
+		"in order": func(w http.ResponseWriter, _ *http.Request) bool {
+			fmt.Fprint(w, "<ListBucketResult>", strings.ReplaceAll("<Contents><Key>b$<Contents><Key>a$", "$", "</Key><Size>1</Size><LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"), "</ListBucketResult>")
+			return true
+		},
+	} {
+		bucket.Intercept(answer)
+		if _, err := open(t, bucket.URL("")).List(t.Context(), "", "", 5); !errors.Is(err, store.ErrRefused) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	location, _ := store.Parse("s3://lake--usw2-az1--x-s3/a?endpoint=" + bucket.Endpoint)
+	if _, err := store.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), "directory bucket") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -19,6 +19,9 @@ import (
 )
 
 func openS3(ctx context.Context, location Location) (*blob.Bucket, error) {
+	if strings.HasSuffix(location.bucket, "--x-s3") {
+		return nil, errors.New("a directory bucket (S3 Express) cannot list from a key on, which following the log needs; use a general purpose bucket")
+	}
 	settings := location.settings()
 	take := func(name string) string {
 		defer settings.Del(name)
@@ -83,6 +86,8 @@ func (s3Cloud) kind(err error) error {
 			return ErrNoRoot
 		case "ExpiredToken", "InvalidToken", "TokenRefreshRequired", "InvalidTokenId":
 			return ErrDenied
+		case "PermanentRedirect", "AuthorizationHeaderMalformed":
+			return fmt.Errorf("%w (if the bucket is in another region, name that with ?region= or AWS_REGION)", ErrRefused)
 		case "RequestTimeout", "IncompleteBody", "BadDigest", "NoSuchUpload":
 			return ErrUnavailable
 		}

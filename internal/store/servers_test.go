@@ -84,5 +84,11 @@ func startAzurite(t *testing.T) urlOf {
 	rig.Check(t, err)
 	_, err = client.Create(t.Context(), nil)
 	rig.Check(t, err)
-	return inBucket("azblob", "protocol=http&localemu=true&domain="+address)
+	url := inBucket("azblob", "protocol=http&localemu=true&domain="+address)
+
+	const foreign = "city=a%2Fb #?/x.parquet"
+	_, err = client.NewBlockBlobClient("theirs/"+foreign).UploadBuffer(t.Context(), []byte("theirs"), nil)
+	rig.Check(t, err)
+	holds(t, open(t, url("theirs", true)), foreign, "theirs")
+	return url
 }
