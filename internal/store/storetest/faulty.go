@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rlfs/rlfs/internal/store"
@@ -16,8 +17,7 @@ import (
 // wrongly, or take effect long after the caller has given up. It is meant for testing/synctest.
 type Faulty struct {
 	store.Backend
-	// stragglers are the requests that are still on their way.
-	stragglers *sync.WaitGroup
+	stragglers *Stragglers
 	garbled    sync.Map
 
 	mu          sync.Mutex
@@ -27,11 +27,21 @@ type Faulty struct {
 	cut         bool
 }
 
+// Stragglers are the requests that are still on their way. Unlike with a WaitGroup, more may start during a Wait.
+type Stragglers struct{ count atomic.Int64 }
+
+// Wait returns at a moment when there are none.
+func (s *Stragglers) Wait() {
+	for s.count.Load() > 0 {
+		time.Sleep(time.Second / 3)
+	}
+}
+
 // LongestDelay is longer than every timeout and grace period that a simulation has.
 const LongestDelay = 90 * time.Second
 
 // NewFaulty fails about one request in 1/rate.
-func NewFaulty(backend store.Backend, seed uint64, rate float64, stragglers *sync.WaitGroup) *Faulty {
+func NewFaulty(backend store.Backend, seed uint64, rate float64, stragglers *Stragglers) *Faulty {
 	return &Faulty{Backend: backend, stragglers: stragglers, random: rand.New(rand.NewPCG(seed, 0)), rate: rate}
 }
 
@@ -108,7 +118,9 @@ func send[V any](ctx context.Context, f *Faulty, request func() (V, error)) (non
 	}
 	drawn, there, back := f.draw()
 	replies := make(chan reply, 1)
-	f.stragglers.Go(func() {
+	f.stragglers.count.Add(1)
+	go func() {
+		defer f.stragglers.count.Add(-1)
 		r := reply{err: errInjected}
 		if f.wait(there); drawn != refused {
 			r.value, r.err = request()
@@ -119,7 +131,7 @@ func send[V any](ctx context.Context, f *Faulty, request func() (V, error)) (non
 			r.err = errInjected
 		}
 		replies <- r
-	})
+	}()
 	if drawn == straggles {
 		return none, drawn, errInjected
 	}

@@ -66,7 +66,7 @@ type world struct {
 	scratch *scratch.Dir
 	*tally
 	memory     storetest.Memory
-	stragglers sync.WaitGroup
+	stragglers storetest.Stragglers
 	// clock orders calls and returns, since fake time stands still between them.
 	clock, lastID atomic.Int64
 	faultRate     float64
