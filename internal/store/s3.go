@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -22,7 +24,31 @@ func openS3(ctx context.Context, location Location) (*blob.Bucket, error) {
 	if strings.HasSuffix(location.bucket, "--x-s3") {
 		return nil, errors.New("a directory bucket (S3 Express) cannot list from a key on, which following the log needs; use a general purpose bucket")
 	}
-	settings := location.settings()
+	s3Accounts.Lock()
+	defer s3Accounts.Unlock()
+	account, known := s3Accounts.bySettings[location.query]
+	if !known {
+		var err error
+		if account, err = newS3Account(ctx, location.settings()); err != nil {
+			return nil, err
+		}
+		s3Accounts.bySettings[location.query] = account
+	}
+	return s3blob.OpenBucket(ctx, account.client, location.bucket, account.options)
+}
+
+// s3Account is shared by the roots that have the same settings, so that they find credentials once, and pool their connections.
+type s3Account struct {
+	client  *s3.Client
+	options *s3blob.Options
+}
+
+var s3Accounts = struct {
+	sync.Mutex
+	bySettings map[string]*s3Account
+}{bySettings: map[string]*s3Account{}}
+
+func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) {
 	take := func(name string) string {
 		defer settings.Del(name)
 		return settings.Get(name)
@@ -58,7 +84,7 @@ func openS3(ctx context.Context, location Location) (*blob.Bucket, error) {
 		}
 	})
 	options.RequestChecksumCalculation = config.RequestChecksumCalculation
-	return s3blob.OpenBucket(ctx, client, location.bucket, options)
+	return &s3Account{client, options}, nil
 }
 
 // deniedWithout marks a failure to find credentials, which the SDK reports like a network error.

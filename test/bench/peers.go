@@ -95,7 +95,7 @@ func (b *bench) mountPeer(name string) (pattern string, stop func()) {
 	rig.Check(b.T, os.Mkdir(point, 0o777))
 	command := b.Command(rig.Tool(b.T, name), map[string][]string{
 		"rclone": {"mount", ":s3:" + rig.BucketName, point, "--read-only", "--vfs-cache-mode", "full", "--cache-dir", dir + "/cache", "--s3-provider", "Minio", "--s3-env-auth", "--s3-endpoint", b.slow.Endpoint},
-		"s3fs":   {rig.BucketName, point, "-f", "-o", "ro,use_path_request_style,compat_dir,url=" + b.slow.Endpoint + ",use_cache=" + dir + "/cache"},
+		"s3fs":   {rig.BucketName, point, "-f", "-o", "ro,use_path_request_style,url=" + b.slow.Endpoint + ",use_cache=" + dir + "/cache"},
 	}[name]...)
 	command.Env = append(command.Env, "AWSACCESSKEYID="+rig.AccessKey, "AWSSECRETACCESSKEY="+rig.SecretKey)
 	process := rig.Start(b.T, command)
