@@ -101,27 +101,31 @@ func manyRoots(b *bench) {
 			writers[i].Apply(rig.AppendText("t", "id\n1\n"))
 		}
 	}
-	var committing, mounting []contender
-	for _, count := range []int{1, 2, 4, most} {
-		committing = append(committing, contender{fmt.Sprint(count), func() time.Duration {
+	overRoots := func(run func(count int) time.Duration) (all []contender) {
+		for _, count := range []int{1, 2, 4, most} {
+			all = append(all, contender{fmt.Sprint(count), func() time.Duration { return run(count) }})
+		}
+		return all
+	}
+	mounts := b.compare("mounting so many roots, cold, and listing their table", 2**rounds, overRoots(func(count int) time.Duration {
+		start := time.Now()
+		mount, stop := b.coldMount(append(roots[:count:count], "--union")...)
+		defer stop()
+		mount.List("main/t/data")
+		return time.Since(start)
+	})...)
+	atMost("8 roots, over one", ratio(mounts["8"], mounts["1"]), 1.5)
+
+	for _, kind := range [][2]string{{"commit without data", comment}, {"append of CSV", rig.AppendText("t", "id\n1\n")}} {
+		rates := b.compare("time for each "+kind[0]+", with a client on each of so many roots", min(*rounds, 3), overRoots(func(count int) time.Duration {
 			return timed(func() {
 				parallel(count, count, func(root int) {
 					for range each {
-						writers[root].Apply(rig.AppendText("t", "id\n1\n"))
+						writers[root].Apply(kind[1])
 					}
 				})
 			}) / time.Duration(count*each)
-		}})
-		mounting = append(mounting, contender{fmt.Sprint(count), func() time.Duration {
-			start := time.Now()
-			mount, stop := b.coldMount(append(roots[:count:count], "--union")...)
-			defer stop()
-			mount.List("main/t/data")
-			return time.Since(start)
-		}})
+		})...)
+		atLeast("the rate of 8 roots, over one's", ratio(rates["1"], rates["8"]), 7)
 	}
-	mounts := b.compare("mounting so many roots, cold, and listing their table", 2**rounds, mounting...)
-	atMost("8 roots, over one", ratio(mounts["8"], mounts["1"]), 1.5)
-	rates := b.compare("time for each append, with a client on each of so many roots", min(*rounds, 3), committing...)
-	atLeast("the rate of 8 roots, over one's", ratio(rates["1"], rates["8"]), 7)
 }
