@@ -1,6 +1,7 @@
 package blockcache
 
 import (
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -96,12 +97,7 @@ func (p *prefetcher) fetch(extent Extent) {
 	defer p.budget.Release(end - first)
 	onDisk := c.disk.held(object, first, end)
 	_, mine := c.claim(object, first, end, func(index int64) bool {
-		id := blockID{object.id, index}
-		if _, fresh := c.fresh.Get(id); fresh || onDisk[index-first] {
-			return false
-		}
-		_, hot := c.hot.GetTTL(id.String()) // unlike Get, not counted as a use
-		return !hot
+		return !onDisk[index-first] && !c.remembers(blockID{object.id, index})
 	})
 	var flying sync.WaitGroup
 	for _, f := range mine {
@@ -109,4 +105,29 @@ func (p *prefetcher) fetch(extent Extent) {
 		flying.Go(func() { c.fly(f) })
 	}
 	flying.Wait()
+}
+
+func (c *Cache) remembers(id blockID) bool {
+	if _, fresh := c.fresh.Get(id); fresh {
+		return true
+	}
+	_, hot := c.hot.GetTTL(id.String()) // unlike Get, not counted as a use
+	return hot
+}
+
+// holds reports whether extents can be read without the store.
+func (c *Cache) holds(extents []Extent) bool {
+	for _, e := range extents {
+		if e.Object == nil || e.Object.checkRange(e.Offset, e.Length) != nil {
+			continue
+		}
+		first, end := blockSpan(e.Offset, e.Length)
+		for first < end && c.remembers(blockID{e.Object.id, first}) {
+			first++
+		}
+		if slices.Contains(c.disk.held(e.Object, first, end), false) {
+			return false
+		}
+	}
+	return true
 }

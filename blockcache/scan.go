@@ -52,6 +52,8 @@ type pattern struct {
 	learningSince time.Time
 	settled       bool
 	groups        map[chunkID]bool
+	// missed is set once a read has needed the store. Until then a guess could only add requests to a warm scan.
+	missed bool
 	// file and group are where the readers are.
 	file  *ScanFile
 	group int
@@ -102,6 +104,9 @@ func (s *Scan) Observe(f *ScanFile, offset, length int64) {
 		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}, groups: map[chunkID]bool{}}
 	}
 	s.seen = time.Now()
+	if !s.missed && !s.cache.holds(f.slice(offset, length)) {
+		s.missed, s.changed = true, true
+	}
 	if len(s.runs) > maxTracked/16 {
 		clear(s.runs)
 	}
@@ -114,15 +119,21 @@ func (s *Scan) Observe(f *ScanFile, offset, length int64) {
 	first := !s.touched[f.Number]
 	if s.touched[f.Number] = true; first {
 		head := f.head()
-		s.cache.ahead.addFirst(f.slice(head.Offset, head.Length))
+		s.fetchFirst(f.slice(head.Offset, head.Length))
 		s.credit += min(head.Length, BlockSize) + (head.Length-min(head.Length, f.FooterSize))/2
 		s.moveTo(f, 0)
 	}
 	if len(f.Chunks) > 0 && offset < f.Size()-f.FooterSize {
 		s.learn(f, offset, length, began)
 	}
-	if s.changed && !s.running {
+	if s.changed && s.missed && !s.running {
 		s.running = s.cache.spawn(s.plan)
+	}
+}
+
+func (s *Scan) fetchFirst(extents []Extent) {
+	if s.missed {
+		s.cache.ahead.addFirst(extents)
 	}
 }
 
@@ -161,14 +172,14 @@ func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
 		reach := end - chunk.Offset
 		if i == origin || reach > kernelSpill && chunk.Length > kernelSpill {
 			reach = whole
-			s.cache.ahead.addFirst(f.slice(end, min(chunk.Offset+chunk.Length-end, s.cache.ahead.window/4)))
+			s.fetchFirst(f.slice(end, min(chunk.Offset+chunk.Length-end, s.cache.ahead.window/4)))
 		}
 		if i >= origin && reach > s.wanted[column] {
 			s.wanted[column], s.changed = reach, true
 		}
 		s.moveTo(f, i/f.Columns)
 	}
-	if run := end - began; at(end)-origin > 2 && run > 4*kernelSpill { // a plain copy, which goes through every column
+	if run := end - began; s.missed && at(end)-origin > 2 && run > 4*kernelSpill { // a plain copy, which goes through every column
 		s.cache.ahead.add(f.slice(end, min(run, s.cache.ahead.window/4)))
 	}
 }

@@ -11,4 +11,4 @@ var Sizes = struct {
 	Block, SST int
 	// Past InlinePairs bytes, a commit's pairs go to SSTs that its entry names.
 	InlinePairs int
-}{TailSlots: 24, Absorbed: 256 << 10, Block: 32 << 10, SST: 16 << 20, InlinePairs: 1 << 20}
+}{TailSlots: 16, Absorbed: 256 << 10, Block: 32 << 10, SST: 16 << 20, InlinePairs: 1 << 20}

@@ -97,7 +97,7 @@ func manyRoots(b *bench) {
 	for i := range most {
 		roots = append(roots, b.slow.URL(fmt.Sprint("lake", i)))
 		writers = append(writers, b.newWriter(roots[i], "id INT", ""))
-		for range 30 { // which leaves each with an SST, and a tail of about the usual length
+		for range 33 { // which leaves each with an SST, and a tail of about the usual length
 			writers[i].Apply(rig.AppendText("t", "id\n1\n"))
 		}
 	}
