@@ -51,7 +51,8 @@ type pattern struct {
 	// take a request for each column, where neighbours can share one.
 	learningSince time.Time
 	settled       bool
-	groups        map[chunkID]bool
+	// firstRead has, until then, the chunk that was read first in each row group.
+	firstRead map[chunkID]int
 	// missed is set once a read has needed the store. Until then a guess could only add requests to a warm scan.
 	missed bool
 	// file and group are where the readers are.
@@ -101,7 +102,7 @@ func (s *Scan) Observe(f *ScanFile, offset, length int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pattern == nil || time.Since(s.seen) > patternLife || len(s.touched) > maxTracked {
-		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}, groups: map[chunkID]bool{}}
+		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}, firstRead: map[chunkID]int{}}
 	}
 	s.seen = time.Now()
 	if !s.missed && !s.cache.holds(f.slice(offset, length)) {
@@ -165,7 +166,7 @@ func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
 		return
 	}
 	s.credit += length
-	s.settle(chunkID{f.Number, origin / f.Columns})
+	s.settle(f, origin)
 	end := offset + length
 	for i := at(offset); i < len(f.Chunks) && f.Chunks[i].Offset < end; i++ {
 		chunk, column := f.Chunks[i], i%f.Columns
@@ -184,15 +185,26 @@ func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
 	}
 }
 
-// settle notes a read in a row group. Threads begin their first ones together, before any has had an answer.
-func (s *Scan) settle(group chunkID) {
-	if s.settled || s.groups[group] {
+// settle notes a read of a chunk. Threads begin their first row groups within a round trip of each other.
+func (s *Scan) settle(f *ScanFile, chunk int) {
+	if s.settled {
 		return
 	}
-	if s.groups[group] = true; len(s.groups) == 1 {
-		s.learningSince = s.seen
-	} else if s.seen.Sub(s.learningSince) > s.cache.latency.usual()/2 {
-		s.settled, s.changed = true, true
+	group := chunkID{f.Number, chunk / f.Columns}
+	switch first, begun := s.firstRead[group]; {
+	case !begun && len(s.firstRead) == 0:
+		s.firstRead[group], s.learningSince = chunk, s.seen
+	case !begun:
+		s.firstRead[group] = chunk
+		if s.seen.Sub(s.learningSince) > s.cache.latency.usual()*3/2 {
+			s.settled, s.changed = true, true
+		}
+	case first != chunk && first >= 0: // a second column seldom is the last, and each would take a round trip
+		const near = 1 << 20
+		head, tail := f.Chunks[group.chunk*f.Columns], f.Chunks[min((group.chunk+1)*f.Columns, len(f.Chunks))-1]
+		from, to := max(head.Offset, f.Chunks[chunk].Offset-near), min(tail.Offset+tail.Length, f.Chunks[chunk].Offset+near)
+		s.fetchFirst(f.slice(from, to-from))
+		s.firstRead[group] = -1
 	}
 }
 
