@@ -1,7 +1,6 @@
 package blockcache
 
 import (
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -45,6 +44,9 @@ func (p *prefetcher) add(extents []Extent) { p.enqueue(&p.queue, extents) }
 func (p *prefetcher) addFirst(extents []Extent) { p.enqueue(&p.urgent, extents) }
 
 func (p *prefetcher) enqueue(queue *[]Extent, extents []Extent) {
+	if len(extents) == 0 {
+		return
+	}
 	limit := min(prefetchRequest, p.cache.maxRequest*BlockSize)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -113,21 +115,4 @@ func (c *Cache) remembers(id blockID) bool {
 	}
 	_, hot := c.hot.GetTTL(id.String()) // unlike Get, not counted as a use
 	return hot
-}
-
-// holds reports whether extents can be read without the store.
-func (c *Cache) holds(extents []Extent) bool {
-	for _, e := range extents {
-		if e.Object == nil || e.Object.checkRange(e.Offset, e.Length) != nil {
-			continue
-		}
-		first, end := blockSpan(e.Offset, e.Length)
-		for first < end && c.remembers(blockID{e.Object.id, first}) {
-			first++
-		}
-		if slices.Contains(c.disk.held(e.Object, first, end), false) {
-			return false
-		}
-	}
-	return true
 }

@@ -24,31 +24,50 @@ func (c *Cache) Read(ctx context.Context, object *Object, offset, length int64) 
 	return c.readAll(ctx, []Extent{{object, offset, length}})
 }
 
-// readAll starts every fetch that the extents need before it waits for any.
 func (c *Cache) readAll(ctx context.Context, extents []Extent) ([][]byte, error) {
-	blocks := make([][][]byte, len(extents))
-	flights := make([][]*flight, len(extents))
+	parts, err := c.start(extents)
+	if err != nil {
+		return nil, err
+	}
+	return c.finish(ctx, parts)
+}
+
+// pending is an extent with its cached blocks, and the flights that bring the rest.
+type pending struct {
+	Extent
+	blocks  [][]byte
+	flights []*flight
+}
+
+func (p pending) needsStore() bool { return len(p.flights) > 0 }
+
+// start begins every fetch that the extents need, and waits for none.
+func (c *Cache) start(extents []Extent) ([]pending, error) {
+	parts := make([]pending, len(extents))
 	for i, extent := range extents {
-		if extent.Object == nil {
+		if parts[i].Extent = extent; extent.Object == nil {
 			continue
 		}
 		if err := extent.Object.checkRange(extent.Offset, extent.Length); err != nil {
 			return nil, err
 		}
-		blocks[i], flights[i] = c.begin(extent)
+		parts[i].blocks, parts[i].flights = c.begin(extent)
 	}
-	var pieces [][]byte
-	for i, extent := range extents {
-		if extent.Object == nil {
-			pieces = append(pieces, make([]byte, extent.Length))
+	return parts, nil
+}
+
+func (c *Cache) finish(ctx context.Context, parts []pending) (pieces [][]byte, err error) {
+	for _, part := range parts {
+		if part.Object == nil {
+			pieces = append(pieces, make([]byte, part.Length))
 			continue
 		}
-		for _, f := range flights[i] {
-			if err := c.await(ctx, f, extent.Offset/BlockSize, blocks[i]); err != nil {
+		for _, f := range part.flights {
+			if err := c.await(ctx, f, part.Offset/BlockSize, part.blocks); err != nil {
 				return nil, err
 			}
 		}
-		pieces = append(pieces, trim(blocks[i], extent.Offset, extent.Length)...)
+		pieces = append(pieces, trim(part.blocks, part.Offset, part.Length)...)
 	}
 	return pieces, nil
 }

@@ -96,16 +96,27 @@ const (
 // NewScan returns a scan for one table.
 func (c *Cache) NewScan(upcoming Upcoming) *Scan { return &Scan{cache: c, upcoming: upcoming} }
 
-// Observe notes a read that is about to be made, and asks at once for what surely follows it.
-func (s *Scan) Observe(f *ScanFile, offset, length int64) {
-	length = min(length, f.Size()-offset)
+// Read is [File.Read], and asks at once for what surely follows the range.
+func (s *Scan) Read(ctx context.Context, f *ScanFile, offset, length int64) ([][]byte, error) {
+	parts, err := s.cache.start(f.slice(offset, length))
+	if err != nil {
+		return nil, err
+	}
+	s.observe(f, offset, min(length, f.Size()-offset), slices.ContainsFunc(parts, pending.needsStore))
+	return s.cache.finish(ctx, parts)
+}
+
+// guess is what one read suggests: ranges that its reader will wait for next, and ranges that can wait their turn.
+type guess struct{ next, later []Extent }
+
+func (s *Scan) observe(f *ScanFile, offset, length int64, missed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pattern == nil || time.Since(s.seen) > patternLife || len(s.touched) > maxTracked {
 		s.pattern = &pattern{wanted: map[int]int64{}, touched: map[uint64]bool{}, runs: map[position]int64{}, asked: map[chunkID]int64{}, firstRead: map[chunkID]int{}}
 	}
 	s.seen = time.Now()
-	if !s.missed && !s.cache.holds(f.slice(offset, length)) {
+	if missed && !s.missed {
 		s.missed, s.changed = true, true
 	}
 	if len(s.runs) > maxTracked/16 {
@@ -117,24 +128,24 @@ func (s *Scan) Observe(f *ScanFile, offset, length int64) {
 	}
 	s.runs[position{f.Number, offset + length}] = began
 
+	var g guess
 	first := !s.touched[f.Number]
 	if s.touched[f.Number] = true; first {
 		head := f.head()
-		s.fetchFirst(f.slice(head.Offset, head.Length))
+		g.next = f.slice(head.Offset, head.Length)
 		s.credit += min(head.Length, BlockSize) + (head.Length-min(head.Length, f.FooterSize))/2
 		s.moveTo(f, 0)
 	}
 	if len(f.Chunks) > 0 && offset < f.Size()-f.FooterSize {
-		s.learn(f, offset, length, began)
+		s.learn(f, offset, length, began, &g)
 	}
-	if s.changed && s.missed && !s.running {
+	if !s.missed {
+		return
+	}
+	s.cache.ahead.addFirst(g.next)
+	s.cache.ahead.add(g.later)
+	if s.changed && !s.running {
 		s.running = s.cache.spawn(s.plan)
-	}
-}
-
-func (s *Scan) fetchFirst(extents []Extent) {
-	if s.missed {
-		s.cache.ahead.addFirst(extents)
 	}
 }
 
@@ -156,7 +167,7 @@ func (s *Scan) moveTo(f *ScanFile, group int) {
 }
 
 // learn takes a read as a sign of what is wanted only if it begins a chunk, or continues a read that did.
-func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
+func (s *Scan) learn(f *ScanFile, offset, length, began int64, g *guess) {
 	const page = 4096
 	at := func(offset int64) int {
 		return sort.Search(len(f.Chunks), func(i int) bool { return f.Chunks[i].Offset+f.Chunks[i].Length > offset })
@@ -166,27 +177,27 @@ func (s *Scan) learn(f *ScanFile, offset, length, began int64) {
 		return
 	}
 	s.credit += length
-	s.settle(f, origin)
+	s.settle(f, origin, g)
 	end := offset + length
 	for i := at(offset); i < len(f.Chunks) && f.Chunks[i].Offset < end; i++ {
 		chunk, column := f.Chunks[i], i%f.Columns
 		reach := end - chunk.Offset
 		if i == origin || reach > kernelSpill && chunk.Length > kernelSpill {
 			reach = whole
-			s.fetchFirst(f.slice(end, min(chunk.Offset+chunk.Length-end, s.cache.ahead.window/4)))
+			g.next = append(g.next, f.slice(end, min(chunk.Offset+chunk.Length-end, s.cache.ahead.window/4))...)
 		}
 		if i >= origin && reach > s.wanted[column] {
 			s.wanted[column], s.changed = reach, true
 		}
 		s.moveTo(f, i/f.Columns)
 	}
-	if run := end - began; s.missed && at(end)-origin > 2 && run > 4*kernelSpill { // a plain copy, which goes through every column
-		s.cache.ahead.add(f.slice(end, min(run, s.cache.ahead.window/4)))
+	if run := end - began; at(end)-origin > 2 && run > 4*kernelSpill { // a plain copy, which goes through every column
+		g.later = f.slice(end, min(run, s.cache.ahead.window/4))
 	}
 }
 
 // settle notes a read of a chunk. Threads begin their first row groups within a round trip of each other.
-func (s *Scan) settle(f *ScanFile, chunk int) {
+func (s *Scan) settle(f *ScanFile, chunk int, g *guess) {
 	if s.settled {
 		return
 	}
@@ -203,7 +214,7 @@ func (s *Scan) settle(f *ScanFile, chunk int) {
 		const near = 1 << 20
 		head, tail := f.Chunks[group.chunk*f.Columns], f.Chunks[min((group.chunk+1)*f.Columns, len(f.Chunks))-1]
 		from, to := max(head.Offset, f.Chunks[chunk].Offset-near), min(tail.Offset+tail.Length, f.Chunks[chunk].Offset+near)
-		s.fetchFirst(f.slice(from, to-from))
+		g.next = append(g.next, f.slice(from, to-from)...)
 		s.firstRead[group] = -1
 	}
 }

@@ -138,8 +138,7 @@ func (d *TableData) Read(ctx context.Context, number uint64, offset, length int6
 	if err != nil {
 		return nil, err
 	}
-	d.scan.Observe(file, offset, length)
-	pieces, err := file.Read(ctx, offset, length)
+	pieces, err := d.scan.Read(ctx, file, offset, length)
 	return pieces, d.explain(ctx, number, err)
 }
 

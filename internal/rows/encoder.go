@@ -28,9 +28,8 @@ type Encoder struct {
 	decoder   jsontext.Decoder
 	input     bytes.Buffer
 
-	rows    int64
-	longest int
-	given   []bool
+	tally Tally
+	given []bool
 
 	row  []byte
 	seen []bool
@@ -58,24 +57,24 @@ func positionsOf(columns []*schema.Column) map[string]int {
 	return positions
 }
 
-func position(positions map[string]int, name string) (int, bool) {
-	at, ok := positions[name]
+func position(positions map[string]int, name []byte) (int, bool) {
+	at, ok := positions[string(name)]
 	if !ok {
-		at, ok = positions[names.Fold(name)]
+		at, ok = positions[names.Fold(string(name))]
 	}
 	return at, ok
 }
 
 // SelectSQL is a query for the rows that an Encoder for these columns wrote to a file. The
 // longest of them sets the size of DuckDB's buffers.
-func SelectSQL(columns []*schema.Column, path string, longest int) string {
+func SelectSQL(columns []*schema.Column, path string, tally Tally) string {
 	types, casts := make([]string, len(columns)), make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = fmt.Sprintf("'%d': %s", i, names.Literal(readType(c)))
 		casts[i] = fmt.Sprintf(`CAST("%d" AS %s) AS %s`, i, schema.EngineSQL(c), names.Identifier(c.Name))
 	}
 	return fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
-		strings.Join(casts, ", "), names.Literal(names.Glob(path)), strings.Join(types, ", "), longest+1<<20)
+		strings.Join(casts, ", "), names.Literal(names.Glob(path)), strings.Join(types, ", "), tally.longest+1<<20)
 }
 
 // maxEncodedRow leaves room for a line whose every byte needs an escape.
@@ -107,11 +106,17 @@ func isBare(c *schema.Column) bool {
 	return c.Kind == schema.Boolean || schema.FamilyOf(c) == schema.Integers
 }
 
-// Rows counts the rows written.
-func (e *Encoder) Rows() int64 { return e.rows }
+// Tally describes encoded rows.
+type Tally struct {
+	Rows    int64
+	longest int
+}
 
-// Longest is the length of the longest of them.
-func (e *Encoder) Longest() int { return e.longest }
+// Add counts a row.
+func (t *Tally) Add(row []byte) { t.Rows, t.longest = t.Rows+1, max(t.longest, len(row)) }
+
+// Tally covers every row written.
+func (e *Encoder) Tally() Tally { return e.tally }
 
 // Given holds the ids of the columns that any row has had.
 func (e *Encoder) Given() map[int64]bool {
@@ -231,6 +236,6 @@ func (e *Encoder) end() error {
 	if e.row = append(e.row, '}', '\n'); len(e.row) > maxEncodedRow {
 		return errors.New("the row is over the limit of 16 MiB once its text is escaped")
 	}
-	e.rows, e.longest = e.rows+1, max(e.longest, len(e.row))
+	e.tally.Add(e.row)
 	return nil
 }

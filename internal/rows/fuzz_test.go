@@ -53,7 +53,7 @@ func FuzzFile(f *testing.F) {
 		}
 		var out bytes.Buffer
 		if encoder := NewEncoder(table, Options{}); file.Convert(encoder, &out) == nil {
-			checkRows(t, out.Bytes(), encoder.Rows())
+			checkRows(t, out.Bytes(), encoder.Tally().Rows)
 		}
 	})
 }

@@ -30,10 +30,10 @@ func (e *Encoder) read(text []byte) {
 func (e *Encoder) Encode(object []byte) ([]byte, error) {
 	e.begin()
 	e.read(object)
-	err := e.members(func(name string) error {
+	err := e.members(func(name []byte) error {
 		at, ok := position(e.positions, name)
 		if !ok {
-			return ExtraColumn(name, e.columns)
+			return ExtraColumn(string(name), e.columns)
 		}
 		return e.column(at, e.value)
 	})
@@ -74,11 +74,11 @@ func (e *Encoder) open(kind jsontext.Kind) error {
 	return err
 }
 
-// members calls visit with each name of the next object. It must read the value.
-func (e *Encoder) members(visit func(name string) error) error {
+// members calls visit with each name of the next object. It must read the value, which ends the life of the name.
+func (e *Encoder) members(visit func(name []byte) error) error {
 	err := e.open('{')
 	for err == nil {
-		var name string
+		var name []byte
 		if e.decoder.PeekKind() != '"' {
 			_, err = e.decoder.ReadToken()
 			break
@@ -89,17 +89,16 @@ func (e *Encoder) members(visit func(name string) error) error {
 	return err
 }
 
-// name reads a member's name, without a copy if it is spelt as one of the table's columns.
-func (e *Encoder) name() (string, error) {
+// name reads a member's name, without a copy unless it has escapes.
+func (e *Encoder) name() ([]byte, error) {
 	quoted, err := e.decoder.ReadValue()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if at, ok := e.positions[string(quoted[1:len(quoted)-1])]; ok && e.columns[at].Name == string(quoted[1:len(quoted)-1]) && bytes.IndexByte(quoted, '\\') < 0 {
-		return e.columns[at].Name, nil
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1], nil
 	}
-	name, err := jsontext.AppendUnquote(nil, quoted)
-	return string(name), err
+	return jsontext.AppendUnquote(nil, quoted)
 }
 
 // value reads the next value as a column's, and reports whether it is NULL.
@@ -153,17 +152,17 @@ func (e *Encoder) structure(c *schema.Column) error {
 		e.row, seen[at] = append(e.row, ':'), true
 	}
 	e.row = append(e.row, '{')
-	err := e.members(func(name string) error {
+	err := e.members(func(name []byte) error {
 		at, ok := position(e.fields[c], name)
 		if !ok {
-			return ExtraColumn(name, c.Children)
+			return ExtraColumn(string(name), c.Children)
 		}
 		if seen[at] {
-			return fmt.Errorf("field %s: the object has it twice", name)
+			return fmt.Errorf("field %s: the object has it twice", c.Children[at].Name)
 		}
 		field(at)
 		if _, _, err := e.value(c.Children[at]); err != nil {
-			return fmt.Errorf("field %s: %w", name, err)
+			return fmt.Errorf("field %s: %w", c.Children[at].Name, err)
 		}
 		return nil
 	})
@@ -180,13 +179,13 @@ func (e *Encoder) structure(c *schema.Column) error {
 func (e *Encoder) entries(c *schema.Column) error {
 	seen := map[string]bool{}
 	e.row = append(e.row, '{')
-	err := e.members(func(name string) error {
-		key, err := e.spelling.value(c.Children[0], name)
+	err := e.members(func(name []byte) error {
+		key, err := e.spelling.value(c.Children[0], string(name))
 		if err != nil {
 			return err
 		}
 		if seen[string(key)] {
-			return fmt.Errorf("the map has the key %q twice", names.Abbreviate(name))
+			return fmt.Errorf("the map has the key %q twice", names.Abbreviate(string(name)))
 		}
 		e.comma()
 		e.row, _ = jsontext.AppendQuote(e.row, schema.Format(c.Children[0], key)) // Format gives UTF-8

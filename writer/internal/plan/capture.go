@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
@@ -91,11 +90,7 @@ func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog
 	}
 	partitions := schema.Partitions(definition)
 	err = from.EachFile(ctx, state.ID, unknown, func(i int, record *records.File) error {
-		if placed, ok := stage.Placed(stage.Stored(record, nil), partitions); ok {
-			known[unknown[i].Number] = stage.PartitionName(placed)
-		} else {
-			known[unknown[i].Number] = straddling
-		}
+		known[unknown[i].Number] = partitionOf(stage.Stored(record, nil), partitions)
 		return nil
 	})
 	c.definition, c.partition = state.Definition, known
@@ -138,7 +133,7 @@ func (p *Plan) Merge(ctx context.Context, id uint64, entries []catalog.Entry) er
 		if err != nil || len(members) == 0 {
 			return nil, err
 		}
-		merges, c := byPartitions(members, schema.Partitions(t.definition)), &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
+		merges, c := shareQueries(members, schema.Partitions(t.definition)), &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
 		for i := 0; err == nil && i < len(merges); i++ {
 			merges[i].outputs, err = c.merge(ctx, merges[i].inputs)
 		}
@@ -146,22 +141,17 @@ func (p *Plan) Merge(ctx context.Context, id uint64, entries []catalog.Entry) er
 	})
 }
 
-// byPartitions lets small partitions share a query, but not so many that the rows which DuckDB holds
+// shareQueries lets small partitions share a query, but not so many that the rows which DuckDB holds
 // for each of them add up to much.
-func byPartitions(members []*member, partitions []schema.Partition) (merges []merge) {
+func shareQueries(members []*member, partitions []schema.Partition) (merges []merge) {
 	const sharedBytes = 2 << 20
-	groups := map[string][]*member{}
-	for _, m := range members {
-		placed, _ := stage.Placed(m.file, partitions) // Look has left out those that straddle
-		groups[stage.PartitionName(placed)] = append(groups[stage.PartitionName(placed)], m)
-	}
 	size := int64(sharedBytes)
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
+	for _, group := range byPartition(members, partitions) {
 		if size >= sharedBytes {
 			merges, size = append(merges, merge{}), 0
 		}
 		last := &merges[len(merges)-1]
-		for _, m := range groups[name] {
+		for _, m := range group {
 			last.inputs, size = append(last.inputs, m), size+m.file.Size
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/rlfs/rlfs/api"
@@ -163,26 +164,21 @@ func (c *compacting) merge(ctx context.Context, inputs []*member) ([]*stage.File
 
 // choose groups the files that are to be merged, and returns the rest apart.
 func (c *compacting) choose(members []*member) (merges []merge, alone []*member) {
-	partitions := schema.Partitions(c.t.definition)
-	groups, order := map[string][]*member{}, []string{}
-	for _, m := range members {
-		name := straddling
-		if placed, ok := stage.Placed(m.file, partitions); ok {
-			name = stage.PartitionName(placed)
-		}
-		if name != straddling && c.order == "" && !IsSmall(m.file.Size, c.target) {
-			alone = append(alone, m)
-		} else if groups[name] = append(groups[name], m); len(groups[name]) == 1 {
-			order = append(order, name)
-		}
-	}
-	for _, name := range order {
-		limit := c.target
-		if c.order != "" || name == straddling {
+	for name, group := range byPartition(members, schema.Partitions(c.t.definition)) {
+		limit, rewritesAll := c.target, c.order != "" || name == straddling
+		if rewritesAll {
 			limit *= maxSortTargets
 		}
-		for _, bin := range bins(groups[name], limit) {
-			if len(bin) > 1 || c.order != "" || name == straddling {
+		var candidates []*member
+		for _, m := range group {
+			if rewritesAll || IsSmall(m.file.Size, c.target) {
+				candidates = append(candidates, m)
+			} else {
+				alone = append(alone, m)
+			}
+		}
+		for _, bin := range bins(candidates, limit) {
+			if len(bin) > 1 || rewritesAll {
 				merges = append(merges, merge{inputs: bin})
 			} else {
 				alone = append(alone, bin...)
@@ -190,6 +186,31 @@ func (c *compacting) choose(members []*member) (merges []merge, alone []*member)
 		}
 	}
 	return merges, alone
+}
+
+func partitionOf(file *stage.File, partitions []schema.Partition) string {
+	if placed, ok := stage.Placed(file, partitions); ok {
+		return stage.PartitionName(placed)
+	}
+	return straddling
+}
+
+// byPartition yields the members of each partition, in the order of their first files.
+func byPartition(members []*member, partitions []schema.Partition) iter.Seq2[string, []*member] {
+	groups, order := map[string][]*member{}, []string{}
+	for _, m := range members {
+		name := partitionOf(m.file, partitions)
+		if groups[name] = append(groups[name], m); len(groups[name]) == 1 {
+			order = append(order, name)
+		}
+	}
+	return func(yield func(string, []*member) bool) {
+		for _, name := range order {
+			if !yield(name, groups[name]) {
+				return
+			}
+		}
+	}
 }
 
 // bins divides files, in order, into runs of up to limit bytes.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/rows"
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
@@ -17,12 +18,12 @@ const maxBatch = 16 << 20
 
 // batch is consecutive rows of a feed, checked against one definition of its table.
 type batch struct {
-	definition     *schema.Definition
-	encoded        []byte
-	rows, lastLine int64
-	longest        int
-	rejects        []*api.Reject
-	sealBefore     schema.Key
+	definition *schema.Definition
+	encoded    []byte
+	tally      rows.Tally
+	lastLine   int64
+	rejects    []*api.Reject
+	sealBefore schema.Key
 
 	started time.Time
 	size    int
@@ -91,7 +92,8 @@ func (b *batcher) add(item batchItem) error {
 	c := b.current
 	c.lastLine, c.size = item.line, c.size+len(item.row)
 	if item.row != nil {
-		c.encoded, c.rows, c.longest = append(c.encoded, item.row...), c.rows+1, max(c.longest, len(item.row))
+		c.encoded = append(c.encoded, item.row...)
+		c.tally.Add(item.row)
 	}
 	if item.reject != nil {
 		c.rejects, c.size = append(c.rejects, item.reject), c.size+len(item.reject.Text)+len(item.reject.Error)

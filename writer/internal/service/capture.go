@@ -213,13 +213,13 @@ func (c *capture) commit(ctx context.Context, b *batch) error {
 	c.batches.recycle(b)
 	draft := plan.Batch{Table: c.id, Definition: b.definition, Producer: c.options.Producer, From: c.committed, To: b.lastLine, SealBefore: b.sealBefore}
 	if err == nil {
-		draft.Files, err = j.Load(ctx, path, b.rows, b.longest, b.definition)
+		draft.Files, err = j.Load(ctx, path, b.tally, b.definition)
 	}
 	if err != nil {
 		return err
 	}
-	ack := &api.CaptureResponse{Position: b.lastLine, Rows: b.rows, Snapshot: c.head.Load().Snapshot}
-	if b.rows > 0 || c.options.Producer != "" {
+	ack := &api.CaptureResponse{Position: b.lastLine, Rows: b.tally.Rows, Snapshot: c.head.Load().Snapshot}
+	if b.tally.Rows > 0 || c.options.Producer != "" {
 		if ack.Snapshot, err = c.store(ctx, j, draft); err != nil {
 			return err
 		}

@@ -127,19 +127,19 @@ func (j *Job) takeText(ctx context.Context, in Input, definition *schema.Definit
 		return nil, err
 	}
 	maps.Copy(given, encoder.Given())
-	return j.Load(ctx, path, encoder.Rows(), encoder.Longest(), definition)
+	return j.Load(ctx, path, encoder.Tally(), definition)
 }
 
 // Load turns rows that a rows.Encoder wrote into files of its table.
-func (j *Job) Load(ctx context.Context, path string, count int64, longest int, definition *schema.Definition) ([]*File, error) {
+func (j *Job) Load(ctx context.Context, path string, tally rows.Tally, definition *schema.Definition) ([]*File, error) {
 	info, err := os.Stat(path)
-	if err != nil || count == 0 {
+	if err != nil || tally.Rows == 0 {
 		return nil, err
 	}
 	const compression = 4
 	shape := ShapeOf(definition)
-	shape.Rows, shape.Bytes = count, info.Size()/compression
-	return j.Write(ctx, rows.SelectSQL(definition.Columns, path, longest), shape)
+	shape.Rows, shape.Bytes = tally.Rows, info.Size()/compression
+	return j.Write(ctx, rows.SelectSQL(definition.Columns, path, tally), shape)
 }
 
 func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given map[int64]bool) ([]*File, error) {
