@@ -51,7 +51,7 @@ func (s Span) Check(ctx context.Context) error {
 func (s Span) Tables(ctx context.Context) (tables []names.Table, err error) {
 	seen := map[names.Table]bool{}
 	for _, point := range []Point{s.To, s.From} {
-		members, err := point.Members(ctx)
+		members, err := point.members(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -21,8 +21,8 @@ type TableData struct {
 	order atomic.Pointer[func(context.Context) ([]catalog.Entry, error)]
 }
 
-// TableData returns the reader of a table's files. There is one for each table.
-func (r *Root) TableData(table uint64) *TableData {
+// tableData returns the reader of a table's files. There is one for each table.
+func (r *Root) tableData(table uint64) *TableData {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.tables[table] == nil {
@@ -106,8 +106,7 @@ func chunksOf(layout *records.Layout) (chunks []blockcache.Chunk, columns int) {
 	return chunks, int(layout.GetLeaves())
 }
 
-// File opens a file.
-func (d *TableData) File(ctx context.Context, number uint64) (*blockcache.ScanFile, error) {
+func (d *TableData) file(ctx context.Context, number uint64) (*blockcache.ScanFile, error) {
 	if known, ok := d.root.roots.remembered.Get(d.openKey(number)); ok {
 		return known.(*blockcache.ScanFile), nil
 	}
@@ -134,7 +133,7 @@ func (d *TableData) upcoming(ctx context.Context, after uint64, count int) []*bl
 
 // Read returns a range of a file, and fetches ahead of it. It fails with catalog.ErrGone if gc has deleted the file.
 func (d *TableData) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
-	file, err := d.File(ctx, number)
+	file, err := d.file(ctx, number)
 	if err != nil {
 		return nil, err
 	}

@@ -169,7 +169,7 @@ type Folder struct {
 // Folders sorts the table's files into partitions. It fails while any file straddles them.
 func (t *Table) Folders(ctx context.Context) (*Folder, error) {
 	return remember(ctx, t.Point.Lake.roots, selectionKey{t.Version(), "folders"}, func() (top *Folder, cost int64, err error) {
-		keys, err := t.Partitions()
+		keys, err := t.partitions()
 		if err != nil {
 			return nil, 0, err
 		}

@@ -111,8 +111,8 @@ func (p Point) Names(ctx context.Context, schema string) ([]catalog.Name, error)
 	return gather(ctx, p, func(c *catalog.Catalog, n int64) ([]catalog.Name, error) { return c.Names(ctx, n, schema) }, catalog.Name.GetName)
 }
 
-// Members lists the tables and views of every schema.
-func (p Point) Members(ctx context.Context) ([]catalog.Member, error) {
+// members lists the tables and views of every schema.
+func (p Point) members(ctx context.Context) ([]catalog.Member, error) {
 	return gather(ctx, p, func(c *catalog.Catalog, n int64) ([]catalog.Member, error) { return c.Members(ctx, n) },
 		func(m catalog.Member) string { return m.Name.Schema + "\x00" + m.Name.Name })
 }

@@ -24,7 +24,7 @@ func create(path string, fill func(*os.File) error) error {
 
 // Save copies a file to a new local one.
 func (d *TableData) Save(ctx context.Context, number uint64, path string) error {
-	file, err := d.File(ctx, number)
+	file, err := d.file(ctx, number)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (r fileReader) ReadAt(p []byte, offset int64) (n int, err error) {
 func (p Part) SaveEdited(ctx context.Context, number uint64, path string, change func(*footer.Edit)) (made *footer.Footer, err error) {
 	data := p.Data()
 	defer func() { err = data.explain(ctx, number, err) }()
-	file, err := data.File(ctx, number)
+	file, err := data.file(ctx, number)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type Part struct {
 }
 
 // Data reads the part's files.
-func (p Part) Data() *TableData { return p.Root.TableData(p.State.ID) }
+func (p Part) Data() *TableData { return p.Root.tableData(p.State.ID) }
 
 type definitionKey struct {
 	root     *Root
@@ -137,8 +137,8 @@ func (t *Table) Time() time.Time {
 	return time.UnixMicro(micros)
 }
 
-// Partitions returns the table's partition keys, or an error if its roots disagree on them.
-func (t *Table) Partitions() ([]schema.Partition, error) {
+// partitions returns the table's partition keys, or an error if its roots disagree on them.
+func (t *Table) partitions() ([]schema.Partition, error) {
 	first := schema.Partitions(t.Parts[0].Definition)
 	for _, part := range t.Parts[1:] {
 		if other := schema.Partitions(part.Definition); fmt.Sprint(other) != fmt.Sprint(first) {

@@ -21,7 +21,7 @@ type Broken struct {
 // Definitions returns the point's tables, and its views in an order in which they can be made. A view
 // that reads a table or a column that is gone, and a table whose roots disagree, are set apart.
 func (p Point) Definitions(ctx context.Context) (tables []names.Table, views []catalog.Member, broken []Broken, err error) {
-	members, err := p.Members(ctx)
+	members, err := p.members(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}

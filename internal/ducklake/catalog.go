@@ -139,11 +139,8 @@ type DeleteFile struct {
 	Format string
 }
 
-// The columns that DuckLake adds to files, and that are no table's.
-const (
-	SnapshotColumn = "_ducklake_internal_snapshot_id"
-	RowIDColumn    = "_ducklake_internal_row_id"
-)
+// SnapshotColumn is a column that DuckLake adds to files, and that is no table's.
+const SnapshotColumn = "_ducklake_internal_snapshot_id"
 
 // Inlined is a table of the catalog that holds rows under the columns of one snapshot.
 type Inlined struct {
