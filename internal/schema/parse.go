@@ -250,8 +250,23 @@ func (p *parser) constraint(c *Column) bool {
 	return true
 }
 
+const constantDefault = "a constant as the default, with text in single quotes"
+
 // literal reads a number, TRUE, FALSE, NULL, or quoted text with or without a type's name before it.
 func (p *parser) literal() (text string, isNull bool) {
+	if p.take("(") { // as names.Literal writes text that holds NULs
+		for more := true; more; {
+			part, quoted := p.quoted("'")
+			if text += part; !quoted {
+				p.expected(constantDefault)
+			}
+			if more = p.take("||", "chr", "(", "0", ")", "||"); more {
+				text += "\x00"
+			}
+		}
+		p.need(")")
+		return text, false
+	}
 	before := p.rest
 	word := p.span(func(r rune) bool { return isWordRune(r) || strings.ContainsRune("+-.", r) })
 	if text, quoted := p.quoted("'"); quoted {
@@ -259,7 +274,7 @@ func (p *parser) literal() (text string, isNull bool) {
 	}
 	if _, err := strconv.ParseFloat(word, 64); err != nil && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(word)) {
 		p.rest = before
-		p.expected("a constant as the default, with text in single quotes")
+		p.expected(constantDefault)
 	}
 	return word, strings.EqualFold(word, "null")
 }

@@ -71,6 +71,7 @@ func FuzzValues(f *testing.F) {
 
 func FuzzColumns(f *testing.F) {
 	f.Add(`id BIGINT NOT NULL, "a ""b" STRUCT(x INT[], y MAP(VARCHAR, DECIMAL(9,2))), note TEXT DEFAULT 'it''s'`, "bucket(4, id), note")
+	f.Add("a TEXT DEFAULT '\x00''\x00'", "")
 	f.Fuzz(func(t *testing.T, text, keys string) {
 		columns, err := ParseColumns(text)
 		if err != nil || Check(columns) != nil {
