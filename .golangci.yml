@@ -31,7 +31,7 @@ linters:
           files: ["!**/cmd/**", "!**/fsnode/**", "!**/replica/**", "!**/test/**", "!$test"]
           deny: [{pkg: github.com/rlfs/rlfs/replica, desc: imports point down}]
         below-the-catalog:
-          files: ["**/internal/{lsm,footer,engine,ducklake,rows,schema,store}/**", "**/blockcache/**", "!$test"]
+          files: ["**/internal/{arrowmeta,lsm,footer,engine,ducklake,rows,schema,store}/**", "**/blockcache/**", "!$test"]
           deny:
             - {pkg: github.com/rlfs/rlfs/catalog, desc: imports point down}
             - {pkg: github.com/rlfs/rlfs/snapshots, desc: imports point down}

@@ -14,31 +14,32 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/rlfs/rlfs/internal/arrowmeta"
 	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
-// maxArrowBatch is the limit on one record batch, and on any buffer that it decompresses to.
-const maxArrowBatch = 64 << 20
+const (
+	// maxArrowBatch is the limit on one record batch as it is sent.
+	maxArrowBatch = 64 << 20
+	// maxArrowMemory holds a batch, the one before it or what it decompresses to, and the dictionaries.
+	maxArrowMemory = 3 * maxArrowBatch
+)
 
 // cappedAllocator refuses what a damaged stream may ask for. The reader turns its panic into an error.
-type cappedAllocator struct{ memory.Allocator }
+type cappedAllocator struct{ held int }
 
-func checkAllocation(size int) {
-	if size > maxArrowBatch {
-		panic(errors.New("a record batch is over the limit of 64 MiB; send smaller ones"))
+func (a *cappedAllocator) Allocate(size int) []byte { return a.Reallocate(size, nil) }
+
+func (a *cappedAllocator) Reallocate(size int, old []byte) []byte {
+	if size < 0 || size-len(old) > maxArrowMemory-a.held {
+		panic(errors.New("a record batch and its dictionaries are over the limit of 192 MiB in memory; send smaller ones"))
 	}
+	a.held += size - len(old)
+	return memory.DefaultAllocator.Reallocate(size, old)
 }
 
-func (a cappedAllocator) Allocate(size int) []byte {
-	checkAllocation(size)
-	return a.Allocator.Allocate(size)
-}
-
-func (a cappedAllocator) Reallocate(size int, old []byte) []byte {
-	checkAllocation(size)
-	return a.Allocator.Reallocate(size, old)
-}
+func (a *cappedAllocator) Free(buffer []byte) { a.held -= len(buffer) }
 
 // EachArrowRow calls visit with each row of an Arrow IPC stream, as a JSON object that loses nothing
 // of it. That way its rows are checked, counted and rejected just as JSON lines are.
@@ -48,8 +49,7 @@ func EachArrowRow(stream io.Reader, visit func(row []byte) error) (err error) {
 			err = fault.Invalid.Errorf("the Arrow stream is damaged: %v", problem)
 		}
 	}()
-	reader, err := ipc.NewReader(stream, ipc.WithAllocator(cappedAllocator{memory.DefaultAllocator}),
-		ipc.WithMetadataSizeLimit(MaxLine), ipc.WithBodySizeLimit(maxArrowBatch))
+	reader, err := ipc.NewReader(arrowmeta.Checked(stream), ipc.WithAllocator(&cappedAllocator{}), ipc.WithBodySizeLimit(maxArrowBatch))
 	if err != nil {
 		return fault.Invalid.Errorf("the input is not an Arrow IPC stream: %w", err)
 	}
@@ -91,11 +91,11 @@ var blobColumn = &schema.Column{Kind: schema.Blob}
 
 func appendArrow(out []byte, values arrow.Array, i int) ([]byte, error) {
 	const wallClock = "2006-01-02 15:04:05.999999999"
-	if values.DataType().ID() == arrow.NULL || values.IsNull(i) {
-		return append(out, "null"...), nil
-	}
 	if len(out) > MaxLine {
 		return nil, ErrLongLine
+	}
+	if values.DataType().ID() == arrow.NULL || values.IsNull(i) {
+		return append(out, "null"...), nil
 	}
 	switch a := values.(type) {
 	case *array.Boolean, *array.Int8, *array.Int16, *array.Int32, *array.Int64, *array.Uint8, *array.Uint16, *array.Uint32, *array.Uint64:

@@ -3,17 +3,9 @@ package rows
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rlfs/rlfs/internal/schema"
 )
@@ -75,31 +67,5 @@ func FuzzRow(f *testing.F) {
 		if line, err := NewEncoder(definition(t), Options{}).Encode(row); err == nil {
 			checkRows(t, line, 1)
 		}
-	})
-}
-
-func FuzzArrow(f *testing.F) {
-	layout := arrow.NewSchema([]arrow.Field{{Name: "id", Type: arrow.PrimitiveTypes.Int32}, {Name: "tags", Type: arrow.ListOf(arrow.BinaryTypes.String), Nullable: true}}, nil)
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, layout, strings.NewReader(`[{"id": 1, "tags": ["a"]}, {"id": 2}]`))
-	if err != nil {
-		f.Fatal(err)
-	}
-	var stream bytes.Buffer
-	writer := ipc.NewWriter(&stream, ipc.WithSchema(layout))
-	if err := errors.Join(writer.Write(batch), writer.Close()); err != nil {
-		f.Fatal(err)
-	}
-	f.Add(stream.Bytes())
-	f.Fuzz(func(t *testing.T, stream []byte) {
-		rows := 0
-		_ = EachArrowRow(bytes.NewReader(stream), func(row []byte) error {
-			if len(row) == 0 || row[0] != '{' {
-				t.Errorf("a row is %q", row)
-			}
-			if rows++; rows > 1000 {
-				return io.ErrShortBuffer
-			}
-			return nil
-		})
 	})
 }

@@ -20,7 +20,7 @@ func TestNoticesBrokenGuards(t *testing.T) {
 		t.Skip("it needs -break-guards")
 	}
 	for _, guard := range []struct{ name, file, intact, broken string }{
-		{"the fence", "../../../internal/store/store.go", "s.put(key, section(data), true)", `s.put(key, section(data), !strings.HasPrefix(key, "log/") || len(data) < 110)`},
+		{"the fence", "../../../internal/store/store.go", "s.put(key, section(data), true)", `s.put(key, section(data), (key + "    ")[:4] != "log/" || len(data) < 110)`},
 		{"the nonce check", "../../../internal/lsm/slot.go", "bytes.Equal(found.Nonce, ours.Nonce)", "ours.Opened == nil"},
 		{"reading a collision back", "../../../internal/lsm/slot.go", "err != nil || bytes.Equal(found.Nonce, ours.Nonce)", "err != nil"},
 		{"gc's guard for uploads in progress", "../gc/gc.go", "made.before(floor)", "made.Epoch > 0"},

@@ -1,0 +1,124 @@
+package arrowmeta
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+
+	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+const (
+	maxMetadata = 16 << 20
+	// Arrow takes two levels for a map.
+	maxDepth = 2*schema.MaxDepth + 1
+)
+
+var errMetadata = errors.New("a message's metadata is damaged, over the limit of 16 MiB, or nested deeper than the limit of 64")
+
+// Checked passes an IPC stream on, and fails at the first message whose metadata is not safe to decode.
+// It never reads past the message that is asked for, so a live feed is not kept waiting.
+func Checked(stream io.Reader) io.Reader { return &checked{body: io.LimitedReader{R: stream}} }
+
+type checked struct {
+	head bytes.Buffer
+	body io.LimitedReader
+}
+
+func (c *checked) Read(p []byte) (int, error) {
+	if c.head.Len() == 0 && c.body.N == 0 {
+		if err := c.next(); err != nil {
+			return 0, err
+		}
+	}
+	if c.head.Len() > 0 {
+		return c.head.Read(p)
+	}
+	return c.body.Read(p)
+}
+
+// next reads a message up to its body.
+func (c *checked) next() error {
+	c.head.Reset()
+	length, err := c.take(4)
+	if err == nil && binary.LittleEndian.Uint32(length) == continuation {
+		length, err = c.take(4)
+	}
+	if err != nil {
+		return err
+	}
+	size := int64(binary.LittleEndian.Uint32(length))
+	if size == 0 { // the stream's end
+		return nil
+	} else if size > maxMetadata {
+		return errMetadata
+	}
+	message, err := c.take(size)
+	if err == nil {
+		c.body.N, err = bodyLength(message)
+	}
+	return err
+}
+
+func (c *checked) take(count int64) ([]byte, error) {
+	start := c.head.Len()
+	_, err := io.CopyN(&c.head, c.body.R, count)
+	if errors.Is(err, io.EOF) && c.head.Len() > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return c.head.Bytes()[start:c.head.Len():c.head.Len()], err
+}
+
+// bodyLength first checks every count by which arrow-go would allocate.
+func bodyLength(metadata []byte) (length int64, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errMetadata
+		}
+	}()
+	message := root(metadata)
+	safe, header := message.each(messageMetadata, isSafePair), message.child(messageHeader)
+	switch message.GetByteSlot(slot(messageKind), 0) {
+	case kindSchema:
+		safe = safe && header.each(schemaMetadata, isSafePair) && areSafeFields(header, schemaFields, 0)
+	case kindDictionary:
+		safe = safe && isSafeBatch(header.child(dictionaryData))
+	case kindBatch:
+		safe = safe && isSafeBatch(header)
+	}
+	if length = message.GetInt64Slot(slot(messageBodyLength), 0); !safe || length < 0 {
+		return 0, errMetadata
+	}
+	return length, nil
+}
+
+func isSafePair(pair table) bool {
+	return pair.spend(len(pair.text(pairKey)) + len(pair.text(pairValue)))
+}
+
+func areSafeFields(parent table, n, depth int) bool {
+	return parent.each(n, func(field table) bool {
+		cost := len(field.text(fieldName))
+		switch field.GetByteSlot(slot(fieldTypeKind), 0) {
+		case typeTimestamp:
+			cost += len(field.child(fieldType).text(typeZone))
+		case typeUnion:
+			cost += field.child(fieldType).length(typeIDs)
+		}
+		return depth <= maxDepth && field.spend(cost) && field.each(fieldMetadata, isSafePair) && areSafeFields(field, fieldChildren, depth+1)
+	})
+}
+
+func isSafeBatch(batch table) bool {
+	const bufferEntry = 16
+	for i := range batch.length(batchVariadicCounts) {
+		buffers := batch.GetUint64(batch.Vector(batch.offset(batchVariadicCounts)) + flatbuffers.UOffsetT(8*i))
+		if buffers > uint64(len(batch.Bytes)/bufferEntry) {
+			return false
+		}
+	}
+	return true
+}
