@@ -270,9 +270,19 @@ func (s *Scan) walk(p *pattern, file *ScanFile, group int, wanted map[int]int64,
 		}
 		f := p.queue[i]
 		ask(f, footerChunk, f.head())
+		// After a long run the kernel's spill is fetched in full. To learn its reach bit by bit would
+		// cost a further request in every row group, each time.
+		var run, spillsTo int64
 		for index := group * f.Columns; index < len(f.Chunks) && window > 0 && len(wanted) > 0; index++ {
-			if reach := wanted[index%f.Columns]; reach > 0 {
-				ask(f, index, Chunk{f.Chunks[index].Offset, min(f.Chunks[index].Length, reach, s.cache.ahead.window/4)})
+			chunk := f.Chunks[index]
+			reach := max(wanted[index%f.Columns], spillsTo-chunk.Offset)
+			if reach < chunk.Length {
+				run = 0
+			} else if run += chunk.Length; run >= 2*kernelSpill && reach == whole {
+				spillsTo = chunk.Offset + chunk.Length + kernelSpill
+			}
+			if reach > 0 {
+				ask(f, index, Chunk{chunk.Offset, min(chunk.Length, reach, s.cache.ahead.window/4)})
 			}
 		}
 	}
