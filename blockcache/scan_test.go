@@ -3,6 +3,7 @@ package blockcache
 import (
 	"context"
 	"fmt"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,8 +15,8 @@ const (
 	scanLatency                        = 30 * time.Millisecond
 )
 
-// scanned runs a reader over a table on a slow store, and returns the fake time that it took and the bytes that were fetched.
-func scanned(t *testing.T, reader func(read func(file int, offset, length int64))) (took time.Duration, fetched int64) {
+// scanned runs a reader over a table on a slow store, and returns the fake time that it took, and the bytes and requests that it cost.
+func scanned(t *testing.T, reader func(read func(file int, offset, length int64))) (took time.Duration, fetched, requests int64) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
 		cache, size := f.open("", 0), int64(scanGroups*scanColumns*scanChunk+100)
@@ -33,17 +34,17 @@ func scanned(t *testing.T, reader func(read func(file int, offset, length int64)
 		reader(func(file int, offset, length int64) {
 			_, err := scan.Read(t.Context(), files[file], offset, length)
 			f.check(err)
-			synctest.Wait()
+			time.Sleep(time.Nanosecond) // which lets the planner finish first
 		})
 		took = time.Since(start)
 		time.Sleep(time.Second)
-		fetched = f.objects.Counts.BytesRead.Load()
+		fetched, requests = f.objects.Counts.BytesRead.Load(), f.objects.Counts.Gets.Load()
 	})
-	return took, fetched
+	return took, fetched, requests
 }
 
 func TestAScanOfOneColumnFetchesThatAheadAndNoOther(t *testing.T) {
-	took, fetched := scanned(t, func(read func(int, int64, int64)) {
+	took, fetched, _ := scanned(t, func(read func(int, int64, int64)) {
 		for file := range scanFiles {
 			read(file, scanGroups*scanColumns*scanChunk, 100)
 			for group := range int64(scanGroups) {
@@ -58,7 +59,7 @@ func TestAScanOfOneColumnFetchesThatAheadAndNoOther(t *testing.T) {
 
 func TestSequentialReadsRunAhead(t *testing.T) {
 	const blocks = scanGroups * scanColumns * scanChunk / BlockSize
-	took, _ := scanned(t, func(read func(int, int64, int64)) {
+	took, _, _ := scanned(t, func(read func(int, int64, int64)) {
 		for file := range scanFiles {
 			for block := range int64(blocks) {
 				read(file, block*BlockSize, BlockSize)
@@ -71,7 +72,40 @@ func TestSequentialReadsRunAhead(t *testing.T) {
 }
 
 func TestAGlanceAtOneFileFetchesLittle(t *testing.T) {
-	if _, fetched := scanned(t, func(read func(int, int64, int64)) { read(0, 0, 4) }); fetched > 2<<20 {
+	if _, fetched, _ := scanned(t, func(read func(int, int64, int64)) { read(0, 0, 4) }); fetched > 2<<20 {
 		t.Errorf("it fetched %d bytes", fetched)
+	}
+}
+
+func TestAGrowingSpillCostsNoFurtherRequests(t *testing.T) {
+	_, _, requests := scanned(t, func(read func(int, int64, int64)) {
+		for file := range scanFiles {
+			for group := range int64(scanGroups) {
+				read(file, group*scanColumns*scanChunk, scanChunk)
+				read(file, (group*scanColumns+1)*scanChunk, scanChunk+int64(file)*kernelSpill/scanFiles)
+			}
+		}
+	})
+	const whileLearning, footerTwice = 4, 2 // the cache is too small to keep a footer until its file's turn
+	if needed := int64(scanFiles * (scanGroups + footerTwice)); requests > needed+whileLearning {
+		t.Errorf("it made %d requests for %d ranges", requests, needed)
+	}
+}
+
+func TestTwoThreadsSecondColumnStartsTheFetchingAhead(t *testing.T) {
+	for groups, ahead := range map[int64]bool{1: false, 2: true} {
+		_, fetched, _ := scanned(t, func(read func(int, int64, int64)) {
+			var threads sync.WaitGroup
+			for group := range groups {
+				threads.Go(func() {
+					read(0, (group*scanColumns+1)*scanChunk, scanChunk)
+					read(0, group*scanColumns*scanChunk, scanChunk)
+				})
+			}
+			threads.Wait()
+		})
+		if own := groups*scanColumns*scanChunk + scanFiles*2*BlockSize; fetched > own != ahead || fetched > own+likelyWindow {
+			t.Errorf("readers of %d row groups fetched %d bytes, where those and the footers have %d", groups, fetched, own)
+		}
 	}
 }

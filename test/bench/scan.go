@@ -95,7 +95,7 @@ func tpch(b *bench) {
 	duck.DB.Close()
 	others := b.coldPeers(w)
 	checkAhead(b.compare("all 22 queries, cold", *rounds, append([]contender{b.cold("rlfs", "lake", w)}, others...)...), others)
-	b.warm(w, 1.1, *rounds)
+	b.warm(w, 1.1, 3**rounds)
 }
 
 // fetchedBytes compares what a cold mount fetches with what DuckDB reads of the same files on the local disk.
