@@ -21,11 +21,17 @@ var errMetadata = errors.New("a message's metadata is damaged, over the limit of
 
 // Checked passes an IPC stream on, and fails at the first message whose metadata is not safe to decode.
 // It never reads past the message that is asked for, so a live feed is not kept waiting.
-func Checked(stream io.Reader) io.Reader { return &checked{body: io.LimitedReader{R: stream}} }
+func Checked(stream io.Reader) io.Reader {
+	return &checked{body: io.LimitedReader{R: stream}, dictionaryViews: map[int64]*int{}}
+}
 
 type checked struct {
 	head bytes.Buffer
 	body io.LimitedReader
+	// The schema's fields of a view type, in a record batch and in each dictionary. arrow-go reads
+	// a count of buffers for each, even past the end of the list of counts.
+	batchViews      int
+	dictionaryViews map[int64]*int
 }
 
 func (c *checked) Read(p []byte) (int, error) {
@@ -58,7 +64,7 @@ func (c *checked) next() error {
 	}
 	message, err := c.take(size)
 	if err == nil {
-		c.body.N, err = bodyLength(message)
+		c.body.N, err = c.bodyLength(message)
 	}
 	return err
 }
@@ -73,7 +79,7 @@ func (c *checked) take(count int64) ([]byte, error) {
 }
 
 // bodyLength first checks every count by which arrow-go would allocate.
-func bodyLength(metadata []byte) (length int64, err error) {
+func (c *checked) bodyLength(metadata []byte) (length int64, err error) {
 	defer func() {
 		if recover() != nil {
 			err = errMetadata
@@ -83,11 +89,12 @@ func bodyLength(metadata []byte) (length int64, err error) {
 	safe, header := message.each(messageMetadata, isSafePair), message.child(messageHeader)
 	switch message.GetByteSlot(slot(messageKind), 0) {
 	case kindSchema:
-		safe = safe && header.each(schemaMetadata, isSafePair) && areSafeFields(header, schemaFields, 0)
+		safe = safe && header.each(schemaMetadata, isSafePair) && c.areSafeFields(header, schemaFields, 0, &c.batchViews)
 	case kindDictionary:
-		safe = safe && isSafeBatch(header.child(dictionaryData))
+		views, known := c.dictionaryViews[header.GetInt64Slot(slot(dictionaryID), 0)]
+		safe = safe && known && isSafeBatch(header.child(dictionaryData), *views)
 	case kindBatch:
-		safe = safe && isSafeBatch(header)
+		safe = safe && isSafeBatch(header, c.batchViews)
 	}
 	if length = message.GetInt64Slot(slot(messageBodyLength), 0); !safe || length < 0 {
 		return 0, errMetadata
@@ -99,20 +106,29 @@ func isSafePair(pair table) bool {
 	return pair.spend(len(pair.text(pairKey)) + len(pair.text(pairValue)))
 }
 
-func areSafeFields(parent table, n, depth int) bool {
+// areSafeFields also counts the views among them.
+func (c *checked) areSafeFields(parent table, n, depth int, parentViews *int) bool {
 	return parent.each(n, func(field table) bool {
+		views := parentViews
+		if field.offset(fieldDictionary) != 0 {
+			encoding := field.child(fieldDictionary)
+			views = new(int)
+			c.dictionaryViews[encoding.GetInt64Slot(slot(dictionaryID), 0)] = views
+		}
 		cost := len(field.text(fieldName))
 		switch field.GetByteSlot(slot(fieldTypeKind), 0) {
 		case typeTimestamp:
 			cost += len(field.child(fieldType).text(typeZone))
 		case typeUnion:
 			cost += field.child(fieldType).length(typeIDs)
+		case typeBinaryView, typeTextView:
+			*views++
 		}
-		return depth <= maxDepth && field.spend(cost) && field.each(fieldMetadata, isSafePair) && areSafeFields(field, fieldChildren, depth+1)
+		return depth <= maxDepth && field.spend(cost) && field.each(fieldMetadata, isSafePair) && c.areSafeFields(field, fieldChildren, depth+1, views)
 	})
 }
 
-func isSafeBatch(batch table) bool {
+func isSafeBatch(batch table, views int) bool {
 	const bufferEntry = 16
 	for i := range batch.length(batchVariadicCounts) {
 		buffers := batch.GetUint64(batch.Vector(batch.offset(batchVariadicCounts)) + flatbuffers.UOffsetT(8*i))
@@ -120,5 +136,5 @@ func isSafeBatch(batch table) bool {
 			return false
 		}
 	}
-	return true
+	return batch.length(batchVariadicCounts) >= views
 }

@@ -10,16 +10,16 @@ const (
 	schemaFields, schemaMetadata                                                       = 1, 2
 	fieldName, fieldTypeKind, fieldType, fieldDictionary, fieldChildren, fieldMetadata = 0, 2, 3, 4, 5, 6
 	pairKey, pairValue                                                                 = 0, 1
-	dictionaryData, batchVariadicCounts                                                = 1, 4
+	dictionaryID, dictionaryData, batchVariadicCounts                                  = 0, 1, 4
 	typeUnit, typeZone, typeDecimalBits, typeIDs                                       = 0, 1, 2, 1
 )
 
 // Members of the MessageHeader and Type unions.
 const (
-	kindSchema, kindDictionary, kindBatch                                     = 1, 2, 3
-	typeInt, typeFloat, typeBinary, typeText, typeBool, typeDecimal, typeDate = 2, 3, 4, 5, 6, 7, 8
-	typeTime, typeTimestamp, typeList, typeStruct, typeUnion, typeMap         = 9, 10, 12, 13, 14, 17
-	typeLargeBinary, typeLargeText, typeLargeList                             = 19, 20, 21
+	kindSchema, kindDictionary, kindBatch                                       = 1, 2, 3
+	typeInt, typeFloat, typeBinary, typeText, typeBool, typeDecimal, typeDate   = 2, 3, 4, 5, 6, 7, 8
+	typeTime, typeTimestamp, typeList, typeStruct, typeUnion, typeMap           = 9, 10, 12, 13, 14, 17
+	typeLargeBinary, typeLargeText, typeLargeList, typeBinaryView, typeTextView = 19, 20, 21, 23, 24
 )
 
 // continuation comes before a message's length, except in streams from before Arrow 0.15.

@@ -80,7 +80,7 @@ func TestNoCountInAnArrowStreamIsTrusted(t *testing.T) {
 	stream := arrowStream(t, []arrow.RecordBatch{arrowBatch(t, arrowRow)})
 	var before, after runtime.MemStats
 	for at := 0; at < len(stream); at += 4 {
-		for _, count := range []uint32{1 << 28, 1<<31 - 1, 1<<32 - 4} {
+		for _, count := range []uint32{0, 1 << 28, 1<<31 - 1, 1<<32 - 4} {
 			damaged := slices.Clone(stream)
 			binary.LittleEndian.PutUint32(damaged[at:], count)
 			runtime.ReadMemStats(&before)
@@ -88,6 +88,31 @@ func TestNoCountInAnArrowStreamIsTrusted(t *testing.T) {
 			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > maxArrowMemory {
 				t.Errorf("%#x at byte %d takes %d MiB", count, at, (after.TotalAlloc-before.TotalAlloc)>>20)
 			}
+		}
+	}
+}
+
+func TestEachArrowViewNeedsItsCountOfBuffers(t *testing.T) {
+	const text = "longer than twelve bytes"
+	builder := array.NewStringViewBuilder(memory.DefaultAllocator)
+	builder.Append(text)
+	view := builder.NewArray()
+	indexes := array.NewInt8Builder(memory.DefaultAllocator)
+	indexes.Append(0)
+	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: view.DataType()}
+	columns := []arrow.Array{view, array.NewDictionaryArray(kind, indexes.NewArray(), view), view}
+	layout := arrow.NewSchema([]arrow.Field{{Name: "a", Type: view.DataType()}, {Name: "b", Type: kind}, {Name: "c", Type: view.DataType()}}, nil)
+	stream := arrowStream(t, []arrow.RecordBatch{array.NewRecordBatch(layout, columns, 1)})
+	if rows, err := readArrow(stream); err != nil || !slices.Equal(rows, []string{fmt.Sprintf(`{"a":%q,"b":%[1]q,"c":%[1]q}`, text)}) {
+		t.Fatalf("the whole stream gives %v and %v", rows, err)
+	}
+	for part, views := range map[string]int{"dictionary": 1, "batch": 2} {
+		counts := binary.LittleEndian.AppendUint32(nil, uint32(views))
+		counts = append(counts, bytes.Repeat(binary.LittleEndian.AppendUint64(nil, 1), views)...)
+		damaged := slices.Clone(stream)
+		damaged[bytes.Index(stream, counts)]--
+		if _, err := readArrow(damaged); err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
+			t.Errorf("a %s that lacks a count gives %v", part, err)
 		}
 	}
 }
