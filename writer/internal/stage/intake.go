@@ -57,11 +57,8 @@ func (in Input) blame(err error) error {
 // except that the table's own, if it exists, may be left untyped.
 func (j *Job) Describe(ctx context.Context, in Input, table []*schema.Column) (columns []*schema.Column, err error) {
 	if in.IsParquet() {
-		parsed, err := j.Footer(ctx, in.File)
-		if err != nil {
-			return nil, in.blame(err)
-		}
-		return parsed.Columns, in.blame(schema.Check(parsed.Columns))
+		columns, err = j.describeParquet(ctx, in, table)
+		return columns, in.blame(err)
 	}
 	text, err := rows.Open(in.File.parts[0].path, in.Name, in.Options, table)
 	if err == nil {

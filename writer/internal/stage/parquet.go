@@ -14,6 +14,15 @@ import (
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
+// describeParquet returns the columns of a Parquet input. The table's are nil if it does not exist.
+func (j *Job) describeParquet(ctx context.Context, in Input, _ []*schema.Column) ([]*schema.Column, error) {
+	parsed, err := j.Footer(ctx, in.File)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Columns, schema.Check(parsed.Columns)
+}
+
 func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given map[int64]bool) ([]*File, error) {
 	parsed, err := j.Footer(ctx, in.File)
 	if err == nil {
