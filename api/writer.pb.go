@@ -2844,11 +2844,16 @@ type ImportRequest struct {
 	// The absolute path of the DuckLake's catalog file.
 	Catalog string `protobuf:"bytes,1,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	// Where its data is, if not where the catalog says.
-	DataPath      string `protobuf:"bytes,2,opt,name=data_path,json=dataPath,proto3" json:"data_path,omitempty"`
-	InPlace       bool   `protobuf:"varint,3,opt,name=in_place,json=inPlace,proto3" json:"in_place,omitempty"`
-	FromSnapshot  *int64 `protobuf:"varint,4,opt,name=from_snapshot,json=fromSnapshot,proto3,oneof" json:"from_snapshot,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DataPath     string `protobuf:"bytes,2,opt,name=data_path,json=dataPath,proto3" json:"data_path,omitempty"`
+	InPlace      bool   `protobuf:"varint,3,opt,name=in_place,json=inPlace,proto3" json:"in_place,omitempty"`
+	FromSnapshot *int64 `protobuf:"varint,4,opt,name=from_snapshot,json=fromSnapshot,proto3,oneof" json:"from_snapshot,omitempty"`
+	// The tables and views to bring over, each as "name" or "schema.name". If there are none: those
+	// that the root's first import chose, or else all.
+	Tables []string `protobuf:"bytes,5,rep,name=tables,proto3" json:"tables,omitempty"`
+	// Leaves out, with a notice, what cannot be shown exactly. The root remembers it for later imports.
+	SkipUnsupported bool `protobuf:"varint,6,opt,name=skip_unsupported,json=skipUnsupported,proto3" json:"skip_unsupported,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ImportRequest) Reset() {
@@ -2907,6 +2912,20 @@ func (x *ImportRequest) GetFromSnapshot() int64 {
 		return *x.FromSnapshot
 	}
 	return 0
+}
+
+func (x *ImportRequest) GetTables() []string {
+	if x != nil {
+		return x.Tables
+	}
+	return nil
+}
+
+func (x *ImportRequest) GetSkipUnsupported() bool {
+	if x != nil {
+		return x.SkipUnsupported
+	}
+	return false
 }
 
 type ImportResponse struct {
@@ -3489,12 +3508,14 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\arecords\x18\x04 \x01(\x03R\arecords\"7\n" +
 	"\x05Freed\x12\x18\n" +
 	"\aobjects\x18\x01 \x01(\x03R\aobjects\x12\x14\n" +
-	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\x9d\x01\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\xe0\x01\n" +
 	"\rImportRequest\x12\x18\n" +
 	"\acatalog\x18\x01 \x01(\tR\acatalog\x12\x1b\n" +
 	"\tdata_path\x18\x02 \x01(\tR\bdataPath\x12\x19\n" +
 	"\bin_place\x18\x03 \x01(\bR\ainPlace\x12(\n" +
-	"\rfrom_snapshot\x18\x04 \x01(\x03H\x00R\ffromSnapshot\x88\x01\x01B\x10\n" +
+	"\rfrom_snapshot\x18\x04 \x01(\x03H\x00R\ffromSnapshot\x88\x01\x01\x12\x16\n" +
+	"\x06tables\x18\x05 \x03(\tR\x06tables\x12)\n" +
+	"\x10skip_unsupported\x18\x06 \x01(\bR\x0fskipUnsupportedB\x10\n" +
 	"\x0e_from_snapshot\"b\n" +
 	"\x0eImportResponse\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x1a\n" +

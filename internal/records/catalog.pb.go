@@ -389,10 +389,16 @@ type Import struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last snapshot brought over. While it is past Head.snapshot, the import is incomplete.
 	Snapshot int64 `protobuf:"varint,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
-	// The UUID of the source's oldest schema, to tell it from any other DuckLake.
-	Fingerprint   []byte `protobuf:"bytes,2,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The UUID of the source's oldest schema, to tell it from any other DuckLake. It has the prefix
+	// "part of " if a field below is set, so that a release which does not know them refuses to go on.
+	Fingerprint []byte `protobuf:"bytes,2,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// The names of the chosen tables and views, folded and sorted; none if all are imported.
+	Tables []string `protobuf:"bytes,3,rep,name=tables,proto3" json:"tables,omitempty"`
+	// Whether what cannot be shown exactly is left out, rather than refused.
+	SkipUnsupported bool       `protobuf:"varint,4,opt,name=skip_unsupported,json=skipUnsupported,proto3" json:"skip_unsupported,omitempty"`
+	LeftOut         []*LeftOut `protobuf:"bytes,5,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Import) Reset() {
@@ -439,6 +445,97 @@ func (x *Import) GetFingerprint() []byte {
 	return nil
 }
 
+func (x *Import) GetTables() []string {
+	if x != nil {
+		return x.Tables
+	}
+	return nil
+}
+
+func (x *Import) GetSkipUnsupported() bool {
+	if x != nil {
+		return x.SkipUnsupported
+	}
+	return false
+}
+
+func (x *Import) GetLeftOut() []*LeftOut {
+	if x != nil {
+		return x.LeftOut
+	}
+	return nil
+}
+
+// LeftOut is a table of the source that the root lacks from some snapshot on.
+type LeftOut struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The source's id for it.
+	TableId       int64  `protobuf:"varint,1,opt,name=table_id,json=tableId,proto3" json:"table_id,omitempty"`
+	Snapshot      int64  `protobuf:"varint,2,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Reason        string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LeftOut) Reset() {
+	*x = LeftOut{}
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LeftOut) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LeftOut) ProtoMessage() {}
+
+func (x *LeftOut) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LeftOut.ProtoReflect.Descriptor instead.
+func (*LeftOut) Descriptor() ([]byte, []int) {
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *LeftOut) GetTableId() int64 {
+	if x != nil {
+		return x.TableId
+	}
+	return 0
+}
+
+func (x *LeftOut) GetSnapshot() int64 {
+	if x != nil {
+		return x.Snapshot
+	}
+	return 0
+}
+
+func (x *LeftOut) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LeftOut) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // Snapshot is one commit.
 type Snapshot struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -456,7 +553,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +565,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +578,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{2}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Snapshot) GetMicros() int64 {
@@ -545,7 +642,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -557,7 +654,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -570,7 +667,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{3}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Change) GetOperations() []string {
@@ -650,7 +747,7 @@ type Name struct {
 
 func (x *Name) Reset() {
 	*x = Name{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -662,7 +759,7 @@ func (x *Name) String() string {
 func (*Name) ProtoMessage() {}
 
 func (x *Name) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -675,7 +772,7 @@ func (x *Name) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Name.ProtoReflect.Descriptor instead.
 func (*Name) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{4}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Name) GetName() string {
@@ -721,7 +818,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +830,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -746,7 +843,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{5}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *View) GetQuery() string {
@@ -796,7 +893,7 @@ type ViewInput struct {
 
 func (x *ViewInput) Reset() {
 	*x = ViewInput{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -808,7 +905,7 @@ func (x *ViewInput) String() string {
 func (*ViewInput) ProtoMessage() {}
 
 func (x *ViewInput) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -821,7 +918,7 @@ func (x *ViewInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewInput.ProtoReflect.Descriptor instead.
 func (*ViewInput) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{6}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ViewInput) GetSchema() string {
@@ -875,7 +972,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +984,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +997,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{7}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Table) GetSchema() string {
@@ -1015,7 +1112,7 @@ type Definition struct {
 
 func (x *Definition) Reset() {
 	*x = Definition{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1124,7 @@ func (x *Definition) String() string {
 func (*Definition) ProtoMessage() {}
 
 func (x *Definition) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1137,7 @@ func (x *Definition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Definition.ProtoReflect.Descriptor instead.
 func (*Definition) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{8}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Definition) GetColumns() []*Column {
@@ -1094,7 +1191,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1106,7 +1203,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1119,7 +1216,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{9}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Column) GetId() int64 {
@@ -1211,7 +1308,7 @@ type PartitionKey struct {
 
 func (x *PartitionKey) Reset() {
 	*x = PartitionKey{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1223,7 +1320,7 @@ func (x *PartitionKey) String() string {
 func (*PartitionKey) ProtoMessage() {}
 
 func (x *PartitionKey) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1236,7 +1333,7 @@ func (x *PartitionKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionKey.ProtoReflect.Descriptor instead.
 func (*PartitionKey) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{10}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PartitionKey) GetColumnId() int64 {
@@ -1272,7 +1369,7 @@ type PartitionValue struct {
 
 func (x *PartitionValue) Reset() {
 	*x = PartitionValue{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1381,7 @@ func (x *PartitionValue) String() string {
 func (*PartitionValue) ProtoMessage() {}
 
 func (x *PartitionValue) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1394,7 @@ func (x *PartitionValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionValue.ProtoReflect.Descriptor instead.
 func (*PartitionValue) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{11}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PartitionValue) GetKey() *PartitionKey {
@@ -1340,7 +1437,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1352,7 +1449,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1365,7 +1462,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{12}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *File) GetNonce() uint64 {
@@ -1476,7 +1573,7 @@ type ObjectUse struct {
 
 func (x *ObjectUse) Reset() {
 	*x = ObjectUse{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1488,7 +1585,7 @@ func (x *ObjectUse) String() string {
 func (*ObjectUse) ProtoMessage() {}
 
 func (x *ObjectUse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1501,7 +1598,7 @@ func (x *ObjectUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUse.ProtoReflect.Descriptor instead.
 func (*ObjectUse) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{13}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ObjectUse) GetName() string {
@@ -1545,7 +1642,7 @@ type Extent struct {
 
 func (x *Extent) Reset() {
 	*x = Extent{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1557,7 +1654,7 @@ func (x *Extent) String() string {
 func (*Extent) ProtoMessage() {}
 
 func (x *Extent) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1570,7 +1667,7 @@ func (x *Extent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extent.ProtoReflect.Descriptor instead.
 func (*Extent) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{14}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Extent) GetObject() int32 {
@@ -1604,7 +1701,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1616,7 +1713,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1629,7 +1726,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{15}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Stats) GetColumns() []*ColumnStats {
@@ -1654,7 +1751,7 @@ type ColumnStats struct {
 
 func (x *ColumnStats) Reset() {
 	*x = ColumnStats{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1666,7 +1763,7 @@ func (x *ColumnStats) String() string {
 func (*ColumnStats) ProtoMessage() {}
 
 func (x *ColumnStats) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1679,7 +1776,7 @@ func (x *ColumnStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnStats.ProtoReflect.Descriptor instead.
 func (*ColumnStats) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{16}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ColumnStats) GetColumnId() int64 {
@@ -1729,7 +1826,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +1838,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +1851,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{17}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Layout) GetLeaves() int32 {
@@ -1786,7 +1883,7 @@ type Object struct {
 
 func (x *Object) Reset() {
 	*x = Object{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1798,7 +1895,7 @@ func (x *Object) String() string {
 func (*Object) ProtoMessage() {}
 
 func (x *Object) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1811,7 +1908,7 @@ func (x *Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Object.ProtoReflect.Descriptor instead.
 func (*Object) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{18}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Object) GetSize() int64 {
@@ -1852,7 +1949,7 @@ type Checksums struct {
 
 func (x *Checksums) Reset() {
 	*x = Checksums{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1864,7 +1961,7 @@ func (x *Checksums) String() string {
 func (*Checksums) ProtoMessage() {}
 
 func (x *Checksums) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1877,7 +1974,7 @@ func (x *Checksums) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checksums.ProtoReflect.Descriptor instead.
 func (*Checksums) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{19}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Checksums) GetBlocks() []uint32 {
@@ -1899,7 +1996,7 @@ type Adoption struct {
 
 func (x *Adoption) Reset() {
 	*x = Adoption{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1911,7 +2008,7 @@ func (x *Adoption) String() string {
 func (*Adoption) ProtoMessage() {}
 
 func (x *Adoption) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1924,7 +2021,7 @@ func (x *Adoption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Adoption.ProtoReflect.Descriptor instead.
 func (*Adoption) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{20}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Adoption) GetSnapshot() int64 {
@@ -1959,7 +2056,7 @@ type Tag struct {
 
 func (x *Tag) Reset() {
 	*x = Tag{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1971,7 +2068,7 @@ func (x *Tag) String() string {
 func (*Tag) ProtoMessage() {}
 
 func (x *Tag) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1984,7 +2081,7 @@ func (x *Tag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tag.ProtoReflect.Descriptor instead.
 func (*Tag) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{21}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Tag) GetName() string {
@@ -2012,7 +2109,7 @@ type Release struct {
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2024,7 +2121,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2037,7 +2134,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{22}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Release) GetFirst() int64 {
@@ -2066,7 +2163,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2078,7 +2175,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2091,7 +2188,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{23}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Receipt) GetDigest() []byte {
@@ -2125,7 +2222,7 @@ type Producer struct {
 
 func (x *Producer) Reset() {
 	*x = Producer{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2137,7 +2234,7 @@ func (x *Producer) String() string {
 func (*Producer) ProtoMessage() {}
 
 func (x *Producer) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2150,7 +2247,7 @@ func (x *Producer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Producer.ProtoReflect.Descriptor instead.
 func (*Producer) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{24}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Producer) GetPosition() int64 {
@@ -2173,10 +2270,18 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x06micros\x18\x05 \x01(\x03R\x06micros\x12+\n" +
 	"\x11retention_changes\x18\x06 \x01(\x04R\x10retentionChanges\x12/\n" +
 	"\x06import\x18\a \x01(\v2\x17.rlfs.records.v1.ImportR\x06import\x12\x14\n" +
-	"\x05nonce\x18\b \x01(\x06R\x05nonce\"F\n" +
+	"\x05nonce\x18\b \x01(\x06R\x05nonce\"\xbe\x01\n" +
 	"\x06Import\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12 \n" +
-	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\"\xb5\x01\n" +
+	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\x12\x16\n" +
+	"\x06tables\x18\x03 \x03(\tR\x06tables\x12)\n" +
+	"\x10skip_unsupported\x18\x04 \x01(\bR\x0fskipUnsupported\x123\n" +
+	"\bleft_out\x18\x05 \x03(\v2\x18.rlfs.records.v1.LeftOutR\aleftOut\"l\n" +
+	"\aLeftOut\x12\x19\n" +
+	"\btable_id\x18\x01 \x01(\x03R\atableId\x12\x1a\n" +
+	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xb5\x01\n" +
 	"\bSnapshot\x12\x16\n" +
 	"\x06micros\x18\x01 \x01(\x03R\x06micros\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x12\x18\n" +
@@ -2392,58 +2497,60 @@ func file_rlfs_records_v1_catalog_proto_rawDescGZIP() []byte {
 }
 
 var file_rlfs_records_v1_catalog_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_rlfs_records_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_rlfs_records_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_rlfs_records_v1_catalog_proto_goTypes = []any{
 	(Kind)(0),              // 0: rlfs.records.v1.Kind
 	(Transform)(0),         // 1: rlfs.records.v1.Transform
 	(Origin)(0),            // 2: rlfs.records.v1.Origin
 	(*Head)(nil),           // 3: rlfs.records.v1.Head
 	(*Import)(nil),         // 4: rlfs.records.v1.Import
-	(*Snapshot)(nil),       // 5: rlfs.records.v1.Snapshot
-	(*Change)(nil),         // 6: rlfs.records.v1.Change
-	(*Name)(nil),           // 7: rlfs.records.v1.Name
-	(*View)(nil),           // 8: rlfs.records.v1.View
-	(*ViewInput)(nil),      // 9: rlfs.records.v1.ViewInput
-	(*Table)(nil),          // 10: rlfs.records.v1.Table
-	(*Definition)(nil),     // 11: rlfs.records.v1.Definition
-	(*Column)(nil),         // 12: rlfs.records.v1.Column
-	(*PartitionKey)(nil),   // 13: rlfs.records.v1.PartitionKey
-	(*PartitionValue)(nil), // 14: rlfs.records.v1.PartitionValue
-	(*File)(nil),           // 15: rlfs.records.v1.File
-	(*ObjectUse)(nil),      // 16: rlfs.records.v1.ObjectUse
-	(*Extent)(nil),         // 17: rlfs.records.v1.Extent
-	(*Stats)(nil),          // 18: rlfs.records.v1.Stats
-	(*ColumnStats)(nil),    // 19: rlfs.records.v1.ColumnStats
-	(*Layout)(nil),         // 20: rlfs.records.v1.Layout
-	(*Object)(nil),         // 21: rlfs.records.v1.Object
-	(*Checksums)(nil),      // 22: rlfs.records.v1.Checksums
-	(*Adoption)(nil),       // 23: rlfs.records.v1.Adoption
-	(*Tag)(nil),            // 24: rlfs.records.v1.Tag
-	(*Release)(nil),        // 25: rlfs.records.v1.Release
-	(*Receipt)(nil),        // 26: rlfs.records.v1.Receipt
-	(*Producer)(nil),       // 27: rlfs.records.v1.Producer
+	(*LeftOut)(nil),        // 5: rlfs.records.v1.LeftOut
+	(*Snapshot)(nil),       // 6: rlfs.records.v1.Snapshot
+	(*Change)(nil),         // 7: rlfs.records.v1.Change
+	(*Name)(nil),           // 8: rlfs.records.v1.Name
+	(*View)(nil),           // 9: rlfs.records.v1.View
+	(*ViewInput)(nil),      // 10: rlfs.records.v1.ViewInput
+	(*Table)(nil),          // 11: rlfs.records.v1.Table
+	(*Definition)(nil),     // 12: rlfs.records.v1.Definition
+	(*Column)(nil),         // 13: rlfs.records.v1.Column
+	(*PartitionKey)(nil),   // 14: rlfs.records.v1.PartitionKey
+	(*PartitionValue)(nil), // 15: rlfs.records.v1.PartitionValue
+	(*File)(nil),           // 16: rlfs.records.v1.File
+	(*ObjectUse)(nil),      // 17: rlfs.records.v1.ObjectUse
+	(*Extent)(nil),         // 18: rlfs.records.v1.Extent
+	(*Stats)(nil),          // 19: rlfs.records.v1.Stats
+	(*ColumnStats)(nil),    // 20: rlfs.records.v1.ColumnStats
+	(*Layout)(nil),         // 21: rlfs.records.v1.Layout
+	(*Object)(nil),         // 22: rlfs.records.v1.Object
+	(*Checksums)(nil),      // 23: rlfs.records.v1.Checksums
+	(*Adoption)(nil),       // 24: rlfs.records.v1.Adoption
+	(*Tag)(nil),            // 25: rlfs.records.v1.Tag
+	(*Release)(nil),        // 26: rlfs.records.v1.Release
+	(*Receipt)(nil),        // 27: rlfs.records.v1.Receipt
+	(*Producer)(nil),       // 28: rlfs.records.v1.Producer
 }
 var file_rlfs_records_v1_catalog_proto_depIdxs = []int32{
 	4,  // 0: rlfs.records.v1.Head.import:type_name -> rlfs.records.v1.Import
-	6,  // 1: rlfs.records.v1.Snapshot.changes:type_name -> rlfs.records.v1.Change
-	8,  // 2: rlfs.records.v1.Name.view:type_name -> rlfs.records.v1.View
-	9,  // 3: rlfs.records.v1.View.inputs:type_name -> rlfs.records.v1.ViewInput
-	12, // 4: rlfs.records.v1.Definition.columns:type_name -> rlfs.records.v1.Column
-	13, // 5: rlfs.records.v1.Definition.partition_by:type_name -> rlfs.records.v1.PartitionKey
-	0,  // 6: rlfs.records.v1.Column.kind:type_name -> rlfs.records.v1.Kind
-	12, // 7: rlfs.records.v1.Column.children:type_name -> rlfs.records.v1.Column
-	1,  // 8: rlfs.records.v1.PartitionKey.transform:type_name -> rlfs.records.v1.Transform
-	13, // 9: rlfs.records.v1.PartitionValue.key:type_name -> rlfs.records.v1.PartitionKey
-	2,  // 10: rlfs.records.v1.File.origin:type_name -> rlfs.records.v1.Origin
-	16, // 11: rlfs.records.v1.File.objects:type_name -> rlfs.records.v1.ObjectUse
-	17, // 12: rlfs.records.v1.File.extents:type_name -> rlfs.records.v1.Extent
-	14, // 13: rlfs.records.v1.File.partition:type_name -> rlfs.records.v1.PartitionValue
-	19, // 14: rlfs.records.v1.Stats.columns:type_name -> rlfs.records.v1.ColumnStats
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	5,  // 1: rlfs.records.v1.Import.left_out:type_name -> rlfs.records.v1.LeftOut
+	7,  // 2: rlfs.records.v1.Snapshot.changes:type_name -> rlfs.records.v1.Change
+	9,  // 3: rlfs.records.v1.Name.view:type_name -> rlfs.records.v1.View
+	10, // 4: rlfs.records.v1.View.inputs:type_name -> rlfs.records.v1.ViewInput
+	13, // 5: rlfs.records.v1.Definition.columns:type_name -> rlfs.records.v1.Column
+	14, // 6: rlfs.records.v1.Definition.partition_by:type_name -> rlfs.records.v1.PartitionKey
+	0,  // 7: rlfs.records.v1.Column.kind:type_name -> rlfs.records.v1.Kind
+	13, // 8: rlfs.records.v1.Column.children:type_name -> rlfs.records.v1.Column
+	1,  // 9: rlfs.records.v1.PartitionKey.transform:type_name -> rlfs.records.v1.Transform
+	14, // 10: rlfs.records.v1.PartitionValue.key:type_name -> rlfs.records.v1.PartitionKey
+	2,  // 11: rlfs.records.v1.File.origin:type_name -> rlfs.records.v1.Origin
+	17, // 12: rlfs.records.v1.File.objects:type_name -> rlfs.records.v1.ObjectUse
+	18, // 13: rlfs.records.v1.File.extents:type_name -> rlfs.records.v1.Extent
+	15, // 14: rlfs.records.v1.File.partition:type_name -> rlfs.records.v1.PartitionValue
+	20, // 15: rlfs.records.v1.Stats.columns:type_name -> rlfs.records.v1.ColumnStats
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_rlfs_records_v1_catalog_proto_init() }
@@ -2451,17 +2558,17 @@ func file_rlfs_records_v1_catalog_proto_init() {
 	if File_rlfs_records_v1_catalog_proto != nil {
 		return
 	}
-	file_rlfs_records_v1_catalog_proto_msgTypes[7].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[9].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[11].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[16].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[8].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[10].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[12].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rlfs_records_v1_catalog_proto_rawDesc), len(file_rlfs_records_v1_catalog_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
