@@ -4,11 +4,9 @@ package stage
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -68,12 +66,12 @@ type shared struct {
 	*Workshop
 	top  *Job
 	data catalog.Data
+	noticeboard
 
 	mu      sync.Mutex
 	written map[string]Written
 	// registered holds the foreign objects that the job brings in, and whether gc may delete each.
 	registered map[string]bool
-	notices    []string
 	progress   Progress
 	// spill holds small pieces, end to end, until they are packed.
 	spill     *os.File
@@ -184,24 +182,6 @@ func (s *shared) Registration(object string) (gcMayDelete, ok bool) {
 	defer s.mu.Unlock()
 	gcMayDelete, ok = s.registered[object]
 	return gcMayDelete, ok
-}
-
-// Notice tells the user something, once, and not without end.
-func (s *shared) Notice(format string, args ...any) {
-	const most = 20
-	text := fmt.Sprintf(format, args...)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.notices) < most && !slices.Contains(s.notices, text) {
-		s.notices = append(s.notices, text)
-	}
-}
-
-// Notices returns what the user is to be told.
-func (s *shared) Notices() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.notices)
 }
 
 // Progress returns how far the job has come.
