@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ type csvFile struct {
 	layout
 	fields  []csvField
 	decimal byte
-	notices []string
+	*notices
 }
 
 type csvField struct {
@@ -37,20 +36,13 @@ type csvField struct {
 
 var decimalMarks = [2]byte{'.', ','}
 
-func ignoreEOF(err error) error {
-	if err == io.EOF { //nolint:errorlint // only the plain end of the text
-		return nil
-	}
-	return err
-}
-
-func openCSV(file textFile, options Options, columns []*schema.Column) (f *csvFile, err error) {
-	f = &csvFile{file: file, options: options}
+func openCSV(file textFile, options Options, columns []*schema.Column, told *notices) (f *csvFile, err error) {
+	f = &csvFile{file: file, options: options, notices: told}
 	if f.layout, err = findLayout(file, options, columns); err != nil {
 		return nil, err
 	}
 	if f.skipped > 0 && options.SkipRows == nil {
-		f.notices = append(f.notices, fmt.Sprintf("took line %d for the header and passed over what stands above it; --skip-rows overrides that", f.skipped+1))
+		f.add("took line %d for the header and passed over what stands above it; --skip-rows overrides that", f.skipped+1)
 	}
 	f.fields = make([]csvField, len(f.header))
 	for i, name := range f.header {
@@ -210,14 +202,12 @@ func (f *csvFile) Columns() (columns []*schema.Column, err error) {
 		column := f.guess(i).column()
 		column.Name, columns = f.name(i), append(columns, column)
 		if odd, what := f.guess(i).spoiler(); odd.line > 0 && f.options.Types[column.Name] == "" {
-			f.notices = append(f.notices, fmt.Sprintf("column %s is mostly %s, but is taken as text because line %d has %q; see --null and --type",
-				column.Name, what, odd.line, names.Abbreviate(odd.text)))
+			f.add("column %s is mostly %s, but is taken as text because line %d has %q; see --null and --type",
+				column.Name, what, odd.line, names.Abbreviate(odd.text))
 		}
 	}
 	return columns, nil
 }
-
-func (f *csvFile) Notices() []string { return f.notices }
 
 func (f *csvFile) Convert(encoder *Encoder, out io.Writer) error {
 	positions, spellings := make([]int, len(f.fields)), make([]spelling, len(f.fields))

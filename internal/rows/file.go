@@ -3,6 +3,7 @@ package rows
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"path"
 	"strings"
@@ -18,7 +19,7 @@ type File interface {
 	// Convert writes every row through an encoder, and stops at the first that does not fit.
 	Convert(encoder *Encoder, out io.Writer) error
 	// Notices are what the user should know of how the file was read.
-	Notices() []string
+	Notices() []Notice
 }
 
 var extensions = map[string]string{
@@ -35,28 +36,36 @@ func FormatOf(name string) string {
 // Open reads enough of the file at a path, which the user calls name, to know how it is written.
 // The columns are those of the table that it is for, if that exists.
 func Open(path, name string, options Options, columns []*schema.Column) (File, error) {
-	file, err := openText(path, options.Encoding)
+	told := &notices{}
+	file, err := openText(path, options.Encoding, told)
 	if err != nil {
 		return nil, err
 	}
-	format := options.Format
+
+	format := cmp.Or(options.Format, FormatOf(name))
 	if format == "" {
-		format = FormatOf(name)
+		format, err = sniffFormat(file)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if format == "" {
-		err = file.read(func(text *bufio.Reader) error {
-			head, _ := text.Peek(512)
-			if head = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(head), []byte("["))); bytes.HasPrefix(head, []byte("{")) {
-				format = "json"
-			}
-			return nil
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
+
 	if format == "json" || format == "jsonl" {
-		return jsonFile{file}, nil
+		return jsonFile{file, told}, nil
 	}
-	return openCSV(file, options, columns)
+	return openCSV(file, options, columns, told)
+}
+
+// sniffFormat takes a text for JSON if it starts with an object, or with an array of them.
+func sniffFormat(file textFile) (string, error) {
+	format := "csv"
+	err := file.read(func(text *bufio.Reader) error {
+		head, _ := text.Peek(headSize)
+		head = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(head), []byte("[")))
+		if bytes.HasPrefix(head, []byte("{")) {
+			format = "json"
+		}
+		return nil
+	})
+	return format, err
 }

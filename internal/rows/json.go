@@ -16,7 +16,10 @@ import (
 )
 
 // jsonFile is objects one after another, or in one array.
-type jsonFile struct{ file textFile }
+type jsonFile struct {
+	file textFile
+	*notices
+}
 
 // ErrLongLine is the error for a row past MaxLine.
 var ErrLongLine = fault.Invalid.Errorf("it is over the limit of 16 MiB for one JSON line")
@@ -102,8 +105,6 @@ func (f jsonFile) Convert(encoder *Encoder, out io.Writer) error {
 		return err
 	})
 }
-
-func (f jsonFile) Notices() []string { return nil }
 
 func (f jsonFile) Columns() ([]*schema.Column, error) {
 	var shapes Shapes

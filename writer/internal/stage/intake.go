@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/footer"
@@ -70,7 +71,7 @@ func (j *Job) Describe(ctx context.Context, in Input, table []*schema.Column) (c
 
 func (j *Job) passOn(in Input, text rows.File) {
 	for _, notice := range text.Notices() {
-		j.Notice("%s: %s", in.Name, notice)
+		j.Notice("%s: "+notice.Format, slices.Concat([]any{in.Name}, notice.Args)...)
 	}
 }
 

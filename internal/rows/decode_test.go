@@ -1,0 +1,41 @@
+package rows
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestEncodings(t *testing.T) {
+	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
+		text, _ := unicode.UTF16(order, mark).NewEncoder().String("id,city\n1,Łódź\n")
+		return text
+	}
+	lodz, long, wide := []string{"1|Łódź"}, strings.Repeat("x", 5000), strings.Repeat("語", 1000)
+	checkLoads(t, []loadCase{
+		{about: "UTF-8", text: "id,city\n1,Łódź\n", rows: lodz},
+		{about: "UTF-8 with a mark", text: "\uFEFFid,city\n1,Łódź\n", rows: lodz},
+		{about: "UTF-8 after much ASCII", text: "a,b\n" + long + ",é\n", rows: []string{long + "|é"}},
+		{about: "UTF-8 only in the last letter", text: "a,b\n1,é", rows: []string{"1|é"}},
+		{about: "a long run of UTF-8", text: "a,b\n1," + wide, rows: []string{"1|" + wide}},
+		{about: "UTF-8 that holds U+FFFD", text: "a,b\n1,\uFFFD\n", rows: []string{"1|\uFFFD"}},
+		{about: "HTML in a value", text: "a,b\n<meta charset=koi8-r>,é\n", rows: []string{"<meta charset=koi8-r>|é"}},
+		{about: "UTF-16LE", text: utf16(unicode.LittleEndian, unicode.UseBOM), rows: lodz},
+		{about: "UTF-16BE", text: utf16(unicode.BigEndian, unicode.UseBOM), rows: lodz},
+		{about: "UTF-16LE with no mark", text: utf16(unicode.LittleEndian, unicode.IgnoreBOM), rows: lodz, notices: "utf-16le.*guess.*--encoding"},
+		{about: "UTF-16BE with no mark", text: utf16(unicode.BigEndian, unicode.IgnoreBOM), rows: lodz, notices: "utf-16be.*guess.*--encoding"},
+		{about: "a mark wins over the flag", text: "\uFEFFid,city\n1,Łódź\n", options: Options{Encoding: "windows-1252"}, rows: lodz},
+		{about: "Windows-1252", text: "a,b\n1,caf\xe9 \x80\n", rows: []string{"1|café €"}, notices: "windows-1252.*guess.*--encoding"},
+		{about: "Windows-1252 after much ASCII", text: "a,b\n" + long + ",\xe9", rows: []string{long + "|é"}, notices: "windows-1252"},
+		{about: "Windows-1252 JSON", text: "{\"a\": \"\xe9\"}", rows: []string{"é"}, notices: "windows-1252"},
+		{about: "Windows-1250, named", text: "id,city\n1,\xa3\xf3d\x9f\n", options: Options{Encoding: "windows-1250"}, rows: lodz},
+		{about: "UTF-8 with a bad byte", text: "a,b\n1,é\n2,\xe9\n", refusal: "line 3 .* not utf-8.*--encoding"},
+		{about: "not the UTF-8 that is named", text: "a,b\n1,\xe9\n", options: Options{Encoding: "utf-8"}, refusal: "line 2 .* not utf-8"},
+		{about: "not the Shift JIS that is named", text: "a,b\n1,\x81\n", options: Options{Encoding: "shift_jis"}, refusal: "line 2 .* not shift_jis"},
+		{about: "a byte that Windows-1252 lacks", text: "a,b\n1,\x8d\n", refusal: "line 2 .* not windows-1252.*--encoding"},
+		{about: "Hive's delimiter", text: "a\x01b\n" + strings.Repeat("1\x012\n", 4), options: Options{Delimiter: "\x01"}, rows: []string{"1|2", "1|2", "1|2", "1|2"}},
+		{about: "binary data", text: "\x02\x03\x04\x05\x06\x07\x08", refusal: "binary data"},
+		{about: "nothing", text: "", refusal: "empty"},
+	})
+}
