@@ -1007,6 +1007,9 @@ type ReadOptions struct {
 	TimeZone      string                 `protobuf:"bytes,9,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	Epoch         string                 `protobuf:"bytes,10,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Types         map[string]string      `protobuf:"bytes,11,rep,name=types,proto3" json:"types,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Quote         string                 `protobuf:"bytes,12,opt,name=quote,proto3" json:"quote,omitempty"`
+	Escape        string                 `protobuf:"bytes,13,opt,name=escape,proto3" json:"escape,omitempty"`
+	EmptyRows     string                 `protobuf:"bytes,14,opt,name=empty_rows,json=emptyRows,proto3" json:"empty_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1116,6 +1119,27 @@ func (x *ReadOptions) GetTypes() map[string]string {
 		return x.Types
 	}
 	return nil
+}
+
+func (x *ReadOptions) GetQuote() string {
+	if x != nil {
+		return x.Quote
+	}
+	return ""
+}
+
+func (x *ReadOptions) GetEscape() string {
+	if x != nil {
+		return x.Escape
+	}
+	return ""
+}
+
+func (x *ReadOptions) GetEmptyRows() string {
+	if x != nil {
+		return x.EmptyRows
+	}
+	return ""
 }
 
 type Append struct {
@@ -3364,7 +3388,7 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\bConstant\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\tR\x06column\x12\x19\n" +
 	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\x9f\x03\n" +
+	"\x06_value\"\xec\x03\n" +
 	"\vReadOptions\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x1c\n" +
 	"\tdelimiter\x18\x02 \x01(\tR\tdelimiter\x12\x1a\n" +
@@ -3378,7 +3402,11 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\ttime_zone\x18\t \x01(\tR\btimeZone\x12\x14\n" +
 	"\x05epoch\x18\n" +
 	" \x01(\tR\x05epoch\x125\n" +
-	"\x05types\x18\v \x03(\v2\x1f.rlfs.v1.ReadOptions.TypesEntryR\x05types\x1a8\n" +
+	"\x05types\x18\v \x03(\v2\x1f.rlfs.v1.ReadOptions.TypesEntryR\x05types\x12\x14\n" +
+	"\x05quote\x18\f \x01(\tR\x05quote\x12\x16\n" +
+	"\x06escape\x18\r \x01(\tR\x06escape\x12\x1d\n" +
+	"\n" +
+	"empty_rows\x18\x0e \x01(\tR\temptyRows\x1a8\n" +
 	"\n" +
 	"TypesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -30,9 +30,12 @@ func newInputFlags(flags *pflag.FlagSet) *inputFlags {
 	in := &inputFlags{read: &api.ReadOptions{}}
 	flags.StringVar(&in.read.Format, "format", "", "the files' format, if neither name nor content tells: `csv|tsv|json|parquet`")
 	flags.StringVar(&in.read.Delimiter, "delimiter", "", "the `CHAR` between CSV fields")
+	flags.StringVar(&in.read.Quote, "quote", "", "the `CHAR` around CSV fields, or none if quotes are plain text")
+	flags.StringVar(&in.read.Escape, "escape", "", "the `CHAR` before a quote inside a quoted field: a second quote, or \\ as Spark writes")
 	flags.StringVar(&in.read.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252")
 	flags.Var(&in.skipRows, "skip-rows", "how many lines stand above the header")
 	flags.BoolVar(&in.read.NoHeader, "no-header", false, "the first row is data")
+	flags.StringVar(&in.read.EmptyRows, "empty-rows", "", "whether CSV rows with no value are rows of NULLs: `keep|skip`")
 	flags.StringArrayVar(&in.read.Nulls, "null", nil, "a `TEXT` that means NULL, besides an empty field")
 	flags.StringVar(&in.read.Decimal, "decimal", "", "the decimal `MARK`: a point or a comma")
 	addValueFlags(flags, in.read)

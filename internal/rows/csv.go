@@ -13,58 +13,90 @@ import (
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
-// csvFile is a CSV file that has been read once, to learn how it spells its values.
-type csvFile struct {
+// csvSource is a CSV file of which nothing is known yet.
+type csvSource struct {
 	file    textFile
 	options Options
+	// columns are the table's, if it exists.
+	columns []*schema.Column
+	// namedTSV is set if the file's name promises tabs.
+	namedTSV bool
+	// told is what the user is to be told so far.
+	told notices
+}
+
+// csvFile is a CSV file that has been read once, to learn how it spells its values.
+type csvFile struct {
+	csvSource
 	layout
+	notices
+
 	fields  []csvField
+	signs   quoteSigns
 	decimal byte
-	*notices
+	// emptyRows counts the rows with no value, and firstEmpty is the line of the first.
+	emptyRows, firstEmpty int
 }
 
-type csvField struct {
-	// wanted is the table's column of this name, if there is one.
-	wanted *schema.Column
-	// guesses are what the values are with a decimal point, and with a decimal comma.
-	guesses [2]guess
-	// The first value that only a point explains, that only a comma does, and that they read differently.
-	point, comma, either place
-	// The first date that must be day first, and month first.
-	dmy, mdy place
-}
-
-var decimalMarks = [2]byte{'.', ','}
-
-func openCSV(file textFile, options Options, columns []*schema.Column, told *notices) (f *csvFile, err error) {
-	f = &csvFile{file: file, options: options, notices: told}
-	if f.layout, err = findLayout(file, options, columns); err != nil {
-		return nil, err
-	}
-	if f.skipped > 0 && options.SkipRows == nil {
-		f.add("took line %d for the header and passed over what stands above it; --skip-rows overrides that", f.skipped+1)
-	}
-	f.fields = make([]csvField, len(f.header))
-	for i, name := range f.header {
-		if at := schema.Index(columns, cmp.Or(name, unnamed(i))); at >= 0 {
-			f.fields[i].wanted = columns[at]
-		}
-	}
-	err = f.each(func(r record) error {
-		for i, c := range r.cells {
-			if !f.isNull(c, nil) {
-				f.fields[i].observe(r.line, c.text)
-			}
-		}
-		return nil
-	})
+func (s csvSource) open() (*csvFile, error) {
+	start, err := s.findDelimiter()
 	if err != nil {
 		return nil, err
 	}
+
+	var f *csvFile
+	if s.options.namesQuoting() {
+		f, err = s.survey(start, s.options.quoting())
+	} else {
+		f, err = s.surveyAnyQuoting(start)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	f.noteEmptyRows()
+	f.noteLostZeros()
 	return f, f.settleDecimal()
 }
 
-// each calls visit with every record that has a value, each with as many cells as the header.
+// survey reads a whole file with one quoting.
+func (s csvSource) survey(start layout, quotes quoting) (*csvFile, error) {
+	start.quoting = quotes
+	found, err := takePaddedSample(s.file, start).findHeader(s.options, s.columns)
+	if err != nil {
+		return nil, err
+	}
+
+	f := &csvFile{csvSource: s, layout: found, notices: slices.Clone(s.told), fields: make([]csvField, len(found.header))}
+	if f.skipped > 0 && s.options.SkipRows == nil {
+		f.add("took line %d for the header and passed over what stands above it; --skip-rows overrides that", f.headerLine)
+	}
+	positions := positionsOf(s.columns)
+	for i := range f.fields {
+		at, ok := position(positions, []byte(f.name(i)))
+		if ok {
+			f.fields[i].wanted = s.columns[at]
+		}
+	}
+
+	return f, f.each(f.observe)
+}
+
+func (f *csvFile) observe(r record) error {
+	if f.isEmptyRow(r) {
+		f.emptyRows++
+		f.firstEmpty = cmp.Or(f.firstEmpty, r.line)
+	}
+	for i, c := range r.cells {
+		f.signs.observe(r.line, c)
+		if !f.isNull(c, nil) {
+			f.fields[i].observe(r.line, c.text)
+		}
+	}
+	return nil
+}
+
+// each calls visit with every record under the header, each with as many cells as that.
 func (f *csvFile) each(visit func(record) error) error {
 	return f.file.read(func(text *bufio.Reader) error {
 		scanner := f.scan(text)
@@ -73,24 +105,77 @@ func (f *csvFile) each(visit func(record) error) error {
 			if err != nil {
 				return ignoreEOF(err)
 			}
-			if isHeader || r.filled() == 0 && (len(r.cells) > 1 || len(f.header) > 1 || !r.cells[0].quoted) {
+
+			isSpacer := len(r.cells) < len(f.header) && r.filled() == 0
+			if isHeader || isSpacer {
 				continue
 			}
-			for len(r.cells) > len(f.header) && r.cells[len(r.cells)-1].isBlank() {
-				r.cells = r.cells[:len(r.cells)-1]
+
+			r, err = f.fit(r)
+			if err != nil {
+				return err
 			}
-			for len(r.cells) < len(f.header) && f.header[len(r.cells)] == "" {
-				r.cells = append(r.cells, cell{})
-			}
-			if len(r.cells) != len(f.header) {
-				return fault.Invalid.Errorf("line %d has %d fields, but the header on line %d has %d, with %q between them; check the line's quotes, or see --delimiter and --skip-rows",
-					r.line, len(r.cells), f.skipped+1, len(f.header), f.delimiter)
-			}
-			if err := visit(r); err != nil {
+			err = visit(r)
+			if err != nil {
 				return err
 			}
 		}
 	})
+}
+
+// fit gives a record the header's width, where only blank fields at the end of either differ.
+func (f *csvFile) fit(r record) (record, error) {
+	for len(r.cells) > len(f.header) && r.cells[len(r.cells)-1].isBlank() {
+		r.cells = r.cells[:len(r.cells)-1]
+	}
+	for len(r.cells) < len(f.header) && f.header[len(r.cells)] == "" {
+		r.cells = append(r.cells, cell{})
+	}
+
+	if len(r.cells) != len(f.header) {
+		return r, fault.Invalid.Errorf("line %d has %d fields, but line %d has %d, with %q between them; check the line's quotes, or see --delimiter, --quote and --skip-rows",
+			r.line, len(r.cells), f.headerLine, len(f.header), f.delimiter)
+	}
+	return r, nil
+}
+
+// isEmptyRow reports whether a record could as well be a spreadsheet's unused row as a row of NULLs.
+func (f *csvFile) isEmptyRow(r record) bool {
+	for _, c := range r.cells {
+		isEmptyText := c.quoted && (!f.quotesAll || len(r.cells) == 1)
+		if isEmptyText || !c.isBlank() {
+			return false
+		}
+	}
+	return true
+}
+
+// keepsEmptyRows is true by default for a file of one column, which has no other way to write NULL.
+func (f *csvFile) keepsEmptyRows() bool {
+	if f.options.EmptyRows != "" {
+		return f.options.EmptyRows == keepEmptyRows
+	}
+	return len(f.fields) == 1 && !f.fields[0].wanted.GetNotNull()
+}
+
+func (f *csvFile) noteEmptyRows() {
+	switch {
+	case f.emptyRows == 0 || f.options.EmptyRows != "":
+	case f.keepsEmptyRows():
+		f.add("took its empty lines for NULLs (%d, from line %d on), since it has one column; --empty-rows skip passes over them", f.emptyRows, f.firstEmpty)
+	case slices.ContainsFunc(f.fields, func(field csvField) bool { return field.wanted.GetNotNull() }):
+		f.add("passed over its rows that have no value (%d, from line %d on)", f.emptyRows, f.firstEmpty)
+	default:
+		f.add("passed over its rows that have no value (%d, from line %d on); --empty-rows keep loads them as NULLs", f.emptyRows, f.firstEmpty)
+	}
+}
+
+func (f *csvFile) noteLostZeros() {
+	for _, field := range f.fields {
+		if field.code.line > 0 {
+			f.add("line %d, column %s: %s loses its leading zeros, since the column is %s", field.code.line, field.wanted.Name, field.code.text, schema.TypeSQL(field.wanted))
+		}
+	}
 }
 
 // isNull reports whether a cell means NULL in a column, or if that is nil, in one that is not text.
@@ -102,91 +187,10 @@ func (f *csvFile) isNull(c cell, column *schema.Column) bool {
 	return c.text == "" || !isText && c.isBlank() || slices.Contains(f.options.Nulls, strings.TrimSpace(c.text))
 }
 
-func (field *csvField) observe(line int, text string) {
-	isNew := field.wanted == nil
-	if isNew {
-		for i, mark := range decimalMarks {
-			field.guesses[i].add(line, text, spelling{decimal: mark})
-		}
-		if field.guesses[0].hopeless() && field.guesses[1].hopeless() {
-			return
-		}
-	}
-	text = strings.TrimSpace(text)
-	if (isNew || schema.IsNumber(field.wanted)) && strings.ContainsAny(text, ".,") {
-		_, withPoint := plainNumber(text, '.')
-		switch _, withComma := plainNumber(text, ','); {
-		case withPoint && withComma:
-			field.either.note(line, text)
-		case withPoint:
-			field.point.note(line, text)
-		case withComma:
-			field.comma.note(line, text)
-		}
-	}
-	if (isNew || !schema.IsNumber(field.wanted) && schema.FamilyOf(field.wanted) != schema.Other) && len(text) >= 8 && strings.ContainsAny(text[1:3], "-/.") {
-		switch date, _ := parseLocalDate(text); date.order() {
-		case "dmy":
-			field.dmy.note(line, text)
-		case "mdy":
-			field.mdy.note(line, text)
-		}
-	}
-}
-
-// isNumeric reports whether a field's values are numbers, or nearly all are, by one mark or the other.
-func (field *csvField) isNumeric() bool {
-	if field.wanted != nil {
-		return schema.IsNumber(field.wanted)
-	}
-	return slices.ContainsFunc(field.guesses[:], func(g guess) bool { return g.numbers*4 > g.values*3 })
-}
-
-// settleDecimal finds the file's decimal mark, from the values that only one of the two explains.
-func (f *csvFile) settleDecimal() error {
-	var point, comma bool
-	var either place
-	var eitherField int
-	for i := range f.fields {
-		if field := &f.fields[i]; field.isNumeric() {
-			point = point || field.point.line > 0
-			// Outside a semicolon file, 10.100.200.250 is likelier an address than a number.
-			comma = comma || strings.Contains(field.comma.text, ",") || field.comma.line > 0 && (f.delimiter == ';' || field.wanted != nil)
-			if either.line == 0 || !strings.Contains(either.text, ",") && strings.Contains(field.either.text, ",") {
-				either, eitherField = field.either, i
-			}
-		}
-	}
-	switch f.decimal = '.'; {
-	case f.options.Decimal != "":
-		f.decimal = f.options.Decimal[0]
-	case point == comma && either.line > 0 && (point || f.delimiter == ';' || strings.Contains(either.text, ",")):
-		return fault.Invalid.Errorf("line %d, column %s: the mark in %s could be a decimal mark or stand between thousands; say which is the decimal mark with --decimal . or --decimal ,",
-			either.line, f.name(eitherField), either.text)
-	case comma && (!point || f.delimiter == ';'):
-		f.decimal = ','
-	}
-	return nil
-}
-
 func (f *csvFile) name(field int) string { return cmp.Or(f.header[field], unnamed(field)) }
 
 func (f *csvFile) guess(field int) *guess {
 	return &f.fields[field].guesses[slices.Index(decimalMarks[:], f.decimal)]
-}
-
-// dateOrder is what a field's own dates show, or else what all the file's agree on.
-func (f *csvFile) dateOrder(field int) (string, error) {
-	if own := &f.fields[field]; f.options.DateOrder == "" && own.dmy.line > 0 && own.mdy.line > 0 {
-		return "", fault.Invalid.Errorf("column %s has the day first on line %d (%s) and the month first on line %d (%s); write its dates one way",
-			f.name(field), own.dmy.line, own.dmy.text, own.mdy.line, own.mdy.text)
-	}
-	shown := func(fields []csvField) string {
-		dmy := slices.ContainsFunc(fields, func(f csvField) bool { return f.dmy.line > 0 })
-		mdy := slices.ContainsFunc(fields, func(f csvField) bool { return f.mdy.line > 0 })
-		return map[[2]bool]string{{true, false}: "dmy", {false, true}: "mdy"}[[2]bool{dmy, mdy}]
-	}
-	return cmp.Or(f.options.DateOrder, shown(f.fields[field:field+1]), shown(f.fields)), nil
 }
 
 // isUnused reports whether a field has neither a name nor a value, as after a trailing delimiter.
@@ -194,49 +198,90 @@ func (f *csvFile) isUnused(field int) bool {
 	return f.header[field] == "" && f.fields[field].wanted == nil && f.guess(field).values == 0
 }
 
-func (f *csvFile) Columns() (columns []*schema.Column, err error) {
+func (f *csvFile) Columns() ([]*schema.Column, error) {
+	var columns []*schema.Column
 	for i := range f.fields {
 		if f.isUnused(i) {
 			continue
 		}
+
 		column := f.guess(i).column()
-		column.Name, columns = f.name(i), append(columns, column)
-		if odd, what := f.guess(i).spoiler(); odd.line > 0 && f.options.Types[column.Name] == "" {
-			f.add("column %s is mostly %s, but is taken as text because line %d has %q; see --null and --type",
-				column.Name, what, odd.line, names.Abbreviate(odd.text))
+		column.Name = f.name(i)
+		columns = append(columns, column)
+		if f.fields[i].wanted == nil && !f.options.NamesType(column.Name) {
+			f.guess(i).explainText(column.Name, &f.notices)
 		}
 	}
 	return columns, nil
 }
 
 func (f *csvFile) Convert(encoder *Encoder, out io.Writer) error {
-	positions, spellings := make([]int, len(f.fields)), make([]spelling, len(f.fields))
-	for i := range f.fields {
-		if positions[i] = schema.Index(encoder.columns, f.name(i)); positions[i] < 0 && !f.isUnused(i) {
-			return fault.Invalid.Errorf("line %d: %w", f.skipped+1, ExtraColumn(f.name(i), encoder.columns))
-		}
-		spellings[i] = newSpelling(f.options)
-		spellings[i].decimal = f.decimal
-		if positions[i] >= 0 && schema.FamilyOf(encoder.columns[positions[i]]) != schema.Other {
-			var err error
-			if spellings[i].dateOrder, err = f.dateOrder(i); err != nil {
-				return err
-			}
-		}
+	targets, err := f.targets(encoder)
+	if err != nil {
+		return err
 	}
-	return f.each(func(r record) (err error) {
-		encoder.begin()
-		for i, c := range r.cells {
-			if at := positions[i]; at >= 0 && err == nil {
-				err = encoder.cell(at, c.text, f.isNull(c, encoder.columns[at]), spellings[i])
-			}
+
+	keepsEmptyRows := f.keepsEmptyRows()
+	return f.each(func(r record) error {
+		if !keepsEmptyRows && f.isEmptyRow(r) {
+			return nil
 		}
-		if err = cmp.Or(err, encoder.end()); err != nil {
+
+		err := f.encode(encoder, targets, r)
+		if err != nil {
 			return fault.Invalid.Errorf("line %d, %w", r.line, err)
 		}
 		_, err = out.Write(encoder.row)
 		return err
 	})
+}
+
+// target is the column that a field is for.
+type target struct {
+	field, column int
+	spelling      spelling
+}
+
+func (f *csvFile) targets(encoder *Encoder) ([]target, error) {
+	var wholeFile dateSigns
+	for _, field := range f.fields {
+		wholeFile.merge(field.dates)
+	}
+
+	var targets []target
+	for i, field := range f.fields {
+		at, ok := position(encoder.positions, []byte(f.name(i)))
+		if !ok && f.isUnused(i) {
+			continue
+		}
+		if !ok {
+			return nil, fault.Invalid.Errorf("line %d: %w", f.headerLine, ExtraColumn(f.name(i), encoder.columns))
+		}
+
+		s := newSpelling(f.options)
+		s.decimal = f.decimal
+		if s.dateOrder == "" && holdsDates(encoder.columns[at]) {
+			var err error
+			s.dateOrder, err = field.dates.order(f.name(i), wholeFile)
+			if err != nil {
+				return nil, err
+			}
+		}
+		targets = append(targets, target{i, at, s})
+	}
+	return targets, nil
+}
+
+func (f *csvFile) encode(encoder *Encoder, targets []target, r record) error {
+	encoder.begin()
+	for _, t := range targets {
+		c := r.cells[t.field]
+		err := encoder.cell(t.column, c.text, f.isNull(c, encoder.columns[t.column]), t.spelling)
+		if err != nil {
+			return err
+		}
+	}
+	return encoder.end()
 }
 
 // ErrExtraColumn marks a column that the table lacks.

@@ -14,20 +14,25 @@ import (
 
 // layout is how a CSV file is arranged.
 type layout struct {
-	delimiter byte
-	padded    bool
+	syntax
 	// quotesAll is set if every field is quoted, so that "" cannot stand out as empty text.
 	quotesAll bool
 	// skipped is how many lines stand above the header.
 	skipped int
+	// headerLine is that of the header, or of the first record if there is none.
+	headerLine int
+	// quotedHeader is set if any field on that line is quoted.
+	quotedHeader bool
 	// header has a name for each field, or "" for one without.
 	header []string
 }
 
 const sampleRecords = 200
 
+var errNoRecords = fault.Invalid.Errorf("it has no header and no rows")
+
 func (l layout) scan(text *bufio.Reader) *csvScanner {
-	s := &csvScanner{text: text, delimiter: l.delimiter, padded: l.padded}
+	s := &csvScanner{text: text, syntax: l.syntax}
 	for s.line < l.skipped {
 		if _, err := s.read(); err != nil {
 			break
@@ -94,33 +99,66 @@ func (s sample) rank(columns []*schema.Column) []int {
 	return []int{matched, divided, clean, s.width}
 }
 
-func findLayout(file textFile, options Options, columns []*schema.Column) (layout, error) {
-	l := layout{delimiter: options.delimiter()}
-	if options.SkipRows != nil {
-		l.skipped = *options.SkipRows
-	} else if err := file.read(func(text *bufio.Reader) error { return l.readSepLine(text) }); err != nil {
-		return l, err
+// findDelimiter returns the start of a layout: its delimiter, and the lines that are known to stand above the header.
+func (s csvSource) findDelimiter() (layout, error) {
+	l := layout{syntax: syntax{delimiter: s.options.delimiter(), quoting: s.options.quoting()}}
+	if s.options.SkipRows != nil {
+		l.skipped = *s.options.SkipRows
+	} else {
+		err := s.file.read(l.readSepLine)
+		if err != nil {
+			return l, err
+		}
 	}
-	candidates := []byte(",;\t|")
 	if l.delimiter != 0 {
-		candidates = []byte{l.delimiter}
+		return l, nil
 	}
+
 	var best sample
-	for i, delimiter := range candidates {
+	for i, delimiter := range []byte(",;\t|") {
 		l.delimiter = delimiter
-		s := takeSample(file, l)
-		if s.isPadded() {
-			s.padded = true
-			s = takeSample(file, s.layout)
-		}
-		if i == 0 || slices.Compare(s.rank(columns), best.rank(columns)) > 0 {
-			best = s
+		candidate := s.bestSample(l)
+		if i == 0 || candidate.beats(best, s.columns) {
+			best = candidate
 		}
 	}
-	if len(best.records) == 0 {
-		return l, cmp.Or(best.err, fault.Invalid.Errorf("it has no header and no rows"))
+
+	l.delimiter = best.delimiter
+	if s.namedTSV && len(best.records) > 0 && len(best.records[0].cells) == 1 {
+		l.delimiter = '\t' // it may have one column, with commas in it
 	}
-	return best.findHeader(options, columns)
+	return l, nil
+}
+
+// bestSample keeps a stray quote from counting against the right delimiter.
+func (s csvSource) bestSample(l layout) sample {
+	best := takePaddedSample(s.file, l)
+	if best.err == nil || s.options.namesQuoting() {
+		return best
+	}
+
+	for _, other := range []quoting{backslashed, unquoted} {
+		l.quoting = other
+		candidate := takePaddedSample(s.file, l)
+		if candidate.beats(best, s.columns) {
+			best = candidate
+		}
+	}
+	return best
+}
+
+func (s sample) beats(other sample, columns []*schema.Column) bool {
+	return slices.Compare(s.rank(columns), other.rank(columns)) > 0
+}
+
+// takePaddedSample is takeSample for a file that may have a space after each delimiter.
+func takePaddedSample(file textFile, l layout) sample {
+	s := takeSample(file, l)
+	if !s.isPadded() {
+		return s
+	}
+	l.padded = true
+	return takeSample(file, l)
 }
 
 // readSepLine takes the delimiter from the line "sep=;", which Excel reads and some programs write.
@@ -138,11 +176,22 @@ func (s sample) isPadded() bool {
 
 func (s sample) findHeader(options Options, columns []*schema.Column) (layout, error) {
 	l, at := s.layout, 0
+	if len(s.records) == 0 && s.err != nil {
+		return l, s.err
+	}
+	if len(s.records) == 0 {
+		return l, errNoRecords
+	}
+
 	if options.SkipRows == nil && !options.NoHeader {
 		at = s.headerPosition(columns)
 	}
 	header := s.records[at]
-	l.skipped = header.line - 1
+	if !options.NoHeader { // without one, the empty lines above may be rows
+		l.skipped = header.line - 1
+	}
+	l.headerLine = header.line
+	l.quotedHeader = slices.ContainsFunc(header.cells, func(c cell) bool { return c.quoted })
 	l.quotesAll = !slices.ContainsFunc(s.records[at:], func(r record) bool {
 		return slices.ContainsFunc(r.cells, func(c cell) bool { return !c.quoted })
 	})

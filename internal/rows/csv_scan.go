@@ -35,24 +35,40 @@ func (r record) filled() (n int) {
 // csvScanner splits text into records. Unlike encoding/csv it tells "" from nothing, takes any line
 // ending, and allows an inch mark in a bare field without also allowing a quote that never closes.
 type csvScanner struct {
-	text      *bufio.Reader
-	delimiter byte
-	// padded is set if a space follows each delimiter.
-	padded bool
+	text *bufio.Reader
+	syntax
 
-	line   int
+	// line counts the line endings that have been read.
+	line int
+	// The record in progress: its fields end to end, where each ends, and whether it was quoted.
 	bytes  []byte
 	ends   []int
 	quoted []bool
+}
+
+// syntax is how a file sets its fields apart.
+type syntax struct {
+	delimiter byte
+	quoting
+	// padded is set if a space follows each delimiter.
+	padded bool
+}
+
+// skip passes over the next byte if it is the given one.
+func (s *csvScanner) skip(b byte) bool {
+	next, _ := s.text.Peek(1)
+	if len(next) == 0 || next[0] != b {
+		return false
+	}
+	_, _ = s.text.Discard(1) // it has just been peeked
+	return true
 }
 
 // read returns the next byte, with every line ending as one newline.
 func (s *csvScanner) read() (byte, error) {
 	b, err := s.text.ReadByte()
 	if b == '\r' {
-		if next, _ := s.text.Peek(1); len(next) == 1 && next[0] == '\n' {
-			_, _ = s.text.Discard(1) // it has just been peeked
-		}
+		s.skip('\n')
 		b = '\n'
 	}
 	if b == '\n' {
@@ -63,59 +79,96 @@ func (s *csvScanner) read() (byte, error) {
 
 // next returns the next record, or io.EOF.
 func (s *csvScanner) next() (record, error) {
-	if _, err := s.text.Peek(1); err != nil {
+	_, err := s.text.Peek(1)
+	if err != nil {
 		return record{}, err
 	}
+
 	r := record{line: s.line + 1}
 	s.bytes, s.ends, s.quoted = s.bytes[:0], s.ends[:0], s.quoted[:0]
 	for more := true; more; {
-		var err error
-		if more, err = s.field(); err != nil {
+		more, err = s.field()
+		if err != nil {
 			return r, fault.Invalid.Errorf("line %d: %w", r.line, err)
 		}
 	}
+
 	all, start := string(s.bytes), 0
 	r.cells = make([]cell, len(s.ends))
 	for i, end := range s.ends {
-		r.cells[i], start = cell{all[start:end], s.quoted[i]}, end
+		r.cells[i] = cell{all[start:end], s.quoted[i]}
+		start = end
 	}
 	return r, nil
 }
 
-var errLongRecord = errors.New("the record is over the limit of 16 MiB or 10000 columns; a quote may have been left open")
+var (
+	errLongRecord = errors.New("the record is over the limit of 16 MiB or 10000 columns; a quote may have been left open")
+	errOpenQuote  = errors.New("a quoted field is never closed; the file may be truncated, or if its quotes are plain text, pass --quote none")
+	errAfterQuote = errors.New("text follows a closing quote; if the file's quotes are plain text, pass --quote none, " +
+		"or give the character that stands before a quote inside a field with --escape")
+)
 
 // field reads one field, and reports whether the record has another.
 func (s *csvScanner) field() (more bool, err error) {
-	start, quoted, inQuotes := len(s.bytes), false, false
-	if next, _ := s.text.Peek(1); s.padded && len(s.ends) > 0 && string(next) == " " {
-		_, _ = s.text.Discard(1) // it has just been peeked
+	if len(s.ends) > schema.MaxColumns {
+		return false, errLongRecord
 	}
-	for len(s.bytes) <= MaxLine && len(s.ends) <= schema.MaxColumns {
+	if s.padded && len(s.ends) > 0 {
+		s.skip(' ')
+	}
+
+	quoted := s.quoting != unquoted && s.skip(s.quote)
+	if quoted {
+		err = s.insideQuotes()
+		if err != nil {
+			return false, err
+		}
+	}
+
+	for len(s.bytes) <= MaxLine {
 		b, err := s.read()
 		switch {
-		case err != nil && !errors.Is(err, io.EOF):
+		case ignoreEOF(err) != nil:
 			return false, err
-		case err != nil && inQuotes:
-			return false, errors.New("a quoted field is never closed; the file may be truncated")
-		case inQuotes && b == '"':
-			if next, _ := s.text.Peek(1); string(next) != `"` {
-				inQuotes = false
-				continue
-			}
-			_, _ = s.text.Discard(1) // it has just been peeked
-		case inQuotes:
 		case err != nil || b == '\n' || b == s.delimiter:
-			s.ends, s.quoted = append(s.ends, len(s.bytes)), append(s.quoted, quoted)
+			s.ends = append(s.ends, len(s.bytes))
+			s.quoted = append(s.quoted, quoted)
 			return err == nil && b == s.delimiter, nil
-		case quoted && b == ' ':
-			continue
-		case quoted:
-			return false, errors.New(`text follows a closing quote; a quote inside a quoted field is written ""`)
-		case b == '"' && len(s.bytes) == start:
-			quoted, inQuotes = true, true
-			continue
+		case !quoted:
+			s.bytes = append(s.bytes, b)
+		case b != ' ':
+			return false, errAfterQuote
 		}
-		s.bytes = append(s.bytes, b)
 	}
 	return false, errLongRecord
+}
+
+// insideQuotes reads up to a field's closing quote. Line endings there are part of the value, byte for byte.
+func (s *csvScanner) insideQuotes() error {
+	var previous byte
+	for len(s.bytes) <= MaxLine {
+		b, err := s.text.ReadByte()
+		if errors.Is(err, io.EOF) {
+			return errOpenQuote
+		}
+		if err != nil {
+			return err
+		}
+
+		escapesQuote := b == s.escape && s.skip(s.quote)
+		switch {
+		case escapesQuote:
+			b = s.quote
+		case b == s.quote:
+			return nil
+		case b == s.escape:
+			s.skip(s.escape)
+		case b == '\r', b == '\n' && previous != '\r':
+			s.line++
+		}
+		s.bytes = append(s.bytes, b)
+		previous = b
+	}
+	return errLongRecord
 }

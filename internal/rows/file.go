@@ -53,7 +53,7 @@ func Open(path, name string, options Options, columns []*schema.Column) (File, e
 	if format == "json" || format == "jsonl" {
 		return jsonFile{file, told}, nil
 	}
-	return openCSV(file, options, columns, told)
+	return csvSource{file: file, options: options, columns: columns, namedTSV: format == "tsv", told: *told}.open()
 }
 
 // sniffFormat takes a text for JSON if it starts with an object, or with an array of them.

@@ -3,6 +3,7 @@ package rows
 import (
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
@@ -16,8 +17,10 @@ type guess struct {
 	special                     bool
 	// What the dates need.
 	withClock, withZone, withNanos int
-	// odd is the first value that is no number, and no date.
-	oddNumber, oddDate place
+	// The first value that is no number, no date, and no boolean.
+	oddNumber, oddDate, oddBoolean place
+	// The first date with an offset from UTC, and the first without.
+	zoned, unzoned place
 }
 
 // place is a value with its line.
@@ -43,58 +46,99 @@ func (g *guess) hopeless() bool {
 }
 
 // add takes a CSV field, which may be anything.
-func (g *guess) add(line int, text string, s spelling) {
+func (g *guess) add(line int, text string, decimal byte) {
 	if g.hopeless() {
 		return
 	}
+
 	text = strings.TrimSpace(text)
-	if plain, ok := plainNumber(text, s.decimal); ok && !isCode(plain) {
-		g.addNumber(plain)
-		g.oddDate.note(line, text)
-		return
+	plain, isNumber := plainNumber(text, decimal)
+	switch {
+	case isNumber && !isCode(plain):
+		g.addNumber(line, plain)
+	case strings.EqualFold(text, "true") || strings.EqualFold(text, "false"):
+		g.addBoolean(line, text)
+	default:
+		g.addText(line, text, asISO(text))
 	}
-	g.oddNumber.note(line, text)
-	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
-		g.values, g.booleans = g.values+1, g.booleans+1
-		return
+}
+
+// asISO rewrites a date or a time of day as ISO 8601, and leaves other text as it is.
+func asISO(text string) string {
+	_, isISO := schema.ParseMoment(text)
+	if isISO {
+		return text
 	}
-	if _, ok := schema.ParseMoment(text); !ok {
-		if date, ok := parseLocalDate(text); ok {
-			text = date.iso(date.order())
-		}
+	date, isLocal := parseLocalDate(text)
+	if isLocal {
+		return date.iso(date.order())
 	}
-	g.addText(line, clock24(text))
+	return clock24(text)
 }
 
 // isCode reports whether a numeral has what a number would lose: a leading zero or a plus sign.
 func isCode(plain string) bool {
-	digits := strings.TrimPrefix(plain, "-")
-	return plain[0] == '+' || len(digits) > 1 && digits[0] == '0' && digits[1] != '.'
+	return plain[0] == '+' || hasLeadingZero(strings.TrimPrefix(plain, "-"))
 }
 
-func (g *guess) addNumber(plain string) {
-	g.values, g.numbers = g.values+1, g.numbers+1
+// hasLeadingZero is true of 007, but not of 0.5 or of 0E-10, as Java and Python print a zero decimal.
+func hasLeadingZero(numeral string) bool {
+	return len(numeral) > 1 && numeral[0] == '0' && '0' <= numeral[1] && numeral[1] <= '9'
+}
+
+func (g *guess) addBoolean(line int, text string) {
+	g.values++
+	g.booleans++
+	g.oddNumber.note(line, text)
+	g.oddDate.note(line, text)
+}
+
+func (g *guess) addNumber(line int, plain string) {
+	g.values++
+	g.numbers++
+	g.oddDate.note(line, plain)
+	g.oddBoolean.note(line, plain)
+
 	n, ok := schema.ParseNumber(plain)
 	g.special = g.special || !ok
-	g.wholeDigits, g.scale = max(g.wholeDigits, len(n.Digits)+n.Exponent), max(g.scale, -n.Exponent)
+	g.wholeDigits = max(g.wholeDigits, len(n.Digits)+n.Exponent)
+	g.scale = max(g.scale, -n.Exponent)
 	g.fraction = g.fraction || strings.ContainsAny(plain, ".eE") || !ok
-	g.notInt = g.notInt || len(plain) > 18 && !schema.Fits(int64Column, plain)
-	g.notDouble = g.notDouble || (len(n.Digits) > 15 || n.Exponent > 200 || n.Exponent < -200) && !schema.Fits(doubleColumn, plain)
+
+	mayPassInt := len(plain) > 18
+	mayPassDouble := len(n.Digits) > 15 || n.Exponent > 200 || n.Exponent < -200
+	g.notInt = g.notInt || mayPassInt && !schema.Fits(int64Column, plain)
+	g.notDouble = g.notDouble || mayPassDouble && !schema.Fits(doubleColumn, plain)
 }
 
-// addText takes text that may be an ISO 8601 date or time.
-func (g *guess) addText(line int, text string) {
+// addText takes text that may be a date or a time, with its spelling as ISO 8601.
+func (g *guess) addText(line int, text, iso string) {
 	g.values++
-	switch m, ok := schema.ParseMoment(text); {
-	case !ok || m.Finer || !m.HasDate && (m.HasZone || m.Nanos%1000 != 0 || strings.Count(text, ":") < 2):
-		g.oddDate.note(line, text)
-	case !m.HasDate:
+	g.oddNumber.note(line, text)
+	g.oddBoolean.note(line, text)
+
+	m, ok := schema.ParseMoment(iso)
+	isPlainClock := !m.HasZone && m.Nanos%1000 == 0 && strings.Count(iso, ":") >= 2
+	switch {
+	case ok && !m.Finer && m.HasDate:
+		g.addDate(line, text, m)
+	case ok && !m.Finer && isPlainClock:
 		g.clocks++
+		g.oddDate.note(line, text)
 	default:
-		g.dates++
-		g.withClock += count(m.HasClock)
-		g.withZone += count(m.HasZone)
-		g.withNanos += count(m.Nanos%1000 != 0)
+		g.oddDate.note(line, text)
+	}
+}
+
+func (g *guess) addDate(line int, text string, m schema.Moment) {
+	g.dates++
+	g.withClock += count(m.HasClock)
+	g.withZone += count(m.HasZone)
+	g.withNanos += count(m.Nanos%1000 != 0)
+	if m.HasZone {
+		g.zoned.note(line, text)
+	} else {
+		g.unzoned.note(line, text)
 	}
 }
 
@@ -133,28 +177,25 @@ func (g *guess) column() *schema.Column {
 	return &schema.Column{Kind: kind}
 }
 
-// spoiler returns the value that kept a column of nearly all numbers, or dates, from being one.
-func (g *guess) spoiler() (p place, what string) {
-	switch {
-	case g.numbers < g.values && g.numbers*4 > g.values*3:
-		return g.oddNumber, "numbers"
-	case g.dates < g.values && g.dates*4 > g.values*3:
-		return g.oddDate, "dates"
-	}
-	return place{}, ""
-}
+// explainText tells the user why a column that looks like numbers, dates or booleans is taken as text.
+func (g *guess) explainText(name string, told *notices) {
+	const spoiled = "column %s has %s, but is taken as text because line %d has %q; see --null and --type"
+	isHalf := func(count int) bool { return count*2 >= g.values }
 
-// InferTexts returns the type that holds every one of some texts, such as the values of a Hive key.
-func InferTexts(texts []string) *schema.Column {
-	var g guess
-	for _, text := range texts {
-		if _, isNumber := schema.ParseNumber(text); isNumber && !strings.ContainsAny(text, ".eE+") {
-			g.addNumber(text) // month=01 is a number
-		} else if text == "true" || text == "false" {
-			g.add(1, text, spelling{decimal: '.'})
-		} else {
-			g.addText(1, text)
-		}
+	switch {
+	case g.column().Kind != schema.Varchar:
+	case g.numbers == g.values:
+		told.add("column %s has numbers, but is taken as text because no type holds them all exactly", name)
+	case g.dates == g.values && g.withZone == g.values:
+		told.add("column %s has times, but is taken as text because TIMESTAMPTZ does not hold their nanoseconds", name)
+	case g.dates == g.values:
+		told.add("column %s has times, but is taken as text because line %d has an offset from UTC and line %d has none; see --type and --time-zone",
+			name, g.zoned.line, g.unzoned.line)
+	case isHalf(g.numbers):
+		told.add(spoiled, name, "numbers", g.oddNumber.line, names.Abbreviate(g.oddNumber.text))
+	case isHalf(g.dates):
+		told.add(spoiled, name, "dates", g.oddDate.line, names.Abbreviate(g.oddDate.text))
+	case isHalf(g.booleans):
+		told.add(spoiled, name, "booleans", g.oddBoolean.line, names.Abbreviate(g.oddBoolean.text))
 	}
-	return g.column()
 }

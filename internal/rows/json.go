@@ -166,9 +166,9 @@ func (s *Shapes) add(at *shape) error {
 			_, err = s.decoder.ReadToken()
 		}
 	case '"':
-		at.addText(1, token.String())
+		at.addText(1, token.String(), token.String())
 	case '0':
-		at.addNumber(token.String())
+		at.addNumber(1, token.String())
 	case 't', 'f':
 		at.values, at.booleans = at.values+1, at.booleans+1
 	default:

@@ -4,6 +4,7 @@
 package rows
 
 import (
+	"cmp"
 	"slices"
 	"time"
 	_ "time/tzdata" // --time-zone must mean the same on every machine
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
@@ -22,10 +24,14 @@ const MaxLine = 16 << 20
 type Options struct {
 	Format    string // csv, tsv, json or parquet
 	Delimiter string
-	Encoding  string
+	// Quote is a character or "none". Escape stands before a quote inside a quoted field.
+	Quote, Escape string
+	Encoding      string
 	// SkipRows, if set, is how many lines stand above the header.
 	SkipRows *int
 	NoHeader bool
+	// EmptyRows says whether CSV rows with no value are kept, as NULLs, or skipped.
+	EmptyRows string
 	// Nulls are texts that mean NULL, besides an empty field.
 	Nulls     []string
 	Decimal   string // "." or ","
@@ -38,42 +44,107 @@ type Options struct {
 	Types map[string]string
 }
 
+const (
+	noQuote       = "none"
+	keepEmptyRows = "keep"
+	skipEmptyRows = "skip"
+)
+
 var epochDigits = map[string]int{"s": 0, "ms": 3, "us": 6, "ns": 9}
 
 // Check refuses options that mean nothing.
 func (o Options) Check() error {
-	oneOf := func(flag, value string, allowed ...string) error {
-		if value == "" || slices.Contains(allowed, value) {
-			return nil
-		}
-		return fault.Usage.Errorf("--%s is %q, but must be one of %q", flag, value, allowed)
-	}
-	for _, err := range []error{
-		oneOf("format", o.Format, "csv", "tsv", "json", "jsonl", "parquet"), oneOf("decimal", o.Decimal, ".", ","),
-		oneOf("date-order", o.DateOrder, "dmy", "mdy"), oneOf("epoch", o.Epoch, "s", "ms", "us", "ns"),
-	} {
+	for _, check := range []func() error{o.checkWords, o.checkCharacters, o.checkNames} {
+		err := check()
 		if err != nil {
 			return err
 		}
 	}
-	if d := o.delimiter(); o.Delimiter != "" && (d == 0 || d >= utf8.RuneSelf || d == '"' || d == '\n' || d == '\r') {
-		return fault.Usage.Errorf(`--delimiter is %q, but must be one ASCII character, or \t`, o.Delimiter)
-	}
-	if _, err := htmlindex.Get(o.Encoding); o.Encoding != "" && err != nil {
-		return fault.Usage.Errorf("--encoding is %q, which is not known; try utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
-	}
-	if _, err := time.LoadLocation(o.TimeZone); err != nil {
-		return fault.Usage.Errorf("--time-zone is %q, which is not known; try UTC or Europe/Berlin", o.TimeZone)
-	}
 	if o.SkipRows != nil && *o.SkipRows < 0 {
 		return fault.Usage.Errorf("--skip-rows cannot be negative")
 	}
+	return nil
+}
+
+func (o Options) checkWords() error {
+	choices := []struct {
+		flag, value string
+		allowed     []string
+	}{
+		{"format", o.Format, []string{"csv", "tsv", "json", "jsonl", "parquet"}},
+		{"decimal", o.Decimal, []string{".", ","}},
+		{"date-order", o.DateOrder, []string{"dmy", "mdy"}},
+		{"epoch", o.Epoch, []string{"s", "ms", "us", "ns"}},
+		{"empty-rows", o.EmptyRows, []string{keepEmptyRows, skipEmptyRows}},
+	}
+	for _, c := range choices {
+		if c.value != "" && !slices.Contains(c.allowed, c.value) {
+			return fault.Usage.Errorf("--%s is %q, but must be one of %q", c.flag, c.value, c.allowed)
+		}
+	}
+	return nil
+}
+
+func (o Options) checkCharacters() error {
+	delimiter, quotes := o.delimiter(), o.quoting()
+	isCharacter := func(text string) bool {
+		return len(text) == 1 && text[0] > 0 && text[0] < utf8.RuneSelf && text != "\n" && text != "\r"
+	}
+
+	switch {
+	case o.Delimiter != "" && o.Delimiter != `\t` && !isCharacter(o.Delimiter):
+		return fault.Usage.Errorf(`--delimiter is %q, but must be one ASCII character, or \t`, o.Delimiter)
+	case o.Quote != "" && o.Quote != noQuote && !isCharacter(o.Quote):
+		return fault.Usage.Errorf("--quote is %q, but must be one ASCII character, or none", o.Quote)
+	case o.Escape != "" && !isCharacter(o.Escape):
+		return fault.Usage.Errorf("--escape is %q, but must be one ASCII character", o.Escape)
+	case o.Escape != "" && o.Quote == noQuote:
+		return fault.Usage.Errorf("--escape works inside quotes, so it cannot go with --quote none")
+	case delimiter != 0 && delimiter == quotes.quote:
+		return fault.Usage.Errorf("--delimiter is %q, which is also the quote", delimiter)
+	}
+	return nil
+}
+
+func (o Options) checkNames() error {
+	_, err := htmlindex.Get(o.Encoding)
+	if o.Encoding != "" && err != nil {
+		return fault.Usage.Errorf("--encoding is %q, which is not known; try utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+	}
+
+	_, err = time.LoadLocation(o.TimeZone)
+	if err != nil {
+		return fault.Usage.Errorf("--time-zone is %q, which is not known; try UTC or Europe/Berlin", o.TimeZone)
+	}
+
 	for _, text := range o.Types {
-		if _, err := schema.ParseType(text); err != nil {
+		_, err = schema.ParseType(text)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// quoting is the one that the options name, or else the usual one.
+func (o Options) quoting() quoting {
+	if o.Quote == noQuote {
+		return unquoted
+	}
+	quote := cmp.Or(o.Quote, `"`)
+	return quoting{quote: quote[0], escape: cmp.Or(o.Escape, quote)[0]}
+}
+
+func (o Options) namesQuoting() bool { return o.Quote != "" || o.Escape != "" }
+
+// NamesType reports whether the user has chosen a column's type.
+func (o Options) NamesType(column string) bool {
+	for name := range o.Types {
+		if names.Fold(name) == names.Fold(column) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o Options) delimiter() byte {

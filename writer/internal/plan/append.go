@@ -140,7 +140,7 @@ func (p *Plan) describe(ctx context.Context, files []input, known []*schema.Colu
 	}
 	schema.TypeUnknown(columns, unknown)
 	for _, name := range constantNames {
-		if column := rows.InferTexts(constants[name]); schema.Index(columns, name) < 0 {
+		if column := rows.InferKey(name, constants[name]); schema.Index(columns, name) < 0 {
 			column.Name, columns = name, append(columns, column)
 		}
 	}

@@ -75,8 +75,19 @@ func (p *Plan) mutate(ctx context.Context, mutation *api.Mutation, inputs Inputs
 // ReadOptions converts a request's options.
 func ReadOptions(read *api.ReadOptions) (rows.Options, error) {
 	options := rows.Options{
-		Format: read.GetFormat(), Delimiter: read.GetDelimiter(), Encoding: read.GetEncoding(), NoHeader: read.GetNoHeader(), Nulls: read.GetNulls(),
-		Decimal: read.GetDecimal(), DateOrder: read.GetDateOrder(), TimeZone: read.GetTimeZone(), Epoch: read.GetEpoch(), Types: read.GetTypes(),
+		Format:    read.GetFormat(),
+		Delimiter: read.GetDelimiter(),
+		Quote:     read.GetQuote(),
+		Escape:    read.GetEscape(),
+		Encoding:  read.GetEncoding(),
+		NoHeader:  read.GetNoHeader(),
+		EmptyRows: read.GetEmptyRows(),
+		Nulls:     read.GetNulls(),
+		Decimal:   read.GetDecimal(),
+		DateOrder: read.GetDateOrder(),
+		TimeZone:  read.GetTimeZone(),
+		Epoch:     read.GetEpoch(),
+		Types:     read.GetTypes(),
 	}
 	if read != nil && read.SkipRows != nil {
 		options.SkipRows = new(int(*read.SkipRows))
