@@ -5,15 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
-	"time"
 
 	"connectrpc.com/connect"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/api"
@@ -150,29 +146,4 @@ func (h handler) plainCapture(w http.ResponseWriter, r *http.Request) {
 		_ = control.Flush()
 		panic(http.ErrAbortHandler) // the status has been sent, so only a broken stream can make curl fail
 	}
-}
-
-func captureOptions(query url.Values) (*api.CaptureOptions, error) {
-	options, fields, read := &api.CaptureOptions{}, map[string]any{}, map[string]any{}
-	for name := range query {
-		switch value := query.Get(name); name {
-		case "arrow", "roll", "reject", "reopen":
-			fields[name] = value != "false"
-		case "time_zone", "epoch", "date_order":
-			read[name], fields["read"] = value, read
-		case "interval":
-			interval, err := time.ParseDuration(value)
-			if err != nil {
-				return nil, fault.Usage.Errorf("interval: %w", err)
-			}
-			fields[name] = fmt.Sprintf("%.9fs", interval.Seconds())
-		default:
-			fields[name] = value
-		}
-	}
-	encoded, _ := json.Marshal(fields) // strings and booleans
-	if err := protojson.Unmarshal(encoded, options); err != nil {
-		return nil, fault.Usage.Errorf("the query: %w", err)
-	}
-	return options, nil
 }
