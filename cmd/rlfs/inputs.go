@@ -21,6 +21,8 @@ type inputFlags struct {
 }
 
 func addValueFlags(flags *pflag.FlagSet, read *api.ReadOptions) {
+	flags.StringArrayVar(&read.Nulls, "null", nil, "a `TEXT` that means NULL, besides an empty field")
+	flags.StringVar(&read.Decimal, "decimal", "", "the decimal `MARK` of numbers that are written as text: a point or a comma")
 	flags.StringVar(&read.DateOrder, "date-order", "", "what 03/04/2026 means: `dmy|mdy`")
 	flags.StringVar(&read.TimeZone, "time-zone", "", "the `ZONE` of times without an offset, for TIMESTAMPTZ columns")
 	flags.StringVar(&read.Epoch, "epoch", "", "the unit of timestamps that are numbers: `s|ms|us|ns`")
@@ -36,8 +38,6 @@ func newInputFlags(flags *pflag.FlagSet) *inputFlags {
 	flags.Var(&in.skipRows, "skip-rows", "how many lines stand above the header")
 	flags.BoolVar(&in.read.NoHeader, "no-header", false, "the first row is data")
 	flags.StringVar(&in.read.EmptyRows, "empty-rows", "", "whether CSV rows with no value are rows of NULLs: `keep|skip`")
-	flags.StringArrayVar(&in.read.Nulls, "null", nil, "a `TEXT` that means NULL, besides an empty field")
-	flags.StringVar(&in.read.Decimal, "decimal", "", "the decimal `MARK`: a point or a comma")
 	addValueFlags(flags, in.read)
 	flags.StringArrayVar(&in.types, "type", nil, "`COLUMN=TYPE` for a new column, rather than the type that its values suggest")
 	return in

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/names"
@@ -180,11 +179,10 @@ func (f *csvFile) noteLostZeros() {
 
 // isNull reports whether a cell means NULL in a column, or if that is nil, in one that is not text.
 func (f *csvFile) isNull(c cell, column *schema.Column) bool {
-	isText := column != nil && (column.Kind == schema.Varchar || column.Kind == schema.Blob)
-	if isText && c.quoted && !f.quotesAll {
+	if holdsText(column) && c.quoted && !f.quotesAll {
 		return false
 	}
-	return c.text == "" || !isText && c.isBlank() || slices.Contains(f.options.Nulls, strings.TrimSpace(c.text))
+	return c.text == "" || f.options.meansNull(c.text, column)
 }
 
 func (f *csvFile) name(field int) string { return cmp.Or(f.header[field], unnamed(field)) }

@@ -81,7 +81,7 @@ func (field *csvField) showsComma(delimiter byte) bool {
 // settleDecimal finds the file's decimal mark, from the values that only one of the two explains.
 func (f *csvFile) settleDecimal() error {
 	if f.options.Decimal != "" {
-		f.decimal = f.options.Decimal[0]
+		f.decimal = f.options.decimal()
 		return nil
 	}
 

@@ -18,7 +18,11 @@ import (
 type Encoder struct {
 	columns    []*schema.Column
 	partitions []schema.Partition
+	options    Options
 	spelling   spelling
+	// dateOrders has what a JSON file's own dates show. While that is found out, they go to observeDate, and not into the row.
+	dateOrders  map[*schema.Column]string
+	observeDate func(*schema.Column, string)
 	// Constants has, by column id, the text of a value that every row lacks and is to have, or nil for NULL.
 	Constants map[int64]*string
 
@@ -39,7 +43,7 @@ type Encoder struct {
 // NewEncoder returns an encoder for a table.
 func NewEncoder(definition *schema.Definition, options Options) *Encoder {
 	e := &Encoder{
-		columns: definition.Columns, partitions: schema.Partitions(definition), spelling: newSpelling(options),
+		columns: definition.Columns, partitions: schema.Partitions(definition), options: options, spelling: newSpelling(options),
 		positions: positionsOf(definition.Columns), fields: map[*schema.Column]map[string]int{}, given: make([]bool, len(definition.Columns)),
 		seen: make([]bool, len(definition.Columns)), keys: make([]schema.Key, len(definition.Columns)),
 	}

@@ -51,7 +51,10 @@ func Open(path, name string, options Options, columns []*schema.Column) (File, e
 	}
 
 	if format == "json" || format == "jsonl" {
-		return jsonFile{file, told}, nil
+		if flag := options.csvOnlyFlag(); flag != "" {
+			told.add("it is JSON, on which %s has no effect", flag)
+		}
+		return jsonFile{file, options, columns, told}, nil
 	}
 	return csvSource{file: file, options: options, columns: columns, namedTSV: format == "tsv", told: *told}.open()
 }

@@ -6,220 +6,191 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
 // jsonFile is objects one after another, or in one array.
 type jsonFile struct {
-	file textFile
+	file    textFile
+	options Options
+	// columns are the table's, if it exists.
+	columns []*schema.Column
 	*notices
 }
 
 // ErrLongLine is the error for a row past MaxLine.
 var ErrLongLine = fault.Invalid.Errorf("it is over the limit of 16 MiB for one JSON line")
 
-// rationed stops a decoder from buffering a value without end.
-type rationed struct {
-	io.Reader
-	left int
-}
-
-func (r *rationed) Read(p []byte) (int, error) {
-	if r.left <= 0 {
-		return 0, ErrLongLine
+func (f jsonFile) Columns() ([]*schema.Column, error) {
+	found := shapes{options: f.options}
+	err := f.each(found.addRow)
+	if err != nil {
+		return nil, err
 	}
-	n, err := r.Reader.Read(p[:min(len(p), readBuffer)])
-	r.left -= n
-	return n, err
-}
-
-// each calls visit with every row. Its errors, and visit's of kind fault.Invalid, name the line.
-func (f jsonFile) each(visit func(row []byte) error) error {
-	var offset, brokenAt int64
-	err := f.file.read(func(text *bufio.Reader) error {
-		input := &rationed{text, MaxLine}
-		decoder := jsontext.NewDecoder(input, jsonOptions)
-		for {
-			input.left = MaxLine + readBuffer
-			if kind := decoder.PeekKind(); kind == '[' && decoder.StackDepth() == 0 || kind == ']' {
-				if _, err := decoder.ReadToken(); err == nil {
-					continue
-				}
-			}
-			offset = decoder.InputOffset()
-			row, err := decoder.ReadValue()
-			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-				brokenAt = syntax.ByteOffset
-				return fault.Invalid.Errorf("%w", describeJSON(err))
-			} else if err != nil {
-				return ignoreEOF(err)
-			}
-			if offset = decoder.InputOffset() - int64(len(row)); len(row) > MaxLine {
-				return ErrLongLine
-			}
-			if err := visit(row); err != nil {
-				return err
-			}
-		}
-	})
-	if !fault.Invalid.Is(err) {
-		return err
-	}
-	if errors.Is(err, ErrLongLine) {
-		err = ErrLongLine
-	}
-	first := f.lineAt(offset)
-	if last := f.lineAt(brokenAt); last > first {
-		err = fmt.Errorf("%w, as line %d shows", err, last)
-	}
-	return fault.Invalid.Errorf("line %d, %w", first, err)
-}
-
-// lineAt returns the line of the first byte, from an offset on, that is not between rows.
-func (f jsonFile) lineAt(offset int64) int {
-	line := 1
-	_ = f.file.read(func(text *bufio.Reader) error { // it has been read this far before
-		for ; ; offset-- {
-			b, err := text.ReadByte()
-			if err != nil || offset <= 0 && !strings.ContainsRune(" \t\r\n,", rune(b)) {
-				return err
-			}
-			line += count(b == '\n')
-		}
-	})
-	return line
+	return found.columns(f.columns, f.notices), nil
 }
 
 func (f jsonFile) Convert(encoder *Encoder, out io.Writer) error {
-	return f.each(func(row []byte) error {
+	surveyed := false
+	return f.each(func(_ int, row []byte) error {
 		encoded, err := encoder.Encode(row)
-		if err == nil {
-			_, err = out.Write(encoded)
+		if errors.Is(err, errDateOrder) && !surveyed { // few files need it, and it costs a second reading
+			surveyed = true
+			encoder.dateOrders, err = f.findDateOrders(encoder.columns)
+			if err != nil {
+				return located{err}
+			}
+			encoded, err = encoder.Encode(row)
 		}
+		if err != nil {
+			return err
+		}
+
+		_, err = out.Write(encoded)
 		return err
 	})
 }
 
-func (f jsonFile) Columns() ([]*schema.Column, error) {
-	var shapes Shapes
-	if err := f.each(shapes.Add); err != nil {
+// findDateOrders reads the whole file for the order of day and month in each column, as in a CSV file.
+func (f jsonFile) findDateOrders(columns []*schema.Column) (map[*schema.Column]string, error) {
+	signs := map[*schema.Column]*dateSigns{}
+	for _, leaf := range schema.Leaves(columns...) {
+		signs[leaf.Column()] = &dateSigns{}
+	}
+
+	var wholeFile dateSigns
+	survey := NewEncoder(&schema.Definition{Columns: columns}, f.options)
+	err := f.each(func(line int, row []byte) error {
+		survey.observeDate = func(c *schema.Column, text string) {
+			signs[c].observe(line, text)
+			wholeFile.merge(*signs[c])
+		}
+		_, _ = survey.Encode(row) // the conversion reports a bad row when it comes to it
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	return shapes.Columns(), nil
-}
 
-// Shapes infers columns from JSON objects.
-type Shapes struct {
-	root    shape
-	nodes   int
-	decoder jsontext.Decoder
-}
-
-// shape is what has been seen at one place in the rows.
-type shape struct {
-	guess
-	name            string
-	objects, arrays bool
-	fields          []*shape
-	byName          map[string]*shape
-	element         *shape
-}
-
-// Add takes one row.
-func (s *Shapes) Add(row []byte) error {
-	s.decoder.Reset(bytes.NewBuffer(row), jsonOptions)
-	if kind := s.decoder.PeekKind(); kind != '{' && kind != 0 {
-		return fault.Invalid.Errorf("expected an object, but found %s", kindNames[kind])
-	}
-	if err := s.add(&s.root); err != nil {
-		return fault.Invalid.Errorf("%w", describeJSON(err))
-	}
-	return nil
-}
-
-func (s *Shapes) add(at *shape) error {
-	token, err := s.decoder.ReadToken()
-	if err != nil {
-		return err
-	}
-	if s.decoder.StackDepth() > schema.MaxDepth+1 {
-		return errors.New("it is nested deeper than the limit of 64")
-	}
-	switch token.Kind() {
-	case '{':
-		at.objects = true
-		return s.addMembers(at)
-	case '[':
-		if at.arrays = true; at.element == nil {
-			at.element = &shape{}
+	orders := map[*schema.Column]string{}
+	for _, leaf := range schema.Leaves(columns...) {
+		orders[leaf.Column()], err = signs[leaf.Column()].order(leaf.String(), wholeFile)
+		if err != nil {
+			return nil, err
 		}
-		for err == nil && s.decoder.PeekKind() != ']' {
-			err = s.add(at.element)
-		}
-		if err == nil {
-			_, err = s.decoder.ReadToken()
-		}
-	case '"':
-		at.addText(1, token.String(), token.String())
-	case '0':
-		at.addNumber(1, token.String())
-	case 't', 'f':
-		at.values, at.booleans = at.values+1, at.booleans+1
-	default:
 	}
-	return err
+	return orders, nil
 }
 
-func (s *Shapes) addMembers(at *shape) error {
+// located is an error that names its own lines.
+type located struct{ error }
+
+func (e located) Unwrap() error { return e.error }
+
+// each calls visit with every row. Its errors, and visit's of kind fault.Invalid, name the line.
+func (f jsonFile) each(visit func(line int, row []byte) error) error {
+	return f.file.read(func(text *bufio.Reader) error {
+		input := &jsonInput{Reader: text}
+		decoder := jsontext.NewDecoder(input, jsonOptions)
+		for {
+			input.ration = MaxLine + readBuffer
+			line, row, err := nextRow(decoder, input)
+			if err == nil {
+				err = visit(line, row)
+			}
+
+			_, isLocated := errors.AsType[located](err)
+			if fault.Invalid.Is(err) && !isLocated {
+				return fault.Invalid.Errorf("line %d, %w", line, err)
+			}
+			if err != nil {
+				return ignoreEOF(err)
+			}
+		}
+	})
+}
+
+// nextRow returns the next row with the line that it starts on, which it also gives for a broken one.
+func nextRow(decoder *jsontext.Decoder, input *jsonInput) (line int, row []byte, err error) {
+	skipBrackets(decoder)
+	row, err = decoder.ReadValue()
+	if err == nil {
+		line = input.lineAt(decoder.InputOffset() - int64(len(row)))
+		if len(row) > MaxLine {
+			return line, nil, ErrLongLine
+		}
+		return line, row, nil
+	}
+
+	unread := decoder.UnreadBuffer()
+	gap := len(unread) - len(bytes.TrimLeft(unread, " \t\r\n,"))
+	line = input.lineAt(decoder.InputOffset() + int64(gap))
+	if errors.Is(err, ErrLongLine) {
+		return line, nil, ErrLongLine
+	}
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if !isSyntax {
+		return line, nil, err
+	}
+
+	err = describeJSON(err)
+	if last := input.lineAt(syntax.ByteOffset); last > line {
+		err = fmt.Errorf("%w, as line %d shows", err, last)
+	}
+	return line, nil, fault.Invalid.Errorf("%w", err)
+}
+
+// skipBrackets passes over those of an array that holds the rows. ReadValue reports one that is out of place.
+func skipBrackets(decoder *jsontext.Decoder) {
 	for {
-		token, err := s.decoder.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return err
+		kind := decoder.PeekKind()
+		opensRows := kind == '[' && decoder.StackDepth() == 0
+		if !opensRows && kind != ']' {
+			return
 		}
-		name := token.String()
-		field := at.byName[names.Fold(name)]
-		if field == nil {
-			if s.nodes++; s.nodes > 2*schema.MaxColumns {
-				return errors.New("the rows have more distinct keys than the limit of 10000 columns; create the table first, with a MAP or JSON column")
-			}
-			if field = (&shape{name: name}); at.byName == nil {
-				at.byName = map[string]*shape{}
-			}
-			at.byName[names.Fold(name)], at.fields = field, append(at.fields, field)
-		}
-		if err := s.add(field); err != nil {
-			return err
+		_, err := decoder.ReadToken()
+		if err != nil {
+			return
 		}
 	}
 }
 
-// Columns are those of the rows so far.
-func (s *Shapes) Columns() []*schema.Column { return s.root.children() }
-
-func (s *shape) children() (columns []*schema.Column) {
-	for _, field := range s.fields {
-		columns = append(columns, field.asColumn())
-	}
-	return columns
+// jsonInput stops a decoder from buffering a value without end, and knows the lines of what it has buffered.
+type jsonInput struct {
+	io.Reader
+	// ration is how many more bytes the current row may read.
+	ration int
+	offset int64
+	// passed counts the line endings before the last offset that was asked for, and ahead has the offsets of the rest.
+	passed int
+	ahead  []int64
 }
 
-func (s *shape) asColumn() (c *schema.Column) {
-	switch sorts := count(s.objects) + count(s.arrays) + count(s.values > 0); {
-	case sorts > 1, s.objects && (len(s.fields) == 0 || s.byName[""] != nil):
-		c = &schema.Column{Kind: schema.JSON}
-	case s.objects:
-		c = &schema.Column{Kind: schema.Struct, Children: s.children()}
-	case s.arrays:
-		c = schema.ListOf(s.element.asColumn())
-	default:
-		c = s.column()
+func (in *jsonInput) Read(p []byte) (int, error) {
+	if in.ration <= 0 {
+		return 0, ErrLongLine
 	}
-	c.Name = s.name
-	return c
+
+	n, err := in.Reader.Read(p[:min(len(p), readBuffer)])
+	for line := range bytes.Lines(p[:n]) {
+		in.offset += int64(len(line))
+		if line[len(line)-1] == '\n' {
+			in.ahead = append(in.ahead, in.offset-1)
+		}
+	}
+	in.ration -= n
+	return n, err
+}
+
+// lineAt returns the line of a byte. The offsets that it is asked for must not go back.
+func (in *jsonInput) lineAt(offset int64) int {
+	for len(in.ahead) > 0 && in.ahead[0] < offset {
+		in.ahead = in.ahead[1:]
+		in.passed++
+	}
+	return in.passed + 1
 }

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -103,30 +104,68 @@ func (e *Encoder) name() ([]byte, error) {
 
 // value reads the next value as a column's, and reports whether it is NULL.
 func (e *Encoder) value(c *schema.Column) (key schema.Key, isNull bool, err error) {
-	switch kind := e.decoder.PeekKind(); {
+	kind := e.decoder.PeekKind()
+	switch {
 	case kind == 'n' || kind == 0:
 		e.row = append(e.row, "null"...)
 		return nil, true, e.decoder.SkipValue()
+	case c.Kind == schema.JSON:
+		return e.raw(c)
+	case kind != '{' && kind != '[':
+		return e.scalar(c)
 	case c.Kind == schema.List:
 		return nil, false, e.list(c.Children[0])
 	case c.Kind == schema.Struct:
 		return nil, false, e.structure(c)
 	case c.Kind == schema.Map:
 		return nil, false, e.entries(c)
-	case c.Kind == schema.JSON:
-		raw, err := e.decoder.ReadValue()
-		if err == nil {
-			key, err = e.leaf(c, string(raw), e.spelling)
-		}
-		return key, false, err
-	case kind == '{' || kind == '[':
-		return nil, false, fmt.Errorf("%s does not fit %s", kindNames[kind], schema.TypeSQL(c))
 	}
+	return nil, false, fmt.Errorf("%s does not fit %s", kindNames[kind], schema.TypeSQL(c))
+}
+
+func (e *Encoder) raw(c *schema.Column) (key schema.Key, isNull bool, err error) {
+	raw, err := e.decoder.ReadValue()
+	if err != nil {
+		return nil, false, err
+	}
+	key, err = e.leaf(c, string(raw), e.spelling)
+	return key, false, err
+}
+
+// scalar reads a number, a boolean or a string. A string is read as a CSV field would be.
+func (e *Encoder) scalar(c *schema.Column) (key schema.Key, isNull bool, err error) {
 	token, err := e.decoder.ReadToken()
-	if err == nil {
-		key, err = e.leaf(c, token.String(), e.spelling)
+	if err != nil {
+		return nil, false, err
+	}
+	kind, text := token.Kind(), token.String()
+
+	switch {
+	case e.options.meansNull(text, c):
+		return e.constant(c, nil)
+	case schema.IsNested(c):
+		return nil, false, fmt.Errorf("%s does not fit %s", kindNames[kind], schema.TypeSQL(c))
+	case kind != '"':
+		key, err = e.leaf(c, text, e.spelling)
+		return key, false, err
+	case e.observeDate != nil && holdsDates(c):
+		e.observeDate(c, strings.TrimSpace(text))
+		return nil, false, nil
+	}
+
+	s := e.spelling
+	s.decimal = e.options.decimal()
+	s.dateOrder = cmp.Or(s.dateOrder, e.dateOrders[c])
+	key, err = e.leaf(c, text, s)
+	if err != nil && s.decimal == 0 && schema.IsNumber(c) && !isNumeral(text) {
+		err = fmt.Errorf("%w; see --decimal and --null", err)
 	}
 	return key, false, err
+}
+
+func isNumeral(text string) bool {
+	_, ok := plainNumber(strings.TrimSpace(text), 0)
+	return ok
 }
 
 func (e *Encoder) list(element *schema.Column) error {

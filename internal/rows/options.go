@@ -6,6 +6,7 @@ package rows
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 	_ "time/tzdata" // --time-zone must mean the same on every machine
 	"unicode/utf8"
@@ -133,6 +134,43 @@ func (o Options) quoting() quoting {
 	}
 	quote := cmp.Or(o.Quote, `"`)
 	return quoting{quote: quote[0], escape: cmp.Or(o.Escape, quote)[0]}
+}
+
+// decimal is the mark that the options name, or zero.
+func (o Options) decimal() byte {
+	if o.Decimal == "" {
+		return 0
+	}
+	return o.Decimal[0]
+}
+
+// meansNull reports whether a text that is not set apart by quotes is NULL in a column, or if that is nil, in one that is not text.
+func (o Options) meansNull(text string, c *schema.Column) bool {
+	text = strings.TrimSpace(text)
+	return text == "" && !holdsText(c) || slices.Contains(o.Nulls, text)
+}
+
+func holdsText(c *schema.Column) bool {
+	return c.GetKind() == schema.Varchar || c.GetKind() == schema.Blob
+}
+
+// csvOnlyFlag names an option that is set, and is about how a CSV file is laid out.
+func (o Options) csvOnlyFlag() string {
+	switch {
+	case o.SkipRows != nil:
+		return "--skip-rows"
+	case o.NoHeader:
+		return "--no-header"
+	case o.Delimiter != "":
+		return "--delimiter"
+	case o.Quote != "":
+		return "--quote"
+	case o.Escape != "":
+		return "--escape"
+	case o.EmptyRows != "":
+		return "--empty-rows"
+	}
+	return ""
 }
 
 func (o Options) namesQuoting() bool { return o.Quote != "" || o.Escape != "" }

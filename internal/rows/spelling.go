@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 
 // spelling is how one source writes numbers and dates.
 type spelling struct {
-	// decimal is '.' or ',', or zero where numbers have no separators to interpret, as in JSON.
+	// decimal is '.' or ',', or zero where numbers have no separators to interpret, as JSON's own have not.
 	decimal   byte
 	dateOrder string
 	zone      *time.Location
@@ -61,27 +62,55 @@ func isISO(text string) bool {
 var groupMarks = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'", "−", "-")
 
 // plainNumber rewrites a numeral that has the given decimal mark, and perhaps marks between thousands.
+// With no mark given, it takes only a numeral that is plain already.
 func plainNumber(text string, decimal byte) (string, bool) {
-	if _, ok := schema.ParseNumber(text); ok && (decimal == '.' || !strings.Contains(text, ".")) {
+	_, isPlain := schema.ParseNumber(text)
+	pointIsThousands := decimal == ',' && strings.Contains(text, ".")
+	if isPlain && !pointIsThousands || isSpecialNumber(text) {
 		return text, true
 	}
-	if word := strings.ToLower(strings.TrimLeft(text, "+-")); word == "nan" || word == "inf" || word == "infinity" {
-		return text, true
+	if decimal == 0 {
+		return "", false
 	}
+
 	whole, fraction, hasFraction := strings.Cut(groupMarks.Replace(text), string(decimal))
 	digits := strings.TrimLeft(whole, "+-")
-	groups := strings.Split(strings.ReplaceAll(digits, string('.'+','-decimal), "'"), "'")
-	for i, group := range groups {
-		if len(groups) > 1 && (len(group) > 3 || i > 0 && len(group) < 3 || i == 0 && (group == "" || group[0] == '0')) {
-			return "", false
-		}
+	groups := strings.Split(strings.ReplaceAll(digits, thousandsMark(decimal), "'"), "'")
+	if !areThousands(groups) {
+		return "", false
 	}
-	plain := whole[:len(whole)-len(digits)] + strings.Join(groups, "")
+
+	sign := whole[:len(whole)-len(digits)]
+	plain := sign + strings.Join(groups, "")
 	if hasFraction {
 		plain += "." + fraction
 	}
 	_, ok := schema.ParseNumber(plain)
 	return plain, ok && !strings.Contains(fraction, ".")
+}
+
+func isSpecialNumber(text string) bool {
+	word := strings.TrimLeft(text, "+-")
+	return strings.EqualFold(word, "nan") || strings.EqualFold(word, "inf") || strings.EqualFold(word, "infinity")
+}
+
+func thousandsMark(decimal byte) string {
+	if decimal == ',' {
+		return "."
+	}
+	return ","
+}
+
+// areThousands reports whether digits are not grouped, or are grouped as in 12'345'678.
+func areThousands(groups []string) bool {
+	if len(groups) == 1 {
+		return true
+	}
+	first := groups[0]
+	if first == "" || len(first) > 3 || first[0] == '0' {
+		return false
+	}
+	return !slices.ContainsFunc(groups[1:], func(group string) bool { return len(group) != 3 })
 }
 
 // localDate is a date that is not written as ISO 8601, with whatever follows it.
@@ -161,6 +190,8 @@ func clock24(text string) string {
 	return fmt.Sprintf("%02d%s", hour, m[2])
 }
 
+var errDateOrder = errors.New("the order of day and month is not known; give it with --date-order dmy or --date-order mdy")
+
 // moment rewrites a date or a timestamp as ISO 8601, with an offset if it is to be an instant.
 func (s spelling) moment(text string, isInstant bool) (string, error) {
 	m, ok := schema.ParseMoment(text)
@@ -173,7 +204,7 @@ func (s spelling) moment(text string, isInstant bool) (string, error) {
 			return text, nil
 		}
 		if !date.settled && s.dateOrder == "" {
-			return "", errors.New("the order of day and month is not known; give it with --date-order dmy or --date-order mdy")
+			return "", errDateOrder
 		}
 		text = date.iso(s.dateOrder)
 		m, ok = schema.ParseMoment(text)
