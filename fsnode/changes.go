@@ -23,7 +23,7 @@ func (p place) changesDir() *kernel.Dir {
 			return nil, err
 		}
 		top := spanPlace{p.at(span.To), span}.namesDir(nil)
-		top.Expires, top.Version = true, identity(span.To)
+		top.Expires, top.Version = true, span.To.RootsID()
 		return top, nil
 	}
 	return dir

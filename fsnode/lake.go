@@ -94,18 +94,10 @@ func (p place) snapshotsDir() *kernel.Dir {
 		}
 		frozen := p.at(point)
 		snapshot := frozen.schemasDir([]child{{name: "@info.json", node: frozen.info}})
-		snapshot.Expires, snapshot.Version = true, identity(point)
+		snapshot.Expires, snapshot.Version = true, point.RootsID()
 		return snapshot, nil
 	}
 	return dir
-}
-
-// identity tells a point from one of the same label whose roots have since been replaced by others.
-func identity(point snapshots.Point) (version string) {
-	for _, part := range point.Parts {
-		version += fmt.Sprintf("%p", part.Root)
-	}
-	return version
 }
 
 // keptVersion is equal for two heads only if the same snapshots are kept.

@@ -59,7 +59,7 @@ func (t *tree) rootsDir(base string, own []child) *kernel.Dir {
 func (t *tree) rootDir(root *snapshots.Root, base string, own []child) *kernel.Dir {
 	dir := place{tree: t, lake: root.Lake(), base: base}.lakeDir(own)
 	open := dir.Open
-	dir.Version, dir.Expires, dir.Open = fmt.Sprintf("%p", root), true, func(ctx context.Context) (kernel.Listing, error) {
+	dir.Version, dir.Expires, dir.Open = fmt.Sprint(root.ID()), true, func(ctx context.Context) (kernel.Listing, error) {
 		if t.roots.Root(root.Name) != root {
 			return kernel.Listing{}, errNoEntry
 		}

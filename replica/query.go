@@ -92,7 +92,7 @@ func argument(parameter *structpb.Value) any {
 func (u *use) describe(ctx context.Context, s *engine.Session, statement string, args []any) ([]engine.ResultColumn, error) {
 	key := "describe " + statement
 	for _, table := range u.tables {
-		key += fmt.Sprintf(" %p %d %d", table.Parts[0].Root, table.Parts[0].State.ID, table.Parts[0].State.Definition)
+		key += fmt.Sprintf(" %d %d %d", table.Parts[0].Root.ID(), table.Parts[0].State.ID, table.Parts[0].State.Definition)
 	}
 	for _, view := range u.inputs.Views {
 		key += view.View.String()

@@ -56,6 +56,15 @@ func (p Point) Label() string {
 	return strings.Join(parts, ",")
 }
 
+// RootsID tells a point from one of the same label whose roots have since been replaced by others.
+func (p Point) RootsID() string {
+	ids := make([]string, len(p.Parts))
+	for i, s := range p.Parts {
+		ids[i] = strconv.FormatUint(s.Root.ID(), 10)
+	}
+	return strings.Join(ids, ",")
+}
+
 // Check fails if the point has expired, or a root of it has left the set.
 func (p Point) Check(ctx context.Context) error {
 	for _, s := range p.Parts {

@@ -18,6 +18,7 @@ import (
 // Root follows one root's head. The head never moves back.
 type Root struct {
 	Name      string
+	id        uint64
 	roots     *Roots
 	places    *store.Places
 	staleness time.Duration
@@ -42,8 +43,11 @@ type syncRun struct {
 	err   error
 }
 
+// rootsOpened numbers the roots of this process.
+var rootsOpened atomic.Uint64
+
 func newRoot(roots *Roots, name string, places *store.Places) *Root {
-	r := &Root{Name: name, roots: roots, places: places, staleness: DefaultStaleness, tables: map[uint64]*TableData{}}
+	r := &Root{Name: name, id: rootsOpened.Add(1), roots: roots, places: places, staleness: DefaultStaleness, tables: map[uint64]*TableData{}}
 	if given := roots.Options.MaxStaleness; given != nil {
 		r.staleness = *given
 	} else if r.Location().IsLocal() {
@@ -60,6 +64,10 @@ func (r *Root) close() {
 	defer r.mu.Unlock()
 	r.stop() // its store stays open: files of it may still be being read
 }
+
+// ID tells the root from every other that this process has opened, whatever their names and locations.
+// Its address would not: that is used again once a root that has left the set has been collected.
+func (r *Root) ID() uint64 { return r.id }
 
 // Location is where the root is.
 func (r *Root) Location() store.Location { return r.places.Root.Location }

@@ -115,7 +115,7 @@ func (t *Table) Columns() []*schema.Column { return t.Parts[0].Definition.Column
 func (t *Table) Version() string {
 	var version strings.Builder
 	for _, part := range t.Parts {
-		fmt.Fprintf(&version, "%p:%d@%d,", part.Root, part.State.ID, part.State.Since)
+		fmt.Fprintf(&version, "%d:%d@%d,", part.Root.ID(), part.State.ID, part.State.Since)
 	}
 	return version.String()
 }
