@@ -178,5 +178,5 @@ func (p Point) Table(ctx context.Context, name names.Table) (*Table, error) {
 			ids[p.Parts[i].Root] = bound.TableId
 		}
 	}
-	return p.tableByID(ctx, ids, false)
+	return p.tableByID(ctx, ids)
 }

@@ -3,6 +3,7 @@ package snapshots
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 
@@ -29,6 +30,25 @@ func (d *TableData) Save(ctx context.Context, number uint64, path string) error 
 		return err
 	}
 	return d.explain(ctx, number, create(path, func(out *os.File) error { return file.Copy(ctx, out, 0, 0, file.Size()) }))
+}
+
+// Footer reads a file's footer. Its columns have no ids yet.
+func (d *TableData) Footer(ctx context.Context, number uint64) (*footer.Footer, error) {
+	file, err := d.file(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := footer.Read(fileReader{ctx, file.File}, file.Size())
+	return parsed, d.explain(ctx, number, err)
+}
+
+// Copy writes a range of a file to out, starting there at the offset to.
+func (d *TableData) Copy(ctx context.Context, number uint64, out io.WriterAt, to, offset, length int64) error {
+	file, err := d.file(ctx, number)
+	if err != nil {
+		return err
+	}
+	return d.explain(ctx, number, file.Copy(ctx, out, to, offset, length))
 }
 
 // fileReader reads a file through the cache.

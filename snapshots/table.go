@@ -55,7 +55,7 @@ func (r *Root) Definition(ctx context.Context, table uint64, snapshot int64) (*r
 	})
 }
 
-func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64, evenDropped bool) (*Table, error) {
+func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64) (*Table, error) {
 	t := &Table{Point: p, Parts: make([]Part, len(p.Parts))}
 	err := each(p.Parts, func(i int, s Snapshot) error {
 		part, id := &t.Parts[i], ids[s.Root]
@@ -66,7 +66,7 @@ func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64, evenDropped 
 			part.State, err = c.Table(ctx, id, s.Number)
 			return err
 		})
-		if err == nil && part.State != nil && (evenDropped || !part.State.Dropped) {
+		if err == nil && part.State != nil && !part.State.Dropped {
 			part.Definition, err = s.Root.Definition(ctx, id, part.State.Definition)
 		}
 		return err
@@ -102,7 +102,7 @@ func (t *Table) ids() map[*Root]uint64 {
 
 // At returns the same table at another point, whatever its name was there.
 func (t *Table) At(ctx context.Context, p Point) (*Table, error) {
-	return p.tableByID(ctx, t.ids(), false)
+	return p.tableByID(ctx, t.ids())
 }
 
 // Name is the table's, at its point.

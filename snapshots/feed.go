@@ -1,0 +1,116 @@
+package snapshots
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"unsafe"
+
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// Feed is what a span did to the rows under one name. In its Columns, the rows at the span's start,
+// plus Inserted, minus Deleted, are the rows at its end. It must not be changed.
+type Feed struct {
+	// Columns are the table's at the span's end or, if the name is gone by then, the last that it had.
+	Columns           []*schema.Column
+	Inserted, Deleted FeedFiles
+}
+
+// FeedFile is a stored file whose rows a snapshot inserted or deleted.
+type FeedFile struct {
+	ChangedFile
+	// ID names the file as the feed shows it. It is the stored file's unless that needs Reshaping.
+	ID catalog.FileID
+	// Reshaping is nil if the stored file has the feed's columns.
+	Reshaping *Reshaping
+}
+
+// FeedFiles are in the order of their snapshots.
+type FeedFiles []FeedFile
+
+// Find returns the file that a snapshot and an id name.
+func (files FeedFiles) Find(snapshot int64, id catalog.FileID) (FeedFile, bool) {
+	wanted := FeedFile{ID: id}
+	wanted.Snapshot = snapshot
+	at, found := slices.BinarySearchFunc(files, wanted, inFeedOrder)
+	if !found {
+		return FeedFile{}, false
+	}
+	return files[at], true
+}
+
+func inFeedOrder(a, b FeedFile) int {
+	return cmp.Or(cmp.Compare(a.Snapshot, b.Snapshot), cmp.Compare(a.ID.Number, b.ID.Number), cmp.Compare(a.ID.Nonce, b.ID.Nonce))
+}
+
+type feedKey struct {
+	from, to, roots string
+	name            names.Table
+}
+
+// Feed returns the changes to the rows under a name, whichever tables it stood for. It reads only the catalog.
+func (s Span) Feed(ctx context.Context, name names.Table) (*Feed, error) {
+	if err := s.Check(ctx); err != nil {
+		return nil, err
+	}
+
+	key := feedKey{s.From.Label(), s.To.Label(), s.To.RootsID(), name.Fold()}
+	return remember(ctx, s.To.Lake.roots, key, func() (*Feed, int64, error) {
+		feed, err := s.makeFeed(ctx, name)
+		if err != nil {
+			return nil, 0, err
+		}
+		return feed, int64(cap(feed.Inserted)+cap(feed.Deleted)) * int64(unsafe.Sizeof(FeedFile{})), nil
+	})
+}
+
+func (s Span) makeFeed(ctx context.Context, name names.Table) (*Feed, error) {
+	// A union's table has no columns to be shown in while its roots disagree on them.
+	if _, err := s.To.Table(ctx, name); err != nil && !fault.NotFound.Is(err) {
+		return nil, err
+	}
+	parts, err := s.feedParts(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 0 {
+		return nil, fault.NotFound.Errorf("there is no table %s from snapshot %s to %s", name, s.From.Label(), s.To.Label())
+	}
+
+	leader := *parts[max(slices.IndexFunc(parts, (*feedPart).standsAtEnd), 0)]
+	for _, part := range parts {
+		if !schema.SameShape(part.columns, leader.columns) { // the name has gone from this root, and kept other columns in another
+			part.target, part.columns = leader.target, leader.columns
+		}
+	}
+	err = each(parts, func(_ int, part *feedPart) error { return part.collect(ctx) })
+	if err != nil {
+		return nil, err
+	}
+
+	feed := &Feed{Columns: leader.columns}
+	for _, part := range parts {
+		feed.Inserted = append(feed.Inserted, part.inserted...)
+		feed.Deleted = append(feed.Deleted, part.deleted...)
+	}
+	slices.SortFunc(feed.Inserted, inFeedOrder)
+	slices.SortFunc(feed.Deleted, inFeedOrder)
+	return feed, nil
+}
+
+// feedParts returns a part for each root in which the name was a table at some time of the span.
+func (s Span) feedParts(ctx context.Context, name names.Table) ([]*feedPart, error) {
+	parts := make([]*feedPart, len(s.To.Parts))
+	err := each(s.To.Parts, func(i int, end Snapshot) error {
+		parts[i] = &feedPart{root: end.Root, start: s.From.Parts[i].Number, end: end.Number}
+		return parts[i].findTables(ctx, name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(parts, func(part *feedPart) bool { return len(part.tenures) == 0 }), nil
+}
