@@ -62,7 +62,7 @@ func (p place) schemasDir(others []child) *kernel.Dir {
 		}
 		name, ok := names.Unescape(segment)
 		if !ok {
-			return nil, errNoEntry
+			return nil, noSuchChild(others, segment)
 		}
 		_, err := knownFirst(p, func(wanted freshness) (snapshots.Point, error) { return p.schemaAt(ctx, wanted, name) })
 		return p.schemaDir(name), err
@@ -90,7 +90,7 @@ func (p place) snapshotsDir() *kernel.Dir {
 	dir.Lookup = func(ctx context.Context, label string) (kernel.Node, error) {
 		point, err := p.lake.At(ctx, label)
 		if err != nil {
-			return nil, err
+			return nil, noted(err)
 		}
 		frozen := p.at(point)
 		snapshot := frozen.schemasDir([]child{{name: "@info.json", node: frozen.info}})
@@ -129,7 +129,7 @@ func link(prefix string, resolve func(context.Context) (snapshots.Point, error))
 // linkIfFound is a link from @tag or @time.
 func linkIfFound(ctx context.Context, resolve func(context.Context) (snapshots.Point, error)) (kernel.Node, error) {
 	_, err := resolve(ctx)
-	return link("../"+snapshotsName+"/", resolve), err
+	return link("../"+snapshotsName+"/", resolve), noted(err)
 }
 
 // tagsDir is @tag.
@@ -146,7 +146,7 @@ func (p place) tagsDir() *kernel.Dir {
 	dir.Lookup = func(ctx context.Context, segment string) (kernel.Node, error) {
 		name, ok := names.Unescape(segment)
 		if !ok {
-			return nil, errNoEntry
+			return nil, mistyped("there is no tag %q; in a path it is spelled %s", segment, names.Escape(segment))
 		}
 		return linkIfFound(ctx, func(ctx context.Context) (snapshots.Point, error) { return p.lake.AtTag(ctx, name) })
 	}
@@ -162,7 +162,7 @@ func (p place) timesDir() *kernel.Dir {
 		text, _ := url.PathUnescape(segment) // Spark cannot have a colon in a path
 		instant, ok := snapshots.ParseInstant(text)
 		if !ok {
-			return nil, errNoEntry
+			return nil, mistyped("%q is not an instant; write a date, such as 2026-12-25, or a time with its zone, such as 2026-12-25T10:00:00+01:00 or 20261225T100000Z", segment)
 		}
 		return linkIfFound(ctx, func(ctx context.Context) (snapshots.Point, error) { return p.lake.AtTime(ctx, instant) })
 	}

@@ -1,7 +1,6 @@
 package fsnode
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -83,8 +82,11 @@ func (p tablePlace) partitionDir(path []string) *kernel.Dir {
 				return nil, err
 			}
 			folder, err := folderAt(ctx, table, below)
-			if err != nil || folder == nil {
-				return nil, cmp.Or(err, errNoEntry)
+			if err != nil {
+				return nil, err
+			}
+			if folder == nil {
+				return nil, noSuchPartition(ctx, table, path, name)
 			}
 			if p.isLive() {
 				p.listed.Put(p.partitionKey(below), true, int64(len(name)))
@@ -93,6 +95,19 @@ func (p tablePlace) partitionDir(path []string) *kernel.Dir {
 		})
 	}
 	return dir
+}
+
+// noSuchPartition shows a name that there is, since a key is not spelled as its column is.
+func noSuchPartition(ctx context.Context, table *snapshots.Table, path []string, name string) error {
+	parent, err := folderAt(ctx, table, path)
+	if err != nil {
+		return err
+	}
+	if parent == nil || len(parent.Folders) == 0 {
+		return errNoEntry
+	}
+	example := slices.Min(slices.Collect(maps.Keys(parent.Folders)))
+	return mistyped("table %s has no partition %s here; one that it has is %s", table.Name(), name, example)
 }
 
 func (p tablePlace) partitionKey(path []string) string {

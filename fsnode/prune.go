@@ -31,9 +31,9 @@ func (p tablePlace) columnsDir(value func(ctx context.Context, column, segment s
 		return fixedListing(folders(segments)), nil
 	}
 	dir.Lookup = func(ctx context.Context, segment string) (kernel.Node, error) {
-		column, err := url.PathUnescape(segment)
+		column, err := decodeValue(segment)
 		if err != nil {
-			return nil, errNoEntry
+			return nil, mistyped("%v", err)
 		}
 		return knownFirst(p.place, func(wanted freshness) (kernel.Node, error) {
 			table, err := p.table(ctx, wanted)
@@ -41,7 +41,7 @@ func (p tablePlace) columnsDir(value func(ctx context.Context, column, segment s
 				return nil, err
 			}
 			if _, err := schema.Find(table.Columns(), column); err != nil {
-				return nil, errNoEntry
+				return nil, mistyped("table %s: %v", table.Name(), err)
 			}
 			values := p.dir()
 			values.Open, values.Lookup = nothingListed, func(ctx context.Context, segment string) (kernel.Node, error) { return value(ctx, column, segment) }

@@ -60,7 +60,7 @@ func (p tablePlace) tableDir() *kernel.Dir {
 	dir.Lookup = func(ctx context.Context, name string) (kernel.Node, error) {
 		c := find(p.children(), name)
 		if c == nil {
-			return nil, errNoEntry
+			return nil, noSuchChild(p.children(), name)
 		}
 		if c.kind == kernel.Directory {
 			if _, err := p.knownTable(ctx); err != nil {
@@ -116,7 +116,7 @@ func (p tablePlace) pastDir() *kernel.Dir {
 	dir.Lookup = func(ctx context.Context, label string) (kernel.Node, error) {
 		point, err := p.lake.At(ctx, label)
 		if err != nil {
-			return nil, err
+			return nil, noted(err)
 		}
 		var now *snapshots.Table
 		then, err := knownFirst(p.place, func(wanted freshness) (_ *snapshots.Table, err error) {
@@ -126,7 +126,7 @@ func (p tablePlace) pastDir() *kernel.Dir {
 			return now.At(ctx, point)
 		})
 		if err != nil {
-			return nil, err
+			return nil, noted(err)
 		}
 		// Its entry is not kept for good, since the name above it may come to stand for another table.
 		past := tablePlace{p.at(point), then.Name(), then}.tableDir()

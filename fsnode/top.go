@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
@@ -48,6 +49,9 @@ func (t *tree) rootsDir(base string, own []child) *kernel.Dir {
 				return c.node(ctx)
 			}
 			root := t.roots.Root(name)
+			if root == nil && strings.HasPrefix(name, "@") {
+				return nil, mistyped("there is no %s here; each root has its own tree, under its name", name)
+			}
 			if root == nil {
 				return nil, errNoEntry
 			}

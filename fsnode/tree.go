@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
-	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/memo"
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/snapshots"
@@ -31,38 +27,11 @@ type tree struct {
 	lastError *problem
 }
 
-// problem is an error that a caller saw only as an errno.
-type problem struct {
-	Time    time.Time `json:"time"`
-	Path    string    `json:"path"`
-	Message string    `json:"message"`
-}
-
 func newTree(roots *snapshots.Roots, point string, options Options) *tree {
-	return &tree{Options: options, roots: roots, point: point, started: time.Now(), listed: memo.New[string, bool](roots.Options.Memory / 64)}
-}
-
-var errNoEntry = fault.NotFound.Errorf("no such file or directory")
-
-// errno is the one place where errors become errnos. Only the catalog's own word that a thing is not
-// there gives ENOENT, so an outage never looks like a missing file.
-func (t *tree) errno(path string, err error) syscall.Errno {
-	errno := syscall.EIO
-	switch kind := fault.KindOf(err); {
-	case errors.Is(err, catalog.ErrGone), errors.Is(err, kernel.ErrChanged):
-		return syscall.ESTALE
-	case kind == fault.NotFound:
-		return syscall.ENOENT
-	case kind == fault.Invalid, kind == fault.Usage:
-		errno = syscall.EINVAL
+	return &tree{
+		Options: options, roots: roots, point: point, started: time.Now(),
+		listed: memo.New[string, bool](roots.Options.Memory / 64),
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if last := t.lastError; last == nil || last.Message != err.Error() && time.Since(last.Time) > 100*time.Millisecond || time.Since(last.Time) > time.Minute {
-		t.roots.Options.Logger.Error("a request failed", "path", path, "error", err)
-	}
-	t.lastError = &problem{time.Now().UTC(), path, err.Error()}
-	return errno
 }
 
 // place is where in history a part of the tree is: at one point for good, or at the head.

@@ -154,7 +154,7 @@ func (l *Lake) At(ctx context.Context, label string) (Point, error) {
 		}
 		number, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil || number < 0 || digits != strconv.FormatInt(number, 10) || root == nil || slices.ContainsFunc(point.Parts, func(s Snapshot) bool { return s.Root == root }) {
-			return point, fault.NotFound.Errorf("there is no snapshot %q; a snapshot is a number or, in a union, one for each root, such as a-12,b-40", label)
+			return point, l.badLabel(label)
 		}
 		point.Parts = append(point.Parts, Snapshot{root, number})
 	}
@@ -171,6 +171,18 @@ func (l *Lake) At(ctx context.Context, label string) (Point, error) {
 		}
 		return err
 	})
+}
+
+// badLabel says how this lake's snapshots are named.
+func (l *Lake) badLabel(label string) error {
+	if !l.IsUnion() {
+		return fault.NotFound.Errorf("there is no snapshot %q; a snapshot is a number", label)
+	}
+	var example []string
+	for _, root := range l.Roots() {
+		example = append(example, root.Name+"-0")
+	}
+	return fault.NotFound.Errorf("there is no snapshot %q; a snapshot is a number for each root, such as %s", label, strings.Join(example, ","))
 }
 
 // AtTime is each root's last snapshot at or before an instant.

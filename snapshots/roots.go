@@ -240,7 +240,7 @@ func (r *Roots) Whole() *Lake {
 // At resolves a snapshot's label for the whole set: a number for a root without a name, and otherwise
 // a number for each of some roots, such as a-12,b-40.
 func (r *Roots) At(ctx context.Context, label string) (Point, error) {
-	if all := r.All(); len(all) == 1 && !strings.Contains(label, "-") {
+	if all := r.All(); len(all) == 1 && !strings.HasPrefix(label, all[0].Name+"-") {
 		return all[0].Lake().At(ctx, label)
 	}
 	return (&Lake{roots: r}).At(ctx, label)
