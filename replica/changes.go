@@ -121,15 +121,27 @@ func (w *syncing) gather(d *delta, part snapshots.Part, mark partMark) error {
 	if mark.Since == part.State.Since {
 		return nil
 	}
+
+	var after int64
 	var inserted, deleted []catalog.ChangedFile
 	err := part.Root.Read(w.ctx, func(c *catalog.Catalog) (err error) {
 		// The table was still as the watermark says at the oldest kept snapshot, if that is later.
-		inserted, deleted, err = c.Changes(w.ctx, part.State.ID, max(mark.Snapshot, c.Head.Oldest), part.Number)
+		after = max(mark.Snapshot, c.Head.Oldest)
+		inserted, deleted, err = c.Changes(w.ctx, part.State.ID, after, part.Number)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+
+	regained, err := part.RegainedColumn(w.ctx, after)
+	if err != nil {
+		return err
+	}
+	if regained { // the deleted rows lack a value that the replica's have, and could be taken for others
+		return errUnusable
+	}
+
 	commits, bytes := map[int64]bool{}, int64(0)
 	for _, f := range inserted {
 		commits[f.Snapshot], bytes, w.result.RowsInserted = true, bytes+f.Size, w.result.RowsInserted+f.Rows
