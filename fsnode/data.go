@@ -19,6 +19,11 @@ import (
 // source carries a table's files to the kernel.
 type source struct{ *snapshots.TableData }
 
+func (s source) Check(ctx context.Context, number uint64) error {
+	_, err := s.Record(ctx, number)
+	return err
+}
+
 func (s source) Stat(ctx context.Context, number uint64) (kernel.Data, error) {
 	record, err := s.Record(ctx, number)
 	if err != nil {

@@ -41,6 +41,7 @@ type Options struct {
 // Mount is a mounted tree.
 type Mount struct {
 	point    string
+	tree     *tree
 	kernel   *kernel.Mount
 	stop     context.CancelFunc
 	watching sync.WaitGroup
@@ -65,7 +66,7 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 		return nil, explainMount(point, options, err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	m := &Mount{point: point, kernel: mounted, stop: stop}
+	m := &Mount{point: point, tree: t, kernel: mounted, stop: stop}
 	m.watching.Go(func() { m.retire(ctx, roots) })
 	return m, nil
 }
@@ -90,6 +91,7 @@ func (m *Mount) retire(ctx context.Context, roots *snapshots.Roots) {
 // Wait returns once the tree has been unmounted. If ctx ends first it unmounts the tree itself, even
 // if that is busy: files that are still open then fail once the process has gone.
 func (m *Mount) Wait(ctx context.Context) (err error) {
+	defer m.tree.reshaper.Close()
 	defer m.stop()
 	select {
 	case <-m.kernel.Done:

@@ -21,7 +21,8 @@ type tree struct {
 	point   string
 	started time.Time
 	// listed holds the live partitions that have been seen, so that their files stay reachable once they are empty.
-	listed *memo.Cache[string, bool]
+	listed   *memo.Cache[string, bool]
+	reshaper *reshaper
 
 	mu        sync.Mutex
 	lastError *problem
@@ -30,7 +31,7 @@ type tree struct {
 func newTree(roots *snapshots.Roots, point string, options Options) *tree {
 	return &tree{
 		Options: options, roots: roots, point: point, started: time.Now(),
-		listed: memo.New[string, bool](roots.Options.Memory / 64),
+		listed: memo.New[string, bool](roots.Options.Memory / 64), reshaper: newReshaper(roots.Options),
 	}
 }
 

@@ -99,7 +99,8 @@ func (f *fileSystem) readLink(ctx context.Context, in *inode) (target string, mo
 var errUnknownNode = errors.New("the kernel asked about a node that it had forgotten")
 
 func (f *fileSystem) Lookup(cancel <-chan struct{}, header *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	return call{f, header, cancel, name}.run(func(ctx context.Context) error {
+	lookup := call{f, header, cancel, name}
+	return lookup.run(func(ctx context.Context) error {
 		parent := f.inodes.get(header.NodeId)
 		if parent == nil {
 			return errUnknownNode
@@ -108,10 +109,14 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, header *fuse.InHeader, name 
 		if err != nil {
 			return err
 		}
-		if data, ok := node.(Data); ok {
-			return f.fillData(out, &data)
+		switch node := node.(type) {
+		case Data:
+			return f.fillData(out, &node)
+		case Derived:
+			return lookup.fillDerived(ctx, out, node)
+		default:
+			return f.enter(ctx, parent, name, node, out)
 		}
-		return f.enter(ctx, parent, name, node, out)
 	})
 }
 
@@ -178,7 +183,7 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, input *fuse.GetAttrIn, out 
 	}
 	return call{f, &input.InHeader, cancel, ""}.run(func(ctx context.Context) error {
 		source, number := f.inodes.data(input.NodeId, false)
-		data, err := patient(ctx, f.options.Timeout, func(ctx context.Context) (Data, error) { return source.Stat(ctx, number) })
+		data, err := askSource(ctx, f.options.Timeout, source, func(ctx context.Context) (Data, error) { return source.Stat(ctx, number) })
 		f.fillAttr(&out.Attr, input.NodeId, syscall.S_IFREG|0o444, data.Size, data.ModTime)
 		out.SetTimeout(forGood)
 		return err
@@ -222,7 +227,7 @@ func (f *fileSystem) Read(cancel <-chan struct{}, input *fuse.ReadIn, _ []byte) 
 	} else {
 		status = call{f, &input.InHeader, cancel, ""}.run(func(ctx context.Context) (err error) {
 			source, number := f.inodes.data(input.NodeId, true)
-			pieces, err = patient(ctx, f.options.Timeout, func(ctx context.Context) ([][]byte, error) { return source.Read(ctx, number, offset, length) })
+			pieces, err = askSource(ctx, f.options.Timeout, source, func(ctx context.Context) ([][]byte, error) { return source.Read(ctx, number, offset, length) })
 			return err
 		})
 	}

@@ -115,7 +115,8 @@ func (m *Mount) Recheck(ctx context.Context, gone func(error) bool) {
 	for ids := m.inodes.everRead().Iterator(); ids.HasNext() && ctx.Err() == nil; {
 		id := ids.Next()
 		source, number := m.inodes.data(id, false)
-		if _, err := patient(ctx, m.options.Timeout, func(ctx context.Context) (Data, error) { return source.Stat(ctx, number) }); gone(err) {
+		_, err := patient(ctx, m.options.Timeout, func(ctx context.Context) (any, error) { return nil, source.Check(ctx, number) })
+		if gone(err) {
 			m.server.InodeNotify(id, 0, 0)
 			m.inodes.unread(id)
 		}

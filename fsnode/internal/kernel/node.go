@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Node is a *Dir, a *Text, a *Link or a Data.
+// Node is a *Dir, a *Text, a *Link, a Data or a Derived.
 type Node interface{ isNode() }
 
 // Dir is a directory.
@@ -89,13 +89,23 @@ type Data struct {
 	ModTime time.Time
 }
 
+// Derived is a data file whose size is known only once its Source has made it. That may take longer
+// than the timeout, so the Source itself bounds its waits for the store.
+type Derived struct {
+	Source Source
+	Number uint64
+}
+
 // Source holds data files by number. It is compared by identity.
 type Source interface {
+	// Check fails if the file has ceased to exist. It does no more work than it takes to learn that.
+	Check(ctx context.Context, number uint64) error
 	Stat(ctx context.Context, number uint64) (Data, error)
 	Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error)
 }
 
-func (*Dir) isNode()  {}
-func (*Text) isNode() {}
-func (*Link) isNode() {}
-func (Data) isNode()  {}
+func (*Dir) isNode()    {}
+func (*Text) isNode()   {}
+func (*Link) isNode()   {}
+func (Data) isNode()    {}
+func (Derived) isNode() {}

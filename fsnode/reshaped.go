@@ -1,0 +1,127 @@
+package fsnode
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/rlfs/rlfs/fsnode/internal/kernel"
+	"github.com/rlfs/rlfs/internal/memo"
+	"github.com/rlfs/rlfs/internal/reshape"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// reshaper makes the files of @changes that are stored with other columns, and keeps those last used.
+// One that it has let go is made again when it is next read, with the same bytes.
+type reshaper struct {
+	*reshape.Reshaper
+	made    *memo.Cache[reshapedKey, *reshape.File]
+	budget  int64
+	timeout time.Duration
+}
+
+type reshapedKey struct {
+	source reshapedSource
+	number uint64
+}
+
+func newReshaper(options snapshots.Options) *reshaper {
+	budget := options.Memory / 16
+	return &reshaper{reshape.New(options.Memory / 2), memo.New[reshapedKey, *reshape.File](budget), budget, options.Timeout}
+}
+
+// cost is a file's share of the budget. Disk is cheaper than memory. No file takes so much that
+// readers side by side would push each other's files out between two reads.
+func (r *reshaper) cost(file *reshape.File) int64 {
+	const diskPerMemory, fewestFiles = 32, 16
+	memory, disk := file.Footprint()
+	return min(memory+disk/diskPerMemory, r.budget/fewestFiles)
+}
+
+// reshapedSource carries a table's files to the kernel, with other columns than they are stored with.
+type reshapedSource struct {
+	reshaper  *reshaper
+	stored    source
+	reshaping snapshots.Reshaping
+}
+
+func (s reshapedSource) Check(ctx context.Context, number uint64) error {
+	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
+	defer cancel()
+	return s.stored.Check(ctx, number)
+}
+
+func (s reshapedSource) Stat(ctx context.Context, number uint64) (kernel.Data, error) {
+	file, err := s.file(ctx, number)
+	if err != nil {
+		return kernel.Data{}, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
+	defer cancel()
+	data, err := s.stored.Stat(ctx, number)
+	data.Source, data.Size = s, file.Size()
+	return data, err
+}
+
+func (s reshapedSource) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
+	if err := s.Check(ctx, number); err != nil { // what gc has deleted must not be served from memory
+		return nil, err
+	}
+	file, err := s.file(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
+	defer cancel()
+	return file.Read(ctx, offset, length)
+}
+
+func (s reshapedSource) file(ctx context.Context, number uint64) (*reshape.File, error) {
+	return s.reshaper.made.Load(ctx, reshapedKey{s, number}, func() (*reshape.File, int64, error) {
+		file, err := s.make(ctx, number)
+		if err != nil {
+			return nil, 0, fmt.Errorf("the changes cannot be given in the columns at the range's end: %w", err)
+		}
+		return file, s.reshaper.cost(file), nil
+	})
+}
+
+func (s reshapedSource) make(ctx context.Context, number uint64) (*reshape.File, error) {
+	job, err := s.job(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	return s.reshaper.Reshape(ctx, job)
+}
+
+func (s reshapedSource) job(ctx context.Context, number uint64) (reshape.Job, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
+	defer cancel()
+
+	parsed, err := s.stored.Footer(ctx, number)
+	if err != nil {
+		return reshape.Job{}, err
+	}
+	from, to, err := s.reshaping.Columns(ctx)
+	if err != nil {
+		return reshape.Job{}, err
+	}
+	return reshape.Job{Original: storedFile{s.stored.TableData, number}, Footer: parsed, From: from, To: to, OmitMisfits: s.reshaping.OmitMisfits}, nil
+}
+
+// storedFile is a reshape.Original.
+type storedFile struct {
+	data   *snapshots.TableData
+	number uint64
+}
+
+func (f storedFile) Read(ctx context.Context, offset, length int64) ([][]byte, error) {
+	return f.data.Read(ctx, f.number, offset, length)
+}
+
+func (f storedFile) Copy(ctx context.Context, out io.WriterAt, to, offset, length int64) error {
+	return f.data.Copy(ctx, f.number, out, to, offset, length)
+}
