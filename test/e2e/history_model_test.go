@@ -29,6 +29,13 @@ type history struct {
 	reshaped    int64
 	rowsChanged bool
 	names       int
+
+	// tables tells apart the tables that t has stood for, by snapshot. It lacks the snapshots that have no t.
+	tables map[int64]int64
+	// inAttic has the tables that were renamed to make way, so that they cannot be restored as t.
+	inAttic map[int64]bool
+	// firstNames has each renamed column's first name, and defaults, by that, what it was added with.
+	firstNames, defaults map[string]string
 }
 
 const historyColumns = "id BIGINT NOT NULL, part VARCHAR, ts TIMESTAMP, a SMALLINT, b FLOAT, s STRUCT(x SMALLINT, y VARCHAR)"
@@ -48,6 +55,8 @@ type column struct{ name, kind string }
 func newHistory(t *testing.T, seed uint64) *history {
 	m := machine(t)
 	h := &history{T: t, m: m, w: newLake(m, "lake", historyColumns), duck: rig.NewDuck(t), random: rand.New(rand.NewPCG(seed, 0)), head: 1, snapshots: []int64{1}, reshaped: 1}
+	h.tables, h.inAttic = map[int64]int64{1: 0}, map[int64]bool{}
+	h.firstNames, h.defaults = map[string]string{}, map[string]string{}
 	h.duck.Exec("CREATE TABLE t (%s); CREATE TABLE s1 AS FROM t", historyColumns)
 	return h
 }
@@ -129,6 +138,7 @@ func (h *history) alter() (change, sql string) {
 	case choice == 0 && len(siblings) > 1:
 		return fmt.Sprintf(`"drop_column": {"name": %q}`, prefix+c.name), "DROP COLUMN " + prefix + c.name
 	case choice == 1:
+		h.firstNames[name] = h.firstName(c.name)
 		return fmt.Sprintf(`"rename_column": {"name": %q, "new_name": %q}`, prefix+c.name, name), "RENAME COLUMN " + prefix + c.name + " TO " + name
 	case choice == 2 && wider[c.kind] != "":
 		sql = "ALTER " + c.name + " TYPE " + wider[c.kind]
@@ -139,15 +149,16 @@ func (h *history) alter() (change, sql string) {
 	}
 	kind := pick(h, "SMALLINT", "FLOAT", "DECIMAL(6,2)", "VARCHAR", "DATE", "BOOLEAN", "INTEGER[]")
 	if (wider[kind] != "" || kind == "VARCHAR") && prefix == "" {
+		h.defaults[name] = "'7'"
 		return fmt.Sprintf(`"add_column": {"name": %q, "type": %q, "default": "7"}`, name, kind), "ADD COLUMN " + name + " " + kind + " DEFAULT '7'"
 	}
 	return fmt.Sprintf(`"add_column": {"name": %q, "type": %q}`, prefix+name, kind), "ADD COLUMN " + prefix + name + " " + kind
 }
 
-// change returns a mutation's kind and fields, and the same as SQL.
-func (h *history) change() (kind, fields, sql string) {
+// change returns a mutation's kind and fields, and the same as SQL. A restore sets which table t will be.
+func (h *history) change(table *int64) (kind, fields, sql string) {
 	const insert = "INSERT INTO t BY NAME FROM input"
-	switch where := h.condition(); h.random.IntN(16) {
+	switch where := h.condition(); h.random.IntN(19) {
 	case 0, 1:
 		return "delete", fmt.Sprintf(`"where": %q`, where), "DELETE FROM t WHERE " + where
 	case 2, 3:
@@ -163,7 +174,7 @@ func (h *history) change() (kind, fields, sql string) {
 		return "upsert", fields, "UPDATE t SET " + strings.Join(set, ", ") + " FROM input WHERE t.id = input.id; " + insert + " WHERE id NOT IN (SELECT id FROM t)"
 	case 5:
 		return "append", fmt.Sprintf(`"replace_where": %q, %s`, where, h.input()), "DELETE FROM t WHERE " + where + "; " + insert
-	case 6, 7, 8:
+	case 6, 7, 8, 13, 14:
 		fields, sql = h.alter()
 		return "alter", fields, "ALTER TABLE t " + sql
 	case 9:
@@ -174,35 +185,59 @@ func (h *history) change() (kind, fields, sql string) {
 		if n := pick(h, h.snapshots...); n > h.reshaped {
 			return "revert", fmt.Sprint(`"snapshot": `, n), fmt.Sprintf("CREATE OR REPLACE TABLE input AS (FROM t EXCEPT ALL (FROM s%d EXCEPT ALL FROM s%d)) UNION ALL (FROM s%[2]d EXCEPT ALL FROM s%[1]d); DELETE FROM t; ", n, n-1) + insert
 		}
-	case 12:
-		n := pick(h, h.snapshots...)
+	case 12, 15:
+		n := pick(h, h.snapshots[max(len(h.snapshots)-pick(h, 4, 100), 0):]...)
+		if h.inAttic[h.tables[n]] {
+			break
+		}
+		*table = h.tables[n]
 		return "restore", fmt.Sprint(`"to": `, n), "DROP TABLE t; " + h.duck.Text("FROM ddl%d", n) + fmt.Sprintf("INSERT INTO t FROM s%d", n)
 	}
 	return "append", h.input(), insert
 }
 
-// step makes a snapshot.
+// step makes a snapshot that has the table t, perhaps after one that has none.
 func (h *history) step() {
 	h.duck.Exec("CREATE TABLE ddl%d AS SELECT sql FROM duckdb_tables() WHERE table_name = 't'", h.head)
-	for {
-		kind, fields, sql := h.change()
-		if kind != "revert" {
-			fields = `"table": "t", ` + fields
+	switch h.random.IntN(14) {
+	case 0:
+		h.replaceTable()
+	case 1:
+		h.moveAwayAndBack()
+	default:
+		for !h.tryChange() {
 		}
-		mutation := fmt.Sprintf(`{%q: {%s}}`, kind, fields)
-		response, err := h.w.Commit(h.Context(), rig.Request(h, mutation))
-		if kind == "revert" && client.IsConflict(err) || err == nil && !response.Committed {
-			continue
-		}
-		if h.Cleanup(h.logIfFailed(h.head+1, mutation)); err != nil {
-			h.Fatal(err)
-		}
-		h.head, h.snapshots, h.rowsChanged = response.Snapshot, append(h.snapshots, response.Snapshot), kind != "alter" && kind != "compact"
-		if h.duck.Exec("%s; CREATE TABLE s%d AS FROM t", sql, h.head); kind == "restore" || kind == "alter" && sql != "" {
-			h.reshaped = h.head
-		}
-		return
 	}
+}
+
+// tryChange reports whether it made a snapshot.
+func (h *history) tryChange() bool {
+	table := h.tables[h.head]
+	kind, fields, sql := h.change(&table)
+	if kind != "revert" {
+		fields = `"table": "t", ` + fields
+	}
+	mutation := fmt.Sprintf(`{%q: {%s}}`, kind, fields)
+	response, err := h.w.Commit(h.Context(), rig.Request(h, mutation))
+	if kind == "revert" && client.IsConflict(err) || err == nil && !response.Committed {
+		return false
+	}
+	h.Cleanup(h.logIfFailed(h.head+1, mutation))
+	rig.Check(h, err)
+
+	h.head, h.rowsChanged = response.Snapshot, kind != "alter" && kind != "compact"
+	if kind == "restore" || kind == "alter" && sql != "" {
+		h.reshaped = h.head
+	}
+	h.duck.Exec("%s; SELECT 1", sql)
+	h.record(table)
+	return true
+}
+
+// record notes which table t is at the head, and its rows.
+func (h *history) record(table int64) {
+	h.snapshots, h.tables[h.head] = append(h.snapshots, h.head), table
+	h.duck.Exec("CREATE TABLE s%d AS FROM t", h.head)
 }
 
 func (h *history) logIfFailed(snapshot int64, mutation string) func() {

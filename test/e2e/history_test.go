@@ -46,6 +46,10 @@ func TestRandomHistoriesAgreeWithDuckDB(t *testing.T) {
 func (h *history) checkData(mount *rig.Mount, n int64) {
 	dir := mount.Path("@snapshot", n, "main/t/data")
 	h.duck.Same(rig.Parquet(dir+"/*.parquet"), fmt.Sprint("s", n))
+	h.checkForms(dir)
+}
+
+func (h *history) checkForms(dir string) {
 	equal(h, "the forms that the files' columns have", h.duck.Text(`SELECT count(DISTINCT form) FROM (
 		SELECT list((name, CASE WHEN precision IS NULL THEN type END, precision, scale, num_children) ORDER BY column_id) FILTER (column_id > 0) AS form
 		FROM parquet_schema(%s) GROUP BY file_name)`, rig.Quote(dir+"/*.parquet")), "1")
@@ -60,19 +64,6 @@ func checkMidpoints(t *testing.T, duck *rig.Duck, dir string) {
 		GROUP BY file_name, row_group_id, size
 		HAVING arg_min(least(nullif(dictionary_page_offset, 0), data_page_offset), column_id) + greatest(sum(total_compressed_size), max(row_group_compressed_bytes)) // 2 >= size`,
 		rig.Quote(dir+"/*.parquet")), "")
-}
-
-func (h *history) checkChanges(mount *rig.Mount) {
-	if !h.rowsChanged {
-		equal(h, "rows in the changes of an alter or a compaction", h.duck.Text("SELECT count(*) FROM %s", mount.Parquet("@changes", h.head, "main/t/*")), "0")
-	}
-	if h.reshaped < h.head {
-		from := h.reshaped + h.random.Int64N(h.head-h.reshaped)
-		side := func(name string) string {
-			return mount.Parquet("@changes", fmt.Sprint(from, "..", h.head), "main/t", name)
-		}
-		h.duck.Same(fmt.Sprintf("(FROM s%d UNION ALL FROM %s)", from, side("inserted")), "(FROM t UNION ALL FROM "+side("deleted")+")")
-	}
 }
 
 func (h *history) checkPartitions(mount *rig.Mount) {
