@@ -52,9 +52,10 @@ func (e *Engine) start(ctx context.Context) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	dirs := make([]string, len(e.options.Dirs))
-	for i, dir := range e.options.Dirs {
-		dirs[i] = names.Literal(dir + "/")
+	var dirs []string
+	for _, dir := range e.options.Dirs {
+		// DuckDB checks a pattern against this list as it is spelt, before it finds the files.
+		dirs = append(dirs, names.Literal(dir+"/"), names.Literal(names.Glob(dir)+"/"))
 	}
 	settings := []string{
 		"TimeZone = 'UTC'", "Calendar = 'gregorian'", fmt.Sprintf("memory_limit = '%dB'", max(e.options.Memory, 64<<20)),
