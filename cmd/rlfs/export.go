@@ -25,6 +25,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return err
 		}
 		defer roots.Close()
+
 		lake := roots.All()[0].Lake()
 		point, err := lake.Known(ctx)
 		if snapshot.value != nil {
@@ -33,7 +34,8 @@ func (a *app) exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := export.Run(ctx, point, args[1], a.progress.show)
+
+		result, err := export.Run(ctx, point, args[1], export.Options{Memory: int64(r.memory.size), Progress: a.progress.show})
 		if err != nil {
 			return err
 		}

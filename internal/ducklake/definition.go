@@ -73,10 +73,24 @@ func columnOf(row Column, notice func(string)) (*schema.Column, error) {
 		}
 		column.InitialDefault, column.Default = column.Default, nil
 	}
-	if row.Default != nil && (row.DefaultIsExpression || schema.SetDefault(column, *row.Default) != nil) {
-		notice(fmt.Sprintf("the default of column %s, %s, is not a constant, and is left out", row.Name, *row.Default))
+	if row.Default != nil && !keepDefault(column, row) {
+		notice(fmt.Sprintf("the default of column %s, %s, is not a constant of its type, and is left out", row.Name, *row.Default))
 	}
 	return column, nil
+}
+
+// keepDefault gives a column the default in a row, and reports whether that is a constant that it can hold.
+func keepDefault(column *schema.Column, row Column) bool {
+	text := *row.Default
+	if row.DefaultIsExpression {
+		parsed, err := schema.ParseColumns("c VARCHAR DEFAULT " + text)
+		isQuoted := strings.HasPrefix(strings.TrimPrefix(text, "("), "'")
+		if err != nil || !isQuoted {
+			return false
+		}
+		text = parsed[0].GetDefault()
+	}
+	return schema.SetDefault(column, text) == nil
 }
 
 // Convert returns a key as rlfs has it, or nil. DuckLake's month, day and hour are parts of a date, and
@@ -94,9 +108,18 @@ func (k PartitionKey) Convert(columns []*schema.Column) *records.PartitionKey {
 	return key
 }
 
-// HashesAlike reports whether DuckLake is known to put a column's values in the same buckets as rlfs.
+// HashesAlike reports whether DuckLake puts a column's values in the same buckets as rlfs. It hashes a
+// value as DuckDB holds it in memory, which for decimals, unsigned integers, UUIDs and times in other
+// units than microseconds is not as Iceberg does.
 func HashesAlike(c *schema.Column) bool {
-	return c.Kind == schema.Varchar || schema.FamilyOf(c) == schema.Integers && !schema.IsUnsigned(c)
+	switch c.Kind {
+	case schema.Int8, schema.Int16, schema.Int32, schema.Int64,
+		schema.Date, schema.Time, schema.Timestamp, schema.TimestampTZ,
+		schema.Varchar, schema.JSON, schema.Blob:
+		return true
+	default:
+		return false
+	}
 }
 
 // Locate joins the parts of a file's path, as far as each is relative. A path that is not relative,
@@ -121,4 +144,10 @@ func Locate(home string, parts ...Path) string {
 		return joined
 	}
 	return filepath.Join(home, joined)
+}
+
+// IsURL reports whether what was given as a catalog's path is a URL.
+func IsURL(path string) bool {
+	scheme, _, found := strings.Cut(path, "://")
+	return found && !strings.Contains(scheme, "/")
 }

@@ -1,29 +1,34 @@
 // Package export writes one snapshot of a lake as a DuckLake.
+//
+// The catalog must hold up when DuckLake goes on to change the lake, so it follows what DuckDB's
+// extension assumes, which is more than the specification says.
 package export
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sys/unix"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/ducklake"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/snapshots"
 )
+
+// Options configure an export.
+type Options struct {
+	// Memory is DuckDB's budget, in bytes, for reading the files' values.
+	Memory   int64
+	Progress func(step string, done, total int64)
+}
 
 // Result is what an export wrote.
 type Result struct {
@@ -41,10 +46,12 @@ const contents = 1
 
 type exporter struct {
 	*Result
-	point    snapshots.Point
-	out      *ducklake.Writer
-	folder   string
-	progress func(step string, done, total int64)
+	Options
+	point snapshots.Point
+	draft *draft
+	out   *ducklake.Writer
+	// scanner reads the exported files. It is not the catalog's engine, which a bad file must not take down.
+	scanner *engine.Engine
 
 	nextID, nextFile int64
 	totalFiles       int64
@@ -53,48 +60,53 @@ type exporter struct {
 
 // Run writes a snapshot of one root to a new catalog file, with its data in a folder beside it. Neither
 // has its name until both are complete.
-func Run(ctx context.Context, point snapshots.Point, path string, progress func(step string, done, total int64)) (*Result, error) {
-	path, err := filepath.Abs(path)
+func Run(ctx context.Context, point snapshots.Point, path string, options Options) (*Result, error) {
+	if err := engine.Available(); err != nil {
+		return nil, err
+	}
+	draft, err := newDraft(path)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Snapshot: point.Parts[0].Number, Catalog: path, DataPath: path + ".files", Notices: []string{}}
-	for _, taken := range []string{path, path + ".wal", result.DataPath} {
-		if _, err := os.Lstat(taken); err == nil {
-			return nil, fault.Invalid.Errorf("%s exists already; remove it, or export under another name", taken)
-		}
+	defer draft.discard()
+
+	e := &exporter{Options: options, point: point, draft: draft}
+	e.Result = &Result{Snapshot: point.Parts[0].Number, Catalog: draft.catalog, DataPath: draft.data, Notices: []string{}}
+	if err := e.fill(ctx); err != nil {
+		return nil, draft.explain(err)
 	}
-	work := path + ".partial-" + strings.ToLower(rand.Text()[:8])
-	if err := os.MkdirAll(filepath.Join(work, "data"), 0o777); err != nil {
-		return nil, err
+	if err := draft.publish(); err != nil {
+		return nil, draft.explain(err)
 	}
-	defer os.RemoveAll(work)
-	db := engine.New(engine.Options{Dirs: []string{work}, Memory: 512 << 20})
-	defer db.Close()
-	err = db.With(ctx, func(s *engine.Session) error {
-		e := &exporter{Result: result, point: point, out: ducklake.Create(s, filepath.Join(work, "catalog")), folder: filepath.Join(work, "data"), progress: progress}
-		return cmp.Or(e.write(ctx), e.out.Close())
-	})
-	if err == nil {
-		err = syncAll(work)
-	}
-	if err == nil {
-		err = os.Rename(filepath.Join(work, "data"), result.DataPath)
-	}
-	if err == nil {
-		err = errors.Join(os.Rename(filepath.Join(work, "catalog"), path), syncAll(path))
-	}
-	return result, err
+	return e.Result, nil
 }
 
-// syncAll flushes the file system that holds a path, which is cheaper than a sync of each file.
-func syncAll(path string) error {
-	file, err := os.Open(path)
+func (e *exporter) fill(ctx context.Context) error {
+	spill, err := os.MkdirTemp(e.draft.work, "scan-")
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	return unix.Syncfs(int(file.Fd()))
+	// With its statistics, DuckDB would answer from the footers, whose bounds may be loose.
+	e.scanner = engine.New(engine.Options{Dirs: []string{spill, e.draft.workData()}, Memory: e.Memory, WithoutOptimizers: []string{"statistics_propagation"}})
+	defer e.scanner.Close()
+
+	db := engine.New(engine.Options{Dirs: []string{e.draft.work}, Memory: 512 << 20})
+	defer db.Close()
+
+	return db.With(ctx, func(s *engine.Session) error {
+		e.out = ducklake.Create(s, e.draft.workCatalog())
+		if err := e.write(ctx); err != nil {
+			return err
+		}
+		return e.out.Close()
+	})
+}
+
+func (e *exporter) notice(format string, args ...any) {
+	text := e.draft.finalPaths(fmt.Sprintf(format, args...))
+	if !slices.Contains(e.Notices, text) {
+		e.Notices = append(e.Notices, text)
+	}
 }
 
 func (e *exporter) newID() int64 {
@@ -113,40 +125,83 @@ func folderName(name string, id uuid.UUID) string {
 }
 
 func (e *exporter) write(ctx context.Context) error {
-	snapshot, err := e.point.Parts[0].Record(ctx)
+	if err := e.countFiles(ctx); err != nil {
+		return err
+	}
+
+	schemas, err := e.schemaNames(ctx)
 	if err != nil {
 		return err
 	}
-	schemas, err := e.point.Schemas(ctx)
+	for _, name := range schemas {
+		if err := e.schema(ctx, name); err != nil {
+			return err
+		}
+	}
+
+	_, _, broken, err := e.point.Definitions(ctx)
 	if err != nil {
 		return err
 	}
-	err = e.point.Parts[0].Read(ctx, func(c *catalog.Catalog) error {
-		tables, err := c.Tables(ctx, snapshot.Number)
+	for _, view := range broken {
+		e.notice("view %s is exported, but may fail in DuckLake: %s", view.Name, view.Reason)
+	}
+
+	e.out.Add("metadata", "version", ducklake.Version)
+	e.out.Add("metadata", "created_by", "rlfs")
+	e.out.Add("metadata", "data_path", e.DataPath+"/")
+	e.out.Add("metadata", "encrypted", "false")
+	return e.snapshots(ctx)
+}
+
+func (e *exporter) countFiles(ctx context.Context) error {
+	return e.point.Parts[0].Read(ctx, func(c *catalog.Catalog) error {
+		tables, err := c.Tables(ctx, e.Snapshot)
+		if err != nil {
+			return err
+		}
+
 		e.totalFiles = 0
 		for _, table := range tables {
 			e.totalFiles += table.Files
 		}
-		return err
+		return nil
 	})
-	if at := slices.IndexFunc(schemas, func(s catalog.Name) bool { return s.GetName() == names.DefaultSchema }); at < 0 {
-		schemas = append([]catalog.Name{{Name: &records.Name{Name: names.DefaultSchema}}}, schemas...)
-	} else {
-		schemas[0], schemas[at] = schemas[at], schemas[0]
+}
+
+// schemaNames starts with main, which every DuckLake has as its schema 0.
+func (e *exporter) schemaNames(ctx context.Context) ([]string, error) {
+	schemas, err := e.point.Schemas(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for i := 0; err == nil && i < len(schemas); i++ {
-		err = e.schema(ctx, schemas[i].GetName())
+
+	list := []string{names.DefaultSchema}
+	for _, s := range schemas {
+		if names.Fold(s.GetName()) != names.DefaultSchema {
+			list = append(list, s.GetName())
+		}
 	}
-	for _, setting := range [][2]string{{"version", ducklake.Version}, {"created_by", "rlfs"}, {"data_path", e.DataPath + "/"}, {"encrypted", "false"}} {
-		e.out.Add("metadata", setting[0], setting[1])
+	return list, nil
+}
+
+func (e *exporter) snapshots(ctx context.Context) error {
+	snapshot, err := e.point.Parts[0].Record(ctx)
+	if err != nil {
+		return err
 	}
-	e.out.Add("snapshot", 0, snapshot.Time(), 0, 1, 0)
+
+	// Of two snapshots with one time, AT (TIMESTAMP => …) could pick the empty one.
+	e.out.Add("snapshot", 0, snapshot.Time().Add(-time.Microsecond), 0, 1, 0)
 	e.out.Add("snapshot_changes", 0, `created_schema:"main"`)
-	if len(e.changes) > 0 {
-		e.out.Add("snapshot", contents, snapshot.Time(), contents, e.nextID, e.nextFile)
-		e.out.Add("snapshot_changes", contents, strings.Join(e.changes, ","), orNull(snapshot.Author), orNull(snapshot.Message), fmt.Sprintf(`{"rlfs_snapshot": %d}`, snapshot.Number))
+	if len(e.changes) == 0 {
+		return nil
 	}
-	return err
+
+	origin := fmt.Sprintf(`{"rlfs_snapshot": %d}`, snapshot.Number)
+	e.out.Add("snapshot", contents, snapshot.Time(), contents, e.nextID, e.nextFile)
+	e.out.Add("snapshot_changes", contents, strings.Join(e.changes, ","), orNull(snapshot.Author), orNull(snapshot.Message), origin)
+	return nil
 }
 
 func orNull(text string) *string {
@@ -159,19 +214,27 @@ func orNull(text string) *string {
 func (e *exporter) schema(ctx context.Context, name string) error {
 	id, unique, begin := e.newID(), uuid.New(), 0
 	if id > 0 {
-		begin, e.changes = contents, append(e.changes, "created_schema:"+names.Identifier(name))
+		begin = contents
+		e.changes = append(e.changes, "created_schema:"+names.Identifier(name))
 	}
-	e.out.Add("schema", id, unique.String(), begin, nil, name, folderName(name, unique), true)
+	folder := folderName(name, unique)
+	e.out.Add("schema", id, unique.String(), begin, nil, name, folder, true)
+
 	members, err := e.point.Names(ctx, name)
-	for i := 0; err == nil && i < len(members); i++ {
-		full := names.Table{Schema: name, Name: members[i].GetName()}
-		if view := members[i].View; view != nil {
-			e.view(id, full, view)
-		} else if err = e.table(ctx, id, folderName(name, unique), full); err != nil {
-			err = fmt.Errorf("table %s: %w", full, err)
+	if err != nil {
+		return err
+	}
+	for _, member := range members {
+		full := names.Table{Schema: name, Name: member.GetName()}
+		if member.View != nil {
+			e.view(id, full, member.View)
+			continue
+		}
+		if err := e.table(ctx, id, folder, full); err != nil {
+			return fmt.Errorf("table %s: %w", full, err)
 		}
 	}
-	return err
+	return nil
 }
 
 func (e *exporter) view(schema int64, name names.Table, view *records.View) {
@@ -179,6 +242,7 @@ func (e *exporter) view(schema int64, name names.Table, view *records.View) {
 	for i, alias := range view.ColumnNames {
 		aliases[i] = names.Identifier(alias)
 	}
+
 	e.out.Add("view", id, uuid.NewString(), contents, nil, schema, name.Name, "duckdb", view.Query, strings.Join(aliases, ","))
 	e.comment(id, view.Comment)
 	e.changes = append(e.changes, "created_view:"+name.SQL())

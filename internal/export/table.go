@@ -1,25 +1,20 @@
 package export
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
 
-	"github.com/rlfs/rlfs/internal/ducklake"
+	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/footer"
 	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/schema"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -28,15 +23,18 @@ import (
 type tableExport struct {
 	*exporter
 	part   snapshots.Part
+	name   names.Table
 	id     int64
 	folder string
-	leaves []schema.Path
+	// columns are the table's, under the ids that they have in the export.
+	columns []*schema.Column
+	leaves  []schema.Path
 
 	partitioning *int64
 	keys         []lakeKey
 	rows, bytes  int64
 	// overall sums up each leaf over the files so far.
-	overall map[int64]*columnSummary
+	overall []columnStats
 }
 
 func (e *exporter) table(ctx context.Context, schemaID int64, schemaFolder string, name names.Table) error {
@@ -44,204 +42,181 @@ func (e *exporter) table(ctx context.Context, schemaID int64, schemaFolder strin
 	if err != nil {
 		return err
 	}
+
 	unique := uuid.New()
-	t := &tableExport{exporter: e, part: table.Parts[0], id: e.newID(), leaves: schema.Leaves(table.Columns()...), overall: map[int64]*columnSummary{}}
-	t.folder = filepath.Join(e.folder, schemaFolder, folderName(name.Name, unique))
-	e.out.Add("table", t.id, unique.String(), contents, nil, schemaID, name.Name, folderName(name.Name, unique), true)
+	folder := folderName(name.Name, unique)
+	t := &tableExport{exporter: e, part: table.Parts[0], name: name, id: e.newID(), columns: renumbered(table.Columns())}
+	t.folder = filepath.Join(e.draft.workData(), schemaFolder, folder)
+	t.leaves = schema.Leaves(t.columns...)
+	t.overall = make([]columnStats, len(t.leaves))
+
+	e.out.Add("table", t.id, unique.String(), contents, nil, schemaID, name.Name, folder, true)
 	e.out.Add("schema_versions", contents, contents, t.id)
 	e.comment(t.id, t.part.Definition.Comment)
-	e.Tables, e.changes = e.Tables+1, append(e.changes, "created_table:"+name.SQL())
-	t.columns()
-	t.partitions()
+	e.changes = append(e.changes, "created_table:"+name.SQL())
+	e.Tables++
+	t.writeColumns()
 
 	entries, err := t.part.Files(ctx)
-	if err = cmp.Or(err, os.MkdirAll(t.folder, 0o777)); err != nil || len(entries) == 0 {
+	if err != nil {
 		return err
 	}
-	const atOnce = 16
-	for batch := range slices.Chunk(entries, atOnce) {
-		var files []snapshots.Detail
-		if err := t.part.EachDetail(ctx, batch, func(file snapshots.Detail) error { files = append(files, file); return nil }); err != nil {
-			return err
-		}
-		if err := t.files(ctx, files); err != nil {
-			return err
-		}
+	if err := t.writePartitioning(ctx, entries); err != nil {
+		return err
 	}
-	e.out.Add("table_stats", t.id, t.rows, t.rows, t.bytes)
-	for _, leaf := range t.leaves {
-		t.overall[leaf.Column().Id].write(t, leaf.Column())
-	}
-	e.changes = append(e.changes, fmt.Sprint("inserted_into_table:", t.id))
-	return nil
+	return t.writeData(ctx, entries)
 }
 
-// columns keeps the columns' ids, which become the files' field ids. No file lacks a column, so none needs an initial default.
-func (t *tableExport) columns() {
-	order := 0
-	for path := range schema.All(t.part.Definition.Columns) {
-		c, kind := path.Column(), "literal"
+// renumbered returns columns whose ids count up in their order, parents first. DuckLake takes a
+// column's id for its position whenever it alters the column, and loads parents in the order of their ids.
+func renumbered(columns []*schema.Column) []*schema.Column {
+	copies := make([]*schema.Column, len(columns))
+	for i, c := range columns {
+		copies[i] = proto.CloneOf(c)
+	}
+
+	var id int64
+	for path := range schema.All(copies) {
+		id++
+		path.Column().Id = id
+	}
+	return copies
+}
+
+// inliningColumns are those that DuckLake adds to the rows that it keeps in its catalog.
+var inliningColumns = []string{"row_id", "begin_snapshot", "end_snapshot"}
+
+// writeColumns gives no column an initial default, since no file lacks one.
+func (t *tableExport) writeColumns() {
+	for path := range schema.All(t.columns) {
+		c := path.Column()
 		var parent *int64
-		if order++; len(path) > 1 {
+		if len(path) > 1 {
 			parent = &path[len(path)-2].Id
 		}
-		if schema.IsNested(c) {
-			kind = ""
-		}
-		t.out.Add("column", c.Id, contents, nil, t.id, order, c.Name, schema.LakeType(c), nil, cmp.Or(c.Default, new("NULL")), !c.NotNull, parent, kind, "duckdb")
+
+		value, valueType := defaultOf(c)
+		t.out.Add("column", c.Id, contents, nil, t.id, c.Id, c.Name, schema.LakeType(c), nil, value, !c.NotNull, parent, valueType, "duckdb")
 		if c.Comment != "" {
 			t.out.Add("column_tag", t.id, c.Id, contents, nil, "comment", c.Comment)
 		}
-	}
-}
 
-// lakeKey is one of DuckLake's partition keys, with the key of ours that decides it.
-type lakeKey struct {
-	ours      schema.Partition
-	transform string
-}
-
-// partitions spells a period as DuckLake does, by its parts: a day is a year, a month and a day of the month.
-func (t *tableExport) partitions() {
-	for _, p := range schema.Partitions(t.part.Definition) {
-		transforms := []string{"identity"}
-		if p.Transform == schema.Bucket {
-			transforms = []string{fmt.Sprintf("bucket(%d)", p.Buckets)}
-		} else if p.Transform != schema.Identity {
-			transforms = []string{"year", "month", "day", "hour"}[:p.Transform-schema.Year+1]
+		if c.Kind == schema.TimeNS {
+			t.notice("table %s: column %s is TIME_NS, which DuckDB 1.5 reads from Parquet only to the microsecond", t.name, path)
 		}
-		for _, transform := range transforms {
-			if !slices.ContainsFunc(t.keys, func(k lakeKey) bool { return k.transform == transform && k.ours.ColumnId == p.ColumnId }) {
-				t.keys = append(t.keys, lakeKey{p, transform})
-			}
+		if c.Kind == schema.Geometry && c.Geo != schema.DefaultGeo {
+			t.notice("table %s: DuckLake's catalog has no place for the coordinate system of column %s, which only the files name", t.name, path)
 		}
 	}
-	if len(t.keys) > 0 {
-		t.partitioning = new(t.newID())
-		t.out.Add("partition_info", t.partitioning, t.id, contents)
-	}
-	for i, key := range t.keys {
-		t.out.Add("partition_column", t.partitioning, t.id, i, key.ours.ColumnId, key.transform)
+
+	// DuckLake itself allows these names only in a table that is never inlined.
+	if slices.ContainsFunc(inliningColumns, func(name string) bool { return schema.Index(t.columns, name) >= 0 }) {
+		t.setOption("data_inlining_row_limit", "0")
 	}
 }
 
-// valueOf returns a file's value for the key, or false if that is not certain.
-func (k lakeKey) valueOf(file snapshots.Detail) (*string, bool) {
-	value, known := k.ours.OfFile(file.Partition, file.Stats, file.Rows)
+// defaultOf returns a column's default_value and default_value_type.
+func defaultOf(c *schema.Column) (value, valueType string) {
 	switch {
-	case !known || k.ours.Transform == schema.Bucket && !ducklake.HashesAlike(k.ours.Column):
-		return nil, false
-	case value == nil:
-		return nil, true
-	case k.ours.Transform == schema.Identity || k.ours.Transform == schema.Bucket:
-		return new(k.ours.Format(value)), true
+	case schema.IsNested(c):
+		return "NULL", ""
+	case c.Default == nil:
+		return "NULL", "literal"
+	case *c.Default == "NULL", strings.ContainsRune(*c.Default, 0):
+		// As literals, DuckLake would read the one as no default, and paste the other into SQL.
+		return names.Literal(*c.Default), "expression"
 	}
-	start := schema.TimeOf(k.ours.Column, value.Int())
-	part := map[string]int{"year": start.Year(), "month": int(start.Month()), "day": start.Day(), "hour": start.Hour()}[k.transform]
-	return new(strconv.Itoa(part)), !strings.Contains(k.ours.Format(value), "infinity")
+	return *c.Default, "literal"
 }
 
-func (t *tableExport) files(ctx context.Context, files []snapshots.Detail) error {
-	made := make([]*footer.Footer, len(files))
+func (t *tableExport) setOption(key, value string) {
+	t.out.Add("metadata", key, value, "table", t.id)
+}
+
+func (t *tableExport) writeData(ctx context.Context, entries []catalog.Entry) error {
+	if err := os.MkdirAll(t.folder, 0o777); err != nil {
+		return err
+	}
+
+	const atOnce = 16
+	for batch := range slices.Chunk(entries, atOnce) {
+		files, err := t.copyFiles(ctx, batch)
+		if err != nil {
+			return err
+		}
+		if err := t.measure(ctx, files); err != nil {
+			return err
+		}
+		for _, file := range files {
+			t.writeFile(file)
+		}
+		t.Progress("exporting", t.Files, t.totalFiles)
+	}
+
+	// A table without rows has no stats, which is how DuckLake knows to make them at its first insert.
+	if t.rows == 0 {
+		return nil
+	}
+	t.out.Add("table_stats", t.id, t.rows, t.rows, t.bytes)
+	for i, leaf := range t.leaves {
+		t.writeTableStats(leaf.Column(), t.overall[i])
+	}
+	t.changes = append(t.changes, fmt.Sprint("inserted_into_table:", t.id))
+	return nil
+}
+
+// copiedFile is a data file of the export.
+type copiedFile struct {
+	snapshots.Detail
+	path   string
+	footer *footer.Footer
+	// stats has those of each leaf.
+	stats []columnStats
+}
+
+// copyFiles copies those of some files that have rows, with the export's column ids as their field ids.
+func (t *tableExport) copyFiles(ctx context.Context, entries []catalog.Entry) ([]*copiedFile, error) {
+	var files []*copiedFile
+	err := t.part.EachDetail(ctx, entries, func(detail snapshots.Detail) error {
+		files = append(files, &copiedFile{Detail: detail, path: filepath.Join(t.folder, detail.String())})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	renumberedPart := t.part
+	renumberedPart.Definition = &schema.Definition{Columns: t.columns}
 	group, ctx := errgroup.WithContext(ctx)
-	for i, file := range files {
+	for _, file := range files {
 		group.Go(func() (err error) {
-			made[i], err = t.part.SaveEdited(ctx, file.Number, filepath.Join(t.folder, file.String()), func(edit *footer.Edit) { edit.FieldIDs = true })
+			file.footer, err = renumberedPart.SaveEdited(ctx, file.Number, file.path, func(edit *footer.Edit) { edit.FieldIDs = true })
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
-	for i, file := range files {
-		if made[i] != nil {
-			t.file(file, made[i])
-		}
-	}
-	t.progress("exporting", t.Files, t.totalFiles)
-	return nil
+	return slices.DeleteFunc(files, func(file *copiedFile) bool { return file.footer == nil }), nil
 }
 
-func (t *tableExport) file(file snapshots.Detail, made *footer.Footer) {
+func (t *tableExport) writeFile(file *copiedFile) {
 	const trailer = 8
-	id, partitioning, values := t.nextFile, t.partitioning, make([]*string, len(t.keys))
-	for i, key := range t.keys {
-		var known bool
-		if values[i], known = key.valueOf(file); !known {
-			partitioning = nil
-		}
-	}
+	id, made := t.nextFile, file.footer
+	partitioning := t.writePartitionValues(id, file)
 	t.out.Add("data_file", id, t.id, contents, nil, nil, file.String(), true, "parquet", made.Rows, made.FileSize, made.Size-trailer, t.rows, partitioning)
-	for i := 0; partitioning != nil && i < len(values); i++ {
-		t.out.Add("file_partition_value", id, t.id, i, values[i])
-	}
-	sizes, counts := made.LeafBytes()
+
+	sizes, entries := made.LeafBytes()
 	for i, leaf := range t.leaves {
-		c := leaf.Column()
-		stats := cmp.Or(schema.StatsOf(file.Stats, c.Id), &records.ColumnStats{})
-		var present *int64
-		if stats.Nulls != nil {
-			present = new(counts[i] - *stats.Nulls)
-		}
-		least, most := boundText(c, stats.Min), boundText(c, stats.Max)
-		var hasNaN *bool
-		if schema.FamilyOf(c) == schema.Floats {
-			hasNaN = new(schema.MayHoldNaN(c, stats))
-		}
-		t.out.Add("file_column_stats", id, t.id, c.Id, sizes[i], present, stats.Nulls, least, most, hasNaN)
-		t.overall[c.Id] = t.overall[c.Id].with(c, stats, made.Rows)
+		stats := file.stats[i]
+		stats.nulls = entries[i] - stats.values
+		t.writeFileStats(id, leaf.Column(), sizes[i], stats)
+		t.overall[i].add(stats)
 	}
-	t.nextFile, t.rows, t.bytes = id+1, t.rows+made.Rows, t.bytes+made.FileSize
-	t.Files, t.Bytes = t.Files+1, t.Bytes+made.FileSize
-}
 
-// boundText spells a bound as DuckLake's stats do, or returns nil for none.
-func boundText(c *schema.Column, bound schema.Key) *string {
-	switch text := schema.Format(c, bound); {
-	case bound == nil:
-		return nil
-	case c.Kind == schema.Boolean:
-		return new(strconv.FormatInt(bound.Int(), 10))
-	case c.Kind == schema.Blob:
-		return new(strings.ToUpper(hex.EncodeToString(bound)))
-	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return nil
-	default:
-		return &text
-	}
-}
-
-// columnSummary is a column's stats over several files. DuckLake plans with them, so a bound that any file leaves in doubt is left out.
-type columnSummary struct {
-	least, most                schema.Key
-	unbounded, hasNull, hasNaN bool
-}
-
-func (s *columnSummary) with(c *schema.Column, stats *records.ColumnStats, rows int64) *columnSummary {
-	s = cmp.Or(s, &columnSummary{})
-	s.hasNull = s.hasNull || stats.Nulls == nil || *stats.Nulls > 0
-	if stats.GetNulls() == rows {
-		return s
-	}
-	s.hasNaN = s.hasNaN || schema.MayHoldNaN(c, stats)
-	s.unbounded = s.unbounded || stats.Min == nil || stats.Max == nil
-	if s.least == nil || bytes.Compare(stats.Min, s.least) < 0 {
-		s.least = stats.Min
-	}
-	if s.most == nil || bytes.Compare(stats.Max, s.most) > 0 {
-		s.most = stats.Max
-	}
-	return s
-}
-
-func (s *columnSummary) write(t *tableExport, c *schema.Column) {
-	var least, most *string
-	var hasNaN *bool
-	if !s.unbounded {
-		least, most = boundText(c, s.least), boundText(c, s.most)
-	}
-	if schema.FamilyOf(c) == schema.Floats {
-		hasNaN = &s.hasNaN
-	}
-	t.out.Add("table_column_stats", t.id, c.Id, s.hasNull, hasNaN, least, most)
+	t.nextFile++
+	t.rows += made.Rows
+	t.bytes += made.FileSize
+	t.Files++
+	t.Bytes += made.FileSize
 }

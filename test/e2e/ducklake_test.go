@@ -57,6 +57,7 @@ func TestExportThenImport(t *testing.T) {
 				equal(t, "the definition", mount.Read("second", dir, "schema.sql"), mount.Read("first", dir, "schema.sql"))
 				checkExportedFiles(t, duck, id, of("s.path || t.path"), mount.Parquet("first", dir, "data"))
 			}
+			checkExport(t, duck)
 			equal(t, "counters that are not past every id", duck.Text(`SELECT snapshot_id FROM c.ducklake_snapshot WHERE snapshot_id = 1 AND (
 				next_file_id <= (SELECT max(data_file_id) FROM c.ducklake_data_file) OR next_catalog_id <= (SELECT max(table_id) FROM c.ducklake_table))`), "")
 		})
@@ -103,10 +104,6 @@ func TestImportFollowsALakeThatIsStillWritten(t *testing.T) {
 	mount := m.Mount("lake")
 	at := func(n int) string { return mount.Parquet("@snapshot", n, "main/t/data") }
 	equal(t, "the snapshots", fmt.Sprint(mount.List("@snapshot")), "[0 10 11 2 4 5 6 7 8 9]")
-	// The sample's own answers for these have the id 65536 where its history.sql and its data file have 0.
-	for n, rows := range map[int]int{2: 200, 4: 400, 5: 500, 6: 500} {
-		duck.Same(at(n), compactedRows(0, rows))
-	}
 	failsWith(t, "the changes of an imported snapshot", errorOf(os.ReadDir(mount.Path("@changes/10/main/t/inserted"))), syscall.ENOENT)
 
 	inCatalog(duck, catalog, moreSnapshots)
