@@ -25,6 +25,60 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// KeyScope says where in a path a key=value folder stood, and so how sure it is to be a column.
+// Any key fills a column that the table has.
+type KeyScope int32
+
+const (
+	// Inside the folder that the user gave. The table must have the column.
+	KeyScope_KEY_SCOPE_INNER KeyScope = 0
+	// In the unbroken run of such folders that holds what the user gave. A new table gets the column.
+	KeyScope_KEY_SCOPE_PARENT KeyScope = 1
+	// Further up. A new table gets the column only if the files differ in it.
+	KeyScope_KEY_SCOPE_ANCESTOR KeyScope = 2
+)
+
+// Enum value maps for KeyScope.
+var (
+	KeyScope_name = map[int32]string{
+		0: "KEY_SCOPE_INNER",
+		1: "KEY_SCOPE_PARENT",
+		2: "KEY_SCOPE_ANCESTOR",
+	}
+	KeyScope_value = map[string]int32{
+		"KEY_SCOPE_INNER":    0,
+		"KEY_SCOPE_PARENT":   1,
+		"KEY_SCOPE_ANCESTOR": 2,
+	}
+)
+
+func (x KeyScope) Enum() *KeyScope {
+	p := new(KeyScope)
+	*p = x
+	return p
+}
+
+func (x KeyScope) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (KeyScope) Descriptor() protoreflect.EnumDescriptor {
+	return file_rlfs_v1_writer_proto_enumTypes[0].Descriptor()
+}
+
+func (KeyScope) Type() protoreflect.EnumType {
+	return &file_rlfs_v1_writer_proto_enumTypes[0]
+}
+
+func (x KeyScope) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use KeyScope.Descriptor instead.
+func (KeyScope) EnumDescriptor() ([]byte, []int) {
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{0}
+}
+
 type UploadRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What messages call the file. Its ending says what format it is. Only the first message needs it.
@@ -793,7 +847,9 @@ type File struct {
 	// Columns that the file lacks, with the value of each in all its rows, as a Hive path gives them.
 	Constants []*Constant `protobuf:"bytes,7,rep,name=constants,proto3" json:"constants,omitempty"`
 	// For an object under the root: whether gc may delete it once no kept snapshot needs it.
-	GcMayDelete   bool `protobuf:"varint,8,opt,name=gc_may_delete,json=gcMayDelete,proto3" json:"gc_may_delete,omitempty"`
+	GcMayDelete bool `protobuf:"varint,8,opt,name=gc_may_delete,json=gcMayDelete,proto3" json:"gc_may_delete,omitempty"`
+	// Whether the file is a part of a job that finished, so that an empty one means no rows, and no failure.
+	MayBeEmpty    bool `protobuf:"varint,9,opt,name=may_be_empty,json=mayBeEmpty,proto3" json:"may_be_empty,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -901,6 +957,13 @@ func (x *File) GetGcMayDelete() bool {
 	return false
 }
 
+func (x *File) GetMayBeEmpty() bool {
+	if x != nil {
+		return x.MayBeEmpty
+	}
+	return false
+}
+
 type isFile_Source interface {
 	isFile_Source()
 }
@@ -944,7 +1007,8 @@ type Constant struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Column string                 `protobuf:"bytes,1,opt,name=column,proto3" json:"column,omitempty"`
 	// Unset for NULL.
-	Value         *string `protobuf:"bytes,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	Value         *string  `protobuf:"bytes,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	Scope         KeyScope `protobuf:"varint,3,opt,name=scope,proto3,enum=rlfs.v1.KeyScope" json:"scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -993,6 +1057,13 @@ func (x *Constant) GetValue() string {
 	return ""
 }
 
+func (x *Constant) GetScope() KeyScope {
+	if x != nil {
+		return x.Scope
+	}
+	return KeyScope_KEY_SCOPE_INNER
+}
+
 // ReadOptions settle what a CSV or JSON file leaves open. Each is the flag of the same name.
 type ReadOptions struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1010,6 +1081,7 @@ type ReadOptions struct {
 	Quote         string                 `protobuf:"bytes,12,opt,name=quote,proto3" json:"quote,omitempty"`
 	Escape        string                 `protobuf:"bytes,13,opt,name=escape,proto3" json:"escape,omitempty"`
 	EmptyRows     string                 `protobuf:"bytes,14,opt,name=empty_rows,json=emptyRows,proto3" json:"empty_rows,omitempty"`
+	NoPathKeys    bool                   `protobuf:"varint,15,opt,name=no_path_keys,json=noPathKeys,proto3" json:"no_path_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1142,6 +1214,13 @@ func (x *ReadOptions) GetEmptyRows() string {
 	return ""
 }
 
+func (x *ReadOptions) GetNoPathKeys() bool {
+	if x != nil {
+		return x.NoPathKeys
+	}
+	return false
+}
+
 type Append struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Table string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
@@ -1153,8 +1232,15 @@ type Append struct {
 	Replace      bool   `protobuf:"varint,5,opt,name=replace,proto3" json:"replace,omitempty"`
 	ReplaceWhere string `protobuf:"bytes,6,opt,name=replace_where,json=replaceWhere,proto3" json:"replace_where,omitempty"`
 	// Add the columns that the table lacks, rather than refuse them.
-	AddColumns    bool         `protobuf:"varint,7,opt,name=add_columns,json=addColumns,proto3" json:"add_columns,omitempty"`
-	Read          *ReadOptions `protobuf:"bytes,8,opt,name=read,proto3" json:"read,omitempty"`
+	AddColumns bool         `protobuf:"varint,7,opt,name=add_columns,json=addColumns,proto3" json:"add_columns,omitempty"`
+	Read       *ReadOptions `protobuf:"bytes,8,opt,name=read,proto3" json:"read,omitempty"`
+	// Refuse, rather than remark on, new rows that replace_where does not match.
+	RefuseOutside bool `protobuf:"varint,9,opt,name=refuse_outside,json=refuseOutside,proto3" json:"refuse_outside,omitempty"`
+	// Where the files to be used in place were found. Files that the table adopted there, and that have
+	// gone, are remarked on.
+	Folders []*Folder `protobuf:"bytes,10,rep,name=folders,proto3" json:"folders,omitempty"`
+	// Drop the rows of those files instead, and of those that have changed.
+	Sync          bool `protobuf:"varint,11,opt,name=sync,proto3" json:"sync,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1245,6 +1331,82 @@ func (x *Append) GetRead() *ReadOptions {
 	return nil
 }
 
+func (x *Append) GetRefuseOutside() bool {
+	if x != nil {
+		return x.RefuseOutside
+	}
+	return false
+}
+
+func (x *Append) GetFolders() []*Folder {
+	if x != nil {
+		return x.Folders
+	}
+	return nil
+}
+
+func (x *Append) GetSync() bool {
+	if x != nil {
+		return x.Sync
+	}
+	return false
+}
+
+// Folder is a folder of adopted files.
+type Folder struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A key under the root, or an absolute path or URL that allow_data covers.
+	Location string `protobuf:"bytes,1,opt,name=location,proto3" json:"location,omitempty"`
+	// Set if only some of its files were named. It is then checked only while that is cheap.
+	Partial       bool `protobuf:"varint,2,opt,name=partial,proto3" json:"partial,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Folder) Reset() {
+	*x = Folder{}
+	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Folder) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Folder) ProtoMessage() {}
+
+func (x *Folder) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Folder.ProtoReflect.Descriptor instead.
+func (*Folder) Descriptor() ([]byte, []int) {
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Folder) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *Folder) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
 type Delete struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Table         string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
@@ -1255,7 +1417,7 @@ type Delete struct {
 
 func (x *Delete) Reset() {
 	*x = Delete{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1429,7 @@ func (x *Delete) String() string {
 func (*Delete) ProtoMessage() {}
 
 func (x *Delete) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1442,7 @@ func (x *Delete) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Delete.ProtoReflect.Descriptor instead.
 func (*Delete) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{11}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Delete) GetTable() string {
@@ -1309,7 +1471,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1483,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1496,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{12}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Update) GetTable() string {
@@ -1371,7 +1533,7 @@ type Upsert struct {
 
 func (x *Upsert) Reset() {
 	*x = Upsert{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1383,7 +1545,7 @@ func (x *Upsert) String() string {
 func (*Upsert) ProtoMessage() {}
 
 func (x *Upsert) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1396,7 +1558,7 @@ func (x *Upsert) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Upsert.ProtoReflect.Descriptor instead.
 func (*Upsert) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{13}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Upsert) GetTable() string {
@@ -1452,7 +1614,7 @@ type Alter struct {
 
 func (x *Alter) Reset() {
 	*x = Alter{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1464,7 +1626,7 @@ func (x *Alter) String() string {
 func (*Alter) ProtoMessage() {}
 
 func (x *Alter) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1477,7 +1639,7 @@ func (x *Alter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alter.ProtoReflect.Descriptor instead.
 func (*Alter) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{14}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Alter) GetTable() string {
@@ -1584,7 +1746,7 @@ type AddColumn struct {
 
 func (x *AddColumn) Reset() {
 	*x = AddColumn{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +1758,7 @@ func (x *AddColumn) String() string {
 func (*AddColumn) ProtoMessage() {}
 
 func (x *AddColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +1771,7 @@ func (x *AddColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddColumn.ProtoReflect.Descriptor instead.
 func (*AddColumn) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{15}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AddColumn) GetName() string {
@@ -1642,7 +1804,7 @@ type DropColumn struct {
 
 func (x *DropColumn) Reset() {
 	*x = DropColumn{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1654,7 +1816,7 @@ func (x *DropColumn) String() string {
 func (*DropColumn) ProtoMessage() {}
 
 func (x *DropColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1667,7 +1829,7 @@ func (x *DropColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropColumn.ProtoReflect.Descriptor instead.
 func (*DropColumn) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{16}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DropColumn) GetName() string {
@@ -1687,7 +1849,7 @@ type RenameColumn struct {
 
 func (x *RenameColumn) Reset() {
 	*x = RenameColumn{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1861,7 @@ func (x *RenameColumn) String() string {
 func (*RenameColumn) ProtoMessage() {}
 
 func (x *RenameColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1874,7 @@ func (x *RenameColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameColumn.ProtoReflect.Descriptor instead.
 func (*RenameColumn) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{17}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RenameColumn) GetName() string {
@@ -1739,7 +1901,7 @@ type SetType struct {
 
 func (x *SetType) Reset() {
 	*x = SetType{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1751,7 +1913,7 @@ func (x *SetType) String() string {
 func (*SetType) ProtoMessage() {}
 
 func (x *SetType) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1764,7 +1926,7 @@ func (x *SetType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetType.ProtoReflect.Descriptor instead.
 func (*SetType) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{18}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *SetType) GetName() string {
@@ -1791,7 +1953,7 @@ type PartitionBy struct {
 
 func (x *PartitionBy) Reset() {
 	*x = PartitionBy{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1803,7 +1965,7 @@ func (x *PartitionBy) String() string {
 func (*PartitionBy) ProtoMessage() {}
 
 func (x *PartitionBy) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1816,7 +1978,7 @@ func (x *PartitionBy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionBy.ProtoReflect.Descriptor instead.
 func (*PartitionBy) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{19}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PartitionBy) GetKeys() string {
@@ -1837,7 +1999,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1849,7 +2011,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1862,7 +2024,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{20}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Rename) GetTable() string {
@@ -1889,7 +2051,7 @@ type Drop struct {
 
 func (x *Drop) Reset() {
 	*x = Drop{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1901,7 +2063,7 @@ func (x *Drop) String() string {
 func (*Drop) ProtoMessage() {}
 
 func (x *Drop) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1914,7 +2076,7 @@ func (x *Drop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drop.ProtoReflect.Descriptor instead.
 func (*Drop) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{21}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Drop) GetTable() string {
@@ -1934,7 +2096,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1946,7 +2108,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1959,7 +2121,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{22}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Restore) GetTable() string {
@@ -1985,7 +2147,7 @@ type Revert struct {
 
 func (x *Revert) Reset() {
 	*x = Revert{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1997,7 +2159,7 @@ func (x *Revert) String() string {
 func (*Revert) ProtoMessage() {}
 
 func (x *Revert) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2010,7 +2172,7 @@ func (x *Revert) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revert.ProtoReflect.Descriptor instead.
 func (*Revert) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{23}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Revert) GetSnapshot() int64 {
@@ -2030,7 +2192,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2042,7 +2204,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2055,7 +2217,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{24}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *View) GetName() string {
@@ -2083,7 +2245,7 @@ type Comment struct {
 
 func (x *Comment) Reset() {
 	*x = Comment{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2095,7 +2257,7 @@ func (x *Comment) String() string {
 func (*Comment) ProtoMessage() {}
 
 func (x *Comment) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2108,7 +2270,7 @@ func (x *Comment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Comment.ProtoReflect.Descriptor instead.
 func (*Comment) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{25}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Comment) GetTable() string {
@@ -2145,7 +2307,7 @@ type Tag struct {
 
 func (x *Tag) Reset() {
 	*x = Tag{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2157,7 +2319,7 @@ func (x *Tag) String() string {
 func (*Tag) ProtoMessage() {}
 
 func (x *Tag) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2170,7 +2332,7 @@ func (x *Tag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tag.ProtoReflect.Descriptor instead.
 func (*Tag) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{26}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Tag) GetName() string {
@@ -2214,7 +2376,7 @@ type Compact struct {
 
 func (x *Compact) Reset() {
 	*x = Compact{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2226,7 +2388,7 @@ func (x *Compact) String() string {
 func (*Compact) ProtoMessage() {}
 
 func (x *Compact) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2239,7 +2401,7 @@ func (x *Compact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compact.ProtoReflect.Descriptor instead.
 func (*Compact) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{27}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Compact) GetTable() string {
@@ -2274,7 +2436,7 @@ type Seal struct {
 
 func (x *Seal) Reset() {
 	*x = Seal{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2286,7 +2448,7 @@ func (x *Seal) String() string {
 func (*Seal) ProtoMessage() {}
 
 func (x *Seal) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2299,7 +2461,7 @@ func (x *Seal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seal.ProtoReflect.Descriptor instead.
 func (*Seal) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{28}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Seal) GetTable() string {
@@ -2327,7 +2489,7 @@ type Expire struct {
 
 func (x *Expire) Reset() {
 	*x = Expire{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2339,7 +2501,7 @@ func (x *Expire) String() string {
 func (*Expire) ProtoMessage() {}
 
 func (x *Expire) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2352,7 +2514,7 @@ func (x *Expire) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expire.ProtoReflect.Descriptor instead.
 func (*Expire) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{29}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Expire) GetKeepLast() int64 {
@@ -2381,7 +2543,7 @@ type CaptureRequest struct {
 
 func (x *CaptureRequest) Reset() {
 	*x = CaptureRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2393,7 +2555,7 @@ func (x *CaptureRequest) String() string {
 func (*CaptureRequest) ProtoMessage() {}
 
 func (x *CaptureRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2406,7 +2568,7 @@ func (x *CaptureRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CaptureRequest.ProtoReflect.Descriptor instead.
 func (*CaptureRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{30}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *CaptureRequest) GetOptions() *CaptureOptions {
@@ -2448,7 +2610,7 @@ type CaptureOptions struct {
 
 func (x *CaptureOptions) Reset() {
 	*x = CaptureOptions{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2460,7 +2622,7 @@ func (x *CaptureOptions) String() string {
 func (*CaptureOptions) ProtoMessage() {}
 
 func (x *CaptureOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2473,7 +2635,7 @@ func (x *CaptureOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CaptureOptions.ProtoReflect.Descriptor instead.
 func (*CaptureOptions) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{31}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *CaptureOptions) GetTable() string {
@@ -2569,7 +2731,7 @@ type CaptureResponse struct {
 
 func (x *CaptureResponse) Reset() {
 	*x = CaptureResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2581,7 +2743,7 @@ func (x *CaptureResponse) String() string {
 func (*CaptureResponse) ProtoMessage() {}
 
 func (x *CaptureResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2594,7 +2756,7 @@ func (x *CaptureResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CaptureResponse.ProtoReflect.Descriptor instead.
 func (*CaptureResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{32}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *CaptureResponse) GetPosition() int64 {
@@ -2637,7 +2799,7 @@ type Reject struct {
 
 func (x *Reject) Reset() {
 	*x = Reject{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2649,7 +2811,7 @@ func (x *Reject) String() string {
 func (*Reject) ProtoMessage() {}
 
 func (x *Reject) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2662,7 +2824,7 @@ func (x *Reject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reject.ProtoReflect.Descriptor instead.
 func (*Reject) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{33}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Reject) GetLine() int64 {
@@ -2697,7 +2859,7 @@ type CollectRequest struct {
 
 func (x *CollectRequest) Reset() {
 	*x = CollectRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2709,7 +2871,7 @@ func (x *CollectRequest) String() string {
 func (*CollectRequest) ProtoMessage() {}
 
 func (x *CollectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2722,7 +2884,7 @@ func (x *CollectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectRequest.ProtoReflect.Descriptor instead.
 func (*CollectRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{34}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CollectRequest) GetGrace() *durationpb.Duration {
@@ -2755,7 +2917,7 @@ type CollectResponse struct {
 
 func (x *CollectResponse) Reset() {
 	*x = CollectResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2767,7 +2929,7 @@ func (x *CollectResponse) String() string {
 func (*CollectResponse) ProtoMessage() {}
 
 func (x *CollectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2780,7 +2942,7 @@ func (x *CollectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectResponse.ProtoReflect.Descriptor instead.
 func (*CollectResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{35}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *CollectResponse) GetData() *Freed {
@@ -2821,7 +2983,7 @@ type Freed struct {
 
 func (x *Freed) Reset() {
 	*x = Freed{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2833,7 +2995,7 @@ func (x *Freed) String() string {
 func (*Freed) ProtoMessage() {}
 
 func (x *Freed) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2846,7 +3008,7 @@ func (x *Freed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Freed.ProtoReflect.Descriptor instead.
 func (*Freed) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{36}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Freed) GetObjects() int64 {
@@ -2882,7 +3044,7 @@ type ImportRequest struct {
 
 func (x *ImportRequest) Reset() {
 	*x = ImportRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2894,7 +3056,7 @@ func (x *ImportRequest) String() string {
 func (*ImportRequest) ProtoMessage() {}
 
 func (x *ImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2907,7 +3069,7 @@ func (x *ImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRequest.ProtoReflect.Descriptor instead.
 func (*ImportRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{37}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ImportRequest) GetCatalog() string {
@@ -2964,7 +3126,7 @@ type ImportResponse struct {
 
 func (x *ImportResponse) Reset() {
 	*x = ImportResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2976,7 +3138,7 @@ func (x *ImportResponse) String() string {
 func (*ImportResponse) ProtoMessage() {}
 
 func (x *ImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2989,7 +3151,7 @@ func (x *ImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse.ProtoReflect.Descriptor instead.
 func (*ImportResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{38}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ImportResponse) GetSnapshot() int64 {
@@ -3021,7 +3183,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3033,7 +3195,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3046,7 +3208,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{39}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{40}
 }
 
 type StatusResponse struct {
@@ -3067,7 +3229,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3079,7 +3241,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3092,7 +3254,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{40}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *StatusResponse) GetRoot() string {
@@ -3172,7 +3334,7 @@ type StoreRequests struct {
 
 func (x *StoreRequests) Reset() {
 	*x = StoreRequests{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3184,7 +3346,7 @@ func (x *StoreRequests) String() string {
 func (*StoreRequests) ProtoMessage() {}
 
 func (x *StoreRequests) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3197,7 +3359,7 @@ func (x *StoreRequests) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoreRequests.ProtoReflect.Descriptor instead.
 func (*StoreRequests) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{41}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *StoreRequests) GetGets() int64 {
@@ -3256,7 +3418,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3268,7 +3430,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3281,7 +3443,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{42}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Job) GetId() string {
@@ -3374,7 +3536,7 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x06Create\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x18\n" +
 	"\acolumns\x18\x02 \x01(\tR\acolumns\x12!\n" +
-	"\fpartition_by\x18\x03 \x01(\tR\vpartitionBy\"\xed\x01\n" +
+	"\fpartition_by\x18\x03 \x01(\tR\vpartitionBy\"\x8f\x02\n" +
 	"\x04File\x12\x18\n" +
 	"\x06upload\x18\x01 \x01(\tH\x00R\x06upload\x12\x14\n" +
 	"\x04data\x18\x02 \x01(\fH\x00R\x04data\x12\x18\n" +
@@ -3383,12 +3545,15 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x04path\x18\x05 \x01(\tH\x00R\x04path\x12\x12\n" +
 	"\x04name\x18\x06 \x01(\tR\x04name\x12/\n" +
 	"\tconstants\x18\a \x03(\v2\x11.rlfs.v1.ConstantR\tconstants\x12\"\n" +
-	"\rgc_may_delete\x18\b \x01(\bR\vgcMayDeleteB\b\n" +
-	"\x06source\"G\n" +
+	"\rgc_may_delete\x18\b \x01(\bR\vgcMayDelete\x12 \n" +
+	"\fmay_be_empty\x18\t \x01(\bR\n" +
+	"mayBeEmptyB\b\n" +
+	"\x06source\"p\n" +
 	"\bConstant\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\tR\x06column\x12\x19\n" +
-	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\xec\x03\n" +
+	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01\x12'\n" +
+	"\x05scope\x18\x03 \x01(\x0e2\x11.rlfs.v1.KeyScopeR\x05scopeB\b\n" +
+	"\x06_value\"\x8e\x04\n" +
 	"\vReadOptions\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x1c\n" +
 	"\tdelimiter\x18\x02 \x01(\tR\tdelimiter\x12\x1a\n" +
@@ -3406,13 +3571,15 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x05quote\x18\f \x01(\tR\x05quote\x12\x16\n" +
 	"\x06escape\x18\r \x01(\tR\x06escape\x12\x1d\n" +
 	"\n" +
-	"empty_rows\x18\x0e \x01(\tR\temptyRows\x1a8\n" +
+	"empty_rows\x18\x0e \x01(\tR\temptyRows\x12 \n" +
+	"\fno_path_keys\x18\x0f \x01(\bR\n" +
+	"noPathKeys\x1a8\n" +
 	"\n" +
 	"TypesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +
 	"\n" +
-	"_skip_rows\"\x88\x02\n" +
+	"_skip_rows\"\xee\x02\n" +
 	"\x06Append\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.rlfs.v1.FileR\x05files\x12\x16\n" +
@@ -3422,7 +3589,14 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\rreplace_where\x18\x06 \x01(\tR\freplaceWhere\x12\x1f\n" +
 	"\vadd_columns\x18\a \x01(\bR\n" +
 	"addColumns\x12(\n" +
-	"\x04read\x18\b \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\"4\n" +
+	"\x04read\x18\b \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\x12%\n" +
+	"\x0erefuse_outside\x18\t \x01(\bR\rrefuseOutside\x12)\n" +
+	"\afolders\x18\n" +
+	" \x03(\v2\x0f.rlfs.v1.FolderR\afolders\x12\x12\n" +
+	"\x04sync\x18\v \x01(\bR\x04sync\">\n" +
+	"\x06Folder\x12\x1a\n" +
+	"\blocation\x18\x01 \x01(\tR\blocation\x12\x18\n" +
+	"\apartial\x18\x02 \x01(\bR\apartial\"4\n" +
 	"\x06Delete\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x14\n" +
 	"\x05where\x18\x02 \x01(\tR\x05where\"F\n" +
@@ -3572,7 +3746,11 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\tR\x04step\x12\x12\n" +
 	"\x04done\x18\x03 \x01(\x03R\x04done\x12\x14\n" +
-	"\x05total\x18\x04 \x01(\x03R\x05total2\xfd\x02\n" +
+	"\x05total\x18\x04 \x01(\x03R\x05total*M\n" +
+	"\bKeyScope\x12\x13\n" +
+	"\x0fKEY_SCOPE_INNER\x10\x00\x12\x14\n" +
+	"\x10KEY_SCOPE_PARENT\x10\x01\x12\x16\n" +
+	"\x12KEY_SCOPE_ANCESTOR\x10\x022\xfd\x02\n" +
 	"\rWriterService\x12;\n" +
 	"\x06Upload\x12\x16.rlfs.v1.UploadRequest\x1a\x17.rlfs.v1.UploadResponse(\x01\x129\n" +
 	"\x06Commit\x12\x16.rlfs.v1.CommitRequest\x1a\x17.rlfs.v1.CommitResponse\x12@\n" +
@@ -3593,114 +3771,119 @@ func file_rlfs_v1_writer_proto_rawDescGZIP() []byte {
 	return file_rlfs_v1_writer_proto_rawDescData
 }
 
-var file_rlfs_v1_writer_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
+var file_rlfs_v1_writer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_rlfs_v1_writer_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_rlfs_v1_writer_proto_goTypes = []any{
-	(*UploadRequest)(nil),         // 0: rlfs.v1.UploadRequest
-	(*UploadResponse)(nil),        // 1: rlfs.v1.UploadResponse
-	(*CommitRequest)(nil),         // 2: rlfs.v1.CommitRequest
-	(*CommitResponse)(nil),        // 3: rlfs.v1.CommitResponse
-	(*TableChange)(nil),           // 4: rlfs.v1.TableChange
-	(*Mutation)(nil),              // 5: rlfs.v1.Mutation
-	(*Create)(nil),                // 6: rlfs.v1.Create
-	(*File)(nil),                  // 7: rlfs.v1.File
-	(*Constant)(nil),              // 8: rlfs.v1.Constant
-	(*ReadOptions)(nil),           // 9: rlfs.v1.ReadOptions
-	(*Append)(nil),                // 10: rlfs.v1.Append
-	(*Delete)(nil),                // 11: rlfs.v1.Delete
-	(*Update)(nil),                // 12: rlfs.v1.Update
-	(*Upsert)(nil),                // 13: rlfs.v1.Upsert
-	(*Alter)(nil),                 // 14: rlfs.v1.Alter
-	(*AddColumn)(nil),             // 15: rlfs.v1.AddColumn
-	(*DropColumn)(nil),            // 16: rlfs.v1.DropColumn
-	(*RenameColumn)(nil),          // 17: rlfs.v1.RenameColumn
-	(*SetType)(nil),               // 18: rlfs.v1.SetType
-	(*PartitionBy)(nil),           // 19: rlfs.v1.PartitionBy
-	(*Rename)(nil),                // 20: rlfs.v1.Rename
-	(*Drop)(nil),                  // 21: rlfs.v1.Drop
-	(*Restore)(nil),               // 22: rlfs.v1.Restore
-	(*Revert)(nil),                // 23: rlfs.v1.Revert
-	(*View)(nil),                  // 24: rlfs.v1.View
-	(*Comment)(nil),               // 25: rlfs.v1.Comment
-	(*Tag)(nil),                   // 26: rlfs.v1.Tag
-	(*Compact)(nil),               // 27: rlfs.v1.Compact
-	(*Seal)(nil),                  // 28: rlfs.v1.Seal
-	(*Expire)(nil),                // 29: rlfs.v1.Expire
-	(*CaptureRequest)(nil),        // 30: rlfs.v1.CaptureRequest
-	(*CaptureOptions)(nil),        // 31: rlfs.v1.CaptureOptions
-	(*CaptureResponse)(nil),       // 32: rlfs.v1.CaptureResponse
-	(*Reject)(nil),                // 33: rlfs.v1.Reject
-	(*CollectRequest)(nil),        // 34: rlfs.v1.CollectRequest
-	(*CollectResponse)(nil),       // 35: rlfs.v1.CollectResponse
-	(*Freed)(nil),                 // 36: rlfs.v1.Freed
-	(*ImportRequest)(nil),         // 37: rlfs.v1.ImportRequest
-	(*ImportResponse)(nil),        // 38: rlfs.v1.ImportResponse
-	(*StatusRequest)(nil),         // 39: rlfs.v1.StatusRequest
-	(*StatusResponse)(nil),        // 40: rlfs.v1.StatusResponse
-	(*StoreRequests)(nil),         // 41: rlfs.v1.StoreRequests
-	(*Job)(nil),                   // 42: rlfs.v1.Job
-	nil,                           // 43: rlfs.v1.ReadOptions.TypesEntry
-	(*durationpb.Duration)(nil),   // 44: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 45: google.protobuf.Timestamp
+	(KeyScope)(0),                 // 0: rlfs.v1.KeyScope
+	(*UploadRequest)(nil),         // 1: rlfs.v1.UploadRequest
+	(*UploadResponse)(nil),        // 2: rlfs.v1.UploadResponse
+	(*CommitRequest)(nil),         // 3: rlfs.v1.CommitRequest
+	(*CommitResponse)(nil),        // 4: rlfs.v1.CommitResponse
+	(*TableChange)(nil),           // 5: rlfs.v1.TableChange
+	(*Mutation)(nil),              // 6: rlfs.v1.Mutation
+	(*Create)(nil),                // 7: rlfs.v1.Create
+	(*File)(nil),                  // 8: rlfs.v1.File
+	(*Constant)(nil),              // 9: rlfs.v1.Constant
+	(*ReadOptions)(nil),           // 10: rlfs.v1.ReadOptions
+	(*Append)(nil),                // 11: rlfs.v1.Append
+	(*Folder)(nil),                // 12: rlfs.v1.Folder
+	(*Delete)(nil),                // 13: rlfs.v1.Delete
+	(*Update)(nil),                // 14: rlfs.v1.Update
+	(*Upsert)(nil),                // 15: rlfs.v1.Upsert
+	(*Alter)(nil),                 // 16: rlfs.v1.Alter
+	(*AddColumn)(nil),             // 17: rlfs.v1.AddColumn
+	(*DropColumn)(nil),            // 18: rlfs.v1.DropColumn
+	(*RenameColumn)(nil),          // 19: rlfs.v1.RenameColumn
+	(*SetType)(nil),               // 20: rlfs.v1.SetType
+	(*PartitionBy)(nil),           // 21: rlfs.v1.PartitionBy
+	(*Rename)(nil),                // 22: rlfs.v1.Rename
+	(*Drop)(nil),                  // 23: rlfs.v1.Drop
+	(*Restore)(nil),               // 24: rlfs.v1.Restore
+	(*Revert)(nil),                // 25: rlfs.v1.Revert
+	(*View)(nil),                  // 26: rlfs.v1.View
+	(*Comment)(nil),               // 27: rlfs.v1.Comment
+	(*Tag)(nil),                   // 28: rlfs.v1.Tag
+	(*Compact)(nil),               // 29: rlfs.v1.Compact
+	(*Seal)(nil),                  // 30: rlfs.v1.Seal
+	(*Expire)(nil),                // 31: rlfs.v1.Expire
+	(*CaptureRequest)(nil),        // 32: rlfs.v1.CaptureRequest
+	(*CaptureOptions)(nil),        // 33: rlfs.v1.CaptureOptions
+	(*CaptureResponse)(nil),       // 34: rlfs.v1.CaptureResponse
+	(*Reject)(nil),                // 35: rlfs.v1.Reject
+	(*CollectRequest)(nil),        // 36: rlfs.v1.CollectRequest
+	(*CollectResponse)(nil),       // 37: rlfs.v1.CollectResponse
+	(*Freed)(nil),                 // 38: rlfs.v1.Freed
+	(*ImportRequest)(nil),         // 39: rlfs.v1.ImportRequest
+	(*ImportResponse)(nil),        // 40: rlfs.v1.ImportResponse
+	(*StatusRequest)(nil),         // 41: rlfs.v1.StatusRequest
+	(*StatusResponse)(nil),        // 42: rlfs.v1.StatusResponse
+	(*StoreRequests)(nil),         // 43: rlfs.v1.StoreRequests
+	(*Job)(nil),                   // 44: rlfs.v1.Job
+	nil,                           // 45: rlfs.v1.ReadOptions.TypesEntry
+	(*durationpb.Duration)(nil),   // 46: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 47: google.protobuf.Timestamp
 }
 var file_rlfs_v1_writer_proto_depIdxs = []int32{
-	5,  // 0: rlfs.v1.CommitRequest.mutations:type_name -> rlfs.v1.Mutation
-	4,  // 1: rlfs.v1.CommitResponse.changes:type_name -> rlfs.v1.TableChange
-	6,  // 2: rlfs.v1.Mutation.create:type_name -> rlfs.v1.Create
-	10, // 3: rlfs.v1.Mutation.append:type_name -> rlfs.v1.Append
-	11, // 4: rlfs.v1.Mutation.delete:type_name -> rlfs.v1.Delete
-	12, // 5: rlfs.v1.Mutation.update:type_name -> rlfs.v1.Update
-	13, // 6: rlfs.v1.Mutation.upsert:type_name -> rlfs.v1.Upsert
-	14, // 7: rlfs.v1.Mutation.alter:type_name -> rlfs.v1.Alter
-	20, // 8: rlfs.v1.Mutation.rename:type_name -> rlfs.v1.Rename
-	21, // 9: rlfs.v1.Mutation.drop:type_name -> rlfs.v1.Drop
-	22, // 10: rlfs.v1.Mutation.restore:type_name -> rlfs.v1.Restore
-	23, // 11: rlfs.v1.Mutation.revert:type_name -> rlfs.v1.Revert
-	24, // 12: rlfs.v1.Mutation.view:type_name -> rlfs.v1.View
-	25, // 13: rlfs.v1.Mutation.comment:type_name -> rlfs.v1.Comment
-	26, // 14: rlfs.v1.Mutation.tag:type_name -> rlfs.v1.Tag
-	27, // 15: rlfs.v1.Mutation.compact:type_name -> rlfs.v1.Compact
-	28, // 16: rlfs.v1.Mutation.seal:type_name -> rlfs.v1.Seal
-	29, // 17: rlfs.v1.Mutation.expire:type_name -> rlfs.v1.Expire
-	8,  // 18: rlfs.v1.File.constants:type_name -> rlfs.v1.Constant
-	43, // 19: rlfs.v1.ReadOptions.types:type_name -> rlfs.v1.ReadOptions.TypesEntry
-	7,  // 20: rlfs.v1.Append.files:type_name -> rlfs.v1.File
-	9,  // 21: rlfs.v1.Append.read:type_name -> rlfs.v1.ReadOptions
-	7,  // 22: rlfs.v1.Upsert.files:type_name -> rlfs.v1.File
-	9,  // 23: rlfs.v1.Upsert.read:type_name -> rlfs.v1.ReadOptions
-	15, // 24: rlfs.v1.Alter.add_column:type_name -> rlfs.v1.AddColumn
-	16, // 25: rlfs.v1.Alter.drop_column:type_name -> rlfs.v1.DropColumn
-	17, // 26: rlfs.v1.Alter.rename_column:type_name -> rlfs.v1.RenameColumn
-	18, // 27: rlfs.v1.Alter.set_type:type_name -> rlfs.v1.SetType
-	19, // 28: rlfs.v1.Alter.partition_by:type_name -> rlfs.v1.PartitionBy
-	44, // 29: rlfs.v1.Expire.older_than:type_name -> google.protobuf.Duration
-	31, // 30: rlfs.v1.CaptureRequest.options:type_name -> rlfs.v1.CaptureOptions
-	44, // 31: rlfs.v1.CaptureOptions.interval:type_name -> google.protobuf.Duration
-	9,  // 32: rlfs.v1.CaptureOptions.read:type_name -> rlfs.v1.ReadOptions
-	33, // 33: rlfs.v1.CaptureResponse.rejects:type_name -> rlfs.v1.Reject
-	44, // 34: rlfs.v1.CollectRequest.grace:type_name -> google.protobuf.Duration
-	36, // 35: rlfs.v1.CollectResponse.data:type_name -> rlfs.v1.Freed
-	36, // 36: rlfs.v1.CollectResponse.abandoned:type_name -> rlfs.v1.Freed
-	36, // 37: rlfs.v1.CollectResponse.catalog:type_name -> rlfs.v1.Freed
-	45, // 38: rlfs.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
-	41, // 39: rlfs.v1.StatusResponse.requests:type_name -> rlfs.v1.StoreRequests
-	42, // 40: rlfs.v1.StatusResponse.jobs:type_name -> rlfs.v1.Job
-	0,  // 41: rlfs.v1.WriterService.Upload:input_type -> rlfs.v1.UploadRequest
-	2,  // 42: rlfs.v1.WriterService.Commit:input_type -> rlfs.v1.CommitRequest
-	30, // 43: rlfs.v1.WriterService.Capture:input_type -> rlfs.v1.CaptureRequest
-	34, // 44: rlfs.v1.WriterService.Collect:input_type -> rlfs.v1.CollectRequest
-	37, // 45: rlfs.v1.WriterService.Import:input_type -> rlfs.v1.ImportRequest
-	39, // 46: rlfs.v1.WriterService.Status:input_type -> rlfs.v1.StatusRequest
-	1,  // 47: rlfs.v1.WriterService.Upload:output_type -> rlfs.v1.UploadResponse
-	3,  // 48: rlfs.v1.WriterService.Commit:output_type -> rlfs.v1.CommitResponse
-	32, // 49: rlfs.v1.WriterService.Capture:output_type -> rlfs.v1.CaptureResponse
-	35, // 50: rlfs.v1.WriterService.Collect:output_type -> rlfs.v1.CollectResponse
-	38, // 51: rlfs.v1.WriterService.Import:output_type -> rlfs.v1.ImportResponse
-	40, // 52: rlfs.v1.WriterService.Status:output_type -> rlfs.v1.StatusResponse
-	47, // [47:53] is the sub-list for method output_type
-	41, // [41:47] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	6,  // 0: rlfs.v1.CommitRequest.mutations:type_name -> rlfs.v1.Mutation
+	5,  // 1: rlfs.v1.CommitResponse.changes:type_name -> rlfs.v1.TableChange
+	7,  // 2: rlfs.v1.Mutation.create:type_name -> rlfs.v1.Create
+	11, // 3: rlfs.v1.Mutation.append:type_name -> rlfs.v1.Append
+	13, // 4: rlfs.v1.Mutation.delete:type_name -> rlfs.v1.Delete
+	14, // 5: rlfs.v1.Mutation.update:type_name -> rlfs.v1.Update
+	15, // 6: rlfs.v1.Mutation.upsert:type_name -> rlfs.v1.Upsert
+	16, // 7: rlfs.v1.Mutation.alter:type_name -> rlfs.v1.Alter
+	22, // 8: rlfs.v1.Mutation.rename:type_name -> rlfs.v1.Rename
+	23, // 9: rlfs.v1.Mutation.drop:type_name -> rlfs.v1.Drop
+	24, // 10: rlfs.v1.Mutation.restore:type_name -> rlfs.v1.Restore
+	25, // 11: rlfs.v1.Mutation.revert:type_name -> rlfs.v1.Revert
+	26, // 12: rlfs.v1.Mutation.view:type_name -> rlfs.v1.View
+	27, // 13: rlfs.v1.Mutation.comment:type_name -> rlfs.v1.Comment
+	28, // 14: rlfs.v1.Mutation.tag:type_name -> rlfs.v1.Tag
+	29, // 15: rlfs.v1.Mutation.compact:type_name -> rlfs.v1.Compact
+	30, // 16: rlfs.v1.Mutation.seal:type_name -> rlfs.v1.Seal
+	31, // 17: rlfs.v1.Mutation.expire:type_name -> rlfs.v1.Expire
+	9,  // 18: rlfs.v1.File.constants:type_name -> rlfs.v1.Constant
+	0,  // 19: rlfs.v1.Constant.scope:type_name -> rlfs.v1.KeyScope
+	45, // 20: rlfs.v1.ReadOptions.types:type_name -> rlfs.v1.ReadOptions.TypesEntry
+	8,  // 21: rlfs.v1.Append.files:type_name -> rlfs.v1.File
+	10, // 22: rlfs.v1.Append.read:type_name -> rlfs.v1.ReadOptions
+	12, // 23: rlfs.v1.Append.folders:type_name -> rlfs.v1.Folder
+	8,  // 24: rlfs.v1.Upsert.files:type_name -> rlfs.v1.File
+	10, // 25: rlfs.v1.Upsert.read:type_name -> rlfs.v1.ReadOptions
+	17, // 26: rlfs.v1.Alter.add_column:type_name -> rlfs.v1.AddColumn
+	18, // 27: rlfs.v1.Alter.drop_column:type_name -> rlfs.v1.DropColumn
+	19, // 28: rlfs.v1.Alter.rename_column:type_name -> rlfs.v1.RenameColumn
+	20, // 29: rlfs.v1.Alter.set_type:type_name -> rlfs.v1.SetType
+	21, // 30: rlfs.v1.Alter.partition_by:type_name -> rlfs.v1.PartitionBy
+	46, // 31: rlfs.v1.Expire.older_than:type_name -> google.protobuf.Duration
+	33, // 32: rlfs.v1.CaptureRequest.options:type_name -> rlfs.v1.CaptureOptions
+	46, // 33: rlfs.v1.CaptureOptions.interval:type_name -> google.protobuf.Duration
+	10, // 34: rlfs.v1.CaptureOptions.read:type_name -> rlfs.v1.ReadOptions
+	35, // 35: rlfs.v1.CaptureResponse.rejects:type_name -> rlfs.v1.Reject
+	46, // 36: rlfs.v1.CollectRequest.grace:type_name -> google.protobuf.Duration
+	38, // 37: rlfs.v1.CollectResponse.data:type_name -> rlfs.v1.Freed
+	38, // 38: rlfs.v1.CollectResponse.abandoned:type_name -> rlfs.v1.Freed
+	38, // 39: rlfs.v1.CollectResponse.catalog:type_name -> rlfs.v1.Freed
+	47, // 40: rlfs.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
+	43, // 41: rlfs.v1.StatusResponse.requests:type_name -> rlfs.v1.StoreRequests
+	44, // 42: rlfs.v1.StatusResponse.jobs:type_name -> rlfs.v1.Job
+	1,  // 43: rlfs.v1.WriterService.Upload:input_type -> rlfs.v1.UploadRequest
+	3,  // 44: rlfs.v1.WriterService.Commit:input_type -> rlfs.v1.CommitRequest
+	32, // 45: rlfs.v1.WriterService.Capture:input_type -> rlfs.v1.CaptureRequest
+	36, // 46: rlfs.v1.WriterService.Collect:input_type -> rlfs.v1.CollectRequest
+	39, // 47: rlfs.v1.WriterService.Import:input_type -> rlfs.v1.ImportRequest
+	41, // 48: rlfs.v1.WriterService.Status:input_type -> rlfs.v1.StatusRequest
+	2,  // 49: rlfs.v1.WriterService.Upload:output_type -> rlfs.v1.UploadResponse
+	4,  // 50: rlfs.v1.WriterService.Commit:output_type -> rlfs.v1.CommitResponse
+	34, // 51: rlfs.v1.WriterService.Capture:output_type -> rlfs.v1.CaptureResponse
+	37, // 52: rlfs.v1.WriterService.Collect:output_type -> rlfs.v1.CollectResponse
+	40, // 53: rlfs.v1.WriterService.Import:output_type -> rlfs.v1.ImportResponse
+	42, // 54: rlfs.v1.WriterService.Status:output_type -> rlfs.v1.StatusResponse
+	49, // [49:55] is the sub-list for method output_type
+	43, // [43:49] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_rlfs_v1_writer_proto_init() }
@@ -3736,29 +3919,30 @@ func file_rlfs_v1_writer_proto_init() {
 	}
 	file_rlfs_v1_writer_proto_msgTypes[8].OneofWrappers = []any{}
 	file_rlfs_v1_writer_proto_msgTypes[9].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[14].OneofWrappers = []any{
+	file_rlfs_v1_writer_proto_msgTypes[15].OneofWrappers = []any{
 		(*Alter_AddColumn)(nil),
 		(*Alter_DropColumn)(nil),
 		(*Alter_RenameColumn)(nil),
 		(*Alter_SetType)(nil),
 		(*Alter_PartitionBy)(nil),
 	}
-	file_rlfs_v1_writer_proto_msgTypes[15].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[26].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[29].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[37].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[16].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[27].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[30].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[38].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rlfs_v1_writer_proto_rawDesc), len(file_rlfs_v1_writer_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   44,
+			NumEnums:      1,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_rlfs_v1_writer_proto_goTypes,
 		DependencyIndexes: file_rlfs_v1_writer_proto_depIdxs,
+		EnumInfos:         file_rlfs_v1_writer_proto_enumTypes,
 		MessageInfos:      file_rlfs_v1_writer_proto_msgTypes,
 	}.Build()
 	File_rlfs_v1_writer_proto = out.File

@@ -111,6 +111,24 @@ func (c *Catalog) AdoptedBetween(ctx context.Context, table uint64, after, upTo 
 	return objects, nil
 }
 
+// Adopted is an object that a table has taken in.
+type Adopted struct {
+	Object string
+	*records.Adoption
+}
+
+// Adoptions yields a table's adopted objects whose names start with prefix, in the order of a store's listing.
+func (c *Catalog) Adoptions(ctx context.Context, table *Table, prefix string) iter.Seq2[Adopted, error] {
+	return func(yield func(Adopted, error) bool) {
+		for item, err := range scan[records.Adoption](ctx, c.kv, tableKey(table.ID, adoptionPart)+prefix, "") {
+			wasReplaced := err == nil && item.record.Snapshot < table.AdoptedSince
+			if !wasReplaced && !yield(Adopted{prefix + item.suffix, item.record}, err) {
+				return
+			}
+		}
+	}
+}
+
 // Adoption returns the record of a table's taking in an object, or nil if the table does not have it.
 func (c *Catalog) Adoption(ctx context.Context, table *Table, object string) (*records.Adoption, error) {
 	adoption, err := get[records.Adoption](ctx, c.kv, tableKey(table.ID, adoptionPart)+object)

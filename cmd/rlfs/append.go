@@ -30,9 +30,11 @@ Columns are matched by name. A value that does not fit is refused with its line 
 	flags.StringVar(&change.PartitionBy, "partition-by", "", "with --create, "+partitionByUsage)
 	flags.BoolVar(&change.Replace, "replace", false, "delete every row first, in the same commit")
 	flags.StringVar(&change.ReplaceWhere, "replace-where", "", "delete the rows that match this `SQL` first, in the same commit")
+	flags.BoolVar(&change.RefuseOutside, "refuse-outside", false, "fail if a new row does not match --replace-where")
 	flags.BoolVar(&change.AddColumns, "add-columns", false, "add the columns that the table lacks")
 	inPlace := flags.Bool("in-place", false, "use Parquet files where they are, and never change or delete them")
-	command.MarkFlagsMutuallyExclusive("replace", "replace-where")
+	flags.BoolVar(&change.Sync, "sync", false, "with --in-place, also drop the files that have left the folder, or changed")
+	command.MarkFlagsMutuallyExclusive("replace", "replace-where", "sync")
 	in, c := newInputFlags(flags), a.newCommitFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		ctx, files := command.Context(), args[2:]
@@ -42,6 +44,8 @@ Columns are matched by name. A value that does not fit is refused with its line 
 			return err
 		case flags.Changed("replace-where") && strings.TrimSpace(change.ReplaceWhere) == "": // as from a variable that was not set
 			return fault.Usage.Errorf("--replace-where is empty; to replace every row, pass --replace")
+		case change.Sync && !*inPlace:
+			return fault.Usage.Errorf("--sync follows files that are used where they are, so it needs --in-place; to copy a folder afresh, pass --replace instead")
 		case *inPlace && slices.Contains(files, "-"):
 			return fault.Usage.Errorf("--in-place cannot take standard input")
 		}

@@ -38,6 +38,7 @@ func newInputFlags(flags *pflag.FlagSet) *inputFlags {
 	flags.Var(&in.skipRows, "skip-rows", "how many lines stand above the header")
 	flags.BoolVar(&in.read.NoHeader, "no-header", false, "the first row is data")
 	flags.StringVar(&in.read.EmptyRows, "empty-rows", "", "whether CSV rows with no value are rows of NULLs: `keep|skip`")
+	flags.BoolVar(&in.read.NoPathKeys, "no-path-keys", false, "key=value folders in the files' paths are not columns")
 	addValueFlags(flags, in.read)
 	flags.StringArrayVar(&in.types, "type", nil, "`COLUMN=TYPE` for a new column, rather than the type that its values suggest")
 	return in

@@ -1986,10 +1986,12 @@ func (x *Checksums) GetBlocks() []uint32 {
 
 // Adoption records that a table took in an existing object.
 type Adoption struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Snapshot      int64                  `protobuf:"varint,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
-	Size          int64                  `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
-	Version       string                 `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Snapshot int64                  `protobuf:"varint,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	Size     int64                  `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	Version  string                 `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
+	// How many rows the table took from it, if that is on record.
+	Rows          *int64 `protobuf:"varint,4,opt,name=rows,proto3,oneof" json:"rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2043,6 +2045,13 @@ func (x *Adoption) GetVersion() string {
 		return x.Version
 	}
 	return ""
+}
+
+func (x *Adoption) GetRows() int64 {
+	if x != nil && x.Rows != nil {
+		return *x.Rows
+	}
+	return 0
 }
 
 // Tag names a snapshot.
@@ -2416,11 +2425,13 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x05owned\x18\x03 \x01(\bR\x05owned\x12\x1c\n" +
 	"\tcondemned\x18\x04 \x01(\bR\tcondemned\"#\n" +
 	"\tChecksums\x12\x16\n" +
-	"\x06blocks\x18\x01 \x03(\aR\x06blocks\"T\n" +
+	"\x06blocks\x18\x01 \x03(\aR\x06blocks\"v\n" +
 	"\bAdoption\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\tR\aversion\"5\n" +
+	"\aversion\x18\x03 \x01(\tR\aversion\x12\x17\n" +
+	"\x04rows\x18\x04 \x01(\x03H\x00R\x04rows\x88\x01\x01B\a\n" +
+	"\x05_rows\"5\n" +
 	"\x03Tag\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\"3\n" +
@@ -2562,6 +2573,7 @@ func file_rlfs_records_v1_catalog_proto_init() {
 	file_rlfs_records_v1_catalog_proto_msgTypes[10].OneofWrappers = []any{}
 	file_rlfs_records_v1_catalog_proto_msgTypes[12].OneofWrappers = []any{}
 	file_rlfs_records_v1_catalog_proto_msgTypes[17].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -19,21 +19,3 @@ func isPaddedCount(column, numeral string) bool {
 func LosesZeros(c *schema.Column, text string) bool {
 	return hasLeadingZero(text) && schema.IsNumber(c) && strings.Trim(text, "0123456789") == "" && !isPaddedCount(c.Name, text)
 }
-
-// InferKey returns the type that holds every value of a key in paths.
-func InferKey(key string, values []string) *schema.Column {
-	var g guess
-	for _, text := range values {
-		_, isNumber := schema.ParseNumber(text)
-		isInteger := isNumber && !strings.ContainsAny(text, ".eE+")
-		switch {
-		case isInteger && (!isCode(text) || isPaddedCount(key, text)):
-			g.addNumber(1, text)
-		case text == "true" || text == "false":
-			g.addBoolean(1, text)
-		default:
-			g.addText(1, text, text)
-		}
-	}
-	return g.column()
-}

@@ -91,7 +91,7 @@ func TestTheTypesOfKeysInPaths(t *testing.T) {
 		{"n", "0 -5", "BIGINT"},
 		{"ok", "true false", "BOOLEAN"},
 	} {
-		if got := schema.TypeSQL(InferKey(c.key, strings.Fields(c.values))); got != c.want {
+		if got := schema.TypeSQL(InferKey(c.key, strings.Fields(c.values), Options{})); got != c.want {
 			t.Errorf("%s=%s: got %s, want %s", c.key, c.values, got, c.want)
 		}
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	Epoch string
 	// Types gives new columns, by name, other types than those that their values suggest.
 	Types map[string]string
+	// NoPathKeys is set if the key=value folders in a file's path are not columns.
+	NoPathKeys bool
 }
 
 const (

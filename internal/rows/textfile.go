@@ -123,3 +123,13 @@ func ignoreEOF(err error) error {
 	}
 	return err
 }
+
+// IsEmpty reports whether the file at a path has nothing but white space in it, compressed or not.
+func IsEmpty(path string) (empty bool, err error) {
+	err = textFile{path: path}.read(func(text *bufio.Reader) error {
+		head, err := text.Peek(headSize)
+		empty = len(head) < headSize && len(bytes.TrimSpace(head)) == 0
+		return ignoreEOF(err)
+	})
+	return empty, err
+}

@@ -112,6 +112,13 @@ func (l Location) Split() (Location, string) {
 	return l, name
 }
 
+// Top returns the whole bucket that holds l, and l's key in it.
+func (l Location) Top() (Location, string) {
+	key := l.path
+	l.path = ""
+	return l, key
+}
+
 // KeyOf returns the key under l of what String calls name, or false if that lies outside l.
 // The key is empty if name is l itself.
 func (l Location) KeyOf(name string) (string, bool) {

@@ -2,23 +2,20 @@ package plan
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/rows"
 	"github.com/rlfs/rlfs/internal/schema"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
 func (p *Plan) append(ctx context.Context, m *api.Append, inputs Inputs) error {
-	if m.Replace && m.ReplaceWhere != "" {
-		return fault.Usage.Errorf("--replace deletes every row, so it cannot go with --replace-where")
+	err := checkAppend(m)
+	if err != nil {
+		return err
 	}
 	files, err := p.open(ctx, m.Files, m.Read, inputs)
 	if err != nil {
@@ -28,58 +25,53 @@ func (p *Plan) append(ctx context.Context, m *api.Append, inputs Inputs) error {
 	if err != nil {
 		return err
 	}
+
 	if m.Replace {
 		t.did("replace")
 		err = p.clear(ctx, t)
+	} else {
+		err = p.followFolders(ctx, t, m, files, inputs.Places)
 	}
-	if err == nil {
-		files, err = p.skipAdopted(ctx, t, files)
-	}
-	if err != nil || len(files) == 0 {
+	if err != nil {
 		return err
 	}
-	if m.AddColumns {
-		if err := p.addColumnsOf(ctx, t, files); err != nil {
+	fresh, err := p.skipAdopted(ctx, t, files)
+	if err != nil {
+		return err
+	}
+	isRepeat := len(fresh) == 0 && len(files) > 0
+	if isRepeat {
+		return nil
+	}
+
+	added, err := p.ingest(ctx, t, fresh, m.AddColumns, inputs.Since)
+	if err != nil {
+		return err
+	}
+	if m.ReplaceWhere != "" {
+		err = p.makeRoom(ctx, t, m, added)
+		if err != nil {
 			return err
 		}
 	}
-	intakes, err := p.take(ctx, t, files, inputs.Since)
-	if err == nil && m.ReplaceWhere != "" {
-		t.did("replace")
-		_, err = p.deleteWhere(ctx, t, m.ReplaceWhere)
-	}
-	for _, intake := range intakes {
-		t.add(records.Origin_ORIGIN_INSERTED, intake.Files...)
-	}
+
+	t.add(records.Origin_ORIGIN_INSERTED, added...)
 	if !m.Replace && m.ReplaceWhere == "" {
 		t.did("append")
 	}
-	return err
+	return nil
 }
 
-// input is a file of a request, with its position there.
-type input struct {
-	stage.Input
-	position int
-}
-
-func (p *Plan) open(ctx context.Context, files []*api.File, read *api.ReadOptions, inputs Inputs) ([]input, error) {
-	options, err := ReadOptions(read)
-	if err != nil {
-		return nil, err
+func checkAppend(m *api.Append) error {
+	switch {
+	case m.Replace && m.ReplaceWhere != "":
+		return fault.Usage.Errorf("--replace deletes every row, so it cannot go with --replace-where")
+	case m.RefuseOutside && m.ReplaceWhere == "":
+		return fault.Usage.Errorf("--refuse-outside needs --replace-where, the condition that the new rows must meet")
+	case m.Sync && len(m.Folders) == 0:
+		return fault.Usage.Errorf("sync needs the folders that the table is to follow")
 	}
-	if len(files) == 0 {
-		return nil, fault.Usage.Errorf("there are no files to add")
-	}
-	opened, err := remember(p.memory, workKey{step: p.step, kind: "open"}, func() ([]input, error) {
-		opened := make([]input, len(files))
-		return opened, p.job.Each(ctx, "finding files", len(files), func(ctx context.Context, i int) (err error) {
-			opened[i].Input, err = inputs.Open(ctx, files[i])
-			opened[i].Options, opened[i].position = options, i
-			return err
-		})
-	})
-	return slices.Clone(opened), err
+	return nil
 }
 
 func (p *Plan) appendTarget(ctx context.Context, m *api.Append, files []input) (*table, error) {
@@ -88,182 +80,99 @@ func (p *Plan) appendTarget(ctx context.Context, m *api.Append, files []input) (
 		return nil, err
 	}
 	if b.isFree() && m.Create {
-		columns, err := p.describe(ctx, files, nil)
-		if err != nil {
-			return nil, err
-		}
-		return p.newTable(ctx, m.Table, columns, m.PartitionBy)
+		return p.tableFor(ctx, m, files)
 	}
+	if b.isFree() {
+		return nil, fault.NotFound.Errorf("there is no table %s; make it with rlfs create, or with rlfs append --create", b.name)
+	}
+
 	t, err := p.table(ctx, m.Table)
 	if err != nil || m.PartitionBy == "" {
 		return t, err
 	}
 	keys, err := schema.ParsePartitions(t.definition.Columns, m.PartitionBy)
-	if err == nil && !slices.EqualFunc(keys, t.definition.PartitionBy, schema.SameKey) {
-		err = fault.Invalid.Errorf("table %s is partitioned by %s, not by %s; change that with rlfs alter partition-by", t.name, schema.Partitions(t.definition), m.PartitionBy)
-	}
-	return t, err
-}
-
-// describe returns columns that hold the values of all the files.
-func (p *Plan) describe(ctx context.Context, files []input, known []*schema.Column) (columns []*schema.Column, err error) {
-	const atOnce = 256 // so that the columns of a million files are not all in memory
-	p.job.Begin("reading columns", int64(len(files)))
-	unknown, constants := schema.Varchar, map[string][]string{}
-	var constantNames []string
-	for chunk := range slices.Chunk(files, atOnce) {
-		each := make([][]*schema.Column, len(chunk))
-		err := p.job.Continue(ctx, len(chunk), func(ctx context.Context, i int) (err error) {
-			each[i], err = p.job.Describe(ctx, chunk[i].Input, known)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		for i, f := range chunk {
-			isText := !f.IsParquet()
-			if !schema.SameShape(columns, each[i]) {
-				columns = schema.Unify(columns, each[i], isText)
-			}
-			if !isText {
-				unknown = schema.Int32 // what DuckDB makes of Parquet's type for nothing but NULL
-			}
-			for _, c := range f.Constants {
-				if _, seen := constants[c.Column]; !seen {
-					constants[c.Column], constantNames = nil, append(constantNames, c.Column)
-				}
-				if c.Value != nil {
-					constants[c.Column] = append(constants[c.Column], *c.Value)
-				}
-			}
-		}
-	}
-	schema.TypeUnknown(columns, unknown)
-	for _, name := range constantNames {
-		if column := rows.InferKey(name, constants[name]); schema.Index(columns, name) < 0 {
-			column.Name, columns = name, append(columns, column)
-		}
-	}
-	schema.TypeUnknown(columns, schema.Varchar)
-	return columns, files[0].Options.Retype(columns)
-}
-
-func (p *Plan) addColumnsOf(ctx context.Context, t *table, files []input) error {
-	columns, err := p.describe(ctx, files, t.definition.Columns)
-	if err != nil {
-		return err
-	}
-	if definition := proto.CloneOf(t.definition); schema.AddMissing(definition, columns) {
-		t.did("add-column")
-		return p.redefine(ctx, t, definition)
-	}
-	return nil
-}
-
-// skipAdopted leaves out the objects that the table has taken in before, and notes the others.
-func (p *Plan) skipAdopted(ctx context.Context, t *table, files []input) (fresh []input, err error) {
-	for _, f := range files {
-		object := f.Object()
-		if object == nil {
-			fresh = append(fresh, f)
-			continue
-		}
-		earlier := t.adoptions[object.Name]
-		if earlier == nil && t.base != nil && t.adoptedSince == nil {
-			if earlier, err = p.catalog.Adoption(ctx, t.base, object.Name); err != nil {
-				return nil, err
-			}
-		}
-		if earlier == nil {
-			t.adopt(object.Name, &records.Adoption{Size: object.Size, Version: object.Version})
-			fresh = append(fresh, f)
-		} else if earlier.Size != object.Size || earlier.Version != object.Version {
-			return nil, fault.Invalid.Errorf("%s has changed since snapshot %d took it into table %s; adopted files must never change, so adopt them all afresh with --replace",
-				f.Name, earlier.Snapshot, t.name)
-		}
-	}
-	if skipped := len(files) - len(fresh); skipped > 0 {
-		p.job.Notice("skipped %d files that table %s has already", skipped, t.name)
-	}
-	return fresh, nil
-}
-
-func (t *table) adopt(object string, adoption *records.Adoption) {
-	if t.adoptions == nil {
-		t.adoptions = map[string]*records.Adoption{}
-	}
-	t.adoptions[object] = adoption
-}
-
-// taken is an input as files of a table, as the table was defined then.
-type taken struct {
-	stage.Intake
-	definition *schema.Definition
-}
-
-// take gives inputs a table's shape. An input that was sent before an alter which it does not fit,
-// or was checked before one, is taken as the table was then, and altered too.
-func (p *Plan) take(ctx context.Context, t *table, files []input, since int64) ([]stage.Intake, error) {
-	earlier, err := p.definitionAt(ctx, t, since)
 	if err != nil {
 		return nil, err
 	}
-	// Columns that this plan has added may get other ids in another attempt.
-	key := p.key(t, "take", nil)
-	lasting := key
-	if t.base != nil && t.definition == t.baseDefinition {
-		lasting.definition = fmt.Sprint("table ", t.base.ID)
+	if !slices.EqualFunc(keys, t.definition.PartitionBy, schema.SameKey) {
+		return nil, fault.Invalid.Errorf("table %s is partitioned by %s, not by %s; change that with rlfs alter partition-by", t.name, schema.Partitions(t.definition), m.PartitionBy)
 	}
-	key.kind = "catch up"
-	intakes := make([]stage.Intake, len(files))
-	return intakes, p.job.Each(ctx, "checking files", len(files), func(ctx context.Context, i int) error {
-		first, err := remember(p.memory, lasting.of(files[i].position), func() (taken, error) {
-			intake, err := p.job.Take(ctx, files[i].Input, t.definition)
-			if fault.Invalid.Is(err) && earlier != nil {
-				if intake, err := p.job.Take(ctx, files[i].Input, earlier); err == nil {
-					return taken{intake, earlier}, nil
-				}
-			}
-			return taken{intake, t.definition}, err
-		})
-		if err != nil {
-			return err
+	return t, nil
+}
+
+// tableFor makes a table with the columns of some files.
+func (p *Plan) tableFor(ctx context.Context, m *api.Append, files []input) (*table, error) {
+	if len(files) == 0 {
+		return nil, fault.Invalid.Errorf("every file is empty, so there are no columns to make a table of; make it with rlfs create")
+	}
+	columns, err := p.describe(ctx, files, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	t, err := p.newTable(ctx, m.Table, columns, m.PartitionBy)
+	if err != nil {
+		return nil, err
+	}
+	if m.PartitionBy == "" && files[0].Object() != nil {
+		p.partitionAsFolders(t, files)
+	}
+	return t, nil
+}
+
+// ingest returns inputs as files of a table, which it first gives the columns that they need.
+func (p *Plan) ingest(ctx context.Context, t *table, files []input, addColumns bool, since int64) (added []*stage.File, err error) {
+	err = p.fitColumns(ctx, t, files, addColumns)
+	if err != nil {
+		return nil, err
+	}
+	intakes, err := p.take(ctx, t, files, since)
+	if err != nil {
+		return nil, err
+	}
+
+	for i, intake := range intakes {
+		added = append(added, intake.Files...)
+		if object := files[i].Object(); object != nil {
+			t.adoptions[object.Name].Rows = new(stage.ShapeOf(t.definition, intake.Files...).Rows)
 		}
-		intakes[i].Given = maps.Clone(first.Given)
-		intakes[i].Files, err = remember(p.memory, key.of(files[i].position), func() ([]*stage.File, error) {
-			return p.catchUp(ctx, first.Files, first.definition, t.definition, files[i].Object() == nil)
+	}
+	return added, nil
+}
+
+// makeRoom deletes the rows that the new ones replace. New rows that the same condition does not match
+// are nearly always the wrong file, and running the command again would double them.
+func (p *Plan) makeRoom(ctx context.Context, t *table, m *api.Append, added []*stage.File) error {
+	t.did("replace")
+	selector, err := p.selector(ctx, t, m.ReplaceWhere)
+	if err != nil {
+		return err
+	}
+
+	key, inside := p.key(t, "inside", nil), make([]int64, len(added))
+	err = p.job.Each(ctx, "checking rows", len(added), func(ctx context.Context, i int) (err error) {
+		inside[i], err = remember(p.memory, key.of(added[i]), func() (int64, error) {
+			return p.job.Count(ctx, added[i], t.definition.Columns, selector)
 		})
 		return err
 	})
-}
+	if err != nil {
+		return err
+	}
 
-// definitionAt returns a table's definition at an earlier snapshot, if that was another than now.
-func (p *Plan) definitionAt(ctx context.Context, t *table, snapshot int64) (*schema.Definition, error) {
-	if t.base == nil || t.definition != t.baseDefinition || t.base.ColumnsChanged <= snapshot || snapshot < p.catalog.Head.Oldest {
-		return nil, nil
+	total := stage.ShapeOf(t.definition, added...).Rows
+	outside := total
+	for _, count := range inside {
+		outside -= count
 	}
-	state, err := p.catalog.Table(ctx, t.base.ID, snapshot)
-	if err != nil || state == nil {
-		return nil, err
+	if outside > 0 && m.RefuseOutside {
+		return fault.Invalid.Errorf("%d of the %d new rows do not match --replace-where %q; check the files and the condition", outside, total, names.Abbreviate(m.ReplaceWhere))
 	}
-	return p.catalog.Definition(ctx, state.ID, state.Definition)
-}
+	if outside > 0 {
+		p.job.Notice("%d of the %d new rows do not match --replace-where %q, so they are added beside what was there; rlfs revert undoes that, and --refuse-outside would refuse it",
+			outside, total, names.Abbreviate(m.ReplaceWhere))
+	}
 
-// catchUp brings new rows from one of a table's definitions to a later one.
-func (p *Plan) catchUp(ctx context.Context, files []*stage.File, from, to *schema.Definition, split bool) ([]*stage.File, error) {
-	sameColumns := schema.SameColumns(from.Columns, to.Columns)
-	if sameColumns && slices.EqualFunc(from.PartitionBy, to.PartitionBy, schema.SameKey) {
-		return files, nil
-	}
-	return p.job.Step(ctx, func(step *stage.Job) (current []*stage.File, err error) {
-		if current = files; !sameColumns {
-			if current, err = step.Evolve(ctx, files, from.Columns, to.Columns); err != nil {
-				return nil, err
-			}
-		}
-		if err := step.CheckNotNull(ctx, current, to.Columns); err != nil || !split {
-			return current, err
-		}
-		return step.Split(ctx, current, to)
-	})
+	_, err = p.deleteSelected(ctx, t, selector)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/rows"
+	"github.com/rlfs/rlfs/internal/store"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
@@ -14,6 +15,8 @@ import (
 type Inputs struct {
 	// Open finds a file.
 	Open func(context.Context, *api.File) (stage.Input, error)
+	// Places are where adopted files may be looked for.
+	Places *store.Places
 	// Since is the head when the first of them began to arrive.
 	Since int64
 }
@@ -88,6 +91,8 @@ func ReadOptions(read *api.ReadOptions) (rows.Options, error) {
 		TimeZone:  read.GetTimeZone(),
 		Epoch:     read.GetEpoch(),
 		Types:     read.GetTypes(),
+
+		NoPathKeys: read.GetNoPathKeys(),
 	}
 	if read != nil && read.SkipRows != nil {
 		options.SkipRows = new(int(*read.SkipRows))

@@ -137,7 +137,7 @@ func (p *Plan) table(ctx context.Context, text string) (*table, error) {
 }
 
 func noTable(name names.Table) error {
-	return fault.NotFound.Errorf("there is no table %s; make it with rlfs create, or with rlfs append --create", name)
+	return fault.NotFound.Errorf("there is no table %s; rlfs status lists those that there are", name)
 }
 
 func (p *Plan) checkUnchanged(state *catalog.Table) error {

@@ -74,23 +74,37 @@ func (p *Plan) expression(ctx context.Context, t *table, text string) (query *en
 func tableAlias(t *table, rows string) string { return rows + " AS " + names.Identifier(t.name.Name) }
 
 func (p *Plan) deleteWhere(ctx context.Context, t *table, where string) ([]removal, error) {
+	selector, err := p.selector(ctx, t, where)
+	if err != nil {
+		return nil, err
+	}
+	return p.deleteSelected(ctx, t, selector)
+}
+
+func (p *Plan) deleteSelected(ctx context.Context, t *table, selector stage.Selector) ([]removal, error) {
+	members, err := p.members(ctx, t, selector.Condition)
+	if err != nil {
+		return nil, err
+	}
+	return p.cut(ctx, t, members, selector)
+}
+
+// selector picks the rows that match a user's condition.
+func (p *Plan) selector(ctx context.Context, t *table, where string) (stage.Selector, error) {
 	if strings.TrimSpace(where) == "" {
-		return nil, fault.Usage.Errorf("a condition is needed; for every row, write --where true")
+		return stage.Selector{}, fault.Usage.Errorf("a condition is needed; for every row, write --where true")
 	}
 	predicate, err := p.expression(ctx, t, where)
 	if err != nil {
-		return nil, err
+		return stage.Selector{}, err
 	}
 	condition, err := p.job.Planner.Condition(ctx, t.name.Name, t.definition.Columns, predicate.SQL)
 	if err != nil {
-		return nil, fmt.Errorf("table %s, in %q: %w", t.name, names.Abbreviate(where), err)
+		return stage.Selector{}, fmt.Errorf("table %s, in %q: %w", t.name, names.Abbreviate(where), err)
 	}
-	members, err := p.members(ctx, t, condition)
-	if err != nil {
-		return nil, err
-	}
+
 	everything := predicate.Everything || predicate.Words[names.Fold(t.name.Name)]
-	return p.cut(ctx, t, members, stage.Selector{
+	return stage.Selector{
 		Condition: condition,
 		Reads:     func(c *schema.Column) bool { return everything || predicate.Words[names.Fold(c.Name)] },
 		Pick: func(_ *engine.Session, rows, number string) (string, error) {
@@ -100,7 +114,7 @@ func (p *Plan) deleteWhere(ctx context.Context, t *table, where string) ([]remov
 			}
 			return "SELECT " + number + " FROM " + tableAlias(t, rows) + " WHERE " + predicate.SQL, nil
 		},
-	})
+	}, nil
 }
 
 func columnList(columns []*schema.Column, prefix string) string {

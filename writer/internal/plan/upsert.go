@@ -26,9 +26,10 @@ func (p *Plan) upsert(ctx context.Context, m *api.Upsert, inputs Inputs) error {
 		return err
 	}
 	t, err := p.table(ctx, m.Table)
-	if err == nil && m.AddColumns {
-		err = p.addColumnsOf(ctx, t, files)
+	if err != nil {
+		return err
 	}
+	err = p.fitColumns(ctx, t, files, m.AddColumns)
 	if err != nil {
 		return err
 	}

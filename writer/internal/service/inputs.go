@@ -69,7 +69,7 @@ func (s *Service) expireUploads() {
 // claimInputs takes a request's uploads for it alone.
 func (s *Service) claimInputs(j *job, r *api.CommitRequest) (inputs plan.Inputs, release func()) {
 	claimed := map[string]*upload{}
-	inputs.Since = math.MaxInt64
+	inputs.Since, inputs.Places = math.MaxInt64, s.Places
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range r.Files() {
@@ -97,12 +97,12 @@ func (s *Service) claimInputs(j *job, r *api.CommitRequest) (inputs plan.Inputs,
 			if in.Name = cmp.Or(in.Name, source.Object); store.IsOutside(source.Object) || store.CheckKey(source.Object) != nil {
 				return in, fault.Invalid.Errorf("%q is not a key under the root", source.Object)
 			}
-			in.File, err = s.register(ctx, j, source.Object, file.GcMayDelete)
+			in.File, err = s.register(ctx, j, source.Object, file)
 		case *api.File_Url:
 			if in.Name = cmp.Or(in.Name, source.Url); !store.IsOutside(source.Url) {
 				return in, fault.Usage.Errorf("%q is neither an absolute path nor a URL", source.Url)
 			}
-			in.File, err = s.register(ctx, j, source.Url, false)
+			in.File, err = s.register(ctx, j, source.Url, file)
 		default:
 			err = fault.Usage.Errorf("a file needs an upload, data, an object or a url; the writer never opens a client's path")
 		}
@@ -116,7 +116,7 @@ func (s *Service) claimInputs(j *job, r *api.CommitRequest) (inputs plan.Inputs,
 }
 
 // register pins an existing object by its size and version.
-func (s *Service) register(ctx context.Context, j *job, name string, gcMayDelete bool) (*stage.File, error) {
+func (s *Service) register(ctx context.Context, j *job, name string, file *api.File) (*stage.File, error) {
 	objects, key, err := s.Places.Find(name)
 	if err != nil {
 		return nil, fault.Invalid.Errorf("%w", err)
@@ -126,6 +126,8 @@ func (s *Service) register(ctx context.Context, j *job, name string, gcMayDelete
 	}
 	info, err := objects.Stat(ctx, key)
 	switch {
+	case errors.Is(err, store.ErrSize) && file.MayBeEmpty:
+		return &stage.File{}, nil
 	case errors.Is(err, store.ErrSize):
 		return nil, fault.Invalid.Errorf("%s: it is empty (0 bytes), and a Parquet file never is", name)
 	case errors.Is(err, store.ErrNotFound):
@@ -133,7 +135,7 @@ func (s *Service) register(ctx context.Context, j *job, name string, gcMayDelete
 	case err == nil && info.Version == "":
 		return nil, fault.Invalid.Errorf("%s: the store gives it no ETag, so a change to it could not be noticed; append a copy instead", name)
 	}
-	return j.Register(name, info, gcMayDelete), err
+	return j.Register(name, info, file.GcMayDelete), err
 }
 
 // allow adds to the places that the writer may read, at the word of a client who is the same user.

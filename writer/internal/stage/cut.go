@@ -47,11 +47,48 @@ type cutting struct {
 // Cut divides a file of a table. Row groups that lose no row, or all of them, keep their bytes;
 // only the others are rewritten.
 func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, selector Selector) (cut Cut, err error) {
-	parsed, err := j.labelled(ctx, f, columns)
-	if err != nil {
+	c, err := j.newCutting(ctx, f, columns, selector)
+	if err != nil || len(c.candidates) == 0 {
 		return cut, err
 	}
-	c := cutting{Selector: selector, file: f, parsed: parsed, columns: columns}
+
+	_, err = j.Step(ctx, func(step *Job) ([]*File, error) {
+		c.Job = step
+		err := j.Engine.With(ctx, func(s *engine.Session) (err error) {
+			cut.Picked, err = c.pick(ctx, s)
+			if err != nil || cut.Picked == 0 || cut.Picked == f.Rows {
+				return err
+			}
+			return c.divide(ctx, s, &cut)
+		})
+		return slices.Concat(cut.Kept, cut.Removed), err
+	})
+	return cut, err
+}
+
+// Count returns how many of a file's rows a selector picks.
+func (j *Job) Count(ctx context.Context, f *File, columns []*schema.Column, selector Selector) (count int64, err error) {
+	c, err := j.newCutting(ctx, f, columns, selector)
+	if err != nil || len(c.candidates) == 0 {
+		return 0, err
+	}
+
+	c.Job = j.newStep()
+	defer c.Job.Close()
+	err = j.Engine.With(ctx, func(s *engine.Session) (err error) {
+		count, err = c.pick(ctx, s)
+		return err
+	})
+	return count, err
+}
+
+func (j *Job) newCutting(ctx context.Context, f *File, columns []*schema.Column, selector Selector) (*cutting, error) {
+	parsed, err := j.labelled(ctx, f, columns)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &cutting{Selector: selector, file: f, parsed: parsed, columns: columns}
 	hasNaN := knownNaNs(f.Stats)
 	for g, group := range parsed.Groups {
 		stats := parsed.Stats(group)
@@ -64,20 +101,7 @@ func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, select
 			c.candidates = append(c.candidates, g)
 		}
 	}
-	if len(c.candidates) == 0 {
-		return cut, nil
-	}
-	_, err = j.Step(ctx, func(step *Job) ([]*File, error) {
-		c.Job = step
-		err := j.Engine.With(ctx, func(s *engine.Session) (err error) {
-			if cut.Picked, err = c.pick(ctx, s); err != nil || cut.Picked == 0 || cut.Picked == f.Rows {
-				return err
-			}
-			return c.divide(ctx, s, &cut)
-		})
-		return slices.Concat(cut.Kept, cut.Removed), err
-	})
-	return cut, err
+	return c, nil
 }
 
 // groups returns row groups, and the number that the first row of each has in a file of just them.

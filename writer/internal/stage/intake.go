@@ -20,7 +20,7 @@ import (
 type Input struct {
 	Name string
 	File *File
-	// Constants are columns that the file lacks.
+	// Constants are the keys in the file's path, outermost first.
 	Constants []*api.Constant
 	Options   rows.Options
 }
@@ -28,6 +28,15 @@ type Input struct {
 // Object returns the object of a file that is used where it is, and so is read no further than it
 // must be. It is nil for an upload.
 func (in Input) Object() *records.ObjectUse { return in.File.parts[0].object }
+
+// IsEmpty reports whether an input has no bytes, or is text with nothing in it.
+func (in Input) IsEmpty() (bool, error) {
+	if in.File.Size == 0 || in.Object() != nil {
+		return in.File.Size == 0, nil
+	}
+	empty, err := rows.IsEmpty(in.File.parts[0].path)
+	return empty, in.blame(err)
+}
 
 // IsParquet reports whether an input is to be read as Parquet: by its first or last bytes, or because
 // its name or the options promise it.
@@ -83,25 +92,40 @@ type Intake struct {
 }
 
 // Take checks an input against a table, by the names of its columns, and gives it the table's shape.
-func (j *Job) Take(ctx context.Context, in Input, definition *schema.Definition) (intake Intake, err error) {
-	constants := map[int64]*string{}
-	for _, constant := range in.Constants {
-		at := schema.Index(definition.Columns, constant.Column)
-		if at < 0 {
-			return intake, in.blame(fmt.Errorf("in its path, %w", rows.ExtraColumn(constant.Column, definition.Columns)))
-		}
-		constants[definition.Columns[at].Id] = constant.Value
-	}
-	intake.Given = map[int64]bool{}
-	for id := range constants {
-		intake.Given[id] = true
-	}
-	take := (*Job).takeText
-	if in.IsParquet() {
-		take = (*Job).takeParquet
-	}
-	intake.Files, err = j.Step(ctx, func(step *Job) ([]*File, error) { return take(step, ctx, in, definition, constants, intake.Given) })
+func (j *Job) Take(ctx context.Context, in Input, definition *schema.Definition) (Intake, error) {
+	intake, err := j.take(ctx, in, definition)
 	return intake, in.blame(err)
+}
+
+func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition) (intake Intake, err error) {
+	keys, err := j.pathKeys(in, definition.Columns)
+	if err != nil {
+		return intake, err
+	}
+	constants := map[int64]*string{}
+	for _, key := range keys {
+		constants[key.column.Id] = key.text()
+	}
+
+	intake.Given = map[int64]bool{}
+	intake.Files, err = j.Step(ctx, func(step *Job) ([]*File, error) {
+		if in.IsParquet() {
+			return step.takeParquet(ctx, in, definition, constants, intake.Given)
+		}
+		return step.takeText(ctx, in, definition, constants, intake.Given)
+	})
+	if err != nil {
+		return intake, blameKey(err, keys)
+	}
+
+	for _, key := range keys {
+		err = j.remarkOnKey(ctx, in, key, intake, definition.Columns)
+		if err != nil {
+			return intake, err
+		}
+		intake.Given[key.column.Id] = true
+	}
+	return intake, nil
 }
 
 func (j *Job) takeText(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given map[int64]bool) ([]*File, error) {

@@ -1,0 +1,88 @@
+package hive
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The endings of Parquet files, and of all that can be appended.
+var (
+	ParquetEndings = []string{".parquet", ".parq", ".pq"}
+	AllEndings     = append([]string{".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"}, ParquetEndings...)
+)
+
+// successMarker is the file that Hadoop's and Spark's jobs write last.
+const successMarker = "_SUCCESS"
+
+// ending is that of a file's name, compression aside.
+func ending(name string) string {
+	name = strings.ToLower(name)
+	name = strings.TrimSuffix(name, ".gz")
+	name = strings.TrimSuffix(name, ".zst")
+	return path.Ext(name)
+}
+
+// isHidden is Hadoop's rule for what a folder's reader passes over.
+func isHidden(relative string) bool {
+	for part := range strings.SplitSeq(relative, "/") {
+		isKey := strings.Contains(part, "=")
+		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !isKey {
+			return true
+		}
+	}
+	return false
+}
+
+// marker matches what jobs leave beside their parts to track their own work.
+var marker = regexp.MustCompile(`^(_SUCCESS|_temporary|_metadata|_common_metadata|_(started|committed)_.*|.*\.crc|.*_\$folder\$)$`)
+
+// sidecar matches the files that describe an export. Only the last group is ever CSV, as Athena's is,
+// since a "manifest.csv" is more likely a ship's.
+var sidecar = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
+	`.*manifest(\.json|\.checksum)?`,
+	`manifest-(summary|files)\.(json|md5|checksum)`,
+	`export_(tables_)?info_.*\.json`,
+	`(.*[._-])?(schema|metadata)\.json|datapackage\.json|.*\.metadata`,
+	`readme|license|success|done|(md5|sha\d+)sums|checksums`,
+	`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}-manifest\.csv`,
+}, "|") + `)$`)
+
+// WithoutSidecars leaves out of several paths, as a shell's * gives them, those that only stand beside
+// data. If there are no others, they are what the user meant.
+func WithoutSidecars[T any](given []T, pathOf func(T) string) (data []T, notices []string) {
+	var described []string
+	for _, item := range given {
+		name := path.Base(pathOf(item))
+		switch {
+		case marker.MatchString(name):
+		case sidecar.MatchString(name):
+			described = append(described, pathOf(item))
+		default:
+			data = append(data, item)
+		}
+	}
+
+	if len(data) == 0 {
+		return slices.Clone(given), nil
+	}
+	return data, sidecarNotices(described)
+}
+
+func sidecarNotices(paths []string) []string {
+	if len(paths) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("passed over %s, named like a manifest or another description of the data; if it holds rows, load it by itself", List(paths))}
+}
+
+// List names a few of many files.
+func List(paths []string) string {
+	const most = 3
+	if len(paths) <= most {
+		return strings.Join(paths, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+}

@@ -1,0 +1,159 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/rows"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// pathKey is a key=value folder in an input's path, as one of a table's columns.
+type pathKey struct {
+	*api.Constant
+	column *schema.Column
+	// value is nil for NULL. If unfit is set, the column cannot hold the value.
+	value schema.Key
+	unfit error
+}
+
+func (k pathKey) String() string { return segment(k.Constant) }
+
+func segment(constant *api.Constant) string {
+	if constant.Value == nil {
+		return constant.Column + "=" + names.HiveNull
+	}
+	return constant.Column + "=" + names.Abbreviate(*constant.Value)
+}
+
+// text is the value as schema.ParseValue reads it. An unfit one fails there, if a row needs it.
+func (k pathKey) text() *string {
+	switch {
+	case k.unfit != nil:
+		return k.Value
+	case k.value == nil:
+		return nil
+	}
+	return new(schema.Format(k.column, k.value))
+}
+
+// pathKeys matches the keys in an input's path with a table's columns. Of two with one name, the inner counts.
+func (j *Job) pathKeys(in Input, columns []*schema.Column) (keys []pathKey, err error) {
+	positions := map[*schema.Column]int{}
+	for _, constant := range in.Constants {
+		at := schema.Index(columns, constant.Column)
+		if at < 0 {
+			err = j.passOver(constant, columns)
+			if err != nil {
+				return nil, err
+			}
+			continue
+		}
+
+		key := readKey(constant, columns[at], in.Options)
+		outer, isRepeated := positions[key.column]
+		if !isRepeated {
+			positions[key.column] = len(keys)
+			keys = append(keys, key)
+			continue
+		}
+		if keys[outer].GetValue() != key.GetValue() {
+			j.Notice("%s: its path has both %s and %s; the second counts", in.Name, keys[outer], key)
+		}
+		keys[outer] = key
+	}
+	return keys, nil
+}
+
+func readKey(constant *api.Constant, column *schema.Column, options rows.Options) pathKey {
+	key := pathKey{Constant: constant, column: column}
+	switch {
+	case constant.Value == nil:
+	case schema.IsNested(column):
+		key.unfit = errors.New("a path cannot give a value of type " + schema.TypeSQL(column))
+	default:
+		key.value, key.unfit = rows.KeyValue(column, *constant.Value, options)
+	}
+	return key
+}
+
+// passOver deals with a key that is not among a table's columns.
+func (j *Job) passOver(constant *api.Constant, columns []*schema.Column) error {
+	switch constant.Scope {
+	case api.KeyScope_KEY_SCOPE_INNER:
+		return fault.Invalid.Errorf("its path has the key %s, and the table has no such column (it has %s); pass --add-columns to keep it, or --no-path-keys to leave it out",
+			names.Abbreviate(constant.Column), schema.NameList(columns))
+	case api.KeyScope_KEY_SCOPE_PARENT:
+		j.Notice("the key %s in the path is left out, since the table has no such column; --add-columns would keep it", names.Abbreviate(constant.Column))
+	default:
+	}
+	return nil
+}
+
+// blameKey puts an error down to the path, if it is that of a key's value which a row needed.
+func blameKey(err error, keys []pathKey) error {
+	for _, key := range keys {
+		if key.unfit != nil && fault.Invalid.Is(err) && mentions(err, key) {
+			return fault.Invalid.Errorf("its path has %s, but %w; rename the folder, or pass --no-path-keys", key, key.unfit)
+		}
+	}
+	return err
+}
+
+func mentions(err error, key pathKey) bool {
+	return strings.Contains(err.Error(), fmt.Sprintf("column %s: %q", key.column.Name, names.Abbreviate(key.GetValue())))
+}
+
+// remarkOnKey tells the user if a key has lost something, or if the input's own values are others.
+func (j *Job) remarkOnKey(ctx context.Context, in Input, key pathKey, intake Intake, columns []*schema.Column) error {
+	if !intake.Given[key.column.Id] {
+		if rows.LosesZeros(key.column, key.GetValue()) {
+			j.Notice("%s in the path loses its leading zeros, since the column is %s", key, schema.TypeSQL(key.column))
+		}
+		if rows.AssumesUTC(key.column, key.GetValue(), in.Options) {
+			j.Notice("the times under %s= in the path have no offset, and are taken as UTC; --time-zone says otherwise", key.Column)
+		}
+		return nil
+	}
+
+	var differing int64
+	for _, f := range intake.Files {
+		count, err := j.countDiffering(ctx, f, key, columns)
+		if err != nil {
+			return err
+		}
+		differing += count
+	}
+	if differing > 0 {
+		j.Notice("%s: its path says %s, but %d of its rows have another %s; the file's own values are kept", in.Name, key, differing, key.column.Name)
+	}
+	return nil
+}
+
+// countDiffering reads the column only if the stats do not show that every row has the key's value.
+func (j *Job) countDiffering(ctx context.Context, f *File, key pathKey, columns []*schema.Column) (int64, error) {
+	if key.unfit != nil {
+		return f.Rows, nil
+	}
+	byValue := schema.Partition{PartitionKey: &records.PartitionKey{Transform: schema.Identity}, Column: key.column}
+	only, isUniform := byValue.FromStats(schema.StatsOf(f.Stats, key.column.Id), f.Rows)
+	if isUniform && (only == nil) == (key.value == nil) && bytes.Equal(only, key.value) {
+		return 0, nil
+	}
+
+	differs := names.Identifier(key.column.Name) + " IS DISTINCT FROM " + schema.DefaultSQL(key.column, key.text())
+	return j.Count(ctx, f, columns, Selector{
+		Reads: func(c *schema.Column) bool { return c == key.column },
+		Pick: func(_ *engine.Session, rows, number string) (string, error) {
+			return "SELECT " + number + " FROM " + rows + " WHERE " + differs, nil
+		},
+	})
+}
