@@ -37,6 +37,8 @@ type Footer struct {
 	leaves int
 	// irregular is set if some reader would stumble over the footer as it is.
 	irregular bool
+	// misleading is set if the footer has undefined bounds, which Groups lack.
+	misleading bool
 }
 
 // Group is a row group that has rows.
@@ -124,14 +126,7 @@ func parse(data []byte, fileSize int64) (*Footer, error) {
 	if err := f.readSchema(); err != nil {
 		return nil, err
 	}
-	for order := range meta.list(fileColumnOrders) {
-		if f.orders = append(f.orders, order); len(f.orders) > f.leaves {
-			break
-		}
-	}
-	if len(f.orders) != f.leaves {
-		f.orders = nil
-	}
+	f.readOrders()
 	for encoded := range meta.list(fileGroups) {
 		if err := f.readGroup(parseObject(encoded)); err != nil {
 			return nil, err
@@ -194,6 +189,10 @@ func (f *Footer) readChunk(encoded []byte, leaf schema.Path, rows int64) (chunk,
 	}
 	if codec := meta.intOr(metaCodec, 0); codec == codecHadoopLZ4 || codec == codecLZO { // many readers lack them
 		form.standard = false
+	}
+	if sound, changed := f.withoutUndefinedBounds(fields, meta, leaf.Column()); changed {
+		c.encoded = sound.encode()
+		f.misleading = true
 	}
 	return c, nil
 }

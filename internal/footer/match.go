@@ -55,7 +55,7 @@ func sameBytes(from, to *schema.Column) bool {
 
 // Fits reports whether the file, as it is, can be a file of a table with these columns.
 func (f *Footer) Fits(columns []*schema.Column) bool {
-	if f.irregular || !schema.SameColumns(f.Columns, columns) || !f.hasPlainMetadata() {
+	if f.irregular || f.misleading || !schema.SameColumns(f.Columns, columns) || !f.hasPlainMetadata() {
 		return false
 	}
 	for i, c := range f.Columns {

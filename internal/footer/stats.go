@@ -75,14 +75,8 @@ func (f *Footer) columnStats(path schema.Path, groups []Group) *records.ColumnSt
 
 func (f *Footer) bounds(c *schema.Column, stats object) (low, high schema.Key) {
 	shape := f.forms[c]
-	if f.orders != nil {
-		if order := parseObject(f.orders[shape.leaf]); !order.has(orderOfType) && !order.has(orderTotal) {
-			return nil, nil
-		}
-	}
 	least, most := stats.bytes(statsMin), stats.bytes(statsMax)
-	// The older fields were compared as signed numbers or signed bytes, whatever the type.
-	if least == nil && most == nil && shape.physical != typeBytes && shape.physical != typeFixed && !schema.IsUnsigned(c) {
+	if least == nil && most == nil && f.sortsAsSigned(c) {
 		least, most = stats.bytes(statsOldMin), stats.bytes(statsOldMax)
 	}
 	return decodePlain(c, shape.physical, least), decodePlain(c, shape.physical, most)
