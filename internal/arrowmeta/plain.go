@@ -1,14 +1,9 @@
 package arrowmeta
 
-import "encoding/binary"
-
 // IsPlain reports whether a schema message has only types that follow from their Parquet types.
 func IsPlain(message []byte) (plain bool) {
 	defer func() { plain = recover() == nil && plain }()
-	if binary.LittleEndian.Uint32(message) == continuation {
-		message = message[4:]
-	}
-	return root(message[4:]).child(messageHeader).each(schemaFields, isPlainField)
+	return schemaOf(message).each(schemaFields, isPlainField)
 }
 
 func isPlainField(field table) bool {
@@ -19,7 +14,11 @@ func isPlainField(field table) bool {
 func hasPlainType(field table) bool {
 	const days, seconds, millis = 0, 0, 1
 	switch details := field.child(fieldType); field.GetByteSlot(slot(fieldTypeKind), 0) {
-	case typeInt, typeFloat, typeBinary, typeText, typeBool, typeTime, typeList, typeStruct, typeMap, typeLargeBinary, typeLargeText, typeLargeList:
+	case typeInt:
+		return details.GetInt32Slot(slot(typeIntBits), 0) <= 64
+	case typeTime:
+		return details.GetInt16Slot(slot(typeUnit), millis) != seconds
+	case typeFloat, typeBinary, typeText, typeBool, typeList, typeStruct, typeMap, typeLargeBinary, typeLargeText, typeLargeList:
 		return true
 	case typeDecimal:
 		return details.GetInt32Slot(slot(typeDecimalBits), 128) == 128

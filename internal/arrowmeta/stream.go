@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 
@@ -18,6 +19,14 @@ const (
 )
 
 var errMetadata = errors.New("a message's metadata is damaged, over the limit of 16 MiB, or nested deeper than the limit of 64")
+
+// fileMagic is how Arrow's file format begins, where a stream has a length.
+const fileMagic = "ARRO"
+
+// Refusal is the error for input that is sound, but of a kind that cannot be read.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
 
 // Checked passes an IPC stream on, and fails at the first message whose metadata is not safe to decode.
 // It never reads past the message that is asked for, so a live feed is not kept waiting.
@@ -56,17 +65,43 @@ func (c *checked) next() error {
 	if err != nil {
 		return err
 	}
+
 	size := int64(binary.LittleEndian.Uint32(length))
-	if size == 0 { // the stream's end
+	switch {
+	case size == 0: // the stream's end
 		return nil
-	} else if size > maxMetadata {
+	case string(length) == fileMagic:
+		return Refusal("the input is an Arrow file, not a stream; write it with pyarrow's ipc.new_stream or Polars' write_ipc_stream")
+	case size > maxMetadata:
 		return errMetadata
 	}
+
 	message, err := c.take(size)
-	if err == nil {
-		c.body.N, err = c.bodyLength(message)
+	if err != nil {
+		return err
 	}
-	return err
+	c.body.N, err = c.bodyLength(message)
+	if err != nil {
+		return err
+	}
+
+	if envelope := root(message); envelope.GetByteSlot(slot(messageKind), 0) != kindSchema {
+		return nil
+	}
+	fields, _ := Fields(c.head.Bytes()) // arrow-go reports a schema that is damaged
+	return refuseWideIntegers(fields)
+}
+
+// refuseWideIntegers names the column, which arrow-go's own refusal does not.
+func refuseWideIntegers(fields []Field) error {
+	if at := slices.IndexFunc(fields, Field.holdsWideIntegers); at >= 0 {
+		return Refusal("column " + fields[at].Name + " holds Polars' 128-bit integers, which Arrow does not define; cast it to Decimal(38, 0)")
+	}
+	return nil
+}
+
+func (f Field) holdsWideIntegers() bool {
+	return f.Type == Int128 || f.Type == Uint128 || slices.ContainsFunc(f.Children, Field.holdsWideIntegers)
 }
 
 func (c *checked) take(count int64) ([]byte, error) {

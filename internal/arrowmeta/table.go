@@ -12,6 +12,7 @@ const (
 	pairKey, pairValue                                                                 = 0, 1
 	dictionaryID, dictionaryData, batchVariadicCounts                                  = 0, 1, 4
 	typeUnit, typeZone, typeDecimalBits, typeIDs                                       = 0, 1, 2, 1
+	typeIntBits, typeIntSigned, dictionaryOrdered                                      = 0, 1, 2
 )
 
 // Members of the MessageHeader and Type unions.
@@ -20,6 +21,7 @@ const (
 	typeInt, typeFloat, typeBinary, typeText, typeBool, typeDecimal, typeDate   = 2, 3, 4, 5, 6, 7, 8
 	typeTime, typeTimestamp, typeList, typeStruct, typeUnion, typeMap           = 9, 10, 12, 13, 14, 17
 	typeLargeBinary, typeLargeText, typeLargeList, typeBinaryView, typeTextView = 19, 20, 21, 23, 24
+	typeDuration                                                                = 18
 )
 
 // continuation comes before a message's length, except in streams from before Arrow 0.15.

@@ -17,6 +17,8 @@ type Conversion struct {
 	Fill func(*schema.Column) *string
 	// Row, if set, is an expression for the row's number, for messages.
 	Row string
+	// Decoders has, by id, those of the leaves whose stored values stand for others.
+	Decoders map[int64]Decoder
 }
 
 // SQL is the expression that converts one column. From is nil if the file lacks it.
@@ -39,6 +41,10 @@ func (c Conversion) convert(value string, from *schema.Column, path schema.Path)
 				return c.convert(value, footer.Counterpart(from.Children, child.Column()), child)
 			})
 	}
+
+	if decoder := c.Decoders[from.Id]; decoder != nil {
+		value = "(" + decoder(Stored{value: value, kind: from.Kind, row: c.Row, path: path}) + ")"
+	}
 	cast := "CAST(" + value + " AS " + schema.EngineSQL(to) + ")"
 	if schema.Widens(from, to) {
 		return cast
@@ -47,7 +53,15 @@ func (c Conversion) convert(value string, from *schema.Column, path schema.Path)
 	if from.Kind == schema.Varchar {
 		exact = "TRY_" + cast + " IS NOT NULL"
 	}
-	return checked(value, exact, cast, c.Row, path, "does not fit "+schema.TypeSQL(to)+" exactly; widen the column with alter set-type, or change the value")
+	return checked(value, exact, cast, c.Row, path, "does not fit "+schema.TypeSQL(to)+" exactly; "+remedy(to))
+}
+
+// remedy is advice for a value that does not fit a column.
+func remedy(to *schema.Column) string {
+	if to.Kind == schema.TimestampTZ { // no type with a zone is wider
+		return "round it to microseconds, or write it without a zone, for a TIMESTAMP_NS column"
+	}
+	return "widen the column with alter set-type, or change the value"
 }
 
 // rebuild applies an expression to each part of a nested value. A field's position in the value may

@@ -63,7 +63,7 @@ func (e Edit) Apply() ([]Piece, *Footer, error) {
 		}
 	}
 	more := []wireField{list(fileColumnOrders, wireStruct, e.orders(sources)...)}
-	if pairs := e.From.carriedMetadata(e.Columns); len(pairs) > 0 {
+	if pairs := e.carriedMetadata(sources); len(pairs) > 0 {
 		more = append(more, list(fileKeyValues, wireStruct, pairs...))
 	}
 	pieces, made, err := a.finish(e.From, writer.elements, more...)

@@ -37,7 +37,7 @@ type Footer struct {
 	leaves int
 	// irregular is set if some reader would stumble over the footer as it is.
 	irregular bool
-	// misleading is set if the footer has undefined bounds, which Groups lack.
+	// misleading is set if the footer has undefined bounds, which Groups lack, or metadata that must not be served.
 	misleading bool
 }
 
@@ -202,6 +202,9 @@ func (f *Footer) FieldID(c *schema.Column) (int64, bool) { return f.forms[c].fie
 
 // IsInt96 reports whether one of the file's columns is a legacy timestamp, which says nothing of its zone.
 func (f *Footer) IsInt96(c *schema.Column) bool { return f.forms[c].physical == typeInt96 }
+
+// FixedLength returns the length of each value of one of the file's columns of bytes, or 0 if it varies.
+func (f *Footer) FixedLength(c *schema.Column) int64 { return f.forms[c].length }
 
 // Label gives the file's columns the ids of a table's columns that have the same shape.
 func (f *Footer) Label(columns []*schema.Column) error {

@@ -17,12 +17,25 @@ type geoFile struct {
 // readGeo marks the file's geometry columns.
 func (f *Footer) readGeo() {
 	var geo geoFile
-	_ = json.Unmarshal(f.metadata(geoKey), &geo) // without it, they are the blobs that readers would see
+	_ = json.Unmarshal(f.Metadata(geoKey), &geo) // without it, they are the blobs that readers would see
 	for _, c := range f.Columns {
 		if about := geo.Columns[c.Name]; about["encoding"] == "WKB" && (c.Kind == schema.Blob || c.Kind == schema.Geometry) {
 			c.Kind, c.Geo = schema.Geometry, lastingGeo(about)
 		}
 	}
+}
+
+// NativeGeometries returns the columns that GeoParquet stores as coordinates rather than WKB, each with what they mean.
+func (f *Footer) NativeGeometries() map[*schema.Column]string {
+	var geo geoFile
+	_ = json.Unmarshal(f.Metadata(geoKey), &geo) // without it, they are the numbers that readers would see
+	native := map[*schema.Column]string{}
+	for _, c := range f.Columns {
+		if about := geo.Columns[c.Name]; about != nil && schema.IsNested(c) {
+			native[c] = lastingGeo(about)
+		}
+	}
+	return native
 }
 
 // lastingGeo is the part of a column's metadata that says what its values mean.

@@ -27,8 +27,8 @@ func (f *Footer) readOrders() {
 
 // hasOrder reports whether a leaf's newer bounds are in the order of its type.
 func (f *Footer) hasOrder(leaf int) bool {
-	if f.orders == nil { // DuckDB compared by type long before it wrote column_orders
-		return bytes.HasPrefix(f.meta.bytes(fileCreatedBy), []byte("DuckDB"))
+	if f.orders == nil {
+		return false
 	}
 	order := parseObject(f.orders[leaf])
 	return order.has(orderOfType) || order.has(orderTotal)

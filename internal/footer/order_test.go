@@ -45,7 +45,6 @@ func plain32(n int32) string { return string(binary.LittleEndian.AppendUint32(ni
 func TestOnlyDefinedBoundsAreKept(t *testing.T) {
 	ordered := func(meta object) object { return meta }
 	unordered := func(meta object) object { return meta.without(fileColumnOrders) }
-	byDuckDB := func(meta object) object { return unordered(meta).with(text(fileCreatedBy, "DuckDB version v1.1.3")) }
 	unknownOrder := func(meta object) object {
 		return meta.with(list(fileColumnOrders, wireStruct, object{nested(9)}.encode()))
 	}
@@ -64,7 +63,6 @@ func TestOnlyDefinedBoundsAreKept(t *testing.T) {
 		{"unordered text", "VARCHAR", newer("a", "b"), unordered, "", false},
 		{"unordered numbers", "INT", newer(one, two), unordered, "", false},
 		{"an unknown order", "INT", newer(one, two), unknownOrder, "", false},
-		{"DuckDB", "VARCHAR", newer("a", "b"), byDuckDB, "b", true},
 		{"both pairs agree", "INT", older(one, two).with(newer(one, two)...), unordered, "2", true},
 		{"the pairs differ", "INT", older(one, nine).with(newer(one, two)...), unordered, "9", false},
 		{"older numbers", "INT", older(one, two), unordered, "2", true},

@@ -27,6 +27,10 @@ type form struct {
 	leaf             int
 	physical, length int64
 	required         bool
+	node             *node
+	// For a timestamp: its unit, and whether it has only the older annotation.
+	perSecond     int64
+	bareTimestamp bool
 	// standard is set if the chunks are laid out as a table's must be, and plain if, besides, the
 	// schema spells them as every reader expects.
 	standard, plain bool
@@ -201,7 +205,7 @@ func temporalKind(logical int16, isUTC bool, unit int16) schema.Kind {
 }
 
 func readLeaf(n *node) (*schema.Column, *form, error) {
-	shape := &form{leaf: n.firstLeaf, physical: n.fields.intOr(elementType, -1)}
+	shape := &form{node: n, leaf: n.firstLeaf, physical: n.fields.intOr(elementType, -1)}
 	if shape.physical == typeFixed {
 		shape.length = n.fields.intOr(elementLength, 0)
 	}
@@ -235,6 +239,12 @@ func readLeaf(n *node) (*schema.Column, *form, error) {
 		column.Precision, column.Scale = int32(precision), int32(scale)
 	default:
 	}
+	shape.bareTimestamp = logical == 0 && (n.converted() == convertedTimestampMillis || n.converted() == convertedTimestampMicros)
+	shape.perSecond = schema.UnitsPerSecond(column)
+	if unit == unitMillis {
+		shape.perSecond = 1e3
+	}
+
 	wanted := leafElement(column, nil)
 	wantedLogical, wantedDetails := wanted.union(elementLogical)
 	wantedUnit, _ := wantedDetails.union(timeUnit)

@@ -14,6 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rlfs/rlfs/internal/schema"
 )
 
 var arrowMetadata = arrow.MetadataFrom(map[string]string{"key": "value"})
@@ -51,8 +53,8 @@ func arrowStream(t testing.TB, batches []arrow.RecordBatch, options ...ipc.Optio
 }
 
 // readArrow returns up to 1,000 rows.
-func readArrow(stream []byte) (rows []string, err error) {
-	err = EachArrowRow(bytes.NewReader(stream), func(row []byte) error {
+func readArrow(stream []byte, table ...*schema.Column) (rows []string, err error) {
+	err = EachArrowRow(bytes.NewReader(stream), table, func(row []byte) error {
 		if rows = append(rows, string(row[:min(len(row), 200)])); len(rows) == 1000 {
 			return io.ErrShortBuffer
 		}

@@ -208,6 +208,9 @@ func (o Options) Retype(columns []*schema.Column) error {
 		if err != nil {
 			return err
 		}
+		if schema.IsNumber(column) { // a count keeps its unit
+			column.Comment = columns[at].Comment
+		}
 		column.Name, columns[at] = columns[at].Name, column
 	}
 	return nil

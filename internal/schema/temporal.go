@@ -209,7 +209,7 @@ func formatTemporal(c *Column, count int64) string {
 // intervalUnits gives each unit's place (months, days, nanoseconds) and size.
 var intervalUnits = map[string][2]int64{
 	"year": {0, 12}, "month": {0, 1}, "mon": {0, 1}, "week": {1, 7}, "day": {1, 1},
-	"hour": {2, 3600e9}, "minute": {2, 60e9}, "second": {2, 1e9}, "millisecond": {2, 1e6}, "microsecond": {2, 1e3},
+	"hour": {2, 3600e9}, "minute": {2, 60e9}, "second": {2, 1e9}, "millisecond": {2, 1e6}, "microsecond": {2, 1e3}, "nanosecond": {2, 1},
 }
 
 // parseInterval reads "1 year 2 days 03:04:05.6". Its key is Parquet's: months, days and milliseconds.

@@ -1,6 +1,10 @@
 package schema
 
-import "google.golang.org/protobuf/proto"
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+)
 
 // Unify returns columns that can take the values of two lists of columns, matched by name. Where
 // no type takes both, the first list's stands; or text does, if both were inferred from text.
@@ -11,10 +15,19 @@ func Unify(first, second []*Column, fromText bool) []*Column {
 		if at := Index(unified, b.Name); at < 0 {
 			unified = append(unified, b)
 		} else {
-			unified[at] = named(unified[at].Name, unifyTypes(unified[at], b, fromText))
+			a := unified[at]
+			unified[at] = named(a.Name, unifyTypes(a, b, fromText))
+			unified[at].Comment = unifyComments(a, b)
 		}
 	}
 	return unified
+}
+
+// Alike reports whether two lists of columns have the same shape and comments, so that unifying them changes nothing.
+func Alike(first, second []*Column) bool {
+	return slices.EqualFunc(first, second, func(a, b *Column) bool {
+		return a.Name == b.Name && a.Comment == b.Comment && SameType(a, b) && Alike(a.Children, b.Children)
+	})
 }
 
 func unifyTypes(a, b *Column, fromText bool) *Column {

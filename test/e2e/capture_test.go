@@ -164,7 +164,7 @@ func TestABatchIsTwoPutsAndASlowStorePushesBack(t *testing.T) {
 func TestCaptureTakesArrow(t *testing.T) {
 	m := machine(t)
 	newLake(m, "lake", "id BIGINT, seen TIMESTAMPTZ, price DECIMAL(9,2), kind VARCHAR, tags VARCHAR[]")
-	m.Exec("sh", "-c", `"$0" -c "$1" | rlfs capture lake t --format arrow`, needPython(m, "pyarrow"), `
+	m.Exec("sh", "-c", `"$0" -c "$1" | rlfs capture lake t --format arrow`, needPython(m.T, "pyarrow"), `
 import decimal, sys, pyarrow as pa
 table = pa.table({"id": [2**62 + 1, None], "seen": pa.array([1500, None], pa.timestamp("ms", "Asia/Tokyo")), "price": [decimal.Decimal("-1.25"), None],
                   "kind": pa.array(["a", None]).dictionary_encode(), "tags": [["x", None], None]})

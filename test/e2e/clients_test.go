@@ -10,16 +10,22 @@ import (
 	"github.com/rlfs/rlfs/internal/rig"
 )
 
+const frameLibraries = "polars, pandas, pyarrow"
+
 // python runs a script of testdata/python, if Polars, pandas and pyarrow are there.
 func python(m *rig.Machine, script string, args ...string) {
 	m.T.Helper()
-	m.Exec(needPython(m, "polars, pandas, pyarrow"), append([]string{filepath.Join(rig.Checkout(), "test/e2e/testdata/python", script)}, args...)...)
+	m.Exec(needPython(m.T, frameLibraries), append([]string{pythonScript(script)}, args...)...)
 }
 
-func needPython(m *rig.Machine, modules string) string {
-	path := rig.Tool(m.T, "python3")
+func pythonScript(name string) string {
+	return filepath.Join(rig.Checkout(), "test/e2e/testdata/python", name)
+}
+
+func needPython(t rig.T, modules string) string {
+	path := rig.Tool(t, "python3")
 	if exec.Command(path, "-c", "import "+modules).Run() != nil {
-		rig.Unavailable(m.T, "python3 lacks one of %s; .ci/install installs them", modules)
+		rig.Unavailable(t, "python3 lacks one of %s; .ci/install installs them", modules)
 	}
 	return path
 }

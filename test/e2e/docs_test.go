@@ -46,7 +46,7 @@ func runExamples(t *testing.T, page string, blocks [][]string) {
 		case "sh":
 			script += "{\n" + block[2] + "} >&2\n"
 		case "python":
-			script += needPython(m, "polars, pandas") + " >&2 <<'END'\n" + block[2] + "END\n"
+			script += needPython(m.T, "polars, pandas") + " >&2 <<'END'\n" + block[2] + "END\n"
 		default:
 			for line := range strings.Lines(block[2]) {
 				if command, ok := strings.CutPrefix(line, "$ "); ok {

@@ -44,7 +44,7 @@ feed, table = sys.argv[1:]
 assert polars.read_parquet(feed + "/*.parquet").sort("id").equals(polars.read_parquet(table + "/*.parquet").sort("id"))
 assert pandas.read_parquet(feed).sort_values("id", ignore_index=True).equals(pandas.read_parquet(table))
 print(len(pandas.read_parquet(feed)))`
-	equal(t, "the rows", m.Exec(needPython(m, "polars, pandas"), "-c", compare, mount.Path(folder), mount.Path("main/t/data")), "400007")
+	equal(t, "the rows", m.Exec(needPython(m.T, "polars, pandas"), "-c", compare, mount.Path(folder), mount.Path("main/t/data")), "400007")
 }
 
 func TestChangesHaveTheSameBytesOnEveryMount(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 //	rlfs ARG...            runs it, and it must succeed
 //	fails CODE RE ARG...   runs it, and it must exit so, with a message that matches
 //	mount ARG...           rlfs mount --daemon, until the script ends
+//	python SCRIPT          runs a script of testdata/python in the script's folder
 //	duck SQL [LINE...]     runs a statement in DuckDB; a query must give exactly these rows
 //	ls DIR [NAME...]       the folder must list exactly these
 //	errno PATH TEXT        reading the path must fail so
@@ -48,6 +49,10 @@ func TestScripts(t *testing.T) {
 			"mount": func(ts *testscript.TestScript, _ bool, args []string) {
 				rig.NeedFUSE(ts.Value("t").(rig.T))
 				ts.Check(ts.Exec("rlfs", append([]string{"mount", "--daemon"}, args...)...))
+			},
+			"python": func(ts *testscript.TestScript, _ bool, args []string) {
+				interpreter := needPython(ts.Value("t").(rig.T), frameLibraries)
+				ts.Check(ts.Exec(interpreter, pythonScript(args[0])))
 			},
 			"duck": scriptDuck,
 			"ls": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -19,7 +19,7 @@ func TestSparkCluster(t *testing.T) {
 	}
 	needRoot(t)
 	m, duck, root := machine(t), rig.NewDuck(t), rig.FakeS3(t).URL("lake")
-	home := m.Exec(needPython(m, "pyspark"), "-c", "import pyspark; print(pyspark.__path__[0])")
+	home := m.Exec(needPython(m.T, "pyspark"), "-c", "import pyspark; print(pyspark.__path__[0])")
 	m.Env = append(m.Env, "SPARK_HOME="+home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_DIRS="+m.Path("spill"))
 	folders := alteredTables(m, duck, root)
 

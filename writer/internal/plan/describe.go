@@ -63,7 +63,7 @@ func (d *description) add(f input, columns []*schema.Column) {
 	if !isText {
 		d.placeholder = schema.Int32 // what DuckDB makes of Parquet's type for nothing but NULL
 	}
-	if schema.SameShape(d.columns, columns) {
+	if schema.Alike(d.columns, columns) {
 		return
 	}
 

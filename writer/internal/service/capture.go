@@ -139,7 +139,7 @@ func (c *capture) refresh(ctx context.Context) error {
 
 func (c *capture) read(ctx context.Context, feed io.Reader) error {
 	if c.options.Arrow {
-		return rows.EachArrowRow(feed, func(row []byte) error { return c.row(ctx, row, nil, true) })
+		return rows.EachArrowRow(feed, c.definition.Columns, func(row []byte) error { return c.row(ctx, row, nil, true) })
 	}
 	return rows.EachLine(feed, func(line []byte, tooLong, whole bool) error {
 		var problem error

@@ -9,86 +9,142 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/footer"
+	"github.com/rlfs/rlfs/internal/meaning"
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/rows"
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
-// describeParquet returns the columns of a Parquet input. The table's are nil if it does not exist.
-func (j *Job) describeParquet(ctx context.Context, in Input, _ []*schema.Column) ([]*schema.Column, error) {
+// read begins the reading of a Parquet input.
+func (j *Job) read(ctx context.Context, in Input) (*reading, error) {
 	parsed, err := j.Footer(ctx, in.File)
 	if err != nil {
 		return nil, err
 	}
-	return parsed.Columns, schema.Check(parsed.Columns)
+	if err := schema.Check(parsed.Columns); err != nil {
+		return nil, err
+	}
+
+	r := &reading{Job: j, in: in, parsed: parsed, meant: meaning.Read(parsed)}
+	r.decoding = decoding{decoders: map[int64]engine.Decoder{}, ranges: map[int64]*meaning.Range{}}
+	if len(r.meant.Columns) > 0 {
+		parsed.Disown()
+	}
+	for _, key := range r.meant.Unread {
+		j.Notice("%s: its metadata under %s is damaged, so its columns are read by their Parquet types alone", in.Name, key)
+	}
+	return r, nil
+}
+
+// describeParquet returns the columns of a Parquet input. The table's are nil if it does not exist.
+func (j *Job) describeParquet(ctx context.Context, in Input, table []*schema.Column) ([]*schema.Column, error) {
+	r, err := j.read(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	columns := r.newColumns(table)
+	return columns, schema.Check(columns)
 }
 
 func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given map[int64]bool) ([]*File, error) {
-	parsed, err := j.Footer(ctx, in.File)
-	if err == nil {
-		err = schema.Check(parsed.Columns)
-	}
-	if err == nil {
-		err = bind(parsed, parsed.Columns, definition.Columns, nil)
-	}
+	r, err := j.read(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range parsed.Columns {
+	if err := r.bind(r.parsed.Columns, definition.Columns, nil); err != nil {
+		return nil, err
+	}
+	if err := r.bindRange(definition.Columns); err != nil {
+		return nil, err
+	}
+	for _, c := range r.parsed.Columns {
 		given[c.Id] = true
 	}
-	fill := func(c *schema.Column) *string {
+	for id := range r.ranges {
+		given[id] = true
+	}
+
+	files, err := r.conform(ctx, definition.Columns, func(c *schema.Column) *string {
 		if text, ok := constants[c.Id]; ok {
 			return text
 		}
 		return c.Default
-	}
-	file := in.File.described(parsed, nil)
-	if in.Object() == nil {
-		if err := j.inspect(ctx, file, parsed); err != nil {
-			return nil, err
-		}
-	}
-	files, err := j.Reshape(ctx, file, parsed, definition.Columns, fill)
-	if err == nil {
-		err = j.CheckNotNull(ctx, files, definition.Columns)
-	}
+	})
 	if err != nil {
 		return nil, err
 	}
+	if err := j.CheckNotNull(ctx, files, definition.Columns); err != nil {
+		return nil, err
+	}
+
 	if in.Object() == nil {
 		return j.Split(ctx, files, definition)
 	}
 	for i, f := range files {
 		var placed bool
-		if files[i], placed = Placed(f, schema.Partitions(definition)); !placed {
+		files[i], placed = Placed(f, schema.Partitions(definition))
+		if !placed {
 			j.Notice("some files may hold rows of several partitions; @partitions fails until rlfs compact has split them")
 		}
 	}
 	return files, nil
 }
 
+// conform checks the values of a file whose columns are bound, and gives it the table's columns.
+func (r *reading) conform(ctx context.Context, columns []*schema.Column, fill Fill) ([]*File, error) {
+	file := r.in.File.described(r.parsed, nil)
+	if r.in.Object() == nil {
+		if err := r.inspect(ctx, file, r.parsed); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.rebase(ctx, file); err != nil {
+		return nil, err
+	}
+	return reshaping{Job: r.Job, fill: fill, decoding: r.decoding}.run(ctx, file, r.parsed, columns)
+}
+
 // bind labels a file's columns by their names, and refuses those that cannot become the table's.
-func bind(parsed *footer.Footer, file, table []*schema.Column, parent schema.Path) error {
+func (r *reading) bind(file, table []*schema.Column, parent schema.Path) error {
 	positions := make(map[string]*schema.Column, len(table))
 	for _, c := range table {
 		positions[names.Fold(c.Name)] = c
 	}
+
 	for _, from := range file {
 		to, path := positions[names.Fold(from.Name)], append(slices.Clip(parent), from)
-		switch {
-		case to == nil:
-			return rows.ExtraColumn(path.String(), table)
-		case from.Kind == schema.Geometry && to.Kind == schema.Geometry && from.Geo != to.Geo:
-			return fault.Invalid.Errorf("column %s has other coordinates (%s) than the table's (%s); reproject it", path, names.Abbreviate(from.Geo), names.Abbreviate(to.Geo))
-		case schema.IsNested(from) && from.Kind == to.Kind:
-			if err := bind(parsed, from.Children, to.Children, path); err != nil {
-				return err
-			}
-		case !schema.Converts(from, to) && (!parsed.IsInt96(from) || to.Kind != schema.TimestampTZ):
-			return fault.Invalid.Errorf("column %s is %s in the file but %s in the table; cast it, or append to another table", path, schema.TypeSQL(from), schema.TypeSQL(to))
+		if to == nil && parent == nil && r.meant.IsIndex(from.Name) {
+			return extraIndex(from.Name, table)
 		}
-		from.Id = to.Id
+		if to == nil {
+			return rows.ExtraColumn(path.String(), table)
+		}
+		if err := r.bindColumn(path, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) bindColumn(path schema.Path, to *schema.Column) error {
+	from := path.Column()
+	from.Id = to.Id
+	if err := r.interpret(path, to); err != nil {
+		return err
+	}
+	r.noteHiveZone(path, to)
+
+	switch {
+	case from.Kind == schema.Geometry && to.Kind == schema.Geometry && from.Geo != to.Geo:
+		return fault.Invalid.Errorf("column %s has other coordinates (%s) than the table's (%s); reproject it", path, names.Abbreviate(from.Geo), names.Abbreviate(to.Geo))
+	case schema.IsNested(from) && from.Kind == to.Kind:
+		return r.bind(from.Children, to.Children, path)
+	case to.Kind == schema.TimestampTZ && r.isInstant(from):
+		if from.Kind == schema.Timestamp && !r.parsed.IsInt96(from) { // its chunks can stay
+			r.parsed.AsInstants(from)
+		}
+	case !schema.Converts(from, to):
+		return fault.Invalid.Errorf("column %s is %s in the file but %s in the table; cast it, or append to another table", path, schema.TypeSQL(from), schema.TypeSQL(to))
 	}
 	return nil
 }
@@ -126,8 +182,13 @@ func (j *Job) inspect(ctx context.Context, f *File, parsed *footer.Footer) error
 		}
 		return nil
 	})
+	return unreadable(ctx, err, f.parts[0].path)
+}
+
+// unreadable blames a failed read, if there was one, on the file at a temporary path.
+func unreadable(ctx context.Context, err error, path string) error {
 	if err != nil && ctx.Err() == nil {
-		return fault.Invalid.Errorf("DuckDB cannot read its values: %s", strings.ReplaceAll(err.Error(), f.parts[0].path, "the file"))
+		return fault.Invalid.Errorf("DuckDB cannot read its values: %s", strings.ReplaceAll(err.Error(), path, "the file"))
 	}
 	return err
 }

@@ -74,30 +74,32 @@ type reshaping struct {
 	*Job
 	file *File
 	footer.Edit
+	decoding
 	fill Fill
 	// target is the size of a file, if the whole must be rewritten.
 	target int64
-	// from and to are the columns whose values must be converted.
+	// from are the file's columns whose values must be converted, and to the table's that must be written.
 	from, to []*schema.Column
 }
 
 // Reshape gives a file, whose footer is labelled, a table's columns. It keeps the bytes of every
 // column that it can, and returns the file itself if nothing needs to change.
 func (j *Job) Reshape(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) ([]*File, error) {
-	return j.reshape(ctx, f, parsed, columns, fill, 0)
+	return reshaping{Job: j, fill: fill}.run(ctx, f, parsed, columns)
 }
 
 // ReshapeInOrder is Reshape to one file, or none, in which every row keeps its position.
 func (j *Job) ReshapeInOrder(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) (*File, error) {
-	files, err := j.reshape(ctx, f, parsed, columns, fill, math.MaxInt64)
+	files, err := reshaping{Job: j, fill: fill, target: math.MaxInt64}.run(ctx, f, parsed, columns)
 	return cmp.Or(files...), err
 }
 
-func (j *Job) reshape(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill, target int64) ([]*File, error) {
+func (r reshaping) run(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column) ([]*File, error) {
 	if parsed.Rows == 0 {
 		return nil, nil
 	}
-	r := reshaping{Job: j, target: target, file: f.described(parsed, knownNaNs(f.Stats)), fill: fill}
+
+	r.file = f.described(parsed, knownNaNs(f.Stats))
 	r.Edit = footer.Edit{From: parsed, Groups: parsed.Groups, Columns: columns, Constants: map[int64]schema.Key{}, Unbounded: map[int64]bool{}}
 	for _, column := range r.file.Stats.Columns {
 		if column.GetHasNan() && parsed.HasBounds(column.ColumnId) { // readers would skip the NaN's row group
@@ -107,6 +109,7 @@ func (j *Job) reshape(ctx context.Context, f *File, parsed *footer.Footer, colum
 	if len(r.Unbounded) == 0 && parsed.Fits(columns) {
 		return []*File{r.file}, nil
 	}
+
 	if err := r.sortColumns(); err != nil {
 		return nil, err
 	}
@@ -117,7 +120,7 @@ func (j *Job) reshape(ctx context.Context, f *File, parsed *footer.Footer, colum
 	if err != nil {
 		return nil, err
 	}
-	made, err := j.edit(r.file, r.Edit, converted)
+	made, err := r.edit(r.file, r.Edit, converted)
 	return []*File{made}, err
 }
 
@@ -128,11 +131,14 @@ func (r *reshaping) sortColumns() error {
 	}
 	for _, c := range r.Columns {
 		switch from := byID[c.Id]; {
+		case r.ranges[c.Id] != nil:
+			r.to = append(r.to, c)
 		case from == nil && r.fill(c) != nil:
-			var err error
-			if r.Constants[c.Id], err = schema.ParseValue(c, *r.fill(c)); err != nil {
+			value, err := schema.ParseValue(c, *r.fill(c))
+			if err != nil {
 				return fault.Invalid.Errorf("column %s: %w", c.Name, err)
 			}
+			r.Constants[c.Id] = value
 		case from != nil && !r.From.Reusable(from, c):
 			r.from, r.to = append(r.from, from), append(r.to, c)
 		}
@@ -185,20 +191,20 @@ func (r *reshaping) rewrite(ctx context.Context) (files []*File, err error) {
 
 // convert calls use with a query for some row groups of some columns, converted.
 func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to []*schema.Column, firstRow int64, use func(*engine.Session, string) error) error {
+	if len(from) == 0 { // the one row group needs only a range, so none of it is read
+		numbers := fmt.Sprintf("range(%d) AS numbers(file_row_number)", groups[0].Rows)
+		return r.Engine.With(ctx, func(s *engine.Session) error { return use(s, r.selectSQL(from, to, firstRow, numbers)) })
+	}
+
 	path, err := r.Subset(ctx, r.file, r.From, groups, from)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(path)
 	query := func(from, to []*schema.Column, options ...string) string {
-		conversion := engine.Conversion{Fill: r.fill, Row: fmt.Sprintf("(file_row_number + %d)", firstRow+1)}
-		list := make([]string, len(to))
-		for i, c := range to {
-			source := footer.Counterpart(from, c)
-			list[i] = conversion.SQL(footer.SubsetName(max(slices.Index(from, source), 0)), source, c)
-		}
-		return "SELECT " + strings.Join(list, ", ") + " FROM " + engine.ReadSQL([]string{path}, options...)
+		return r.selectSQL(from, to, firstRow, engine.ReadSQL([]string{path}, options...))
 	}
+
 	return r.Engine.With(ctx, func(s *engine.Session) error {
 		// DuckDB reads INT96 as microseconds, and drops what is finer without a word. As nanoseconds,
 		// it reads what is out of their range as infinity. Each reading checks what the other cannot.
@@ -217,6 +223,22 @@ func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to
 		}
 		return use(s, query(from, to))
 	})
+}
+
+// selectSQL is a query for some of the table's columns, from a subset of the file that starts at a row.
+func (r *reshaping) selectSQL(from, to []*schema.Column, firstRow int64, subset string) string {
+	conversion := engine.Conversion{Fill: r.fill, Row: fmt.Sprintf("(file_row_number + %d)", firstRow+1), Decoders: r.decoders}
+	list := make([]string, len(to))
+	for i, c := range to {
+		source := footer.Counterpart(from, c)
+		value := footer.SubsetName(max(slices.Index(from, source), 0))
+		if index := r.ranges[c.Id]; index != nil {
+			source = &schema.Column{Kind: schema.Int64}
+			value = rangeSQL(index, fmt.Sprintf("(file_row_number + %d)", firstRow))
+		}
+		list[i] = conversion.SQL(value, source, c)
+	}
+	return "SELECT " + strings.Join(list, ", ") + " FROM " + subset
 }
 
 // asNanoseconds returns a copy of the file's columns in which INT96 is TIMESTAMP_NS, or nil if there

@@ -1,0 +1,76 @@
+package stage
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/meaning"
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/rows"
+	"github.com/rlfs/rlfs/internal/schema"
+)
+
+// newIndexColumns returns the column, if any, that a new table gets for a pandas index that the file does not store.
+func (r *reading) newIndexColumns(table []*schema.Column) []*schema.Column {
+	for _, c := range r.parsed.Columns {
+		if meaning.IsUnnamedIndex(c.Name) && schema.Index(table, c.Name) < 0 {
+			r.Notice("column %s is a pandas index; to leave it out, write with to_parquet(index=False)", c.Name)
+		}
+	}
+
+	index := r.meant.Range
+	if index == nil || index.Name == "" {
+		return nil
+	}
+	if !index.Covers(r.parsed.Rows) || schema.Index(r.parsed.Columns, index.Name) >= 0 {
+		return nil
+	}
+	return []*schema.Column{{Name: index.Name, Kind: schema.Int64}}
+}
+
+// bindRange makes a pandas RangeIndex the table's column of the same name, or says that it is left out.
+func (r *reading) bindRange(table []*schema.Column) error {
+	index := r.meant.Range
+	if index == nil {
+		return nil
+	}
+	name := cmp.Or(index.Name, meaning.UnnamedIndex)
+	at := schema.Index(table, name)
+
+	var obstacle string
+	switch {
+	case schema.Index(r.parsed.Columns, name) >= 0:
+		obstacle = "the file has a column of that name"
+	case !index.Covers(r.parsed.Rows):
+		obstacle = "the file has other rows than the frame had; write with preserve_index=True, or after reset_index()"
+	case index.Name == "" && (at < 0 || !schema.IsNumber(table[at])):
+		obstacle = "it has no name; to keep it, write after reset_index()"
+	case at < 0:
+		obstacle = "the table has no such column; to keep it, pass --add-columns"
+	case !schema.IsNumber(table[at]):
+		return fault.Invalid.Errorf("the pandas index %s is BIGINT in the file but %s in the table; cast it, or append to another table",
+			names.Join(name), schema.TypeSQL(table[at]))
+	default:
+		r.ranges[table[at].Id] = index
+		return nil
+	}
+
+	if index.Name != "" {
+		r.Notice("the pandas index %s is left out, since %s", names.Join(name), obstacle)
+	} else if !index.IsDefault() {
+		r.Notice("a pandas index is left out, since %s", obstacle)
+	}
+	return nil
+}
+
+// extraIndex is the error for a stored pandas index that the table has no column for.
+func extraIndex(name string, table []*schema.Column) error {
+	return fault.Invalid.Errorf("column %s is a pandas index, and %w (it has %s); write with to_parquet(index=False), or pass --add-columns",
+		names.Abbreviate(name), rows.ErrExtraColumn, schema.NameList(table))
+}
+
+// rangeSQL is an index's value in the row with a number, which counts from 0.
+func rangeSQL(index *meaning.Range, row string) string {
+	return fmt.Sprintf("CAST((%d) + (%d) * %s::HUGEINT AS BIGINT)", index.Start, index.Step, row)
+}
