@@ -119,24 +119,31 @@ func WideInteger(signed bool) Decoder {
 
 // Changes is the condition that a decoder changes any value of a leaf, given the outermost column's value.
 func Changes(value string, leaf schema.Path, decoder Decoder) string {
-	return changes(value, leaf, 0, decoder)
+	return anyValue(value, leaf, 0, func(value string) string {
+		return decoder(Stored{value: value, kind: leaf.Column().Kind, path: leaf}) + " <> " + value
+	})
 }
 
-func changes(value string, leaf schema.Path, depth int, decoder Decoder) string {
-	c := leaf[depth]
-	if !schema.IsNested(c) {
-		return decoder(Stored{value: value, kind: c.Kind, path: leaf}) + " <> " + value
+// HasValue is the condition that a part of a column is not NULL throughout a row, given the outermost column's value.
+func HasValue(value string, part schema.Path) string {
+	return anyValue(value, part, 0, func(value string) string { return value + " IS NOT NULL" })
+}
+
+func anyValue(value string, leaf schema.Path, depth int, test func(value string) string) string {
+	if depth == len(leaf)-1 {
+		return test(value)
 	}
 
+	c := leaf[depth]
 	position := slices.Index(c.Children, leaf[depth+1])
 	switch {
 	case c.Kind == schema.Struct:
-		return changes(fmt.Sprintf("struct_extract_at(%s, %d)", value, position+1), leaf, depth+1, decoder)
+		return anyValue(fmt.Sprintf("struct_extract_at(%s, %d)", value, position+1), leaf, depth+1, test)
 	case c.Kind == schema.Map && position == 0:
 		value = "map_keys(" + value + ")"
 	case c.Kind == schema.Map:
 		value = "map_values(" + value + ")"
 	}
 	item := fmt.Sprint("item", depth)
-	return fmt.Sprintf("list_contains(list_transform(%s, lambda %s: %s), true)", value, item, changes(item, leaf, depth+1, decoder))
+	return fmt.Sprintf("list_contains(list_transform(%s, lambda %s: %s), true)", value, item, anyValue(item, leaf, depth+1, test))
 }

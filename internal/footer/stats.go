@@ -135,3 +135,13 @@ func encodePlain(c *schema.Column, value schema.Key) []byte {
 	}
 	return value
 }
+
+// IsAllNull reports whether the stats show that one of the file's top-level columns has rows, and no value in any.
+func (f *Footer) IsAllNull(c *schema.Column) bool {
+	if schema.IsNested(c) || f.Rows == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(f.Groups, func(group Group) bool {
+		return group.chunks[f.forms[c].leaf].meta().object(metaStats).intOr(statsNulls, -1) != group.Rows
+	})
+}

@@ -1184,7 +1184,9 @@ type Column struct {
 	Default *string `protobuf:"bytes,9,opt,name=default,proto3,oneof" json:"default,omitempty"`
 	Comment string  `protobuf:"bytes,10,opt,name=comment,proto3" json:"comment,omitempty"`
 	// For a geometry: its GeoParquet metadata, as JSON, without what differs from file to file.
-	Geo           string `protobuf:"bytes,11,opt,name=geo,proto3" json:"geo,omitempty"`
+	Geo string `protobuf:"bytes,11,opt,name=geo,proto3" json:"geo,omitempty"`
+	// Set while the type is a placeholder, taken from files that had only NULL in the column.
+	Untyped       bool `protobuf:"varint,12,opt,name=untyped,proto3" json:"untyped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1294,6 +1296,13 @@ func (x *Column) GetGeo() string {
 		return x.Geo
 	}
 	return ""
+}
+
+func (x *Column) GetUntyped() bool {
+	if x != nil {
+		return x.Untyped
+	}
+	return false
 }
 
 // PartitionKey is one level of partitioning.
@@ -2351,7 +2360,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\acolumns\x18\x01 \x03(\v2\x17.rlfs.records.v1.ColumnR\acolumns\x12$\n" +
 	"\x0enext_column_id\x18\x02 \x01(\x03R\fnextColumnId\x12@\n" +
 	"\fpartition_by\x18\x03 \x03(\v2\x1d.rlfs.records.v1.PartitionKeyR\vpartitionBy\x12\x18\n" +
-	"\acomment\x18\x04 \x01(\tR\acomment\"\xf4\x02\n" +
+	"\acomment\x18\x04 \x01(\tR\acomment\"\x8e\x03\n" +
 	"\x06Column\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -2364,7 +2373,8 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\adefault\x18\t \x01(\tH\x01R\adefault\x88\x01\x01\x12\x18\n" +
 	"\acomment\x18\n" +
 	" \x01(\tR\acomment\x12\x10\n" +
-	"\x03geo\x18\v \x01(\tR\x03geoB\x12\n" +
+	"\x03geo\x18\v \x01(\tR\x03geo\x12\x18\n" +
+	"\auntyped\x18\f \x01(\bR\auntypedB\x12\n" +
 	"\x10_initial_defaultB\n" +
 	"\n" +
 	"\b_default\"\x7f\n" +

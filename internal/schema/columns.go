@@ -34,13 +34,16 @@ type Path []*Column
 // Column is the column that the path leads to.
 func (p Path) Column() *Column { return p[len(p)-1] }
 
-func (p Path) String() string {
+// Names are those of the path's columns.
+func (p Path) Names() []string {
 	parts := make([]string, len(p))
 	for i, c := range p {
 		parts[i] = c.Name
 	}
-	return names.Join(parts...)
+	return parts
 }
+
+func (p Path) String() string { return names.Join(p.Names()...) }
 
 // Repeats reports whether the path leads through a list or a map, so that a row has many values.
 func (p Path) Repeats() bool {
@@ -153,6 +156,8 @@ func Adopt(definition *Definition, column *Column) *Column {
 			c.Kind = Int32 // as DuckDB does
 		case TimestampTZNS:
 			c.Kind = TimestampTZ
+		case Varchar:
+			c.Untyped = false // it takes whatever a later text file has
 		default:
 		}
 	}

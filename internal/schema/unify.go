@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -26,13 +27,16 @@ func Unify(first, second []*Column, fromText bool) []*Column {
 // Alike reports whether two lists of columns have the same shape and comments, so that unifying them changes nothing.
 func Alike(first, second []*Column) bool {
 	return slices.EqualFunc(first, second, func(a, b *Column) bool {
-		return a.Name == b.Name && a.Comment == b.Comment && SameType(a, b) && Alike(a.Children, b.Children)
+		return a.Name == b.Name && a.Comment == b.Comment && a.Untyped == b.Untyped && SameType(a, b) && Alike(a.Children, b.Children)
 	})
 }
 
 func unifyTypes(a, b *Column, fromText bool) *Column {
 	a, b = proto.CloneOf(a), proto.CloneOf(b)
 	switch {
+	case b.Untyped && a.Kind != Null:
+	case a.Untyped && b.Kind != Null:
+		return b
 	case IsNested(a) && a.Kind == b.Kind:
 		a.Children = Unify(a.Children, b.Children, fromText)
 	case Widens(b, a):
@@ -53,6 +57,7 @@ func TypeUnknown(columns []*Column, kind Kind) {
 	for path := range All(columns) {
 		if c := path.Column(); c.Kind == Null {
 			c.Kind = kind
+			c.Untyped = true
 		}
 	}
 }
@@ -72,4 +77,13 @@ func addMissing(definition *Definition, columns *[]*Column, incoming []*Column) 
 		}
 	}
 	return added
+}
+
+// Replace gives a column that has only NULL another type. It becomes a new column in the same place,
+// so that files lose the old one and no value needs converting.
+func Replace(definition *Definition, c, wanted *Column) {
+	made := Adopt(definition, wanted)
+	c.Id, c.Children, c.Untyped = made.Id, made.Children, false
+	c.Kind, c.Precision, c.Scale, c.Geo = made.Kind, made.Precision, made.Scale, made.Geo
+	c.Comment = cmp.Or(c.Comment, made.Comment)
 }

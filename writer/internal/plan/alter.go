@@ -35,7 +35,7 @@ func (p *Plan) alter(ctx context.Context, m *api.Alter) error {
 		err = renameColumn(definition, change.RenameColumn)
 	case *api.Alter_SetType:
 		t.did("set-type")
-		err = setType(definition, change.SetType)
+		err = p.setType(ctx, t, definition, change.SetType)
 	case *api.Alter_PartitionBy:
 		t.did("partition-by")
 		definition.PartitionBy, err = schema.ParsePartitions(definition.Columns, change.PartitionBy.Keys)
@@ -182,48 +182,77 @@ func renameColumn(definition *schema.Definition, m *api.RenameColumn) error {
 	return nil
 }
 
-func setType(definition *schema.Definition, m *api.SetType) error {
+func (p *Plan) setType(ctx context.Context, t *table, definition *schema.Definition, m *api.SetType) error {
 	path, err := schema.Find(definition.Columns, m.Name)
 	if err != nil {
 		return err
 	}
 	wanted, err := schema.ParseType(m.Type)
-	if err == nil {
-		err = widen(definition, path, wanted)
+	if err != nil {
+		return err
 	}
+	err = p.retype(ctx, t, definition, path, wanted)
+	if err != nil {
+		return err
+	}
+
 	for _, partition := range schema.Partitions(definition) {
-		err = cmp.Or(err, schema.CheckPartition(partition.PartitionKey, partition.Column))
+		err = schema.CheckPartition(partition.PartitionKey, partition.Column)
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-// widen gives a column a type that holds each of its values exactly. A struct may gain fields.
-func widen(definition *schema.Definition, path schema.Path, wanted *schema.Column) error {
+// retype gives a column a type that holds each of its values exactly, which is any type if it has none.
+func (p *Plan) retype(ctx context.Context, t *table, definition *schema.Definition, path schema.Path, wanted *schema.Column) error {
 	c := path.Column()
 	if schema.IsNested(c) && c.Kind == wanted.Kind {
-		for _, child := range c.Children {
-			at := schema.Index(wanted.Children, child.Name)
-			if at < 0 {
-				return fault.Invalid.Errorf("the new type of column %s lacks its field %s; to lose that, use drop-column", path, child.Name)
-			}
-			if err := widen(definition, append(slices.Clip(path), child), wanted.Children[at]); err != nil {
-				return err
-			}
-		}
-		children := make([]*schema.Column, len(wanted.Children))
-		for i, child := range wanted.Children {
-			if at := schema.Index(c.Children, child.Name); at >= 0 {
-				children[i] = c.Children[at]
-			} else {
-				children[i] = schema.Adopt(definition, child)
-			}
-		}
-		c.Children = children
-		return nil
+		return p.retypeParts(ctx, t, definition, path, wanted)
 	}
-	if schema.IsNested(c) || !schema.Widens(c, wanted) {
+	if !schema.IsNested(c) && schema.Widens(c, wanted) {
+		return widen(c, wanted)
+	}
+
+	free, err := p.takesAnyType(ctx, t, path)
+	if err != nil {
+		return err
+	}
+	if !free {
 		return fault.Invalid.Errorf("column %s is %s, and %s cannot hold every value of that exactly; add a new column and fill it with update instead", path, schema.TypeSQL(c), schema.TypeSQL(wanted))
 	}
+	schema.Replace(definition, c, wanted)
+	return nil
+}
+
+// retypeParts is retype for each part of a nested column. A struct may gain fields.
+func (p *Plan) retypeParts(ctx context.Context, t *table, definition *schema.Definition, path schema.Path, wanted *schema.Column) error {
+	c := path.Column()
+	for _, child := range c.Children {
+		at := schema.Index(wanted.Children, child.Name)
+		if at < 0 {
+			return fault.Invalid.Errorf("the new type of column %s lacks its field %s; to lose that, use drop-column", path, child.Name)
+		}
+		err := p.retype(ctx, t, definition, append(slices.Clip(path), child), wanted.Children[at])
+		if err != nil {
+			return err
+		}
+	}
+
+	children := make([]*schema.Column, len(wanted.Children))
+	for i, child := range wanted.Children {
+		if at := schema.Index(c.Children, child.Name); at >= 0 {
+			children[i] = c.Children[at]
+		} else {
+			children[i] = schema.Adopt(definition, child)
+		}
+	}
+	c.Children = children
+	return nil
+}
+
+func widen(c, wanted *schema.Column) error {
 	for _, text := range []*string{c.InitialDefault, c.Default} {
 		if text == nil {
 			continue
@@ -238,5 +267,6 @@ func widen(definition *schema.Definition, path schema.Path, wanted *schema.Colum
 		*text = schema.Format(wanted, value)
 	}
 	c.Kind, c.Precision, c.Scale = wanted.Kind, wanted.Precision, wanted.Scale
+	c.Untyped = false
 	return nil
 }

@@ -114,6 +114,7 @@ func (p *Plan) tableFor(ctx context.Context, m *api.Append, files []input) (*tab
 	if err != nil {
 		return nil, err
 	}
+	p.remarkOnUntyped(t.definition, 0)
 	if m.PartitionBy == "" && files[0].Object() != nil {
 		p.partitionAsFolders(t, files)
 	}

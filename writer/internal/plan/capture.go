@@ -40,6 +40,10 @@ func (p *Plan) Capture(ctx context.Context, batch Batch) error {
 	if err != nil {
 		return err
 	}
+	if path := replacedColumn(batch.Definition.Columns, t.definition.Columns); path != nil {
+		return fault.Conflict.Errorf("column %s of table %s was replaced while rows for it were on their way; start the stream again", path, t.name)
+	}
+
 	t.did("capture")
 	if batch.Producer != "" {
 		t.producer = &producer{batch.Producer, batch.From, batch.To}

@@ -90,21 +90,36 @@ func (p *Plan) remarkOnText(d description, first input, known []*schema.Column) 
 	}
 }
 
-// fitColumns gives a table the columns that it lacks, if asked to.
+// fitColumns gives a table's untyped columns the types that the files have, and adds those that it lacks if asked to.
 func (p *Plan) fitColumns(ctx context.Context, t *table, files []input, addColumns bool) error {
-	if !addColumns || len(files) == 0 {
+	isSettled := !addColumns && len(untyped(t.definition.Columns)) == 0
+	if isSettled || len(files) == 0 {
 		return nil
 	}
-	columns, err := p.describe(ctx, files, t.definition.Columns)
+	columns, err := p.describe(ctx, files, typed(t.definition.Columns))
 	if err != nil {
 		return err
 	}
 
 	definition := proto.CloneOf(t.definition)
-	added := schema.AddMissing(definition, columns)
-	if !added {
+	err = p.settleTypes(ctx, t, definition, columns)
+	if err != nil {
+		return err
+	}
+	if addColumns {
+		p.addColumns(t, definition, columns)
+	}
+	if proto.Equal(definition, t.definition) {
 		return nil
 	}
-	t.did("add-column")
 	return p.redefine(ctx, t, definition)
+}
+
+func (p *Plan) addColumns(t *table, definition *schema.Definition, columns []*schema.Column) {
+	firstNew := definition.NextColumnId
+	added := schema.AddMissing(definition, columns)
+	if added {
+		t.did("add-column")
+		p.remarkOnUntyped(definition, firstNew)
+	}
 }

@@ -39,6 +39,7 @@ func (r *reading) newColumns(table []*schema.Column) []*schema.Column {
 			r.parsed.AsCounts(c)
 		}
 		c.Comment = m.Comment()
+		c.Untyped = c.Kind == schema.Null || r.isPlaceholder(path)
 
 		isNotable := c.Comment != "" || r.meant.Ordered[c]
 		if isNotable && r.isNew(path, table) {
@@ -54,11 +55,7 @@ func (r *reading) isNew(path schema.Path, table []*schema.Column) bool {
 		return false
 	}
 
-	parts := make([]string, len(path))
-	for i, c := range path {
-		parts[i] = c.Name
-	}
-	_, err := schema.Descend(table, parts)
+	_, err := schema.Descend(table, path.Names())
 	return err != nil
 }
 

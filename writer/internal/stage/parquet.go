@@ -143,6 +143,8 @@ func (r *reading) bindColumn(path schema.Path, to *schema.Column) error {
 		if from.Kind == schema.Timestamp && !r.parsed.IsInt96(from) { // its chunks can stay
 			r.parsed.AsInstants(from)
 		}
+	case !schema.Converts(from, to) && r.isPlaceholder(path):
+		r.parsed.Recast(from, &schema.Column{Kind: schema.Null})
 	case !schema.Converts(from, to):
 		return fault.Invalid.Errorf("column %s is %s in the file but %s in the table; cast it, or append to another table", path, schema.TypeSQL(from), schema.TypeSQL(to))
 	}

@@ -74,3 +74,7 @@ for unit, converted in {"ms": b"\x12", "us": b"\x14"}.items():
     path = pathlib.Path(f"bare-{unit}.parquet")
     path.write_bytes(path.read_bytes().replace(b"\x25" + converted + b"\x4c\x8c", b"\x25" + converted + b"\xec\x8c"))
     assert "timestamp" in str(pq.read_schema(path)) and converted + b"\xec" in path.read_bytes()
+
+save("null", id=pa.array([1]), note=pa.nulls(1), tags=pa.array([[]]), place=pa.array([{"city": "Lima", "zip": None}]))
+save("filled", id=pa.array([2]), note=pa.array(["a"]), tags=pa.array([["b"]]), place=pa.array([{"city": "Rome", "zip": "00118"}]))
+pd.DataFrame({"id": [3], "note": [float("nan")]}).to_parquet("null-pandas.parquet")
