@@ -16,7 +16,8 @@ func (a *app) upsertCommand() *cobra.Command {
 		Short: "Update the rows whose keys the files have, and add the rest",
 		Long: `Update the rows whose keys the files have, and add the rest, in one commit.
 
-A column that the files lack keeps its value. A key that is NULL, or is in the files twice, is refused.`,
+A column, or a struct's field, that a file or a JSON record lacks keeps its value; an explicit null
+erases it. A key that is NULL, or is in the files twice, is refused.`,
 		Example: `  rlfs upsert lake customers --key id changes.csv`,
 		Args:    cobra.MinimumNArgs(3),
 	}

@@ -34,6 +34,7 @@ type Encoder struct {
 
 	tally Tally
 	given []bool
+	patch *patch
 
 	row  []byte
 	seen []bool
@@ -122,17 +123,6 @@ func (t *Tally) Add(row []byte) { t.Rows, t.longest = t.Rows+1, max(t.longest, l
 // Tally covers every row written.
 func (e *Encoder) Tally() Tally { return e.tally }
 
-// Given holds the ids of the columns that any row has had.
-func (e *Encoder) Given() map[int64]bool {
-	ids := map[int64]bool{}
-	for at, given := range e.given {
-		if given {
-			ids[e.columns[at].Id] = true
-		}
-	}
-	return ids
-}
-
 // Partition returns the value of one of the table's partition keys in the last row.
 func (e *Encoder) Partition(key int) schema.Key {
 	p := e.partitions[key]
@@ -143,6 +133,9 @@ func (e *Encoder) begin() {
 	e.row = append(e.row[:0], '{')
 	clear(e.seen)
 	clear(e.keys)
+	if e.patch != nil {
+		e.patch.row = e.patch.row[:0]
+	}
 }
 
 func (e *Encoder) comma() {
@@ -212,34 +205,63 @@ func (e *Encoder) leaf(c *schema.Column, text string, s spelling) (schema.Key, e
 	return key, err
 }
 
+// fill writes a column that the row lacks.
+func (e *Encoder) fill(at int) error {
+	c := e.columns[at]
+	text, isConstant := e.Constants[c.Id]
+	if isConstant {
+		e.noteGiven(c)
+	} else {
+		text = c.Default
+	}
+
+	mayBeStored := e.patch != nil && !isConstant && text == nil
+	if mayBeStored {
+		return nil // the engine reads what a line lacks as NULL
+	}
+	return e.column(at, func(c *schema.Column) (schema.Key, bool, error) { return e.constant(c, text) })
+}
+
 // end gives the columns that the row lacked their defaults.
 func (e *Encoder) end() error {
 	for at, seen := range e.seen {
 		if seen {
 			e.given[at] = true
+			e.noteGiven(e.columns[at])
 			continue
 		}
-		err := e.column(at, func(c *schema.Column) (schema.Key, bool, error) {
-			if text, isConstant := e.Constants[c.Id]; isConstant {
-				return e.constant(c, text)
-			}
-			return e.constant(c, c.Default)
-		})
+		err := e.fill(at)
 		if err != nil {
 			return err
 		}
 	}
-	for i, p := range e.partitions {
-		const surelyShort = 40
-		if key := e.keys[e.positions[p.Column.Name]]; len(key)+len(p.Folder) > surelyShort {
-			if err := p.CheckValue(e.Partition(i)); err != nil {
-				return fmt.Errorf("column %s: %w", p.Column.Name, err)
-			}
-		}
+	err := e.checkPartitions()
+	if err != nil {
+		return err
 	}
-	if e.row = append(e.row, '}', '\n'); len(e.row) > maxEncodedRow {
+
+	if e.patch != nil {
+		e.writeGiven()
+	}
+	e.row = append(e.row, '}', '\n')
+	if len(e.row) > maxEncodedRow {
 		return errors.New("the row is over the limit of 16 MiB once its text is escaped")
 	}
 	e.tally.Add(e.row)
+	return nil
+}
+
+func (e *Encoder) checkPartitions() error {
+	const surelyShort = 40
+	for i, p := range e.partitions {
+		key := e.keys[e.positions[p.Column.Name]]
+		if len(key)+len(p.Folder) <= surelyShort {
+			continue
+		}
+		err := p.CheckValue(e.Partition(i))
+		if err != nil {
+			return fmt.Errorf("column %s: %w", p.Column.Name, err)
+		}
+	}
 	return nil
 }

@@ -200,6 +200,7 @@ func (e *Encoder) structure(c *schema.Column) error {
 			return fmt.Errorf("field %s: the object has it twice", c.Children[at].Name)
 		}
 		field(at)
+		e.noteGiven(c.Children[at])
 		if _, _, err := e.value(c.Children[at]); err != nil {
 			return fmt.Errorf("field %s: %w", c.Children[at].Name, err)
 		}

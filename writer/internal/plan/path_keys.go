@@ -125,7 +125,7 @@ func (p *Plan) remarkOnMissingKeys(t *table, files []input, intakes []stage.Inta
 		}
 
 		for i, intake := range intakes {
-			if len(intake.Files) > 0 && !intake.Given[t.definition.Columns[at].Id] {
+			if len(intake.Files) > 0 && !intake.Given.BySome[t.definition.Columns[at].Id] {
 				p.job.Notice("%s has no %s= in its path, as other files do, and no such column; its rows get none", files[i].Name, key.name)
 			}
 		}

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
@@ -34,10 +31,17 @@ func (p *Plan) upsert(ctx context.Context, m *api.Upsert, inputs Inputs) error {
 		return err
 	}
 	t.did("upsert")
+
 	u := upserting{Plan: p, t: t}
-	if err := u.take(ctx, m.Key, files, inputs.Since); err != nil || len(u.incoming) == 0 {
+	err = u.findKeys(m.Key)
+	if err != nil {
 		return err
 	}
+	err = u.take(ctx, files, inputs.Since)
+	if err != nil || len(u.incoming) == 0 {
+		return err
+	}
+
 	condition, err := remember(p.memory, p.key(t, "keys", nil), func() (*schema.Condition, error) { return u.checkKeys(ctx) })
 	if err != nil {
 		return err
@@ -53,54 +57,77 @@ func (p *Plan) upsert(ctx context.Context, m *api.Upsert, inputs Inputs) error {
 			return fmt.Sprintf("SELECT %s FROM %s AS old SEMI JOIN %s AS new USING (%s)", number, rows, u.source, columnList(u.keys, "")), nil
 		},
 	})
-	if err == nil {
-		err = u.mergeMatches(ctx, removals)
+	if err != nil {
+		return err
 	}
-	t.add(records.Origin_ORIGIN_INSERTED, u.incoming...)
-	return err
+
+	merged, err := u.merge(ctx, removals)
+	if err != nil {
+		return err
+	}
+	t.add(records.Origin_ORIGIN_INSERTED, merged...)
+	return nil
 }
 
 type upserting struct {
 	*Plan
-	t        *table
-	keys     []*schema.Column
+	t    *table
+	keys []*schema.Column
+	// patches are the inputs that have rows, and incoming all their files.
+	patches  []patch
 	incoming []*stage.File
-	// source reads the incoming rows, and given holds the ids of the columns that they came with.
+	// source reads the incoming rows.
 	source string
-	given  map[int64]bool
 }
 
-func (u *upserting) take(ctx context.Context, keys []string, files []input, since int64) error {
-	if len(keys) == 0 {
+func (u *upserting) findKeys(keyNames []string) error {
+	if len(keyNames) == 0 {
 		return fault.Usage.Errorf("an upsert needs --key, the columns that identify a row")
 	}
-	intakes, err := u.Plan.take(ctx, u.t, files, since)
-	if err != nil {
-		return err
-	}
-	for i, intake := range intakes {
-		if len(intake.Files) > 0 && u.given != nil && !maps.Equal(u.given, intake.Given) {
-			return fault.Invalid.Errorf("%s has other columns than the files before it; upsert them one after the other", files[i].Name)
-		} else if len(intake.Files) > 0 {
-			u.given, u.incoming = intake.Given, append(u.incoming, intake.Files...)
-		}
-	}
-	for _, name := range keys {
+	for _, name := range keyNames {
 		path, err := schema.Descend(u.t.definition.Columns, []string{name})
 		if err != nil {
 			return fmt.Errorf("the key of table %s: %w", u.t.name, err)
-		}
-		if u.given != nil && !u.given[path.Column().Id] {
-			return fault.Invalid.Errorf("%s lacks the key column %s", files[0].Name, name)
 		}
 		if !slices.Contains(u.keys, path.Column()) {
 			u.keys = append(u.keys, path.Column())
 		}
 	}
-	// A copy, since the files' own bytes may move to the store before the next attempt.
-	paths, err := remember(u.memory, u.key(u.t, "paths", nil), func() ([]string, error) { return u.job.Paths(ctx, u.incoming) })
-	u.source = engine.ReadSQL(paths)
-	return err
+	return nil
+}
+
+func (u *upserting) take(ctx context.Context, files []input, since int64) error {
+	for i := range files {
+		for _, key := range u.keys {
+			files[i].PatchKey = append(files[i].PatchKey, key.Name)
+		}
+	}
+	intakes, err := u.Plan.take(ctx, u.t, files, since)
+	if err != nil {
+		return err
+	}
+
+	var allPaths []string
+	for i, intake := range intakes {
+		if len(intake.Files) == 0 {
+			continue
+		}
+		lacking := slices.IndexFunc(u.keys, func(key *schema.Column) bool { return !intake.Given.BySome[key.Id] })
+		if lacking >= 0 {
+			return fault.Invalid.Errorf("%s lacks the key column %s", files[i].Name, u.keys[lacking].Name)
+		}
+
+		// A copy, since the files' own bytes may move to the store before the next attempt.
+		paths, err := remember(u.memory, u.key(u.t, "paths", i), func() ([]string, error) { return u.job.Paths(ctx, intake.Files) })
+		if err != nil {
+			return err
+		}
+		u.patches = append(u.patches, patch{intake, paths})
+		u.incoming = append(u.incoming, intake.Files...)
+		allPaths = append(allPaths, paths...)
+	}
+	u.source = engine.ReadSQL(allPaths)
+	return nil
 }
 
 // checkKeys refuses incoming keys that are NULL or repeated, and returns what stats can tell of the rest.
@@ -109,13 +136,11 @@ func (u *upserting) checkKeys(ctx context.Context) (*schema.Condition, error) {
 	keys, first := columnList(u.keys, ""), u.keys[0]
 	condition := &schema.Condition{}
 	for _, c := range u.keys {
-		required := proto.CloneOf(c)
-		required.NotNull = true
-		columns := slices.Clone(u.t.definition.Columns)
-		columns[slices.Index(columns, c)] = required
-		if err := u.job.CheckNotNull(ctx, u.incoming, columns); fault.Invalid.Is(err) {
+		err := u.job.CheckNotNull(ctx, u.incoming, requiringOnly(u.t.definition.Columns, c))
+		if fault.Invalid.Is(err) {
 			return nil, fault.Invalid.Errorf("some rows have no value in the key column %s, and NULL matches no row; give them one, or append them", c.Name)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		condition.All = append(condition.All, within(c, u.incoming))
@@ -157,28 +182,11 @@ func within(c *schema.Column, files []*stage.File) *schema.Condition {
 	return condition
 }
 
-// mergeMatches makes a new row for each that matched, as SQL's MERGE does, with its old values in the
-// columns that the files lack.
-func (u *upserting) mergeMatches(ctx context.Context, removals []removal) (err error) {
-	columns := u.t.definition.Columns
-	if len(removals) == 0 {
-		return nil
-	}
-	var old []*stage.File
-	for _, r := range removals {
-		old = append(old, r.files...)
-	}
-	list, matches := make([]string, len(columns)), make([]string, len(u.keys))
-	for i, key := range u.keys {
-		matches[i] = "new." + names.Identifier(key.Name) + " = old." + names.Identifier(key.Name)
-	}
+// requiringOnly returns stand-ins for columns, of which just one is NOT NULL.
+func requiringOnly(columns []*schema.Column, required *schema.Column) []*schema.Column {
+	standIns := make([]*schema.Column, len(columns))
 	for i, c := range columns {
-		if list[i] = "new." + names.Identifier(c.Name); !u.given[c.Id] {
-			list[i] = fmt.Sprintf("CASE WHEN old.%s IS NULL THEN %s ELSE old.%s END", names.Identifier(u.keys[0].Name), list[i], names.Identifier(c.Name))
-		}
+		standIns[i] = &schema.Column{Id: c.Id, Name: c.Name, NotNull: c == required}
 	}
-	u.incoming, err = u.newRows(ctx, u.t, old, func(old string) string {
-		return fmt.Sprintf("SELECT %s FROM %s AS new LEFT JOIN %s AS old ON %s", strings.Join(list, ", "), u.source, old, strings.Join(matches, " AND "))
-	})
-	return err
+	return standIns
 }

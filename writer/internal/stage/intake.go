@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/footer"
+	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/rows"
 	"github.com/rlfs/rlfs/internal/schema"
@@ -23,6 +25,8 @@ type Input struct {
 	// Constants are the keys in the file's path, outermost first.
 	Constants []*api.Constant
 	Options   rows.Options
+	// PatchKey, if set, names the columns by which the rows are to be merged into stored ones.
+	PatchKey []string
 }
 
 // Object returns the object of a file that is used where it is, and so is read no further than it
@@ -87,8 +91,10 @@ func (j *Job) passOn(in Input, text rows.File) {
 // Intake is an input as files of a table.
 type Intake struct {
 	Files []*File
-	// Given holds the ids of the table's columns that the input has values for.
-	Given map[int64]bool
+	Given rows.Given
+	// GivenByKey is set for a patch whose rows differ in what they came with. It is the path of a Parquet
+	// file that has each row's key, and then a rows.GivenColumn.
+	GivenByKey string
 }
 
 // Take checks an input against a table, by the names of its columns, and gives it the table's shape.
@@ -107,12 +113,12 @@ func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition)
 		constants[key.column.Id] = key.text()
 	}
 
-	intake.Given = map[int64]bool{}
+	intake.Given = rows.NewGiven()
 	intake.Files, err = j.Step(ctx, func(step *Job) ([]*File, error) {
 		if in.IsParquet() {
 			return step.takeParquet(ctx, in, definition, constants, intake.Given)
 		}
-		return step.takeText(ctx, in, definition, constants, intake.Given)
+		return step.takeText(ctx, in, definition, constants, &intake)
 	})
 	if err != nil {
 		return intake, blameKey(err, keys)
@@ -123,28 +129,59 @@ func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition)
 		if err != nil {
 			return intake, err
 		}
-		intake.Given[key.column.Id] = true
+		intake.Given.Add(key.column.Id)
 	}
 	return intake, nil
 }
 
-func (j *Job) takeText(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given map[int64]bool) ([]*File, error) {
+// takeText returns the input as files, and notes in the intake what its rows came with.
+func (j *Job) takeText(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, intake *Intake) ([]*File, error) {
 	text, err := rows.Open(in.File.parts[0].path, in.Name, in.Options, definition.Columns)
 	if err != nil {
 		return nil, err
 	}
 	j.passOn(in, text)
+
 	encoder := rows.NewEncoder(definition, in.Options)
 	encoder.Constants = constants
+	if in.PatchKey != nil {
+		encoder.AsPatch()
+	}
 	path, err := j.writeTemp(func(file *os.File) error {
 		out := bufio.NewWriterSize(file, 256<<10)
-		return cmp.Or(text.Convert(encoder, out), out.Flush())
+		err := text.Convert(encoder, out)
+		if err != nil {
+			return err
+		}
+		return out.Flush()
 	})
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(given, encoder.Given())
+
+	intake.Given = encoder.Given()
+	if in.PatchKey != nil && !intake.Given.IsUniform() {
+		intake.GivenByKey, err = j.saveGiven(ctx, rows.PatchSQL(definition.Columns, path, encoder.Tally()), in.PatchKey, definition.Columns)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return j.Load(ctx, path, encoder.Tally(), definition)
+}
+
+// saveGiven writes the file of an Intake's GivenByKey, which lasts as long as the whole job.
+func (j *Job) saveGiven(ctx context.Context, patch string, key []string, columns []*schema.Column) (string, error) {
+	path, err := j.top.TempPath()
+	if err != nil {
+		return "", err
+	}
+
+	var list []string
+	for _, name := range append(slices.Clip(key), rows.GivenColumn(columns).Name) {
+		list = append(list, names.Identifier(name))
+	}
+	statement := fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (FORMAT parquet)", strings.Join(list, ", "), patch, names.Literal(path))
+	return path, j.Engine.With(ctx, func(s *engine.Session) error { return s.Exec(statement) })
 }
 
 // Load turns rows that a rows.Encoder wrote into files of its table.

@@ -46,7 +46,7 @@ func (j *Job) describeParquet(ctx context.Context, in Input, table []*schema.Col
 	return columns, schema.Check(columns)
 }
 
-func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given map[int64]bool) ([]*File, error) {
+func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string, given rows.Given) ([]*File, error) {
 	r, err := j.read(ctx, in)
 	if err != nil {
 		return nil, err
@@ -57,11 +57,11 @@ func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Defi
 	if err := r.bindRange(definition.Columns); err != nil {
 		return nil, err
 	}
-	for _, c := range r.parsed.Columns {
-		given[c.Id] = true
+	for path := range schema.All(r.parsed.Columns) {
+		given.Add(path.Column().Id)
 	}
 	for id := range r.ranges {
-		given[id] = true
+		given.Add(id)
 	}
 
 	files, err := r.conform(ctx, definition.Columns, func(c *schema.Column) *string {
@@ -73,8 +73,11 @@ func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Defi
 	if err != nil {
 		return nil, err
 	}
-	if err := j.CheckNotNull(ctx, files, definition.Columns); err != nil {
-		return nil, err
+	if in.PatchKey == nil { // a patch is checked once it has been merged
+		err = j.CheckNotNull(ctx, files, definition.Columns)
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	if in.Object() == nil {

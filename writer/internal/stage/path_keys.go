@@ -114,7 +114,7 @@ func mentions(err error, key pathKey) bool {
 
 // remarkOnKey tells the user if a key has lost something, or if the input's own values are others.
 func (j *Job) remarkOnKey(ctx context.Context, in Input, key pathKey, intake Intake, columns []*schema.Column) error {
-	if !intake.Given[key.column.Id] {
+	if !intake.Given.BySome[key.column.Id] {
 		if rows.LosesZeros(key.column, key.GetValue()) {
 			j.Notice("%s in the path loses its leading zeros, since the column is %s", key, schema.TypeSQL(key.column))
 		}

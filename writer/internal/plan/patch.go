@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/rows"
+	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/writer/internal/stage"
+)
+
+// patch is one input of an upsert.
+type patch struct {
+	stage.Intake
+	// paths are local copies of its files.
+	paths []string
+}
+
+// merge returns the incoming rows, each with the values of the row that it matched in what it came without.
+func (u *upserting) merge(ctx context.Context, removals []removal) ([]*stage.File, error) {
+	if len(removals) == 0 {
+		return u.incoming, u.job.CheckNotNull(ctx, u.incoming, u.t.definition.Columns)
+	}
+	var matched []*stage.File
+	for _, r := range removals {
+		matched = append(matched, r.files...)
+	}
+
+	m := merging{given: u.given(), list: "given." + names.Identifier(rows.GivenColumn(u.t.definition.Columns).Name)}
+	values := make([]string, len(u.t.definition.Columns))
+	for i, c := range u.t.definition.Columns {
+		name := names.Identifier(c.Name)
+		values[i] = m.unlessAbsent("old."+names.Identifier(u.keys[0].Name), c, "new."+name, "old."+name)
+	}
+
+	source := u.source + " AS new"
+	if !m.given.IsUniform() {
+		source += " JOIN (" + u.givenByKey() + ") AS given ON " + u.sameKey("given")
+	}
+	return u.newRows(ctx, u.t, matched, func(old string) string {
+		return fmt.Sprintf("SELECT %s FROM %s LEFT JOIN %s AS old ON %s", strings.Join(values, ", "), source, old, u.sameKey("old"))
+	})
+}
+
+func (u *upserting) sameKey(other string) string {
+	matches := make([]string, len(u.keys))
+	for i, key := range u.keys {
+		matches[i] = fmt.Sprintf("new.%[1]s = %[2]s.%[1]s", names.Identifier(key.Name), other)
+	}
+	return strings.Join(matches, " AND ")
+}
+
+// given sums up what the rows of all the patches came with.
+func (u *upserting) given() rows.Given {
+	all := rows.Given{BySome: map[int64]bool{}, ByAll: maps.Clone(u.patches[0].Given.ByAll)}
+	for _, p := range u.patches {
+		maps.Copy(all.BySome, p.Given.BySome)
+		maps.DeleteFunc(all.ByAll, func(id int64, _ bool) bool { return !p.Given.ByAll[id] })
+	}
+	return all
+}
+
+// givenByKey is a query for each incoming row's key, and the ids that the row came with.
+func (u *upserting) givenByKey() string {
+	var sparse []string
+	uniform := map[string][]string{} // by the list of ids
+	for _, p := range u.patches {
+		if p.GivenByKey != "" {
+			sparse = append(sparse, p.GivenByKey)
+			continue
+		}
+		ids := strings.ReplaceAll(fmt.Sprint(slices.Sorted(maps.Keys(p.Given.ByAll))), " ", ", ")
+		uniform[ids] = append(uniform[ids], p.paths...)
+	}
+
+	var queries []string
+	if len(sparse) > 0 {
+		queries = append(queries, "FROM "+engine.ReadSQL(sparse))
+	}
+	for ids, paths := range uniform {
+		queries = append(queries, fmt.Sprintf("SELECT %s, %s FROM %s", columnList(u.keys, ""), ids, engine.ReadSQL(paths)))
+	}
+	columns := append(slices.Clip(u.keys), rows.GivenColumn(u.t.definition.Columns))
+	return fmt.Sprintf("FROM (%s) AS patches(%s)", strings.Join(queries, " UNION ALL "), columnList(columns, ""))
+}
+
+// merging spells the values of a merged row.
+type merging struct {
+	given rows.Given
+	// list is the expression for the ids that the row came with, where rows differ in that.
+	list string
+}
+
+// unlessAbsent is the merged value of a column, or the new one where what would hold the old one is NULL.
+func (m merging) unlessAbsent(holder string, c *schema.Column, newValue, oldValue string) string {
+	merged := m.value(c, newValue, oldValue)
+	if merged == newValue {
+		return newValue
+	}
+	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", holder, newValue, merged)
+}
+
+func (m merging) value(c *schema.Column, newValue, oldValue string) string {
+	switch {
+	case !m.given.BySome[c.Id]:
+		return oldValue
+	case m.given.ByAll[c.Id]:
+		return m.givenValue(c, newValue, oldValue)
+	}
+	return fmt.Sprintf("CASE WHEN list_contains(%s, %d) THEN %s ELSE %s END", m.list, c.Id, m.givenValue(c, newValue, oldValue), oldValue)
+}
+
+// givenValue is the value of a column that the row came with. A struct keeps the fields that it came without.
+func (m merging) givenValue(c *schema.Column, newValue, oldValue string) string {
+	if c.Kind != schema.Struct {
+		return newValue
+	}
+
+	isWhole := true
+	fields := make([]string, len(c.Children))
+	for i, field := range c.Children {
+		newField := fmt.Sprintf("struct_extract_at(%s, %d)", newValue, i+1)
+		merged := m.value(field, newField, fmt.Sprintf("struct_extract_at(%s, %d)", oldValue, i+1))
+		isWhole = isWhole && merged == newField
+		fields[i] = names.Identifier(field.Name) + " := " + merged
+	}
+	if isWhole {
+		return newValue
+	}
+	return fmt.Sprintf("CASE WHEN %[1]s IS NULL OR %[2]s IS NULL THEN %[1]s ELSE struct_pack(%[3]s) END", newValue, oldValue, strings.Join(fields, ", "))
+}
