@@ -28,13 +28,15 @@ func (p *Plan) Mutate(ctx context.Context, mutations []*api.Mutation, inputs Inp
 	}
 	for i, mutation := range mutations {
 		p.step = i
-		if err := p.mutate(ctx, mutation, inputs); err != nil && len(mutations) > 1 {
+		err := p.mutate(ctx, mutation, inputs)
+		if err != nil && len(mutations) > 1 {
 			return fmt.Errorf("mutation %d: %w", i+1, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.remarkOnViews(ctx)
 }
 
 func (p *Plan) mutate(ctx context.Context, mutation *api.Mutation, inputs Inputs) error {
