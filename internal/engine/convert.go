@@ -53,15 +53,18 @@ func (c Conversion) convert(value string, from *schema.Column, path schema.Path)
 	if from.Kind == schema.Varchar {
 		exact = "TRY_" + cast + " IS NOT NULL"
 	}
-	return checked(value, exact, cast, c.Row, path, "does not fit "+schema.TypeSQL(to)+" exactly; "+remedy(to))
+	return checked(value, exact, cast, c.Row, path, "does not fit "+schema.TypeSQL(to)+" exactly; "+remedy(from, to))
 }
 
 // remedy is advice for a value that does not fit a column.
-func remedy(to *schema.Column) string {
-	if to.Kind == schema.TimestampTZ { // no type with a zone is wider
+func remedy(from, to *schema.Column) string {
+	switch {
+	case to.Kind == schema.TimestampTZ: // no type with a zone is wider
 		return "round it to microseconds, or write it without a zone, for a TIMESTAMP_NS column"
+	case schema.Widens(to, from):
+		return "widen the column to " + schema.TypeSQL(from) + " with alter set-type, or change the value"
 	}
-	return "widen the column with alter set-type, or change the value"
+	return "round or change the value, or give it a column of its own type, " + schema.TypeSQL(from)
 }
 
 // rebuild applies an expression to each part of a nested value. A field's position in the value may

@@ -22,6 +22,8 @@ type Options struct {
 	// Dirs are the folders that queries may use. The first takes what does not fit in memory.
 	Dirs   []string
 	Memory int64
+	// MemorySetting says how a user sets Memory, if they can, for messages.
+	MemorySetting string
 	// Pool, if set, bounds the connections and keeps them open. Otherwise each session is new.
 	Pool int
 	// WithoutOptimizers names optimizers to turn off.
@@ -131,10 +133,11 @@ type Session struct {
 	// Generation changes when the engine has had to start afresh, with nothing attached.
 	Generation int
 
-	ctx         context.Context
-	conn        *connection
-	invalidated bool
-	bystander   bool
+	ctx           context.Context
+	conn          *connection
+	memorySetting string
+	invalidated   bool
+	bystander     bool
 }
 
 // With runs work on a connection of its own. If another session's failure takes the instance down
@@ -145,7 +148,7 @@ func (e *Engine) With(ctx context.Context, work func(*Session) error) error {
 		if err != nil {
 			return err
 		}
-		session := &Session{Generation: used.generation, ctx: ctx}
+		session := &Session{Generation: used.generation, ctx: ctx, memorySetting: e.options.MemorySetting}
 		if session.conn, err = used.take(ctx); err == nil {
 			err = work(session)
 			used.give(session.conn)
@@ -240,7 +243,10 @@ func (s *Session) explain(err error) error {
 	message = strings.Join(strings.Fields(message), " ")
 	switch class, _, _ := strings.Cut(message, " Error: "); class {
 	case "Out of Memory":
-		return fmt.Errorf("%w (%s); give it more, with --memory or for replicas --replica-memory", ErrMemory, message)
+		if s.memorySetting == "" {
+			return fmt.Errorf("%w (%s)", ErrMemory, message)
+		}
+		return fmt.Errorf("%w (%s); give it more, with %s", ErrMemory, message, s.memorySetting)
 	case "IO", "FATAL", "INTERNAL", "TransactionContext":
 		return errors.New(message)
 	}

@@ -57,7 +57,7 @@ func Direct(ctx context.Context, roots *snapshots.Roots, statement, label string
 			return fmt.Errorf("table %s: %w", table.Name, err)
 		}
 	}
-	runner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory})
+	runner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "--memory"})
 	defer runner.Close()
 	return runner.With(ctx, func(s *engine.Session) error {
 		if err := inputs.declare(s, func(i int, table Table) error { return table.Name.Declare(s, sources[i], nil) }); err != nil {

@@ -287,5 +287,9 @@ var ErrExtraColumn = errors.New("the table has no such column")
 
 // ExtraColumn is the error for a column that is not among a table's.
 func ExtraColumn(name string, columns []*schema.Column) error {
-	return fault.Invalid.Errorf("column %s: %w (it has %s); remove it, or pass --add-columns", names.Abbreviate(name), ErrExtraColumn, schema.NameList(columns))
+	return extraColumn(name, columns, "pass --add-columns")
+}
+
+func extraColumn(name string, columns []*schema.Column, advice string) error {
+	return fault.Invalid.Errorf("column %s: %w (it has %s); remove it, or %s", names.Abbreviate(name), ErrExtraColumn, schema.NameList(columns), advice)
 }

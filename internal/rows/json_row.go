@@ -34,7 +34,7 @@ func (e *Encoder) Encode(object []byte) ([]byte, error) {
 	err := e.members(func(name []byte) error {
 		at, ok := position(e.positions, name)
 		if !ok {
-			return ExtraColumn(string(name), e.columns)
+			return e.extra(string(name), e.columns)
 		}
 		return e.column(at, e.value)
 	})
@@ -50,6 +50,13 @@ func (e *Encoder) Encode(object []byte) ([]byte, error) {
 		return nil, fault.Invalid.Errorf("%w", describeJSON(err))
 	}
 	return e.row, nil
+}
+
+func (e *Encoder) extra(name string, columns []*schema.Column) error {
+	if e.options.IsStream {
+		return extraColumn(name, columns, "add it with rlfs alter add-column")
+	}
+	return ExtraColumn(name, columns)
 }
 
 func describeJSON(err error) error {
@@ -194,7 +201,7 @@ func (e *Encoder) structure(c *schema.Column) error {
 	err := e.members(func(name []byte) error {
 		at, ok := position(e.fields[c], name)
 		if !ok {
-			return ExtraColumn(string(name), c.Children)
+			return e.extra(string(name), c.Children)
 		}
 		if seen[at] {
 			return fmt.Errorf("field %s: the object has it twice", c.Children[at].Name)

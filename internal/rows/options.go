@@ -45,6 +45,8 @@ type Options struct {
 	Types map[string]string
 	// NoPathKeys is set if the key=value folders in a file's path are not columns.
 	NoPathKeys bool
+	// IsStream is set for a capture, which has only the options for values, and adds no column.
+	IsStream bool
 }
 
 const (

@@ -77,12 +77,23 @@ func (c *capture) start(ctx context.Context) (err error) {
 		return fault.Usage.Errorf("--from and --interval cannot be negative, and a producer's name has at most %d bytes", maxKeyLength)
 	}
 	name, err := names.ParseTable(o.GetTable())
-	if err == nil {
-		c.reading, err = plan.ReadOptions(o.Read)
-	}
-	if err = cmp.Or(err, plan.CheckText("message", o.GetMessage()), plan.CheckText("author", o.GetAuthor())); err != nil {
+	if err != nil {
 		return err
 	}
+	c.reading, err = plan.ReadOptions(o.Read)
+	if err != nil {
+		return err
+	}
+	c.reading.IsStream = true
+	err = plan.CheckText("message", o.GetMessage())
+	if err != nil {
+		return err
+	}
+	err = plan.CheckText("author", o.GetAuthor())
+	if err != nil {
+		return err
+	}
+
 	// Through the loop, so that the last batch of a stream that has just died is counted.
 	first := &api.CaptureResponse{Position: o.From}
 	err = c.submit(ctx, func(ctx context.Context, txn *catalog.Txn) error {

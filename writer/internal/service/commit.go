@@ -52,7 +52,7 @@ func (s *Service) Commit(ctx context.Context, caller Caller, r *api.CommitReques
 		commit:  c.commit,
 	})
 	if err != nil {
-		return c.refuse(ctx, err)
+		return c.refuse(ctx, s.shop.Scratch.Hide(err))
 	}
 	return c.response, nil
 }
