@@ -43,6 +43,7 @@ func NewMachine(t T, binary string) *Machine {
 
 // Environment keeps a process away from the user's files and credentials, and from any network but loopback.
 func Environment(home, binary string) []string {
+	dependOnSources() // every test that runs rlfs comes by here
 	return []string{
 		"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "RLFS_RUNTIME_DIR=" + home + "/run", "LANG=C.UTF-8",
 		"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
