@@ -111,7 +111,10 @@ func (d *TableData) file(ctx context.Context, number uint64) (*blockcache.ScanFi
 		return known.(*blockcache.ScanFile), nil
 	}
 	files, err := d.open(ctx, []catalog.Entry{{FileID: catalog.FileID{Number: number}}})
-	return files[0], err
+	if err != nil {
+		return nil, err
+	}
+	return files[0], nil
 }
 
 func (d *TableData) upcoming(ctx context.Context, after uint64, count int) []*blockcache.ScanFile {

@@ -1,8 +1,8 @@
 package snapshots
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
@@ -22,35 +22,48 @@ func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Co
 	if err != nil {
 		return err
 	}
-	numbers, err := head.Parts[0].KeptUpTo(ctx, "")
+	numbers, err := head.Parts[0].KeptUpTo(ctx, fmt.Sprint(r.Known().Head.RetentionChanges)) // an expiry makes no snapshot
 	if err != nil {
 		return err
 	}
+
 	pages := slices.Collect(slices.Chunk(numbers, 1024))
 	if last > 0 {
 		slices.Reverse(pages)
 	}
 	var held []Commit
-	for i := 0; i < len(pages) && (last == 0 || len(held) < last); i++ {
-		commits, err := r.commits(ctx, pages[i], concerns)
+	for _, page := range pages {
+		commits, err := r.commits(ctx, page, concerns)
+		if err != nil {
+			return err
+		}
 		if len(commits) > 0 {
 			unknown = nil
 		}
-		if last > 0 {
-			held, commits = append(commits, held...), nil
+		if last == 0 {
+			if err := visitAll(commits, visit); err != nil {
+				return err
+			}
+			continue
 		}
-		if err = cmp.Or(err, visitAll(commits, visit)); err != nil {
+		held = append(commits, held...)
+		if len(held) >= last {
+			break
+		}
+	}
+	if unknown != nil {
+		return unknown
+	}
+	return visitAll(held[max(len(held)-last, 0):], visit)
+}
+
+func visitAll(commits []Commit, visit func(Commit) error) error {
+	for _, commit := range commits {
+		if err := visit(commit); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(unknown, visitAll(held[max(len(held)-last, 0):], visit))
-}
-
-func visitAll(commits []Commit, visit func(Commit) error) (err error) {
-	for i := 0; err == nil && i < len(commits); i++ {
-		err = visit(commits[i])
-	}
-	return err
+	return nil
 }
 
 // changesTo returns a filter, which is nil for no tables, and the error to give if it passes nothing.
@@ -84,6 +97,10 @@ func (r *Root) commits(ctx context.Context, numbers []int64, concerns func(*reco
 		found, err = c.Commits(ctx, numbers)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+
 	for _, s := range found {
 		if concerns != nil {
 			s.Changes = slices.DeleteFunc(s.Changes, func(c *records.Change) bool { return !concerns(c) })
@@ -92,5 +109,5 @@ func (r *Root) commits(ctx context.Context, numbers []int64, concerns func(*reco
 			commits = append(commits, Describe(s, 0))
 		}
 	}
-	return commits, err
+	return commits, nil
 }
