@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
+	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/store"
 )
 
@@ -80,7 +81,8 @@ func Unmount(point string, lazy bool) error {
 	}
 	// Reads ahead can keep a mount busy for a moment after their reader has gone.
 	for tries := 0; ; tries++ {
-		if err = detach(point, lazy); err == nil || !strings.Contains(err.Error(), "busy") {
+		err := detach(point, lazy)
+		if !errors.Is(err, syscall.EBUSY) {
 			return err
 		}
 		if tries == 10 && !isDead(point) {
@@ -97,16 +99,30 @@ func detach(point string, lazy bool) error {
 		flags, arguments = flags|unix.MNT_DETACH, append(arguments, "-z")
 	}
 	err := unix.Unmount(point, flags)
-	if helper := fusermount(); errors.Is(err, syscall.EPERM) && helper != "" {
-		output, helperErr := exec.Command(helper, append(arguments, "--", point)...).CombinedOutput()
-		if err = helperErr; err != nil {
-			err = errors.New(strings.TrimSpace(string(output)))
-		}
+	helper := fusermount()
+	if errors.Is(err, syscall.EPERM) && helper != "" {
+		err = runHelper(helper, append(arguments, "--", point))
 	}
 	if err != nil {
 		return fmt.Errorf("unmount %s: %w", point, err)
 	}
 	return nil
+}
+
+// runHelper runs fusermount, which tells why it failed only in words: the path, and last the errno's text.
+func runHelper(helper string, arguments []string) error {
+	command := exec.Command(helper, arguments...)
+	command.Env = append(os.Environ(), "LC_ALL=C")
+	output, err := command.CombinedOutput()
+	message := strings.TrimSpace(string(output))
+	switch {
+	case err == nil || message == "":
+		return err
+	case strings.HasSuffix(message, "esource busy"): // "Device or resource busy", or with musl "Resource busy"
+		return syscall.EBUSY
+	default:
+		return errors.New(message)
+	}
 }
 
 func fusermount() string {
@@ -128,7 +144,10 @@ func explainMount(point string, options Options, err error) error {
 	var fix string
 	switch isRoot := os.Geteuid() == 0; {
 	case errors.Is(deviceErr, fs.ErrNotExist), errors.Is(deviceErr, syscall.ENODEV):
-		fix = "FUSE is missing (/dev/fuse); run modprobe fuse or, for a container, pass --device /dev/fuse --cap-add SYS_ADMIN. rlfs sql works without FUSE"
+		fix = "FUSE is missing (/dev/fuse); run modprobe fuse or, for a container, pass --device /dev/fuse --cap-add SYS_ADMIN"
+		if engine.Available() == nil {
+			fix += ". rlfs sql works without FUSE"
+		}
 	case deviceErr != nil:
 		fix = "this user may not open /dev/fuse; have root run chmod 666 /dev/fuse, which is its usual mode"
 	case isRoot:
