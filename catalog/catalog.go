@@ -34,7 +34,7 @@ type Catalog struct {
 func Open(ctx context.Context, kv *lsm.View) (*Catalog, error) {
 	head, err := get[records.Head](ctx, kv, headKey)
 	if err == nil && head == nil {
-		head = &records.Head{Snapshot: -1, NextId: 1, NextFile: 1}
+		head = &records.Head{Snapshot: -1, NextId: 1, NextFile: 1, SelfContained: true}
 	}
 	return &Catalog{head, kv}, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rlfs/rlfs/internal/lsm"
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/store"
 )
 
 // Txn changes a catalog through a batch, and reads its own changes. It keeps the records consistent
@@ -188,6 +189,9 @@ func (t *Txn) Register(ctx context.Context, name string, object *records.Object)
 	old, err := t.Object(ctx, name)
 	if err != nil || old.GetCondemned() { // AddFile refuses it
 		return err
+	}
+	if store.IsOutside(name) {
+		t.Head.SelfContained = false
 	}
 	t.put(objectKey(name, objectPart), &records.Object{Size: object.Size, Version: object.Version, Owned: object.Owned && (old == nil || old.Owned)})
 	return nil

@@ -53,6 +53,7 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 	if err != nil {
 		return nil, err
 	}
+	retired := roots.NextRetirement()
 	t := newTree(roots, point, options)
 	source := "rlfs"
 	if all := roots.All(); len(all) == 1 {
@@ -67,18 +68,20 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	m := &Mount{point: point, tree: t, kernel: mounted, stop: stop}
-	m.watching.Go(func() { m.retire(ctx, roots) })
+	m.watching.Go(func() { m.retire(ctx, roots, retired) })
 	return m, nil
 }
 
 // retire clears the kernel's caches of what has expired.
-func (m *Mount) retire(ctx context.Context, roots *snapshots.Roots) {
+func (m *Mount) retire(ctx context.Context, roots *snapshots.Roots, retired <-chan struct{}) {
 	for {
 		select {
-		case <-roots.Retired:
+		case <-retired:
 		case <-ctx.Done():
 			return
 		}
+
+		retired = roots.NextRetirement()
 		began := time.Now()
 		m.kernel.Recheck(ctx, func(err error) bool { return fault.NotFound.Is(err) || errors.Is(err, catalog.ErrGone) })
 		select { // a long gc retires something with each of its commits
@@ -90,16 +93,17 @@ func (m *Mount) retire(ctx context.Context, roots *snapshots.Roots) {
 
 // Wait returns once the tree has been unmounted. If ctx ends first it unmounts the tree itself, even
 // if that is busy: files that are still open then fail once the process has gone.
-func (m *Mount) Wait(ctx context.Context) (err error) {
-	defer m.tree.reshaper.Close()
-	defer m.stop()
+func (m *Mount) Wait(ctx context.Context) error {
+	defer m.release()
 	select {
 	case <-m.kernel.Done:
 		return nil
 	case <-ctx.Done():
 	}
+
 	m.kernel.Abort()
-	if err = detach(m.point, false); err != nil {
+	err := detach(m.point, false)
+	if err != nil {
 		err = detach(m.point, true)
 	}
 	select {
@@ -107,6 +111,13 @@ func (m *Mount) Wait(ctx context.Context) (err error) {
 	case <-time.After(time.Second):
 	}
 	return err
+}
+
+// release ends the mount's own work, so that its caller can close the roots.
+func (m *Mount) release() {
+	m.stop()
+	m.watching.Wait()
+	m.tree.reshaper.Close()
 }
 
 // prepare returns a mount point's real path, once it is a folder that nothing is mounted on.

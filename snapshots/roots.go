@@ -13,9 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -73,8 +70,14 @@ type Roots struct {
 	changing sync.Mutex
 	members  atomic.Pointer[[]*Root]
 	named    bool
+	// left has the stores of the roots that have left the set, whose open files may still be read. Changing guards it.
+	left []*store.Places
+
 	// Retired receives a value, if there is room, when a snapshot or a file that was readable no longer is.
+	// Only one receiver gets it; NextRetirement tells any number.
 	Retired chan struct{}
+	// retirement is closed, and replaced, at each such event.
+	retirement atomic.Pointer[chan struct{}]
 }
 
 // Open opens roots, each given as ROOT or NAME=ROOT. It fails if any cannot be read.
@@ -89,36 +92,13 @@ func Open(ctx context.Context, specs []string, options Options) (_ *Roots, err e
 	r.caches = lsm.NewCaches(r.Cache, options.Memory/12)
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.members.Store(new([]*Root))
+	r.retirement.Store(new(make(chan struct{})))
 	r.named = options.Named || options.Union || len(specs) != 1 || hasName.MatchString(specs[0])
 	if err := r.change(ctx, specs, true); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
-}
-
-var (
-	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
-	hasName   = regexp.MustCompile(`^[^/:=]*=`)
-)
-
-// AbsoluteSpec makes the path in NAME=ROOT or ROOT absolute. It starts at dir, or if that is empty at the working folder.
-func AbsoluteSpec(spec, dir string) (_ string, err error) {
-	name := hasName.FindString(spec)
-	if spec = spec[len(name):]; spec != "" && !strings.Contains(spec, "://") && !filepath.IsAbs(spec) {
-		spec, err = filepath.Abs(filepath.Join(dir, spec))
-	}
-	return name + spec, err
-}
-
-// splitSpec returns the name, given or not, and the location of NAME=ROOT or ROOT.
-func splitSpec(spec string) (string, store.Location, error) {
-	var name string
-	if hasName.MatchString(spec) {
-		name, spec, _ = strings.Cut(spec, "=")
-	}
-	location, err := store.Parse(spec)
-	return cmp.Or(name, path.Base(location.String())), location, err
 }
 
 // Reload changes the set of roots. Those that stay keep their state. A new one that cannot be reached
@@ -130,13 +110,7 @@ func (r *Roots) change(ctx context.Context, specs []string, mustOpen bool) (err 
 	defer r.changing.Unlock()
 	old := r.All()
 	var members []*Root
-	defer func() {
-		for _, root := range slices.Concat(old, members) {
-			if !slices.Contains(r.All(), root) {
-				root.close()
-			}
-		}
-	}()
+	defer func() { r.dismiss(old, members) }()
 	for _, spec := range specs {
 		root, err := r.member(ctx, spec, old)
 		if err != nil {
@@ -168,6 +142,28 @@ func (r *Roots) change(ctx context.Context, specs []string, mustOpen bool) (err 
 	r.members.Store(&members)
 	r.retire()
 	return nil
+}
+
+// dismiss stops the roots that a change has not left in the set: old ones, or new ones that it refused.
+func (r *Roots) dismiss(old, proposed []*Root) {
+	for _, root := range old {
+		if !slices.Contains(r.All(), root) {
+			root.close()
+			r.left = append(r.left, root.places)
+		}
+	}
+	for _, root := range proposed {
+		if !slices.Contains(r.All(), root) && !slices.Contains(old, root) {
+			root.close()
+			r.closeStores(root.places)
+		}
+	}
+}
+
+func (r *Roots) closeStores(places *store.Places) {
+	if err := places.Close(); err != nil {
+		r.Options.Logger.Debug("a store could not be closed", "root", places.Root.Location.String(), "error", err)
+	}
 }
 
 func (r *Roots) member(ctx context.Context, spec string, old []*Root) (*Root, error) {
@@ -205,7 +201,12 @@ func (r *Roots) checkDistinct(members []*Root) error {
 	return nil
 }
 
+// NextRetirement returns a channel that is closed when next a snapshot or a file that was readable no longer
+// is. To miss none, take the next channel before acting on the last.
+func (r *Roots) NextRetirement() <-chan struct{} { return *r.retirement.Load() }
+
 func (r *Roots) retire() {
+	close(*r.retirement.Swap(new(make(chan struct{}))))
 	select {
 	case r.Retired <- struct{}{}:
 	default:
@@ -256,7 +257,7 @@ func (r *Roots) Check(ctx context.Context) (err error) {
 	return err
 }
 
-// Close stops following the roots, and waits for what has been fetched to reach the disk cache.
+// Close stops following the roots, waits for what has been fetched to reach the disk cache, and closes the stores.
 func (r *Roots) Close() {
 	r.stop()
 	for _, root := range r.All() {
@@ -264,6 +265,16 @@ func (r *Roots) Close() {
 	}
 	r.running.Wait()
 	r.Cache.Close()
+
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	for _, root := range r.All() {
+		r.closeStores(root.places)
+	}
+	for _, places := range r.left {
+		r.closeStores(places)
+	}
+	r.left = nil
 }
 
 // remember returns a value that is costly to make, and never changes for its key.

@@ -51,11 +51,12 @@ Several roots appear side by side, or with --union as one lake. A mount never wr
 			return err
 		}
 		defer roots.Close()
+		roots.WarnOfUnreachableData(ctx)
 		if options.Replicas, err = replicas.open(roots); err != nil {
 			return err
 		}
 		defer options.Replicas.Close()
-		ctx, stop := r.reloadOnHangup(ctx, roots, given)
+		ctx, stop := r.reloadOnHangup(ctx, roots)
 		defer stop()
 		mount, err := fsnode.Start(roots, point, options)
 		if err != nil {

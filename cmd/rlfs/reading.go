@@ -30,6 +30,9 @@ type readerFlags struct {
 	cacheSize size
 	staleness span
 	rootsFile string
+	// takesNames is set for a command that takes [NAME=]ROOT, and given are its arguments, once they are resolved.
+	takesNames bool
+	given      []snapshots.Spec
 }
 
 const defaultCacheSize = 10 << 30
@@ -45,7 +48,7 @@ func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 
 // withRoots adds the flags of one that reads any number of roots, through the disk cache.
 func (r *readerFlags) withRoots() *readerFlags {
-	r.cacheSize = defaultCacheSize
+	r.cacheSize, r.takesNames = defaultCacheSize, true
 	r.flags.BoolVar(&r.options.Union, "union", false, "join the roots' tables by name")
 	r.flags.StringVar(&r.rootsFile, "roots-file", "", "a `FILE` with more roots, NAME=ROOT on each line; SIGHUP rereads it")
 	r.flags.StringVar(&r.options.CacheDir, "cache-dir", "", "the cache's `FOLDER`, which may be shared or deleted (default ~/.cache/rlfs)")
@@ -61,58 +64,130 @@ func defaultCacheDir() string {
 	return fmt.Sprint("/var/tmp/rlfs-cache-", os.Geteuid()) // mount(8) at boot has no home
 }
 
-// open opens the roots. Every path becomes absolute first, since a daemon leaves its folder.
-func (r *readerFlags) open(ctx context.Context, given []string) (_ *snapshots.Roots, err error) {
+// open opens the roots.
+func (r *readerFlags) open(ctx context.Context, arguments []string) (*snapshots.Roots, error) {
 	o := &r.options
-	o.Memory, o.Timeout, o.CacheSize, o.Logger, o.Named = int64(r.memory.size), time.Duration(r.timeout), int64(r.cacheSize), r.logger, r.rootsFile != ""
+	o.Memory, o.Timeout, o.CacheSize = int64(r.memory.size), time.Duration(r.timeout), int64(r.cacheSize)
+	o.Logger, o.Named = r.logger, r.rootsFile != ""
 	if r.flags.Changed("max-staleness") {
 		o.MaxStaleness = new(time.Duration(r.staleness))
 	}
-	if r.flags.Lookup("cache-dir") != nil {
-		o.CacheDir, err = filepath.Abs(cmp.Or(o.CacheDir, defaultCacheDir()))
+	if err := r.resolvePaths(arguments); err != nil {
+		return nil, err
 	}
-	if err == nil && r.rootsFile != "" {
-		r.rootsFile, err = filepath.Abs(r.rootsFile)
-	}
-	for i := 0; err == nil && i < len(o.AllowData); i++ {
-		o.AllowData[i], err = absolute(o.AllowData[i])
-	}
-	for i := 0; err == nil && i < len(given); i++ {
-		given[i], err = snapshots.AbsoluteSpec(given[i], "")
-	}
-	var specs []string
-	if err == nil {
-		specs, err = r.specs(given)
-	}
+	specs, lakeless, err := r.specs()
 	if err != nil {
 		return nil, err
 	}
+
 	const program = 48 << 20 // its own pages count too
 	limitHeap(max(o.Memory-program, o.Memory*2/3))
-	return snapshots.Open(ctx, specs, *o)
+	roots, err := snapshots.Open(ctx, specs, *o)
+	if err != nil && len(lakeless) > 0 {
+		return nil, fmt.Errorf("%s: %w", strings.Join(lakeless, "; "), err)
+	}
+	return roots, err
 }
 
-// specs adds the roots in the roots file, where a path starts at that file's folder.
-func (r *readerFlags) specs(given []string) ([]string, error) {
-	if r.rootsFile == "" {
-		return given, nil
-	}
-	text, err := os.ReadFile(r.rootsFile)
-	specs := slices.Clone(given)
-	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
-			spec, err := snapshots.AbsoluteSpec(line, filepath.Dir(r.rootsFile))
-			if err != nil {
-				return nil, fmt.Errorf("%s, line %d: %w", r.rootsFile, i+1, err)
-			}
-			specs = append(specs, spec)
+// resolvePaths makes every path absolute, since a daemon leaves its folder.
+func (r *readerFlags) resolvePaths(arguments []string) (err error) {
+	o := &r.options
+	if r.takesNames {
+		o.CacheDir, err = filepath.Abs(cmp.Or(o.CacheDir, defaultCacheDir()))
+		if err != nil {
+			return err
 		}
 	}
-	return specs, err
+	if r.rootsFile != "" {
+		r.rootsFile, err = filepath.Abs(r.rootsFile)
+		if err != nil {
+			return err
+		}
+	}
+	for i, prefix := range o.AllowData {
+		o.AllowData[i], err = absolute(prefix)
+		if err != nil {
+			return err
+		}
+	}
+
+	for _, argument := range arguments {
+		spec, err := snapshots.ResolveSpec(argument, "")
+		if spec.Both != "" && !r.takesNames { // the path is the lake that append would write to
+			spec, err = snapshots.ResolveSpec("./"+argument, "")
+			r.logger.Warn(fmt.Sprintf("%s is taken as a path, though as NAME=ROOT it would be another lake", argument))
+		}
+		if err != nil {
+			return err
+		}
+		r.given = append(r.given, spec)
+	}
+	return nil
+}
+
+// specs returns the roots of the arguments and of the roots file, and remarks on those that are no
+// lake, whichever way they are read. It warns of those that are one both ways.
+func (r *readerFlags) specs() (specs, lakeless []string, err error) {
+	listed, err := r.readRootsFile()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, spec := range slices.Concat(r.given, listed) {
+		specs = append(specs, spec.Text)
+		if spec.Both != "" {
+			r.logger.Warn(spec.Both)
+		}
+		if spec.Neither != "" {
+			lakeless = append(lakeless, spec.Neither)
+		}
+	}
+	return specs, lakeless, nil
+}
+
+// readRootsFile returns the roots in the roots file, where a path starts at that file's folder.
+func (r *readerFlags) readRootsFile() ([]snapshots.Spec, error) {
+	if r.rootsFile == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(r.rootsFile)
+	if err != nil {
+		return nil, err
+	}
+
+	var specs []snapshots.Spec
+	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		spec, err := snapshots.ResolveSpec(line, filepath.Dir(r.rootsFile))
+		if err != nil {
+			return nil, fmt.Errorf("%s, line %d: %w", r.rootsFile, i+1, err)
+		}
+		specs = append(specs, spec)
+	}
+	return specs, nil
+}
+
+// reload rereads the roots file.
+func (r *readerFlags) reload(ctx context.Context, roots *snapshots.Roots) error {
+	specs, lakeless, err := r.specs()
+	if err != nil {
+		return err
+	}
+	for _, remark := range lakeless {
+		r.logger.Warn(remark)
+	}
+	if err := roots.Reload(ctx, specs); err != nil {
+		return err
+	}
+	roots.WarnOfUnreachableData(ctx)
+	r.logger.Info("the roots file has been reread", "roots", len(specs))
+	return nil
 }
 
 // reloadOnHangup rereads the roots file at each SIGHUP. Without one, a hangup ends the returned context.
-func (r *readerFlags) reloadOnHangup(ctx context.Context, roots *snapshots.Roots, given []string) (context.Context, func()) {
+func (r *readerFlags) reloadOnHangup(ctx context.Context, roots *snapshots.Roots) (context.Context, func()) {
 	if r.rootsFile == "" && signal.Ignored(syscall.SIGHUP) { // as under nohup
 		return ctx, func() {}
 	} else if r.rootsFile == "" {
@@ -129,14 +204,8 @@ func (r *readerFlags) reloadOnHangup(ctx context.Context, roots *snapshots.Roots
 			case <-ctx.Done():
 				return
 			}
-			specs, err := r.specs(given)
-			if err == nil {
-				err = roots.Reload(ctx, specs)
-			}
-			if err != nil {
+			if err := r.reload(ctx, roots); err != nil {
 				r.logger.Error("the roots stay as they were", "error", err)
-			} else {
-				r.logger.Info("the roots file has been reread", "roots", len(specs))
 			}
 		}
 	})

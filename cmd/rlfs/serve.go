@@ -28,12 +28,13 @@ func (a *app) serveCommand() *cobra.Command {
 			return err
 		}
 		defer roots.Close()
+		roots.WarnOfUnreachableData(command.Context())
 		pool, err := replicas.open(roots)
 		if err != nil {
 			return err
 		}
 		defer pool.Close()
-		ctx, stop := r.reloadOnHangup(command.Context(), roots, args)
+		ctx, stop := r.reloadOnHangup(command.Context(), roots)
 		defer stop()
 		return pool.Serve(ctx, replica.ServeOptions{
 			Socket: l.socket, Listen: l.listen, TokenFile: l.tokenFile, CertFile: l.certFile, KeyFile: l.keyFile, Metrics: l.metrics,

@@ -293,7 +293,9 @@ type Head struct {
 	RetentionChanges uint64  `protobuf:"varint,6,opt,name=retention_changes,json=retentionChanges,proto3" json:"retention_changes,omitempty"`
 	Import           *Import `protobuf:"bytes,7,opt,name=import,proto3" json:"import,omitempty"`
 	// That of the snapshot that readers may see.
-	Nonce         uint64 `protobuf:"fixed64,8,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	Nonce uint64 `protobuf:"fixed64,8,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	// Set from the root's making until it first names an object outside itself. It spares a reader looking for such.
+	SelfContained bool `protobuf:"varint,9,opt,name=self_contained,json=selfContained,proto3" json:"self_contained,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +384,13 @@ func (x *Head) GetNonce() uint64 {
 		return x.Nonce
 	}
 	return 0
+}
+
+func (x *Head) GetSelfContained() bool {
+	if x != nil {
+		return x.SelfContained
+	}
+	return false
 }
 
 // Import ties a root to the DuckLake that it came from.
@@ -2279,7 +2288,7 @@ var File_rlfs_records_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xfc\x01\n" +
+	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xa3\x02\n" +
 	"\x04Head\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x17\n" +
@@ -2288,7 +2297,8 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x06micros\x18\x05 \x01(\x03R\x06micros\x12+\n" +
 	"\x11retention_changes\x18\x06 \x01(\x04R\x10retentionChanges\x12/\n" +
 	"\x06import\x18\a \x01(\v2\x17.rlfs.records.v1.ImportR\x06import\x12\x14\n" +
-	"\x05nonce\x18\b \x01(\x06R\x05nonce\"\xbe\x01\n" +
+	"\x05nonce\x18\b \x01(\x06R\x05nonce\x12%\n" +
+	"\x0eself_contained\x18\t \x01(\bR\rselfContained\"\xbe\x01\n" +
 	"\x06Import\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12 \n" +
 	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\x12\x16\n" +

@@ -38,6 +38,14 @@ func MayHaveLanded(err error) bool {
 	return errors.Is(err, ErrUnavailable)
 }
 
+// localFailure marks an error of a store that is a folder.
+type localFailure struct{ error }
+
+func (e localFailure) Unwrap() error { return e.error }
+
+// IsLocalFailure reports whether an error came from a store that is a folder, rather than from a bucket.
+func IsLocalFailure(err error) bool { return errors.As(err, &localFailure{}) }
+
 func kindOfStatus(status int) error {
 	switch {
 	case status == http.StatusNotFound:

@@ -52,7 +52,16 @@ func localError(err error) error {
 	case errors.Is(err, syscall.EIO), errors.Is(err, syscall.ESTALE), errors.Is(err, syscall.EMFILE):
 		kind = ErrUnavailable
 	}
-	return fmt.Errorf("%w: %w", kind, err)
+	return fmt.Errorf("%w: %w", kind, withoutTempName(err))
+}
+
+// withoutTempName drops the name of a write's temporary file, which is gone by the time that anyone reads of it.
+func withoutTempName(err error) error {
+	errno, isErrno := errors.AsType[syscall.Errno](err)
+	if isErrno && strings.Contains(err.Error(), TempPrefix) {
+		return errno
+	}
+	return err
 }
 
 func localInfo(key string, stat fs.FileInfo) Info {

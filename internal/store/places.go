@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -42,7 +43,8 @@ func (p *Places) Allow(ctx context.Context, prefix Location) error {
 	if err != nil {
 		return err
 	}
-	opened.Patience, p.allowed = p.Root.Patience, append(p.allowed, opened)
+	opened.Patience, opened.counted = p.Root.Patience, p.Root.counted
+	p.allowed = append(p.allowed, opened)
 	return nil
 }
 
@@ -86,7 +88,29 @@ func (p *Places) Find(name string) (*Store, string, error) {
 			return allowed, key, nil
 		}
 	}
-	return nil, "", fmt.Errorf("%s: %w; to read it, pass --allow-data with a folder that holds it", name, ErrNotAllowed)
+	return nil, "", fmt.Errorf("%s: %w; to read it, pass --allow-data %s", name, ErrNotAllowed, DataFolder(name))
+}
+
+// DataFolder is the prefix to allow for an object outside a root: its folder, less any key=value folders at the end.
+func DataFolder(name string) string {
+	folder, hasParent := ParentFolder(name)
+	if !hasParent {
+		return "/"
+	}
+	for strings.Contains(path.Base(folder), "=") {
+		parent, hasParent := ParentFolder(folder)
+		if !hasParent {
+			break
+		}
+		folder = parent
+	}
+	return folder
+}
+
+// ParentFolder returns what holds an absolute path or a URL, unless that is the whole machine or a whole cloud.
+func ParentFolder(name string) (string, bool) {
+	parent := name[:max(strings.LastIndexByte(name, '/'), 0)]
+	return parent, parent != "" && !strings.HasSuffix(parent, ":/")
 }
 
 // Name is what a catalog calls the object at a location.

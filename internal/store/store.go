@@ -52,11 +52,13 @@ func Uncounted(ctx context.Context) context.Context { return context.WithValue(c
 // Store is a Backend with retries. It is safe for concurrent use.
 type Store struct {
 	Location Location
-	Counts   Counts
+	// Counts stay at zero for a prefix that Places has allowed, whose requests count as its root's.
+	Counts Counts
 	// Patience bounds the retries of a call whose context has no earlier deadline.
 	Patience time.Duration
 
 	backend Backend
+	counted *Counts
 }
 
 const (
@@ -69,7 +71,9 @@ const (
 
 // New wraps a back end.
 func New(location Location, backend Backend) *Store {
-	return &Store{Location: location, Patience: defaultPatience, backend: backend}
+	s := &Store{Location: location, Patience: defaultPatience, backend: backend}
+	s.counted = &s.Counts
+	return s
 }
 
 type givenBackend struct{}
@@ -157,7 +161,7 @@ func (read readerAt) ReadAt(p []byte, offset int64) (int, error) {
 
 func (s *Store) fill(body io.Reader, buffer []byte) error {
 	n, err := io.ReadFull(body, buffer)
-	s.Counts.BytesRead.Add(int64(n))
+	s.counted.BytesRead.Add(int64(n))
 	if err != nil {
 		return fmt.Errorf("%w: the reply was cut short: %w", ErrUnavailable, err)
 	}
@@ -168,7 +172,7 @@ func (s *Store) get(ctx context.Context, key string, offset, length int64, read 
 	if err := CheckKey(key); err != nil {
 		return info, err
 	}
-	err = s.retry(ctx, "read", key, length, &s.Counts.Gets, func(ctx context.Context) error {
+	err = s.retry(ctx, "read", key, length, &s.counted.Gets, func(ctx context.Context) error {
 		var body io.ReadCloser
 		if body, info, err = s.backend.Get(ctx, key, offset, length); err != nil {
 			return err
@@ -181,7 +185,7 @@ func (s *Store) get(ctx context.Context, key string, offset, length int64, read 
 
 // List returns up to limit objects under folder whose keys sort after the given one.
 func (s *Store) List(ctx context.Context, folder, after string, limit int) (page []Info, err error) {
-	err = s.retry(ctx, "list", folder, 0, &s.Counts.Lists, func(ctx context.Context) error {
+	err = s.retry(ctx, "list", folder, 0, &s.counted.Lists, func(ctx context.Context) error {
 		page, err = s.backend.List(ctx, folder, after, limit)
 		return err
 	})
@@ -212,7 +216,7 @@ func (s *Store) Walk(ctx context.Context, folder, after string) iter.Seq2[Info, 
 
 // Put writes an object under a key that never holds other bytes, so a retry is harmless.
 func (s *Store) Put(ctx context.Context, key string, body *io.SectionReader) error {
-	return s.retry(ctx, "write", key, body.Size(), &s.Counts.Puts, s.put(key, body, false))
+	return s.retry(ctx, "write", key, body.Size(), &s.counted.Puts, s.put(key, body, false))
 }
 
 // PutBytes is Put from memory.
@@ -223,7 +227,7 @@ func (s *Store) PutBytes(ctx context.Context, key string, data []byte) error {
 // Create makes one attempt to write an object whose key is free. Only the caller can tell a rival's
 // object from its own earlier attempt, so the caller retries; see MayHaveLanded.
 func (s *Store) Create(ctx context.Context, key string, data []byte) error {
-	return s.describe("create", key, s.attempt(ctx, int64(len(data)), &s.Counts.Puts, s.put(key, section(data), true)))
+	return s.describe("create", key, s.attempt(ctx, int64(len(data)), &s.counted.Puts, s.put(key, section(data), true)))
 }
 
 func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(context.Context) error {
@@ -232,7 +236,7 @@ func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(cont
 			return err
 		}
 		if ctx.Value(uncounted{}) == nil {
-			s.Counts.BytesWritten.Add(body.Size())
+			s.counted.BytesWritten.Add(body.Size())
 		}
 		return s.backend.Put(ctx, key, io.NewSectionReader(body, 0, body.Size()), ifAbsent)
 	}
@@ -247,7 +251,7 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
-	return s.retry(ctx, "delete", key, 0, &s.Counts.Deletes, func(ctx context.Context) error {
+	return s.retry(ctx, "delete", key, 0, &s.counted.Deletes, func(ctx context.Context) error {
 		return s.backend.Delete(ctx, key)
 	})
 }
@@ -278,7 +282,7 @@ func (s *Store) attempt(ctx context.Context, size int64, count *atomic.Int64, ca
 	}
 	err := call(ctx)
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrExists) && !errors.Is(ctx.Err(), context.Canceled) {
-		s.Counts.Failures.Add(1)
+		s.counted.Failures.Add(1)
 	}
 	return err
 }
@@ -287,7 +291,11 @@ func (s *Store) describe(verb, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s %s: %w", verb, s.Location.Join(key), redact(err))
+	err = fmt.Errorf("%s %s: %w", verb, s.Location.Join(key), redact(err))
+	if s.Location.IsLocal() {
+		return localFailure{err}
+	}
+	return err
 }
 
 // Backoff sleeps before the next try, and reports false if ctx ended first.

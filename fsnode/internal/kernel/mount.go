@@ -107,6 +107,9 @@ func (m *Mount) shed() {
 // data files that have. Gone says which errors mean that.
 func (m *Mount) Recheck(ctx context.Context, gone func(error) bool) {
 	for _, in := range m.inodes.expiring() {
+		if ctx.Err() != nil {
+			return
+		}
 		if _, err := patient(ctx, m.options.Timeout, in.node.(*Dir).Open); gone(err) {
 			m.server.EntryNotify(in.key.parent.id, in.key.name)
 			m.server.InodeNotify(in.id, 0, 0)

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/tidwall/btree"
@@ -81,3 +83,23 @@ func (m *Memory) Delete(_ context.Context, key string) error {
 
 // Close implements store.Backend.
 func (m *Memory) Close() error { return nil }
+
+// Copy returns a store that holds the files of a folder.
+func Copy(t testing.TB, folder fs.FS) *Memory {
+	t.Helper()
+	m := &Memory{}
+	err := fs.WalkDir(folder, ".", func(key string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(folder, key)
+		if err != nil {
+			return err
+		}
+		return m.Put(t.Context(), key, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), false)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}

@@ -1,0 +1,61 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/lsm"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/store"
+)
+
+// outsideStarts are how the names of objects outside a root begin.
+var outsideStarts = []string{"/", "azblob://", "gs://", "s3://"}
+
+// mostOutsideSteps bounds the records that Unreachable looks at, however large the catalog is.
+const mostOutsideSteps = 256
+
+// Unreachable returns some folders and bucket prefixes that hold objects of the root which places do not
+// allow. It jumps over each folder that it has met, and so reads little.
+func (c *Catalog) Unreachable(ctx context.Context, places *store.Places) ([]string, error) {
+	var folders []string
+	steps := 0
+	for _, start := range outsideStarts {
+		it := c.kv.Scan(ctx, objectPrefix+start, lsm.PrefixEnd(objectPrefix+start))
+		for ; steps < mostOutsideSteps && it.Next(); steps++ {
+			name, _, _ := strings.Cut(it.Key()[len(objectPrefix):], "\x00")
+			object, err := decode[records.Object](it.Key(), it.Value()) // an object's own record is its first
+			if err != nil {
+				return nil, err
+			}
+
+			settled := name + "\x00"
+			holder, _, err := places.Find(name)
+			if err == nil {
+				settled = strings.TrimSuffix(holder.Location.String(), "/") + "/"
+			} else if errors.Is(err, store.ErrNotAllowed) && !object.Condemned {
+				folders = addFolder(folders, store.DataFolder(strings.Clone(name)))
+				settled = strings.TrimSuffix(folders[len(folders)-1], "/") + "/"
+			}
+			it.Seek(lsm.PrefixEnd(objectPrefix + settled))
+		}
+		if it.Err() != nil {
+			return nil, it.Err()
+		}
+	}
+	return folders, nil
+}
+
+// addFolder adds a folder to sorted ones. If it lies beside the last, or above it, their parent stands for both.
+func addFolder(folders []string, folder string) []string {
+	for len(folders) > 0 {
+		last := folders[len(folders)-1]
+		parent, hasParent := store.ParentFolder(last)
+		if !hasParent || !strings.HasPrefix(folder+"/", parent+"/") {
+			break
+		}
+		folders, folder = folders[:len(folders)-1], parent
+	}
+	return append(folders, folder)
+}
