@@ -26,8 +26,8 @@ const (
 )
 
 func (w *syncing) errTooBig() error {
-	return fault.Invalid.Errorf("it is too big for the %s that replicas may take; read MOUNT/%s/%s/@prune/<column>/<value>/ instead, or raise --replica-size",
-		humanize.IBytes(uint64(w.options.DiskSize)), names.Escape(w.table.Name.Schema), names.Escape(w.table.Name.Name))
+	return fault.Invalid.Errorf("it is too big for the %s that replicas may take; raise --replica-size, or use rlfs sql, or the table's @prune/<column>/<value>/ in a mount",
+		humanize.IBytes(uint64(w.options.DiskSize)))
 }
 
 // checkSize gives up a replica that does not fit even alone, and otherwise makes room for it.

@@ -49,7 +49,7 @@ func (u *use) sync(r *replica, table query.Table, distrusted bool) (report *api.
 					return problem
 				}
 				if !errors.Is(problem, errUnusable) {
-					u.logger.Warn("a replica failed, and is built again", "table", table.Name.String(), "error", problem)
+					u.logger.Warn("a replica failed, and is built again", "table", table.Name.String(), "error", u.home.scratch.Hide(problem))
 				}
 				if distrusted = true; s.Invalidated() {
 					again = true
@@ -63,7 +63,7 @@ func (u *use) sync(r *replica, table query.Table, distrusted bool) (report *api.
 	}
 	if err != nil {
 		r.version = ""
-		return nil, fmt.Errorf("table %s: %w", table.Name, err)
+		return nil, fmt.Errorf("table %s: %w", table.Name, u.home.scratch.Hide(err))
 	}
 	map[string]*atomic.Int64{hit: &u.hits, reattach: &u.reattaches, rebuild: &u.rebuilds}[report.Cache].Add(1)
 	return report, nil

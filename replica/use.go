@@ -54,7 +54,7 @@ func (p *Pool) with(ctx context.Context, resolve func(context.Context) (*query.I
 				if slices.ContainsFunc(u.replicas, func(r *replica) bool { return r.generation != s.Generation }) {
 					return errMoved
 				}
-				err := work(s, u)
+				err := h.scratch.Hide(work(s, u))
 				failed = err != nil && fault.Failed.Is(err) && ctx.Err() == nil && !errors.Is(err, engine.ErrMemory) && !errors.Is(err, engine.ErrRestarted)
 				return err
 			})

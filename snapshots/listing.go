@@ -157,7 +157,11 @@ func (t *Table) Sealed(ctx context.Context) (Listing, error) {
 }
 
 func (t *Table) straddles(part Part, file Detail) error {
-	return fmt.Errorf("file %s of table %s may hold rows of several partitions; split it with: rlfs compact %s %s", file.FileID, t.Name(), part.Root.Location(), t.Name())
+	advice := "split it with rlfs compact on the root " + part.Root.Location().String()
+	if part.Number < part.Root.Known().Head.Snapshot { // compact changes no snapshot that there is
+		advice = "at this snapshot, read data/ or @prune instead"
+	}
+	return fmt.Errorf("file %s of table %s may hold rows of several partitions; %s", file.FileID, t.Name(), advice)
 }
 
 // Folder is a level of a table's partitions: more folders by their names, or at the last level, files.

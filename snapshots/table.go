@@ -76,7 +76,7 @@ func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64) (*Table, err
 	}
 	for _, part := range t.Parts[1:] {
 		if first := t.Parts[0]; !schema.SameShape(first.Definition.Columns, part.Definition.Columns) {
-			return nil, fmt.Errorf("%w on the columns of table %s: %s has %s where %s has %s; alter one of them, or read each under @root/",
+			return nil, fmt.Errorf("%w on the columns of table %s: %s has %s where %s has %s; until an alter makes them agree, read each root on its own, which in a mount is under @root/",
 				ErrDisagree, t.Name(), first.Root.Name, firstDifference(first.Definition.Columns, part.Definition.Columns), part.Root.Name, firstDifference(part.Definition.Columns, first.Definition.Columns))
 		}
 	}

@@ -43,7 +43,7 @@ It names each damaged object with the tables and snapshots that need it, and exi
 		err = a.result(report, "%schecked %s, and %s in %s: %s", &text, counted(int64(report.CatalogObjects), "catalog object"),
 			bytesText(report.DataBytes), counted(report.DataObjects, "data object"), problems)
 		if len(report.Problems) > 0 {
-			return fmt.Errorf("found %s; copy each damaged object back from a backup", problems)
+			return fmt.Errorf("found %s; %s", problems, strings.Join(report.Remedies(), "; "))
 		}
 		return err
 	}

@@ -17,9 +17,16 @@ var ErrExists = errors.New("there is a lake here already")
 
 // Explain adds the next step to an error from opening a root.
 func Explain(err error) error {
+	isLocal := store.IsLocalFailure(err) // a folder has no endpoint and no credentials
 	switch {
 	case errors.Is(err, ErrNoLake):
 		return fault.NotFound.Errorf("%w; check the path, or make one with rlfs init", err)
+	case errors.Is(err, store.ErrNoRoot) && isLocal:
+		return fault.NotFound.Errorf("%w; check the path, or make a lake there with rlfs init", err)
+	case errors.Is(err, store.ErrDenied) && isLocal:
+		return fmt.Errorf("%w; check that this user may list and read the folder, and for a writer also write to it", err)
+	case errors.Is(err, store.ErrUnavailable) && isLocal:
+		return fmt.Errorf("%w; check the disk that holds it, and the limit on open files", err)
 	case errors.Is(err, store.ErrNoRoot):
 		return fault.NotFound.Errorf("%w; check its name and the endpoint (rlfs init makes a folder, but not a bucket)", err)
 	case errors.Is(err, store.ErrDenied):

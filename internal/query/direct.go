@@ -34,12 +34,16 @@ func Direct(ctx context.Context, roots *snapshots.Roots, statement, label string
 		return err
 	}
 	defer dir.Close()
+	return dir.Hide(answer(ctx, dir, roots, statement, label, memory, out))
+}
+
+func answer(ctx context.Context, dir *scratch.Dir, roots *snapshots.Roots, statement, label string, memory int64, out Output) error {
 	planner := engine.New(engine.Options{Dirs: []string{dir.Path}, WithoutOptimizers: []string{"statistics_propagation"}})
 	defer planner.Close()
 	var parsed *engine.Query
 	var inputs *Inputs
 	var needs map[[3]string]*engine.Needs
-	err = planner.With(ctx, func(s *engine.Session) (err error) {
+	err := planner.With(ctx, func(s *engine.Session) (err error) {
 		if parsed, err = s.Parse(statement); err == nil {
 			inputs, err = Resolve(ctx, roots, parsed.Tables, label)
 		}

@@ -108,6 +108,10 @@ func (r *resolver) locate(path []string) (*snapshots.Lake, names.Table, error) {
 		}
 	}
 	switch {
+	case len(rest) == 3 && r.roots.Named():
+		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s, since no root is named %s", names.Join(path...), path[0])
+	case lake == nil && len(r.roots.All()) == 1:
+		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; the root has a name, so write %s.schema.table", names.Join(path...), names.Join(r.roots.All()[0].Name))
 	case lake == nil:
 		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; with roots side by side, write root.schema.table, or pass --union", names.Join(path...))
 	case len(rest) == 1:

@@ -32,7 +32,47 @@ type Problem struct {
 	Object  string   `json:"object"`
 	Message string   `json:"message"`
 	Affects []Effect `json:"affects"`
+
+	remedy string
 }
+
+// What can be done about a problem.
+const (
+	restoreObject = "copy each damaged object back from a backup"
+	restoreRoot   = "where no object is named, restore the whole root from a backup"
+	allowData     = "pass the --allow-data that is shown, so that the files outside the root can be checked"
+	// An adopted file is known by its version, which a plain copy would not bring back.
+	restoreAdopted = "put each adopted file back as it was, with its modification time or ETag, or load its table afresh with rlfs append --replace"
+)
+
+// Remedies says what can be done about the problems, once for each kind.
+func (r *Report) Remedies() []string {
+	var remedies []string
+	for _, problem := range r.Problems {
+		if !slices.Contains(remedies, problem.remedy) {
+			remedies = append(remedies, problem.remedy)
+		}
+	}
+	return remedies
+}
+
+func remedyFor(object string, problem error) string {
+	switch {
+	case object == "":
+		return restoreRoot
+	case errors.Is(problem, store.ErrNotAllowed):
+		return allowData
+	case errors.As(problem, &inAdopted{}):
+		return restoreAdopted
+	default:
+		return restoreObject
+	}
+}
+
+// inAdopted marks a problem with an object that rlfs did not write.
+type inAdopted struct{ error }
+
+func (e inAdopted) Unwrap() error { return e.error }
 
 // Effect is the kept snapshots, from one to another, at which a table needs a damaged object.
 type Effect struct {
@@ -60,12 +100,16 @@ type checker struct {
 // Run checks a root. It fails only if it cannot finish.
 func Run(ctx context.Context, root string, options Options) (*Report, error) {
 	c := &checker{Options: options, report: Report{Problems: []Problem{}}}
-	c.CacheDir = "" // a cached block would say nothing of the store's
-	err := c.checkStorage(ctx, root)
+	c.CacheDir = ""                    // a cached block would say nothing of the store's
+	location, err := store.Parse(root) // which is never NAME=ROOT
+	if err != nil {
+		return nil, err
+	}
+	err = c.checkStorage(ctx, location)
 	if err != nil && !errors.Is(err, lsm.ErrDamaged) {
 		return nil, lsm.Explain(err)
 	}
-	roots, err := snapshots.Open(ctx, []string{root}, c.Options.Options)
+	roots, err := snapshots.Open(ctx, []string{location.URL()}, c.Options.Options)
 	if errors.Is(err, lsm.ErrDamaged) {
 		c.add("", fmt.Errorf("no table or snapshot can be read: %w", errors.Unwrap(err)), nil)
 		return &c.report, nil
@@ -89,14 +133,10 @@ func Run(ctx context.Context, root string, options Options) (*Report, error) {
 func (c *checker) add(object string, problem error, affects []Effect) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.report.Problems = append(c.report.Problems, Problem{object, problem.Error(), append([]Effect{}, affects...)})
+	c.report.Problems = append(c.report.Problems, Problem{object, problem.Error(), append([]Effect{}, affects...), remedyFor(object, problem)})
 }
 
-func (c *checker) checkStorage(ctx context.Context, root string) error {
-	location, err := store.Parse(root)
-	if err != nil {
-		return err
-	}
+func (c *checker) checkStorage(ctx context.Context, location store.Location) error {
 	places, err := store.OpenPlaces(ctx, location, c.Timeout, nil)
 	if err != nil {
 		return err
@@ -160,6 +200,9 @@ func (c *checker) checkObject(ctx context.Context, record catalog.NamedObject) e
 	}
 	if !slices.ContainsFunc([]error{store.ErrNotFound, store.ErrNoRoot, store.ErrSize, store.ErrNotAllowed, blockcache.ErrDamaged, catalog.ErrGone}, func(kind error) bool { return errors.Is(problem, kind) }) {
 		return problem
+	}
+	if record.Version != "" {
+		problem = inAdopted{problem}
 	}
 	// A gc that is running may have taken it, so the newest state decides.
 	if err := c.root.Sync(ctx, 0); err != nil {
