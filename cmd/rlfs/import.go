@@ -1,14 +1,14 @@
 package main
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/ducklake"
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/store"
 	"github.com/rlfs/rlfs/writer"
 )
@@ -29,20 +29,22 @@ Run again, it goes on after a kill, or brings over the snapshots that are new.`,
 	flags.StringVar(&request.DataPath, "data-path", "", "the `PATH` or URL of the lake's data, if not where its catalog says")
 	flags.BoolVar(&request.InPlace, "in-place", false, "leave the data where it is; mounts then need --allow-data")
 	flags.Var(&from, "from-snapshot", "skip the history before this snapshot")
+	flags.StringArrayVar(&request.Tables, "table", nil, "bring over only this `TABLE` or view; may be repeated")
+	flags.BoolVar(&request.SkipUnsupported, "skip-unsupported", false, "leave out, by name, the tables that cannot be shown exactly")
 	s := a.newSessionFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if request.FromSnapshot, s.Create = from.value, true; request.DataPath != "" {
-			if request.DataPath, err = absolute(request.DataPath); err != nil {
-				return err
-			}
-		}
-		if request.Catalog, err = filepath.Abs(args[1]); err == nil {
-			_, err = os.Stat(request.Catalog) // before a root is made for it
-		}
-		if err = cmp.Or(engine.Available(), err); err != nil {
+		request.FromSnapshot = from.value
+		if err := engine.Available(); err != nil {
 			return err
 		}
-		return s.with(command.Context(), args[0], func(session *writer.Session) error {
+		if err := locateSource(request, args[1]); err != nil {
+			return err
+		}
+
+		connect := func(options writer.ConnectOptions) (*writer.Session, error) {
+			return writer.ConnectForImport(command.Context(), args[0], request, options)
+		}
+		return s.through(command.Context(), connect, func(session *writer.Session) error {
 			response, err := session.Import(command.Context(), request)
 			if err != nil {
 				return err
@@ -54,6 +56,19 @@ Run again, it goes on after a kill, or brings over the snapshots that are new.`,
 		})
 	}
 	return command
+}
+
+// locateSource gives a request absolute paths, since the writer may run in another folder.
+func locateSource(request *api.ImportRequest, catalog string) (err error) {
+	if ducklake.IsURL(catalog) {
+		return fault.Usage.Errorf("the catalog must be a local file; copy it here first (its data may stay where it is)")
+	}
+	request.Catalog, err = filepath.Abs(catalog)
+	if err != nil || request.DataPath == "" {
+		return err
+	}
+	request.DataPath, err = absolute(request.DataPath)
+	return err
 }
 
 // absolute makes a path independent of the working folder, and leaves a URL as it is.

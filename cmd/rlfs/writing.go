@@ -61,19 +61,30 @@ func (a *app) newSessionFlags(command *cobra.Command) *sessionFlags {
 func (s *sessionFlags) namesWriter() bool { return s.Client.Socket != "" || s.Client.URL != "" }
 
 // with runs work on a session with the root's writer.
-func (s *sessionFlags) with(ctx context.Context, root string, work func(*writer.Session) error) (err error) {
-	if s.Options = s.options(); onTerminal() {
+func (s *sessionFlags) with(ctx context.Context, root string, work func(*writer.Session) error) error {
+	connect := func(options writer.ConnectOptions) (*writer.Session, error) {
+		return writer.Connect(ctx, root, options)
+	}
+	return s.through(ctx, connect, work)
+}
+
+// through is with, for a command that has a way of its own to connect.
+func (s *sessionFlags) through(ctx context.Context, connect func(writer.ConnectOptions) (*writer.Session, error), work func(*writer.Session) error) (err error) {
+	s.Options = s.options()
+	if onTerminal() {
 		s.Client.Progress = s.progress.show
 	}
 	if s.Client.URL != "" {
 		if s.tokenFile == "" {
 			return fault.Usage.Errorf("--writer needs --token-file")
 		}
-		if s.Client.Token, err = socket.ReadToken(s.tokenFile); err != nil {
+		s.Client.Token, err = socket.ReadToken(s.tokenFile)
+		if err != nil {
 			return err
 		}
 	}
-	session, err := writer.Connect(ctx, root, s.ConnectOptions)
+
+	session, err := connect(s.ConnectOptions)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package ducklake
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -61,10 +60,18 @@ func columnOf(row Column, notice func(string)) (*schema.Column, error) {
 	if slices.Contains(geometryTypes, row.Type) {
 		row.Type = "GEOMETRY"
 	}
-	column, err := schema.ParseLakeType(row.Type)
-	if err != nil || row.ID < 1 {
-		return nil, fault.Invalid.Errorf("%w; change the column in the DuckLake, and import from that snapshot on with --from-snapshot", cmp.Or(err, fmt.Errorf("its id is %d", row.ID)))
+	if row.Type == "int128" || row.Type == "uint128" {
+		notice(fmt.Sprintf("column %s has 128-bit integers, which Parquet lacks, and becomes DECIMAL(38,0)", row.Name))
+		row.Type = "DECIMAL(38,0)"
 	}
+	column, err := schema.ParseLakeType(row.Type)
+	if err != nil {
+		return nil, fault.Invalid.Errorf("its type, %s, cannot be shown as plain Parquet", strings.ToUpper(row.Type))
+	}
+	if row.ID < 1 {
+		return nil, fault.Invalid.Errorf("its id is %d", row.ID)
+	}
+
 	// DuckLake marks the fields that it alters as NOT NULL, though they are not.
 	column.Id, column.Name, column.NotNull = row.ID, row.Name, !row.NullsAllowed && row.Parent == NoParent
 	if row.InitialDefault != nil {

@@ -8,13 +8,13 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
@@ -25,6 +25,7 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/store"
 	"github.com/rlfs/rlfs/writer/internal/stage"
+	"google.golang.org/protobuf/proto"
 )
 
 // Writer is what an import needs of the root's writer.
@@ -39,6 +40,7 @@ type Writer struct {
 type importer struct {
 	Writer
 	request *api.ImportRequest
+	choice  choice
 	*source
 	// todo are the snapshots to bring over, and last the one before them, or -1.
 	todo []ducklake.Snapshot
@@ -46,6 +48,10 @@ type importer struct {
 	// events has what may have changed at each of todo, by its position there.
 	events []events
 	tables map[int64]*table
+	// origins has every table's, and doubtful the tables whose columns cannot be shown at some snapshot.
+	origins  map[int64][]*origin
+	doubtful map[int64]bool
+	leftOut  map[int64]*records.LeftOut
 	// schemas, by their folded names, and views are what the root has at the snapshot in hand.
 	schemas map[string]string
 	views   map[names.Table]*records.View
@@ -58,47 +64,111 @@ const (
 )
 
 // Run imports what the root lacks. What it commits stays unseen until the last commit, and a later run goes on from it.
+func newImporter(writer Writer, request *api.ImportRequest, from *source) *importer {
+	return &importer{
+		Writer:   writer,
+		request:  request,
+		source:   from,
+		last:     -1,
+		tables:   map[int64]*table{},
+		origins:  map[int64][]*origin{},
+		doubtful: map[int64]bool{},
+		leftOut:  map[int64]*records.LeftOut{},
+		schemas:  map[string]string{},
+		views:    map[names.Table]*records.View{},
+	}
+}
+
+// Check reports what a first import would refuse by the catalog alone, so that no root need be made for it.
+func Check(ctx context.Context, job *stage.Job, request *api.ImportRequest) error {
+	from, err := openSource(ctx, job, request)
+	if err != nil {
+		return fmt.Errorf("%s: %w", request.Catalog, err)
+	}
+	defer from.close(ctx)
+
+	empty := &catalog.Catalog{Head: &records.Head{Snapshot: -1}}
+	return newImporter(Writer{Job: job}, request, from).begin(ctx, empty)
+}
+
+// Run imports what the root lacks. What it commits stays unseen until the last commit, and a later run goes on from it.
 func Run(ctx context.Context, writer Writer, request *api.ImportRequest) (*api.ImportResponse, error) {
-	im := &importer{Writer: writer, request: request, tables: map[int64]*table{}, schemas: map[string]string{}, views: map[names.Table]*records.View{}}
-	var err error
-	if im.source, err = openSource(ctx, writer.Job, request); err != nil {
+	from, err := openSource(ctx, writer.Job, request)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", request.Catalog, err)
 	}
-	defer im.source.close(ctx)
+	defer from.close(ctx)
+
+	im := newImporter(writer, request, from)
 	var head int64
 	err = im.Read(ctx, func(current *catalog.Catalog) error {
 		head = current.Head.Snapshot
-		if err := im.choose(ctx, current); err != nil {
-			return err
-		}
-		return im.resume(ctx, current)
+		return im.begin(ctx, current)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(im.todo) > 0 {
-		err = im.schedule(ctx)
-	}
-	if err == nil {
-		err = im.bringOver(ctx)
-	}
+
+	err = im.bringOver(ctx)
 	// A lake that is being followed must not be left closed to other commits by a fault in a later snapshot.
-	if (err == nil || head >= 0 && ctx.Err() == nil) && im.last > head {
-		err = cmp.Or(err, im.Commit(ctx, func(ctx context.Context, txn *catalog.Txn) error { return txn.Publish(ctx, im.last) }))
+	showsPart := head >= 0 && ctx.Err() == nil
+	if err != nil && showsPart {
+		return nil, errors.Join(err, im.publish(ctx, head))
 	}
 	if err != nil {
 		return nil, err
 	}
+	if err := im.publish(ctx, head); err != nil {
+		return nil, err
+	}
+
 	if im.Macros > 0 {
 		im.Job.Notice("the DuckLake's %d macros are not imported", im.Macros)
 	}
-	return &api.ImportResponse{Snapshot: im.last, Imported: int64(len(im.todo)), Notices: im.Job.Notices()}, nil
+	notices := im.Job.Notices()
+	for _, out := range im.stillLeftOut() { // each by name, however many there are
+		notices = append(notices, fmt.Sprintf("%s is left out from snapshot %d on: %s", out.Name, out.Snapshot, out.Reason))
+	}
+	return &api.ImportResponse{Snapshot: im.last, Imported: int64(len(im.todo)), Notices: notices}, nil
+}
+
+// begin settles which snapshots and tables to bring over, and takes up what the root has.
+func (im *importer) begin(ctx context.Context, current *catalog.Catalog) (err error) {
+	earlier := current.Head.Import
+	if err := im.choose(ctx, current); err != nil {
+		return err
+	}
+	im.choice, err = newChoice(im.request, earlier)
+	if err != nil {
+		return err
+	}
+	if err := im.resume(ctx, current); err != nil {
+		return err
+	}
+
+	unknown := im.narrow(im.choice.names, im.tables)
+	if len(unknown) > 0 && earlier == nil {
+		return fault.NotFound.Errorf("the DuckLake has never had a table or view named %s", strings.Join(unknown, " or "))
+	}
+	for _, out := range earlier.GetLeftOut() {
+		if im.Tables[out.TableId] != nil {
+			im.leftOut[out.TableId] = proto.CloneOf(out)
+		}
+	}
+	return im.checkDefinitions()
+}
+
+// publish lets readers see the snapshots that have been brought over since a head.
+func (im *importer) publish(ctx context.Context, head int64) error {
+	if im.last <= head {
+		return nil
+	}
+	return im.Commit(ctx, func(ctx context.Context, txn *catalog.Txn) error { return txn.Publish(ctx, im.last) })
 }
 
 // choose picks the snapshots to bring over, once it is sure that they continue what the root has.
 func (im *importer) choose(ctx context.Context, current *catalog.Catalog) error {
 	from, earlier := im.request.GetFromSnapshot(), current.Head.Import
-	im.last = -1
 	if earlier == nil && current.Head.Snapshot >= 0 {
 		return fault.Conflict.Errorf("the root holds a lake that was not imported; import into a new root")
 	}
@@ -126,7 +196,8 @@ func (im *importer) checkSameHistory(ctx context.Context, current *catalog.Catal
 	if newest := im.Snapshots[len(im.Snapshots)-1].ID; newest < last {
 		return diverged("the root has snapshot %d, and the DuckLake's newest is %d", last, newest)
 	}
-	if !slices.ContainsFunc(im.Schemas, func(s ducklake.Schema) bool { return s.UUID == string(current.Head.Import.Fingerprint) }) {
+	fingerprint := strings.TrimPrefix(string(current.Head.Import.Fingerprint), partialMark)
+	if !slices.ContainsFunc(im.Schemas, func(s ducklake.Schema) bool { return s.UUID == fingerprint }) {
 		return diverged("it is not the DuckLake that the root was imported from")
 	}
 	// The newest snapshot that both still have must be the same commit.
@@ -155,12 +226,18 @@ type tableEvents struct {
 	origins   map[*origin]bool
 }
 
-// at returns the events of the first snapshot to import that sees a change made at another, or nil.
+// position returns the place in todo of the first snapshot that sees a change made at another.
+func (im *importer) position(snapshot int64) int {
+	return sort.Search(len(im.todo), func(i int) bool { return im.todo[i].ID >= snapshot })
+}
+
+// at returns the events at a snapshot's position, or nil if that is past the last.
 func (im *importer) at(snapshot int64) *events {
-	if position := sort.Search(len(im.todo), func(i int) bool { return im.todo[i].ID >= snapshot }); position < len(im.todo) {
-		return &im.events[position]
+	position := im.position(snapshot)
+	if position == len(im.todo) {
+		return nil
 	}
-	return nil
+	return &im.events[position]
 }
 
 func (e *events) of(table int64) *tableEvents {
@@ -203,7 +280,8 @@ func (im *importer) schedule(ctx context.Context) error {
 		for _, life := range im.definitionLives(t) {
 			mark(life, func(e *events) { e.of(id).redefined = true })
 		}
-		origins = append(origins, im.originsOf(t)...)
+		im.origins[id] = im.originsOf(t)
+		origins = append(origins, im.origins[id]...)
 	}
 	for id := range im.tables { // which the DuckLake may have forgotten
 		im.events[0].of(id).redefined = true
@@ -236,13 +314,21 @@ func (im *importer) definitionLives(t *ducklake.Table) (lives []ducklake.Life) {
 }
 
 func (im *importer) bringOver(ctx context.Context) error {
+	if len(im.todo) == 0 {
+		return nil
+	}
+	if err := im.schedule(ctx); err != nil {
+		return err
+	}
+
 	im.Job.Begin("importing snapshots", int64(len(im.todo)))
 	for next := 0; next < len(im.todo); {
 		end, arriving := next, map[*origin]bool{}
 		for ; end < len(im.todo) && end-next < snapshotsPerCommit && len(arriving) < filesPerCommit; end++ {
 			for _, changed := range im.events[end].tables {
 				for o := range changed.origins {
-					if im.needsFile(o, im.todo[end].ID) {
+					mayBeLeftOut := im.doubtful[o.table.ID] || im.leftOut[o.table.ID] != nil
+					if !mayBeLeftOut && im.needsFile(o, im.todo[end].ID) {
 						arriving[o] = true
 					}
 				}

@@ -36,6 +36,8 @@ type origin struct {
 	// snapshots is a local file of just the column that says so for each row.
 	snapshots string
 	deletions []deletions
+	// problem is why the file cannot be shown, if that was found ahead and its table may be left out.
+	problem error
 
 	inlined ducklake.Inlined
 	batches []ducklake.InlinedBatch
@@ -112,10 +114,15 @@ func (im *importer) prepare(ctx context.Context, origins []*origin) (err error) 
 		return err
 	}
 	return im.Job.Each(ctx, "finding files", len(origins), func(ctx context.Context, i int) error {
-		if origins[i].data == nil {
+		o := origins[i]
+		if o.data == nil {
 			return nil
 		}
-		_, err := im.Job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) { return nil, im.prepareFile(ctx, step, origins[i]) })
+		_, err := im.Job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) { return nil, im.prepareFile(ctx, step, o) })
+		if im.choice.skipUnsupported && fault.Invalid.Is(err) {
+			o.problem = err
+			return nil
+		}
 		return err
 	})
 }
@@ -142,16 +149,29 @@ func (im *importer) prepareFile(ctx context.Context, step *stage.Job, o *origin)
 	if !im.willBuild(o) { // so a lake that is followed costs no request for each file that it has already
 		return nil
 	}
-	if o.foreign, err = im.open(ctx, o.location); err != nil {
+	if err := im.pin(ctx, o); err != nil {
 		return err
-	}
-	if o.foreign.Size != o.data.Size {
-		return fault.Invalid.Errorf("the DuckLake's file %s has %d bytes, not the %d in its catalog; restore it, or skip its snapshots with --from-snapshot", o.location, o.foreign.Size, o.data.Size)
 	}
 	if last := o.data.PartialMax; last == nil || *last <= im.todo[0].ID {
 		return nil
 	}
 	return im.readArrivals(ctx, o)
+}
+
+// pin finds an origin's data file, once.
+func (im *importer) pin(ctx context.Context, o *origin) error {
+	if o.foreign != nil {
+		return nil
+	}
+	file, err := im.open(ctx, o.location)
+	if err != nil {
+		return err
+	}
+	if file.Size != o.data.Size {
+		return fault.Invalid.Errorf("the DuckLake's file %s has %d bytes, not the %d in its catalog; restore it, or skip its snapshots with --from-snapshot", o.location, file.Size, o.data.Size)
+	}
+	o.foreign = file
+	return nil
 }
 
 func (o *origin) addDeletions(life ducklake.Life, bySnapshot map[int64][]int64) {
@@ -231,10 +251,14 @@ func (o *origin) snapshotsSQL() string {
 // fetch readies the files that pieces are about to be made from. Unless they stay in place, each is
 // copied into the root once, and all its pieces are extents of that copy.
 func (im *importer) fetch(ctx context.Context, origins []*origin) error {
-	origins = slices.DeleteFunc(origins, func(o *origin) bool { return o.file != nil })
+	origins = slices.DeleteFunc(origins, func(o *origin) bool { return o.file != nil || o.problem != nil })
 	files := make([]*stage.File, len(origins))
 	err := stage.Parallel(ctx, 16, len(origins), func(ctx context.Context, i int) error {
-		if files[i] = origins[i].foreign; im.request.InPlace {
+		if err := im.pin(ctx, origins[i]); err != nil {
+			return err
+		}
+		if im.request.InPlace {
+			files[i] = origins[i].foreign
 			return nil
 		}
 		copies, err := im.Job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {

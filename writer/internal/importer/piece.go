@@ -70,6 +70,9 @@ func (im *importer) build(ctx context.Context, o *origin, p *piece, definition *
 		if o.data == nil {
 			return im.buildInlined(ctx, step, o, definition, snapshot)
 		}
+		if o.problem != nil {
+			return nil, o.problem
+		}
 		whole, err := im.conform(ctx, step, o, definition)
 		if err != nil || whole == nil {
 			return nil, err
@@ -128,15 +131,11 @@ func (im *importer) conform(ctx context.Context, step *stage.Job, o *origin, def
 	if err != nil {
 		return nil, err
 	}
-	var mappings []*ducklake.Mapping
-	if o.data.Mapping != nil {
-		if mappings = im.Mappings[*o.data.Mapping]; mappings == nil {
-			return nil, fault.Invalid.Errorf("its name mapping, %d, is not in the catalog", *o.data.Mapping)
-		}
-	} else if !slices.ContainsFunc(parsed.Columns, func(c *schema.Column) bool { _, has := parsed.FieldID(c); return has }) {
-		return nil, fault.Invalid.Errorf("it has neither field ids nor a name mapping")
+	mappings, err := im.mappingsOf(o, parsed)
+	if err != nil {
+		return nil, err
 	}
-	if err := label(parsed, parsed.Columns, definition.Columns, mappings, o.data.Mapping != nil); err != nil {
+	if err := label(parsed, parsed.Columns, definition.Columns, mappings, mappings != nil); err != nil {
 		return nil, err
 	}
 	fromPath, err := o.pathValues(mappings)

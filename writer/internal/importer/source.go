@@ -79,6 +79,9 @@ func copyCatalog(from, to string) error {
 		if err != nil {
 			return fault.NotFound.Errorf("%w; give the path of a DuckLake's catalog file", errors.Unwrap(err))
 		}
+		if before.IsDir() {
+			return fault.Invalid.Errorf("it is a folder; give the DuckLake's catalog file, or load a folder of data files with rlfs append")
+		}
 		err = copyFile(from, to)
 		for _, log := range []string{".wal", ".wal.checkpoint"} {
 			if logErr := copyFile(from+log, to+log); !errors.Is(logErr, fs.ErrNotExist) {

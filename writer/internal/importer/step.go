@@ -34,7 +34,7 @@ type step struct {
 func (im *importer) plan(ctx context.Context, snapshot ducklake.Snapshot, happened events, first bool) (*step, error) {
 	s := &step{Snapshot: snapshot, schemas: map[string]*records.Name{}, views: map[names.Table]*records.Name{}}
 	for _, id := range slices.Sorted(maps.Keys(happened.tables)) {
-		change, err := im.changeTable(ctx, id, snapshot.ID, happened.tables[id], first)
+		change, err := im.changeOrLeaveOut(ctx, id, snapshot.ID, happened.tables[id], first)
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +148,7 @@ func (im *importer) commit(ctx context.Context, steps []*step) error {
 		if im.last < 0 {
 			txn.Head.Oldest = steps[0].ID
 		}
-		txn.Head.Import = &records.Import{Snapshot: last, Fingerprint: []byte(im.fingerprint(last))}
+		txn.Head.Import = im.record(last)
 		for _, s := range steps {
 			if err := im.write(ctx, txn, s); err != nil {
 				return err
@@ -162,9 +162,21 @@ func (im *importer) commit(ctx context.Context, steps []*step) error {
 	return err
 }
 
-// fingerprint is the id of the oldest schema at a snapshot, which no other DuckLake has.
-func (im *importer) fingerprint(snapshot int64) string {
-	return im.Schemas[max(slices.IndexFunc(im.Schemas, func(s ducklake.Schema) bool { return s.Has(snapshot) }), 0)].UUID
+// record is what a later run needs to go on from a snapshot.
+func (im *importer) record(snapshot int64) *records.Import {
+	// No other DuckLake has a schema with this id.
+	oldest := slices.IndexFunc(im.Schemas, func(s ducklake.Schema) bool { return s.Has(snapshot) })
+	fingerprint := im.Schemas[max(oldest, 0)].UUID
+	if im.choice.isPartial() {
+		fingerprint = partialMark + fingerprint
+	}
+	return &records.Import{
+		Snapshot:        snapshot,
+		Fingerprint:     []byte(fingerprint),
+		Tables:          im.choice.names,
+		SkipUnsupported: im.choice.skipUnsupported,
+		LeftOut:         im.stillLeftOut(),
+	}
 }
 
 // write frees names before it binds any, since a snapshot may give one table's name to another.

@@ -139,11 +139,7 @@ func (im *importer) changeTable(ctx context.Context, id int64, snapshot int64, h
 		}
 	}
 	if change.after == (names.Table{}) {
-		if delete(im.tables, id); t == nil {
-			return nil, nil
-		}
-		change.definition, change.ended = t.definition, slices.Concat(slices.Collect(maps.Values(t.pieces))...)
-		return change, nil
+		return im.drop(id, t.allPieces()), nil
 	}
 	if t == nil {
 		t = &table{pieces: map[string][]*piece{}, origins: map[string]*origin{}}
@@ -168,31 +164,61 @@ func (im *importer) changeTable(ctx context.Context, id int64, snapshot int64, h
 	return change, nil
 }
 
-func (im *importer) redefine(change *tableChange, snapshot int64) (err error) {
-	change.after = names.Table{}
-	source := cmp.Or(im.Tables[change.id], &ducklake.Table{})
-	at := slices.IndexFunc(source.Names, func(name ducklake.TableName) bool { return name.Has(snapshot) })
-	if at < 0 {
+// drop takes a table with these pieces out of the root, if it is there.
+func (im *importer) drop(id int64, pieces []*piece) *tableChange {
+	t := im.tables[id]
+	if t == nil {
 		return nil
 	}
-	if change.after, err = im.fullName(source.Names[at].Schema, source.Names[at].Name, "table", ""); err == nil {
-		change.definition, err = im.Definition(source, snapshot, func(notice string) { im.Job.Notice("table %s: %s", change.after, notice) })
+	delete(im.tables, id)
+	return &tableChange{id: id, before: t.name, definition: t.definition, ended: pieces}
+}
+
+func (t *table) allPieces() []*piece {
+	if t == nil {
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("table %s: %w", source.Names[at].Name, err)
+	return slices.Concat(slices.Collect(maps.Values(t.pieces))...)
+}
+
+func (im *importer) redefine(change *tableChange, snapshot int64) (err error) {
+	source := cmp.Or(im.Tables[change.id], &ducklake.Table{})
+	change.after, change.definition, err = im.define(source, snapshot, func(notice string) { im.Job.Notice("%s", notice) })
+	if err != nil || change.definition == nil {
+		return err
 	}
-	if t := im.tables[change.id]; t != nil && schema.SameColumns(t.definition.Columns, change.definition.Columns) {
+
+	t := im.tables[change.id]
+	if t != nil && schema.SameColumns(t.definition.Columns, change.definition.Columns) {
 		change.definition.NextColumnId = t.definition.NextColumnId // so that a column added later does not change this snapshot
 	}
 	return nil
 }
 
-func (im *importer) fullName(schemaID int64, name, what, suffix string) (names.Table, error) {
-	at := slices.IndexFunc(im.Schemas, func(s ducklake.Schema) bool { return s.ID == schemaID })
+// define returns a table's name and definition at a snapshot, or nothing if it is not there then.
+func (im *importer) define(t *ducklake.Table, snapshot int64, notice func(string)) (names.Table, *schema.Definition, error) {
+	at := slices.IndexFunc(t.Names, func(name ducklake.TableName) bool { return name.Has(snapshot) })
 	if at < 0 {
+		return names.Table{}, nil, nil
+	}
+	name, err := im.fullName(t.Names[at].Schema, t.Names[at].Name, "table", "")
+	if err != nil {
+		return names.Table{}, nil, fmt.Errorf("table %s: %w", t.Names[at].Name, err)
+	}
+
+	definition, err := im.Definition(t, snapshot, func(text string) { notice(fmt.Sprintf("table %s: %s", name, text)) })
+	if err != nil {
+		return names.Table{}, nil, fmt.Errorf("table %s: %w", name, err)
+	}
+	return name, definition, nil
+}
+
+func (im *importer) fullName(schemaID int64, name, what, suffix string) (names.Table, error) {
+	holder := im.schemaName(schemaID)
+	if holder == "" {
 		return names.Table{}, fault.Invalid.Errorf("its schema, %d, is not in the catalog", schemaID)
 	}
-	return names.Table{Schema: im.Schemas[at].Name, Name: name}, names.Check(what, name, suffix)
+	return names.Table{Schema: holder, Name: name}, names.Check(what, name, suffix)
 }
 
 // reconcile brings the pieces of some origins, by name, in line with a snapshot, and returns those to be made.

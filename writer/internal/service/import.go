@@ -33,5 +33,5 @@ func (s *Service) Import(ctx context.Context, caller Caller, r *api.ImportReques
 	if fault.Unknown.Is(err) { // there is nothing to be unsure of: the next run goes on from whatever landed
 		err = fault.Failed.Errorf("%w; run the import again", err)
 	}
-	return response, err
+	return response, s.shop.Scratch.Hide(err)
 }
