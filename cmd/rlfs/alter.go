@@ -16,7 +16,7 @@ func (a *app) alterCommand() *cobra.Command {
   add-column NAME TYPE [--default VALUE]
   drop-column NAME
   rename-column OLD NEW
-  set-type NAME TYPE        only to a type that holds every value of the old one
+  set-type NAME TYPE        to a type that holds every value of the old one; to any, if all are NULL
   partition-by KEYS         '' for none; rlfs compact then splits the older files
 
 A field of a struct is named by its path, such as address.city.`,
