@@ -33,7 +33,7 @@ func (c call) fillDerived(ctx context.Context, out *fuse.EntryOut, file Derived)
 		return err
 	}
 
-	c.options.Errno(c.path(), err) // which puts it on record
+	_ = c.options.Errno(c.path(), err) // which puts it on record
 	standIn := unmadeSource{file.Source}.standIn(file.Number)
 	err = c.fillData(out, &standIn)
 	out.SetEntryTimeout(0) // the next lookup tries again
