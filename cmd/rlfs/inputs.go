@@ -24,7 +24,7 @@ func addValueFlags(flags *pflag.FlagSet, read *api.ReadOptions) {
 	flags.StringArrayVar(&read.Nulls, "null", nil, "a `TEXT` that means NULL, besides an empty field")
 	flags.StringVar(&read.Decimal, "decimal", "", "the decimal `MARK` of numbers that are written as text: a point or a comma")
 	flags.StringVar(&read.DateOrder, "date-order", "", "what 03/04/2026 means: `dmy|mdy`")
-	flags.StringVar(&read.TimeZone, "time-zone", "", "the `ZONE` of times without an offset, for TIMESTAMPTZ columns")
+	flags.StringVar(&read.TimeZone, "time-zone", "", "the `ZONE` of times that are text without an offset, for TIMESTAMPTZ columns")
 	flags.StringVar(&read.Epoch, "epoch", "", "the unit of timestamps that are numbers: `s|ms|us|ns`")
 }
 

@@ -61,6 +61,9 @@ func outerConstants(folder string) (constants []*api.Constant) {
 			continue
 		}
 		constant.Scope = scope
+		if strings.HasSuffix(name, "=") { // an empty value, or a shorter padding
+			constant.Scope = api.KeyScope_KEY_SCOPE_ANCESTOR
+		}
 		constants = append(constants, constant)
 	}
 

@@ -2,6 +2,7 @@ package hive
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -51,14 +52,14 @@ var sidecar = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
 }, "|") + `)$`)
 
 // WithoutSidecars leaves out of several paths, as a shell's * gives them, those that only stand beside
-// data. If there are no others, they are what the user meant.
+// data. If there are no others, they are what the user meant. So is any folder, and any URL.
 func WithoutSidecars[T any](given []T, pathOf func(T) string) (data []T, notices []string) {
 	var described []string
 	for _, item := range given {
 		name := path.Base(pathOf(item))
 		switch {
 		case marker.MatchString(name):
-		case sidecar.MatchString(name):
+		case sidecar.MatchString(name) && !mayBeFolder(pathOf(item)):
 			described = append(described, pathOf(item))
 		default:
 			data = append(data, item)
@@ -69,6 +70,11 @@ func WithoutSidecars[T any](given []T, pathOf func(T) string) (data []T, notices
 		return slices.Clone(given), nil
 	}
 	return data, sidecarNotices(described)
+}
+
+func mayBeFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || strings.Contains(path, "://")
 }
 
 func sidecarNotices(paths []string) []string {

@@ -21,11 +21,14 @@ type Search struct {
 	// lakes and finished remember, by folder, what has been looked up.
 	lakes    map[string]*lake
 	finished map[string]bool
+	// seen has every file so far.
+	seen      map[string]bool
+	sawRepeat bool
 }
 
 // NewSearch returns a search for files with the given endings. A name without any counts as data too.
 func NewSearch(endings []string) *Search {
-	return &Search{endings: endings, lakes: map[string]*lake{}, finished: map[string]bool{}}
+	return &Search{endings: endings, lakes: map[string]*lake{}, finished: map[string]bool{}, seen: map[string]bool{}}
 }
 
 // Entry is a file in a folder.
@@ -57,7 +60,22 @@ func (s *Search) File(ctx context.Context, file Target, size int64) Data {
 	if slices.Contains(ParquetEndings, ending(file.Path)) {
 		s.remarkOnLake(ctx, file)
 	}
+	s.remarkOnPath(file.Place, file.Path)
 	return Data{Constants: file.parent().constants(), MayBeEmpty: s.mayBeEmpty(ctx, file.Place, file.Path, size)}
+}
+
+// remarkOnPath tells of a file that has been found before, and of a key whose value can mean two things.
+func (s *Search) remarkOnPath(place Place, file string) {
+	name := place.Name(file)
+	if s.seen[name] && !s.sawRepeat {
+		s.sawRepeat = true
+		s.notice("%s is given more than once, as others may be; unless it is adopted in place, its rows are loaded each time", name)
+	}
+	s.seen[name] = true
+
+	if strings.Contains(file, "=NULL/") {
+		s.notice("a folder key=NULL is taken for no value, as DuckDB reads it; if the value is the text NULL, rename the folder to key=%%4EULL")
+	}
 }
 
 // remarkOnLake does not refuse, since the user may have asked the table which of its files are live.
@@ -177,11 +195,14 @@ func (w *walk) remarkOnHidden(relative string) {
 		w.notice("%s has files under _temporary, so the job that writes it has failed or is still running; they are passed over", w.folder.Shown)
 	case strings.Contains(slashed, "/_spark_metadata/"):
 		w.notice("%s is the output of a Spark stream; its _spark_metadata is not read, so files of batches that failed are loaded too", w.folder.Shown)
+	case strings.Contains(slashed, "/_committed_"):
+		w.notice("%s was written by Databricks; its _committed_ files are not read, so parts that a job has replaced or never committed are loaded too, unless VACUUM has removed them", w.folder.Shown)
 	}
 }
 
 func (w *walk) take(ctx context.Context, entry Entry) error {
 	w.found++
+	w.remarkOnPath(w.folder.Place, path.Join(w.folder.Path, entry.Path))
 	return w.visit(entry, Data{
 		Constants:  slices.Concat(w.outer, Constants(entry.Path)),
 		MayBeEmpty: w.mayBeEmpty(ctx, w.folder.Place, path.Join(w.folder.Path, entry.Path), entry.Size),

@@ -51,6 +51,8 @@ type File struct {
 	Ordered map[*schema.Column]bool
 	// Range is a pandas index that no column holds, or nil.
 	Range *Range
+	// MovedDurations holds the frame's timedeltas that the file lacks, as it does those that it is partitioned by.
+	MovedDurations map[string]bool
 	// Unread lists the keys whose values are damaged.
 	Unread []string
 

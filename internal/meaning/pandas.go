@@ -113,14 +113,14 @@ func (f *File) readPandas(parsed *footer.Footer, hasArrow bool) {
 	}
 
 	f.readIndex(frame)
-	if hasArrow {
-		return
-	}
-
+	f.MovedDurations = map[string]bool{}
 	named := byName(parsed.Columns)
 	for _, about := range frame.Columns {
 		c := named[about.Field]
-		if c == nil {
+		if c == nil && timedeltaUnits[about.NumpyType] != "" {
+			f.MovedDurations[about.Field] = true
+		}
+		if c == nil || hasArrow {
 			continue
 		}
 		if m := numpyMeaning(about.NumpyType, c); m.Sort != 0 {

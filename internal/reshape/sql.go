@@ -61,10 +61,18 @@ func fitsSQL(value string, from, to *schema.Column) string {
 
 	cast := fmt.Sprintf("TRY_CAST(%s AS %s)", value, schema.EngineSQL(to))
 	exact := fmt.Sprintf("TRY_CAST(%s AS %s) = %s", cast, engine.ReadType(from), value)
-	if from.Kind == schema.Varchar && schema.IsNumber(to) { // 1.5 and 1.50 are one number
+	switch { // 1.5 and 1.50 are one number
+	case from.Kind != schema.Varchar:
+	case schema.FamilyOf(to) == schema.Floats:
 		exact += fmt.Sprintf(" OR %s::DOUBLE = TRY_CAST(%s AS DOUBLE)", cast, value)
+	case schema.IsNumber(to):
+		exact = withoutTrailingZeros(cast+"::VARCHAR") + " = " + withoutTrailingZeros(value)
 	}
 	return fmt.Sprintf("coalesce(%s IS NULL OR %s, false)", value, exact)
+}
+
+func withoutTrailingZeros(text string) string {
+	return "regexp_replace(" + text + `, '(\.\d*[1-9])0+$|\.0*$', '\1')`
 }
 
 func partsFitSQL(value string, from, to *schema.Column) string {

@@ -68,7 +68,7 @@ func (s csvSource) survey(start layout, quotes quoting) (*csvFile, error) {
 
 	f := &csvFile{csvSource: s, layout: found, notices: slices.Clone(s.told), fields: make([]csvField, len(found.header))}
 	if f.skipped > 0 && s.options.SkipRows == nil {
-		f.add("took line %d for the header and passed over what stands above it; --skip-rows overrides that", f.headerLine)
+		f.add("took line %d for the header and passed over what stands above it; --skip-rows overrides that%s", f.headerLine, oneColumnAdvice)
 	}
 	positions := positionsOf(s.columns)
 	for i := range f.fields {

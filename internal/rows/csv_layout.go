@@ -212,10 +212,13 @@ func (s sample) findHeader(options Options, columns []*schema.Column) (layout, e
 		l.header = append(l.header, name)
 	}
 	if options.SkipRows == nil && !options.NoHeader && known(header, columns) == 0 && values > 0 && (at > 0 || values*2 >= header.filled()) {
-		return l, fault.Invalid.Errorf("line %d looks like values, not like column names; pass --no-header if the file has none, or --skip-rows with the number of lines above it (%d if this is it)", header.line, l.skipped)
+		return l, fault.Invalid.Errorf("line %d looks like values, not like column names; pass --no-header if the file has none, or --skip-rows with the number of lines above it (%d if this is it)%s", header.line, l.skipped, oneColumnAdvice)
 	}
 	return l, nil
 }
+
+// oneColumnAdvice is for a file whose only column has values with what looks like a delimiter in them.
+const oneColumnAdvice = "; if the file has only one column, name a --delimiter that it lacks"
 
 func unnamed(position int) string { return fmt.Sprint("column", position) }
 

@@ -79,10 +79,11 @@ func (s csvSource) surveyAnyQuoting(start layout) (*csvFile, error) {
 
 	if first := usual.signs.multiline; first.line > 0 {
 		plain, isTable := s.surveyUnquoted(start)
+		isTable = isTable && len(plain.header) > 1 // any lines at all make a table of one column
 		if isTable && plain.isUsuallyUnquoted() {
 			return plain.withPlainQuotes(), nil
 		}
-		if isTable && len(plain.header) > 1 {
+		if isTable {
 			usual.add("the quoted field on line %d takes in lines that look like rows; if its quotes are plain text, pass --quote none", first.line)
 		}
 	}

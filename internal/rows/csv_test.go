@@ -54,6 +54,7 @@ func TestEmptyRows(t *testing.T) {
 		{about: "NULLs in one column", text: "n\n\n1\n\n3\n\n", types: "BIGINT", rows: []string{"∅", "1", "∅", "3", "∅"}, notices: `\(3, from line 2 on\).*--empty-rows skip`},
 		{about: "with no header", text: "\r\n1\r\n", options: Options{NoHeader: true}, rows: []string{"∅", "1"}, notices: "empty lines"},
 		{about: "beside empty text", text: "s\n\"\"\n\nx\n", rows: []string{"", "∅", "x"}, notices: "empty lines"},
+		{about: "inside quotes, in a TSV of one column", name: "a.tsv", text: "s\n\"x\ny\"\n", rows: []string{"x\ny"}},
 		{about: "skipped", text: "n\n1\n\n", options: Options{EmptyRows: "skip"}, rows: []string{"1"}},
 		{about: "a column that allows no NULL", columns: "n INT NOT NULL", text: "n\n1\n\n", rows: []string{"1"}, notices: "passed over"},
 		{about: "empty lines between wider rows", text: "a,b\n\n1,2\n\n", rows: []string{"1|2"}},

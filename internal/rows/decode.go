@@ -2,7 +2,6 @@ package rows
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"slices"
 	"unicode/utf8"
@@ -26,7 +25,7 @@ func openText(path, given string, told *notices) (textFile, error) {
 			return err
 		}
 		declared = cmp.Or(given, unmarkedUTF16(content))
-		sample, err = firstNonASCII(content)
+		sample, err = sampleOf(content)
 		return err
 	})
 	if err != nil {
@@ -46,38 +45,40 @@ func openText(path, given string, told *notices) (textFile, error) {
 		return file, err
 	}
 
-	isMarked := bytes.HasPrefix(sample, []byte("\xff\xfe")) || bytes.HasPrefix(sample, []byte("\xfe\xff"))
-	if name != utf8Name && given == "" && !isMarked {
+	if name != utf8Name && given == "" && !isUTF16Mark(sample) {
 		told.add("it is not UTF-8, and was read as %s, which is a guess; if its letters come out wrong, name its encoding with --encoding", name)
 	}
 	return file, nil
 }
 
-// firstNonASCII returns the first run of bytes that are not ASCII, with a byte on either side. Only they
-// tell encodings apart, and they may lie past the first kilobyte, where the library stops looking.
-func firstNonASCII(content *bufio.Reader) ([]byte, error) {
-	var sample []byte
-	for {
-		next, err := content.Peek(1)
-		if err != nil {
-			return nil, ignoreEOF(err)
-		}
-		if next[0] >= utf8.RuneSelf {
-			break
-		}
-		sample = append(sample[:0], next[0])
-		_, _ = content.Discard(1) // it has just been peeked
+// sampleOf returns the bytes by which the library is to tell the encoding, since they may lie past the first
+// kilobyte, where it stops looking: a byte order mark, else the first letter in UTF-8, else the first byte
+// that is not ASCII. So a stray byte does not have a whole file of UTF-8 taken for something else.
+func sampleOf(content *bufio.Reader) ([]byte, error) {
+	start, _ := content.Peek(2)
+	if isUTF16Mark(start) {
+		return slices.Clone(start), nil
 	}
 
-	run, _ := content.Peek(headSize)
-	end := slices.IndexFunc(run, func(b byte) bool { return b < utf8.RuneSelf })
-	switch {
-	case end >= 0:
-		return append(sample, run[:end+1]...), nil
-	case len(run) < headSize:
-		return append(append(sample, run...), '\n'), nil
+	var stray []byte
+	for {
+		next, err := content.Peek(utf8.UTFMax)
+		if len(next) == 0 {
+			return stray, ignoreEOF(err)
+		}
+		letter, width := utf8.DecodeRune(next)
+		if width > 1 {
+			return []byte(string(letter) + "\n"), nil
+		}
+		if letter == utf8.RuneError && stray == nil {
+			stray = []byte{next[0], '\n'}
+		}
+		_, _ = content.Discard(1) // it has just been peeked
 	}
-	return append(sample, run...), nil
+}
+
+func isUTF16Mark(start []byte) bool {
+	return string(start) == "\xff\xfe" || string(start) == "\xfe\xff"
 }
 
 // unmarkedUTF16 names the encoding of a text in which every other byte is zero. No library looks

@@ -28,6 +28,7 @@ func TestEncodings(t *testing.T) {
 		{about: "a mark wins over the flag", text: "\uFEFFid,city\n1,Łódź\n", options: Options{Encoding: "windows-1252"}, rows: lodz},
 		{about: "Windows-1252", text: "a,b\n1,caf\xe9 \x80\n", rows: []string{"1|café €"}, notices: "windows-1252.*guess.*--encoding"},
 		{about: "Windows-1252 after much ASCII", text: "a,b\n" + long + ",\xe9", rows: []string{long + "|é"}, notices: "windows-1252"},
+		{about: "UTF-8 after a stray byte", text: "a,b\n1,\xa0\n2,é\n", refusal: "line 2 has bytes that are not utf-8"},
 		{about: "Windows-1252 JSON", text: "{\"a\": \"\xe9\"}", rows: []string{"é"}, notices: "windows-1252"},
 		{about: "Windows-1250, named", text: "id,city\n1,\xa3\xf3d\x9f\n", options: Options{Encoding: "windows-1250"}, rows: lodz},
 		{about: "UTF-8 with a bad byte", text: "a,b\n1,é\n2,\xe9\n", refusal: "line 3 .* not utf-8.*--encoding"},

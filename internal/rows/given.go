@@ -12,10 +12,14 @@ import (
 type Given struct {
 	// BySome has those that any row had, and ByAll those that every row had.
 	BySome, ByAll map[int64]bool
+	// ByItself has the top-level columns of BySome that came from the input's bytes, and not from its path.
+	ByItself map[int64]bool
 }
 
 // NewGiven returns a Given of nothing.
-func NewGiven() Given { return Given{BySome: map[int64]bool{}, ByAll: map[int64]bool{}} }
+func NewGiven() Given {
+	return Given{BySome: map[int64]bool{}, ByAll: map[int64]bool{}, ByItself: map[int64]bool{}}
+}
 
 // Add notes a column that every row has.
 func (g Given) Add(id int64) {
@@ -80,6 +84,7 @@ func (e *Encoder) Given() Given {
 	for at, c := range e.columns {
 		if e.given[at] {
 			given.BySome[c.Id] = true
+			given.ByItself[c.Id] = true
 		}
 	}
 	if e.patch == nil {

@@ -97,3 +97,13 @@ func TestImportTakesALegacyFileByPosition(t *testing.T) {
 	m.Run("import", "late", catalog, "--from-snapshot", "2")
 	equal(t, "the rows after the first column was dropped", query(m, "late", "FROM plain"), "legacy")
 }
+
+func TestImportNeverPassesOverADeleteThatItCannotRead(t *testing.T) {
+	m, duck := machine(t), rig.NewDuck(t)
+	catalog := twoTableDuckLake(m, "1,1\n")
+	m.Run("import", "lake", catalog)
+	inCatalog(duck, catalog, fmt.Sprintf(addSnapshot, 2)+`INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, data_file_id, path, path_is_relative, format)
+		SELECT 99, table_id, 2, data_file_id, f.path, true, 'orc' FROM ducklake_data_file f JOIN ducklake_table USING (table_id) WHERE table_name = 'odd'`)
+
+	matches(t, "the result", m.Run("import", "lake", catalog, "--skip-unsupported", "--json"), "main.odd is left out from snapshot 2 on.*orc")
+}

@@ -63,7 +63,6 @@ const (
 	filesPerCommit     = 2048
 )
 
-// Run imports what the root lacks. What it commits stays unseen until the last commit, and a later run goes on from it.
 func newImporter(writer Writer, request *api.ImportRequest, from *source) *importer {
 	return &importer{
 		Writer:   writer,
@@ -148,7 +147,7 @@ func (im *importer) begin(ctx context.Context, current *catalog.Catalog) (err er
 
 	unknown := im.narrow(im.choice.names, im.tables)
 	if len(unknown) > 0 && earlier == nil {
-		return fault.NotFound.Errorf("the DuckLake has never had a table or view named %s", strings.Join(unknown, " or "))
+		return fault.NotFound.Errorf("the DuckLake has never had a table or view named %s (a name with a dot in it needs double quotes)", strings.Join(unknown, " or "))
 	}
 	for _, out := range earlier.GetLeftOut() {
 		if im.Tables[out.TableId] != nil {

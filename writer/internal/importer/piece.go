@@ -70,9 +70,6 @@ func (im *importer) build(ctx context.Context, o *origin, p *piece, definition *
 		if o.data == nil {
 			return im.buildInlined(ctx, step, o, definition, snapshot)
 		}
-		if o.problem != nil {
-			return nil, o.problem
-		}
 		whole, err := im.conform(ctx, step, o, definition)
 		if err != nil || whole == nil {
 			return nil, err

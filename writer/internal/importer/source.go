@@ -80,7 +80,7 @@ func copyCatalog(from, to string) error {
 			return fault.NotFound.Errorf("%w; give the path of a DuckLake's catalog file", errors.Unwrap(err))
 		}
 		if before.IsDir() {
-			return fault.Invalid.Errorf("it is a folder; give the DuckLake's catalog file, or load a folder of data files with rlfs append")
+			return fault.Invalid.Errorf("it is a folder; give the DuckLake's catalog file, whose name usually ends in .ducklake (plain files that are no DuckLake's go to rlfs append)")
 		}
 		err = copyFile(from, to)
 		for _, log := range []string{".wal", ".wal.checkpoint"} {
@@ -185,7 +185,7 @@ func (im *importer) open(ctx context.Context, location store.Location) (*stage.F
 	}
 	info, err := objects.Stat(ctx, key)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot) {
-		return nil, fault.NotFound.Errorf("the DuckLake's file %s is missing; if its data has moved, say where with --data-path, or skip the snapshots that need the file with --from-snapshot", location)
+		return nil, fault.NotFound.Errorf("the DuckLake's file %s is missing; if its data has moved, say where with --data-path; else a new root can do without it, by starting after it was dropped (--from-snapshot) or by choosing other tables (--table)", location)
 	} else if err != nil {
 		return nil, err
 	}

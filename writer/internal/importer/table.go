@@ -141,6 +141,11 @@ func (im *importer) changeTable(ctx context.Context, id int64, snapshot int64, h
 	if change.after == (names.Table{}) {
 		return im.drop(id, t.allPieces()), nil
 	}
+	for o := range happened.origins {
+		if o.problem != nil && o.Has(snapshot) {
+			return nil, fmt.Errorf("table %s: %w", change.after, o.problem)
+		}
+	}
 	if t == nil {
 		t = &table{pieces: map[string][]*piece{}, origins: map[string]*origin{}}
 	}

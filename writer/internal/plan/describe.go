@@ -10,11 +10,29 @@ import (
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
-// describe returns columns that hold the values of all the files. Known are the table's, if it exists.
+// describe returns columns that hold the values of all the files, and the keys in their paths. Known are
+// the table's, if it exists.
 func (p *Plan) describe(ctx context.Context, files []input, known []*schema.Column) ([]*schema.Column, error) {
+	d, err := p.gather(ctx, files, known)
+	if err != nil {
+		return nil, err
+	}
+	err = p.checkFamilies(d.families.all())
+	if err != nil {
+		return nil, err
+	}
+	p.remarkOnText(d, files[0], known)
+
+	columns := p.withPathKeys(d.columns, files, known)
+	schema.TypeUnknown(columns, schema.Varchar)
+	return columns, files[0].Options.Retype(columns)
+}
+
+// gather reads the files' own columns.
+func (p *Plan) gather(ctx context.Context, files []input, known []*schema.Column) (*description, error) {
 	const atOnce = 256 // so that the columns of a million files are not all in memory
 	p.job.Begin("reading columns", int64(len(files)))
-	d := description{placeholder: schema.Varchar, typedIn: map[string]typedIn{}}
+	d := &description{placeholder: schema.Varchar, typedIn: map[string]typedIn{}}
 
 	for chunk := range slices.Chunk(files, atOnce) {
 		each := make([][]*schema.Column, len(chunk))
@@ -29,17 +47,8 @@ func (p *Plan) describe(ctx context.Context, files []input, known []*schema.Colu
 			d.add(f, each[i])
 		}
 	}
-
-	err := p.checkFamilies(d.families.all())
-	if err != nil {
-		return nil, err
-	}
-	p.remarkOnText(d, files[0], known)
-
 	schema.TypeUnknown(d.columns, d.placeholder)
-	columns := p.withPathKeys(d.columns, files, known)
-	schema.TypeUnknown(columns, schema.Varchar)
-	return columns, files[0].Options.Retype(columns)
+	return d, nil
 }
 
 // description gathers the columns of many files.
@@ -79,7 +88,7 @@ func (d *description) add(f input, columns []*schema.Column) {
 func isTextual(c *schema.Column) bool { return c.Kind == schema.Varchar || c.Kind == schema.JSON }
 
 // remarkOnText tells of the new columns that one file has turned to text for all.
-func (p *Plan) remarkOnText(d description, first input, known []*schema.Column) {
+func (p *Plan) remarkOnText(d *description, first input, known []*schema.Column) {
 	for _, c := range d.columns {
 		typed, wasTyped := d.typedIn[names.Fold(c.Name)]
 		isChosen := first.Options.NamesType(c.Name)
@@ -96,7 +105,7 @@ func (p *Plan) fitColumns(ctx context.Context, t *table, files []input, addColum
 	if isSettled || len(files) == 0 {
 		return nil
 	}
-	columns, err := p.describe(ctx, files, typed(t.definition.Columns))
+	columns, err := p.incomingColumns(ctx, files, typed(t.definition.Columns), addColumns)
 	if err != nil {
 		return err
 	}
@@ -113,6 +122,18 @@ func (p *Plan) fitColumns(ctx context.Context, t *table, files []input, addColum
 		return nil
 	}
 	return p.redefine(ctx, t, definition)
+}
+
+// incomingColumns says nothing of new columns unless they are to be added.
+func (p *Plan) incomingColumns(ctx context.Context, files []input, known []*schema.Column, addColumns bool) ([]*schema.Column, error) {
+	if addColumns {
+		return p.describe(ctx, files, known)
+	}
+	d, err := p.gather(ctx, files, known)
+	if err != nil {
+		return nil, err
+	}
+	return d.columns, nil
 }
 
 func (p *Plan) addColumns(t *table, definition *schema.Definition, columns []*schema.Column) {

@@ -186,7 +186,10 @@ func (f *following) drop(ctx context.Context) error {
 		for _, m := range users[i] {
 			rows += m.entry.Rows
 		}
-		isWhole := rows == adopted.GetRows() || adopted.Rows == nil && f.isAsAdopted(users[i], adopted)
+		isWhole := rows == adopted.GetRows()
+		if adopted.Rows == nil {
+			isWhole = f.isAsAdopted(users[i], adopted)
+		}
 		if !isWhole {
 			return fault.Invalid.Errorf("%s has gone or changed, but table %s has deleted or rewritten some of its rows, so --sync cannot tell which are its; adopt the folder afresh with --replace",
 				adopted.Object, f.t.name)

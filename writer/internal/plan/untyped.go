@@ -9,8 +9,8 @@ import (
 	"github.com/rlfs/rlfs/internal/schema"
 )
 
-// A column that a table took from files with only NULL in it has a placeholder for a type. The first
-// files that have values there settle the real one.
+// A column that a table took from Parquet files with only NULL in it has a placeholder for a type. The first
+// files that have values there settle the real one. From a text file, such a column is a VARCHAR for good.
 
 func untyped(columns []*schema.Column) (paths []schema.Path) {
 	for path := range schema.All(columns) {

@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,6 +27,11 @@ func (j *Job) read(ctx context.Context, in Input) (*reading, error) {
 	}
 
 	r := &reading{Job: j, in: in, parsed: parsed, meant: meaning.Read(parsed)}
+	for _, key := range in.Constants {
+		if r.meant.MovedDurations[key.Column] {
+			return nil, fault.Invalid.Errorf("the key %s in its path is a pandas timedelta, and a path does not keep the unit; partition by another column, so that the file holds this one", key.Column)
+		}
+	}
 	r.decoding = decoding{decoders: map[int64]engine.Decoder{}, ranges: map[int64]*meaning.Range{}}
 	if len(r.meant.Columns) > 0 {
 		parsed.Disown()
@@ -63,6 +69,7 @@ func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Defi
 	for id := range r.ranges {
 		given.Add(id)
 	}
+	maps.Copy(given.ByItself, given.BySome)
 
 	files, err := r.conform(ctx, definition.Columns, func(c *schema.Column) *string {
 		if text, ok := constants[c.Id]; ok {

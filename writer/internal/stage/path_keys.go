@@ -114,7 +114,10 @@ func mentions(err error, key pathKey) bool {
 
 // remarkOnKey tells the user if a key has lost something, or if the input's own values are others.
 func (j *Job) remarkOnKey(ctx context.Context, in Input, key pathKey, intake Intake, columns []*schema.Column) error {
-	if !intake.Given.BySome[key.column.Id] {
+	if !intake.Given.ByItself[key.column.Id] {
+		if in.PatchKey != nil && key.Scope == api.KeyScope_KEY_SCOPE_ANCESTOR {
+			j.Notice("%s, far up in the path, sets the column %s of the rows that are updated too; --no-path-keys would keep their values", key, key.column.Name)
+		}
 		if rows.LosesZeros(key.column, key.GetValue()) {
 			j.Notice("%s in the path loses its leading zeros, since the column is %s", key, schema.TypeSQL(key.column))
 		}

@@ -78,3 +78,7 @@ for unit, converted in {"ms": b"\x12", "us": b"\x14"}.items():
 save("null", id=pa.array([1]), note=pa.nulls(1), tags=pa.array([[]]), place=pa.array([{"city": "Lima", "zip": None}]))
 save("filled", id=pa.array([2]), note=pa.array(["a"]), tags=pa.array([["b"]]), place=pa.array([{"city": "Rome", "zip": "00118"}]))
 pd.DataFrame({"id": [3], "note": [float("nan")]}).to_parquet("null-pandas.parquet")
+
+waits = pa.Table.from_pandas(pd.DataFrame({"id": [1], "wait": pd.to_timedelta([2], unit="s")}))
+pathlib.Path("by-wait/wait=2").mkdir(parents=True)
+pq.write_table(waits.drop_columns("wait"), "by-wait/wait=2/part.parquet")
