@@ -40,12 +40,21 @@ func EmptySQL(columns []*schema.Column) string {
 	return "SELECT " + strings.Join(list, ", ") + " WHERE false"
 }
 
+// ColumnsSQL is the list of columns for CREATE TABLE. Unlike EmptySQL, it takes no memory for each column's values.
+func ColumnsSQL(columns []*schema.Column) string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = names.Identifier(c.Name) + " " + ReadType(c)
+	}
+	return "(" + strings.Join(list, ", ") + ")"
+}
+
 // Condition binds a predicate that ParseExpression has passed, and returns what stats can judge of it.
 func (p Planner) Condition(ctx context.Context, alias string, columns []*schema.Column, predicate string) (condition *schema.Condition, err error) {
 	err = p.With(ctx, func(s *Session) error {
 		// A plan is made on a connection of its own, which cannot see temporary tables.
 		table := "memory.main." + names.Identifier(uuid.NewString())
-		if err := s.Exec("CREATE TABLE " + table + " AS " + EmptySQL(columns)); err != nil {
+		if err := s.Exec("CREATE TABLE " + table + " " + ColumnsSQL(columns)); err != nil {
 			return err
 		}
 		defer s.conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE "+table) //nolint:errcheck // it is empty

@@ -12,9 +12,11 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/names"
+	"golang.org/x/sync/semaphore"
 )
 
 // Options configure an Engine.
@@ -26,6 +28,9 @@ type Options struct {
 	MemorySetting string
 	// Pool, if set, bounds the connections and keeps them open. Otherwise each session is new.
 	Pool int
+	// RetryAlone makes work that runs out of memory run once more, with the engine to itself. Its sessions
+	// must then never wait for one another.
+	RetryAlone bool
 	// WithoutOptimizers names optimizers to turn off.
 	WithoutOptimizers []string
 }
@@ -33,6 +38,8 @@ type Options struct {
 // Engine is a DuckDB instance, started on first use. It is safe for concurrent use.
 type Engine struct {
 	options Options
+	// room is shared by the sessions, unless one takes it all.
+	room *semaphore.Weighted
 
 	mu      sync.Mutex
 	current *instance
@@ -47,7 +54,19 @@ type instance struct {
 }
 
 // New returns an engine.
-func New(options Options) *Engine { return &Engine{options: options} }
+func New(options Options) *Engine {
+	return &Engine{options: options, room: semaphore.NewWeighted(wholeRoom)}
+}
+
+// mostOpenOutputs is how many partitions' files one query may have open, of the few that the system may allow.
+func mostOpenOutputs() uint64 {
+	const usual = 100
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return usual
+	}
+	return min(max(limit.Cur/8, 1), usual)
+}
 
 func (e *Engine) start(ctx context.Context) (*sql.DB, error) {
 	db, err := openDuckDB()
@@ -64,7 +83,10 @@ func (e *Engine) start(ctx context.Context) (*sql.DB, error) {
 		"temp_directory = " + names.Literal(fmt.Sprint(e.options.Dirs[0], "/spill-", e.started)),
 		"disabled_optimizers = " + names.Literal(strings.Join(e.options.WithoutOptimizers, ",")),
 		"enable_geoparquet_conversion = false", "enable_external_file_cache = false", "allocator_background_threads = true",
-		"allowed_directories = [" + strings.Join(dirs, ", ") + "]", "enable_external_access = false", "lock_configuration = true",
+		"read_ahead_depth = 0", // its files are local, and reading ahead keeps many of them open
+		fmt.Sprint("partitioned_write_max_open_files = ", mostOpenOutputs()),
+		"allowed_directories = [" + strings.Join(dirs, ", ") + "]", "enable_external_access = false",
+		"allowed_configs = ['threads']", "lock_configuration = true",
 	}
 	if _, err = db.ExecContext(ctx, "SET GLOBAL "+strings.Join(settings, "; SET GLOBAL ")); err == nil {
 		err = registerFunctions(ctx, db)
@@ -132,6 +154,8 @@ func (e *Engine) Close() {
 type Session struct {
 	// Generation changes when the engine has had to start afresh, with nothing attached.
 	Generation int
+	// Alone is set if the work has run out of memory before, and now has all of it, and one thread.
+	Alone bool
 
 	ctx           context.Context
 	conn          *connection
@@ -140,24 +164,42 @@ type Session struct {
 	bystander     bool
 }
 
-// With runs work on a connection of its own. If another session's failure takes the instance down
-// meanwhile, work is run once more, so it must be safe to repeat.
+// With runs work on a connection of its own. Work must be safe to repeat: it is run once more if another
+// session's failure takes the instance down meanwhile, and for RetryAlone.
 func (e *Engine) With(ctx context.Context, work func(*Session) error) error {
-	for first := true; ; first = false {
-		used, err := e.acquire(ctx)
-		if err != nil {
-			return err
-		}
-		session := &Session{Generation: used.generation, ctx: ctx, memorySetting: e.options.MemorySetting}
-		if session.conn, err = used.take(ctx); err == nil {
-			err = work(session)
-			used.give(session.conn)
-		}
-		e.release(used, session.invalidated)
-		if !session.bystander || !first {
-			return err
-		}
+	if !e.options.RetryAlone {
+		return e.run(ctx, work)
 	}
+	err := e.inRoom(ctx, 1, work)
+	if !errors.Is(err, ErrMemory) {
+		return err
+	}
+	return e.inRoom(ctx, wholeRoom, func(s *Session) error { return s.Frugally(func() error { return work(s) }) })
+}
+
+func (e *Engine) run(ctx context.Context, work func(*Session) error) error {
+	wasBystander, err := e.runOnce(ctx, work)
+	if wasBystander {
+		_, err = e.runOnce(ctx, work)
+	}
+	return err
+}
+
+func (e *Engine) runOnce(ctx context.Context, work func(*Session) error) (wasBystander bool, err error) {
+	used, err := e.acquire(ctx)
+	if err != nil {
+		return false, err
+	}
+	session := &Session{Generation: used.generation, ctx: ctx, memorySetting: e.options.MemorySetting}
+	defer func() { e.release(used, session.invalidated) }()
+
+	session.conn, err = used.take(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer used.give(session.conn)
+	err = work(session)
+	return session.bystander, err
 }
 
 // Exec runs statements.

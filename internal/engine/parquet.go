@@ -69,19 +69,47 @@ type Output struct {
 	FileSize int64
 	// GroupRows is the rows in a row group.
 	GroupRows int64
+	// OneGroup puts all rows in one row group, whatever they take in memory.
+	OneGroup bool
 }
 
 // DefaultGroupRows is the size of a row group, unless rows are very wide.
 const DefaultGroupRows = 122_880
 
-// Write runs a query and writes its rows under a path that does not exist. It returns the files.
-func (s *Session) Write(query, path string, out Output) ([]string, error) {
-	casts := make([]string, len(out.Columns))
-	for i, c := range out.Columns {
+// groupOptions end a row group at a size in memory too, since compressed bytes say little of that.
+func (s *Session) groupOptions(out Output) string {
+	if out.OneGroup {
+		return fmt.Sprint("ROW_GROUP_SIZE ", 2*out.GroupRows+DefaultGroupRows)
+	}
+	bytes := 48 << 20
+	if s.Alone {
+		bytes = 16 << 20
+	}
+	return fmt.Sprintf("ROW_GROUP_SIZE %d, ROW_GROUP_SIZE_BYTES %d", cmp.Or(out.GroupRows, DefaultGroupRows), bytes)
+}
+
+// TypedSQL gives a query's columns the names and the types of a table's.
+func TypedSQL(query string, columns []*schema.Column) string {
+	casts := make([]string, len(columns))
+	for i, c := range columns {
 		casts[i] = storable("CAST("+footer.SubsetName(i)+" AS "+schema.EngineSQL(c)+")", schema.Path{c}) + " AS " + names.Identifier(c.Name)
 	}
-	query = "SELECT " + strings.Join(casts, ", ") + " FROM (" + query + ")" + ByPosition(len(casts))
-	options := fmt.Sprintf("FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE %d", cmp.Or(out.GroupRows, DefaultGroupRows))
+	return "SELECT " + strings.Join(casts, ", ") + " FROM (" + query + ")" + ByPosition(len(casts))
+}
+
+// GroupsSQL lists expressions that are all equal for the rows of one partition.
+func GroupsSQL(partitions []schema.Partition) string {
+	list := make([]string, len(partitions))
+	for i, p := range partitions {
+		list[i] = groupSQL(p)
+	}
+	return strings.Join(list, ", ")
+}
+
+// Write runs a query and writes its rows under a path that does not exist. It returns the files.
+func (s *Session) Write(query, path string, out Output) ([]string, error) {
+	query = TypedSQL(query, out.Columns)
+	options := "COMPRESSION zstd, " + s.groupOptions(out)
 	if out.FileSize > 0 {
 		options += fmt.Sprintf(", FILE_SIZE_BYTES %d", out.FileSize)
 	}
@@ -97,16 +125,53 @@ func (s *Session) Write(query, path string, out Output) ([]string, error) {
 	if out.Order != "" {
 		options += ", ORDER_BY (" + out.Order + ")"
 	}
-	if err := s.Exec("COPY (" + query + ") TO " + names.Literal(path) + " (" + options + ")"); err != nil {
-		for i, c := range out.Columns {
-			if cause, ok := strings.CutSuffix(err.Error(), " when casting from source column "+footer.SubsetName(i)); ok {
-				return nil, fault.Invalid.Errorf("%s, for column %s", cause, c.Name)
-			}
+
+	files, err := s.copyTo(query, path, options)
+	return files, BlameColumn(err, out.Columns)
+}
+
+// BlameColumn names the column in the error of a cast that TypedSQL made.
+func BlameColumn(err error, columns []*schema.Column) error {
+	if err == nil {
+		return nil
+	}
+	for i, c := range columns {
+		if cause, ok := strings.CutSuffix(err.Error(), " when casting from source column "+footer.SubsetName(i)); ok {
+			return fault.Invalid.Errorf("%s, for column %s", cause, c.Name)
 		}
+	}
+	return err
+}
+
+// Spool writes a query's rows, in order and as they are, to one file that a later query is to read.
+func (s *Session) Spool(query, path string) error {
+	_, err := s.copyTo(query, path, "COMPRESSION lz4, "+s.groupOptions(Output{}))
+	return err
+}
+
+// Deal is Spool to a folder, with files of their own for each value of one column, which they leave out.
+// It returns each value's files.
+func (s *Session) Deal(query, path, column string) ([][]string, error) {
+	files, err := s.copyTo(query, path, "COMPRESSION lz4, PARTITION_BY ("+column+"), "+s.groupOptions(Output{}))
+	var lots [][]string
+	for i, file := range files {
+		if i == 0 || filepath.Dir(file) != filepath.Dir(files[i-1]) {
+			lots = append(lots, nil)
+		}
+		lots[len(lots)-1] = append(lots[len(lots)-1], file)
+	}
+	return lots, err
+}
+
+func (s *Session) copyTo(query, path, options string) ([]string, error) {
+	err := s.Exec("COPY (" + query + ") TO " + names.Literal(path) + " (FORMAT parquet, " + options + ")")
+	if err != nil {
+		_ = os.RemoveAll(path) // to make room for the next try
 		return nil, err
 	}
+
 	var files []string
-	err := filepath.WalkDir(path, func(path string, entry os.DirEntry, err error) error {
+	err = filepath.WalkDir(path, func(path string, entry os.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files = append(files, path)
 		}
@@ -127,4 +192,13 @@ func UnusedName(columns []*schema.Column, stem string) string {
 		stem += "_"
 	}
 	return stem
+}
+
+// NamesSQL lists columns by name.
+func NamesSQL(columns []*schema.Column) string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = names.Identifier(c.Name)
+	}
+	return strings.Join(list, ", ")
 }

@@ -38,7 +38,7 @@ func Direct(ctx context.Context, roots *snapshots.Roots, statement, label string
 }
 
 func answer(ctx context.Context, dir *scratch.Dir, roots *snapshots.Roots, statement, label string, memory int64, out Output) error {
-	planner := engine.New(engine.Options{Dirs: []string{dir.Path}, WithoutOptimizers: []string{"statistics_propagation"}})
+	planner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "--memory", WithoutOptimizers: []string{"statistics_propagation"}})
 	defer planner.Close()
 	var parsed *engine.Query
 	var inputs *Inputs
@@ -95,7 +95,7 @@ func (in *Inputs) declare(s *engine.Session, table func(int, Table) error) (err 
 func plan(s *engine.Session, statement string, inputs *Inputs) (map[[3]string]*engine.Needs, error) {
 	err := inputs.declare(s, func(_ int, t Table) error {
 		return s.In(t.Name.Database, func() error {
-			return s.Exec("CREATE SCHEMA IF NOT EXISTS " + names.Identifier(t.Name.Schema) + "; CREATE TABLE " + t.Name.SQL() + " AS " + engine.EmptySQL(t.Columns()))
+			return s.Exec("CREATE SCHEMA IF NOT EXISTS " + names.Identifier(t.Name.Schema) + "; CREATE TABLE " + t.Name.SQL() + " " + engine.ColumnsSQL(t.Columns()))
 		})
 	})
 	if err == nil {

@@ -70,16 +70,24 @@ func position(positions map[string]int, name []byte) (int, bool) {
 	return at, ok
 }
 
-// SelectSQL is a query for the rows that an Encoder for these columns wrote to a file. The
-// longest of them sets the size of DuckDB's buffers.
+// SelectSQL is a query for the rows that an Encoder for these columns wrote to a file.
 func SelectSQL(columns []*schema.Column, path string, tally Tally) string {
-	types, casts := make([]string, len(columns)), make([]string, len(columns))
+	values, source := ReadSQL(columns, path, tally)
+	for i, c := range columns {
+		values[i] += " AS " + names.Identifier(c.Name)
+	}
+	return "SELECT " + strings.Join(values, ", ") + " FROM " + source
+}
+
+// ReadSQL is SelectSQL in parts. The longest row sets the size of DuckDB's buffers.
+func ReadSQL(columns []*schema.Column, path string, tally Tally) (values []string, source string) {
+	types := make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = fmt.Sprintf("'%d': %s", i, names.Literal(readType(c)))
-		casts[i] = fmt.Sprintf(`CAST("%d" AS %s) AS %s`, i, schema.EngineSQL(c), names.Identifier(c.Name))
+		values = append(values, fmt.Sprintf(`CAST("%d" AS %s)`, i, schema.EngineSQL(c)))
 	}
-	return fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
-		strings.Join(casts, ", "), names.Literal(names.Glob(path)), strings.Join(types, ", "), tally.longest+1<<20)
+	return values, fmt.Sprintf("read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
+		names.Literal(names.Glob(path)), strings.Join(types, ", "), tally.longest+1<<20)
 }
 
 // maxEncodedRow leaves room for a line whose every byte needs an escape.

@@ -263,6 +263,8 @@ func (im *importer) buildInlined(ctx context.Context, step *stage.Job, o *origin
 		list[i] = engine.Conversion{Fill: stage.InitialDefaults}.SQL(value, from, c)
 	}
 	name := footer.SubsetName
-	return step.Write(ctx, fmt.Sprintf("SELECT %s FROM %s%s WHERE %s = %d AND (%[6]s IS NULL OR %[6]s > %d) ORDER BY %s",
-		strings.Join(list, ", "), table, engine.ByPosition(len(stored)), name(begin), o.Begin, name(end), snapshot, name(rowID)), stage.ShapeOf(definition))
+	from := fmt.Sprintf("%s%s WHERE %s = %d AND (%[5]s IS NULL OR %[5]s > %d) ORDER BY %s",
+		table, engine.ByPosition(len(stored)), name(begin), o.Begin, name(end), snapshot, name(rowID))
+	return step.Write(ctx, stage.Query{Values: list, From: from}, stage.ShapeOf(definition))
+
 }

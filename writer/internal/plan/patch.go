@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/footer"
 	"github.com/rlfs/rlfs/internal/names"
 	"github.com/rlfs/rlfs/internal/rows"
 	"github.com/rlfs/rlfs/internal/schema"
@@ -32,25 +33,37 @@ func (u *upserting) merge(ctx context.Context, removals []removal) ([]*stage.Fil
 	}
 
 	m := merging{given: u.given(), list: "given." + names.Identifier(rows.GivenColumn(u.t.definition.Columns).Name)}
+	oldKey := u.oldValue(u.keys[0])
 	values := make([]string, len(u.t.definition.Columns))
 	for i, c := range u.t.definition.Columns {
-		name := names.Identifier(c.Name)
-		values[i] = m.unlessAbsent("old."+names.Identifier(u.keys[0].Name), c, "new."+name, "old."+name)
+		values[i] = m.unlessAbsent(oldKey, c, "new."+names.Identifier(c.Name), oldValueAt(i))
 	}
 
 	source := u.source + " AS new"
 	if !m.given.IsUniform() {
-		source += " JOIN (" + u.givenByKey() + ") AS given ON " + u.sameKey("given")
+		givenValue := func(key *schema.Column) string { return "given." + names.Identifier(key.Name) }
+		source += " JOIN (" + u.givenByKey() + ") AS given ON " + u.sameKey(givenValue)
 	}
-	return u.newRows(ctx, u.t, matched, func(old string) string {
-		return fmt.Sprintf("SELECT %s FROM %s LEFT JOIN %s AS old ON %s", strings.Join(values, ", "), source, old, u.sameKey("old"))
+	return u.newRows(ctx, u.t, matched, func(old string) stage.Query {
+		return stage.Query{
+			Values:   values,
+			From:     source + " LEFT JOIN " + old + engine.ByPosition(len(values)) + " ON " + u.sameKey(u.oldValue),
+			Identity: columnList(u.keys, "new.") + ", file.file_index, file.file_row_number",
+		}
 	})
 }
 
-func (u *upserting) sameKey(other string) string {
+// The matched rows' columns go by position, so that none can hide the number of a row.
+func oldValueAt(position int) string { return "file." + footer.SubsetName(position) }
+
+func (u *upserting) oldValue(c *schema.Column) string {
+	return oldValueAt(slices.Index(u.t.definition.Columns, c))
+}
+
+func (u *upserting) sameKey(other func(key *schema.Column) string) string {
 	matches := make([]string, len(u.keys))
 	for i, key := range u.keys {
-		matches[i] = fmt.Sprintf("new.%[1]s = %[2]s.%[1]s", names.Identifier(key.Name), other)
+		matches[i] = "new." + names.Identifier(key.Name) + " = " + other(key)
 	}
 	return strings.Join(matches, " AND ")
 }

@@ -218,32 +218,73 @@ func (r *reverting) removeByValue(ctx context.Context, moved []catalog.ChangedFi
 	if err != nil {
 		return err
 	}
-	wanted, row := "memory.main."+names.Identifier(uuid.NewString()), "struct_pack("+columnList(columns, "")+")"
+	wanted := "memory.main." + names.Identifier(uuid.NewString())
 	defer r.job.Engine.With(context.WithoutCancel(ctx), func(s *engine.Session) error { return s.Exec("DROP TABLE IF EXISTS " + wanted) }) //nolint:errcheck // it goes with the engine
-	conflict := fault.Conflict.Errorf("a later commit has changed or deleted rows that it added to table %s; revert that first, or use rlfs delete", r.t.name)
 	err = r.job.Engine.With(ctx, func(s *engine.Session) error {
-		err := s.Exec(fmt.Sprintf("CREATE TABLE %s AS SELECT %s AS content, count(*) AS copies FROM %s GROUP BY 1", wanted, row, engine.ReadSQL(paths[:len(files)])))
-		var overlap bool
-		if err == nil && len(gone) > 0 {
-			err = s.Row(fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM (SELECT %s AS content FROM %s) SEMI JOIN %s USING (content))", row, engine.ReadSQL(paths[len(files):]), wanted), &overlap)
+		if err := r.countCopies(s, wanted, paths[:len(files)]); err != nil {
+			return err
 		}
-		if overlap {
-			return conflict
-		}
-		return err
+		return r.checkNoneGone(s, wanted, paths[len(files):])
 	})
 	if err != nil {
 		return err
 	}
-	removed, err := r.cutCopies(ctx, condition, wanted, row)
-	if err == nil && removed != stage.ShapeOf(r.t.definition, files...).Rows {
-		return conflict
+
+	removed, err := r.cutCopies(ctx, condition, wanted)
+	if err != nil {
+		return err
 	}
-	return err
+	if removed != stage.ShapeOf(r.t.definition, files...).Rows {
+		return r.changedSince()
+	}
+	return nil
 }
 
+func (r *reverting) changedSince() error {
+	return fault.Conflict.Errorf("a later commit has changed or deleted rows that it added to table %s; revert that first, or use rlfs delete", r.t.name)
+}
+
+// countCopies makes the table of wanted rows from some files.
+func (r *reverting) countCopies(s *engine.Session, wanted string, paths []string) error {
+	digests, err := s.Digests(engine.ReadSQL(paths), r.t.definition.Columns, "0")
+	if err != nil {
+		return err
+	}
+	return s.Exec(fmt.Sprintf("CREATE OR REPLACE TABLE %s AS SELECT content, count(*) AS copies, -1 AS taker, 0::BIGINT AS taken FROM %s GROUP BY 1", wanted, digests))
+}
+
+// checkNoneGone fails if files of deleted rows have a wanted one.
+func (r *reverting) checkNoneGone(s *engine.Session, wanted string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	digests, err := s.Digests(engine.ReadSQL(paths), r.t.definition.Columns, "0")
+	if err != nil {
+		return err
+	}
+
+	var overlap bool
+	err = s.Row(fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s SEMI JOIN %s USING (content))", digests, wanted), &overlap)
+	if err != nil {
+		return err
+	}
+	if overlap {
+		return r.changedSince()
+	}
+	return nil
+}
+
+// takeCopiesSQL matches one file's rows with wanted ones, and counts those off. It may be run again
+// for the same file, so it first gives back what that file took.
+const takeCopiesSQL = `
+	UPDATE %[1]s SET copies = copies + taken, taken = 0 WHERE taker = %[2]d;
+	CREATE TEMP TABLE matched AS SELECT n, wanted.rowid AS id FROM %[3]s JOIN %[1]s AS wanted USING (content)
+		QUALIFY row_number() OVER (PARTITION BY wanted.rowid ORDER BY n) <= copies;
+	UPDATE %[1]s AS wanted SET copies = copies - found, taken = found, taker = %[2]d
+		FROM (SELECT id, count(*) AS found FROM matched GROUP BY id) WHERE wanted.rowid = id`
+
 // cutCopies goes through the carried files one by one, each taking its share of the wanted rows.
-func (r *reverting) cutCopies(ctx context.Context, condition *schema.Condition, wanted, row string) (removed int64, err error) {
+func (r *reverting) cutCopies(ctx context.Context, condition *schema.Condition, wanted string) (removed int64, err error) {
 	members, err := r.members(ctx, r.t, condition)
 	if err != nil {
 		return 0, err
@@ -251,19 +292,20 @@ func (r *reverting) cutCopies(ctx context.Context, condition *schema.Condition, 
 	members = slices.DeleteFunc(members, func(m *member) bool {
 		return m.origin != records.Origin_ORIGIN_CARRIED || m.isStored() && m.entry.Begin <= r.n
 	})
-	selector := stage.Selector{
-		Condition: condition,
-		Reads:     func(*schema.Column) bool { return true },
-		Pick: func(s *engine.Session, rows, number string) (string, error) {
-			return "SELECT n FROM matched", s.Exec(fmt.Sprintf(`
-				CREATE TEMP TABLE matched AS SELECT n, wanted.rowid AS id FROM (SELECT %s AS n, %s AS content FROM %s) JOIN %[4]s AS wanted USING (content)
-					QUALIFY row_number() OVER (PARTITION BY wanted.rowid ORDER BY n) <= copies;
-				UPDATE %[4]s AS wanted SET copies = copies - taken FROM (SELECT id, count(*) AS taken FROM matched GROUP BY id) WHERE wanted.rowid = id`, number, row, rows, wanted))
-		},
-	}
 	cuts := make([]stage.Cut, len(members))
 	r.job.Begin("finding rows", int64(len(members)))
 	for i, m := range members {
+		selector := stage.Selector{
+			Condition: condition,
+			Reads:     func(*schema.Column) bool { return true },
+			Pick: func(s *engine.Session, rows, number string) (string, error) {
+				digests, err := s.Digests(rows, r.t.definition.Columns, number)
+				if err != nil {
+					return "", err
+				}
+				return "SELECT n FROM matched", s.Exec(fmt.Sprintf(takeCopiesSQL, wanted, i, digests))
+			},
+		}
 		if cuts[i], err = r.job.Cut(ctx, m.file, r.t.definition.Columns, selector); err != nil {
 			return 0, err
 		}

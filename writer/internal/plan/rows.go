@@ -151,7 +151,9 @@ func (p *Plan) update(ctx context.Context, m *api.Update) error {
 	key, updated := p.key(t, "update", nil), make([][]*stage.File, len(removals))
 	err = p.job.Each(ctx, "writing rows", len(removals), func(ctx context.Context, i int) (err error) {
 		updated[i], err = remember(p.memory, key.of(removals[i].from.identity()), func() ([]*stage.File, error) {
-			return p.newRows(ctx, t, removals[i].files, func(old string) string { return "SELECT " + list + " FROM " + tableAlias(t, old) })
+			return p.newRows(ctx, t, removals[i].files, func(old string) stage.Query {
+				return stage.Query{Values: list, From: tableAlias(t, old)}
+			})
 		})
 		return err
 	})
@@ -160,13 +162,13 @@ func (p *Plan) update(ctx context.Context, m *api.Update) error {
 }
 
 // newRows writes, as new rows of a table, the result of a query over some of its files.
-func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, query func(source string) string) ([]*stage.File, error) {
+func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, query func(source string) stage.Query) ([]*stage.File, error) {
 	return p.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		paths, err := step.Paths(ctx, inputs)
+		source, err := step.Source(ctx, inputs)
 		if err != nil {
 			return nil, err
 		}
-		files, err := step.Write(ctx, query(engine.ReadSQL(paths)), stage.ShapeOf(t.definition, inputs...))
+		files, err := step.Write(ctx, query(source), stage.ShapeOf(t.definition, inputs...))
 		if err != nil {
 			return nil, err
 		}
@@ -174,10 +176,10 @@ func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, quer
 	})
 }
 
-// assignments turns each "column = expression" into a select list for the whole row.
-func (p *Plan) assignments(ctx context.Context, t *table, set []string) (string, error) {
+// assignments turns each "column = expression" into a value for every column.
+func (p *Plan) assignments(ctx context.Context, t *table, set []string) ([]string, error) {
 	if len(set) == 0 {
-		return "", fault.Usage.Errorf("an update needs at least one --set 'column = expression'")
+		return nil, fault.Usage.Errorf("an update needs at least one --set 'column = expression'")
 	}
 	columns := t.definition.Columns
 	list := make([]string, len(columns))
@@ -188,20 +190,20 @@ func (p *Plan) assignments(ctx context.Context, t *table, set []string) (string,
 			text, found = strings.CutPrefix(strings.TrimSpace(text), "=")
 		}
 		if !found {
-			return "", fault.Usage.Errorf("%q is not of the form column = expression", assignment)
+			return nil, fault.Usage.Errorf("%q is not of the form column = expression", assignment)
 		}
 		path, err := schema.Descend(columns, []string{name})
 		if err != nil {
-			return "", fmt.Errorf("table %s: %w", t.name, err)
+			return nil, fmt.Errorf("table %s: %w", t.name, err)
 		}
 		at := slices.Index(columns, path.Column())
 		if list[at] != "" {
-			return "", fault.Usage.Errorf("column %s is set twice", name)
+			return nil, fault.Usage.Errorf("column %s is set twice", name)
 		}
 		if strings.EqualFold(strings.TrimSpace(text), "default") {
 			list[at] = schema.DefaultSQL(columns[at], columns[at].Default)
 		} else if value, err := p.expression(ctx, t, text); err != nil {
-			return "", err
+			return nil, err
 		} else {
 			list[at] = value.SQL
 		}
@@ -209,5 +211,5 @@ func (p *Plan) assignments(ctx context.Context, t *table, set []string) (string,
 	for i, c := range columns {
 		list[i] = cmp.Or(list[i], names.Identifier(c.Name))
 	}
-	return strings.Join(list, ", "), nil
+	return list, nil
 }

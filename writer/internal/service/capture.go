@@ -17,6 +17,7 @@ import (
 	"github.com/rlfs/rlfs/internal/rows"
 	"github.com/rlfs/rlfs/internal/schema"
 	"github.com/rlfs/rlfs/writer/internal/plan"
+	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
 const defaultInterval = 250 * time.Millisecond
@@ -224,7 +225,9 @@ func (c *capture) commit(ctx context.Context, b *batch) error {
 	c.batches.recycle(b)
 	draft := plan.Batch{Table: c.id, Definition: b.definition, Producer: c.options.Producer, From: c.committed, To: b.lastLine, SealBefore: b.sealBefore}
 	if err == nil {
-		draft.Files, err = j.Load(ctx, path, b.tally, b.definition)
+		shape := stage.ShapeOf(b.definition)
+		shape.FewPartitions = true // a look would read each batch twice
+		draft.Files, err = j.Load(ctx, path, b.tally, shape)
 	}
 	if err != nil {
 		return err

@@ -183,7 +183,10 @@ func (c *cutting) divide(ctx context.Context, s *engine.Session, cut *Cut) (err 
 			for _, group := range groups {
 				shape.Rows, shape.Bytes = shape.Rows+group.Rows, shape.Bytes+group.Bytes()
 			}
-			query := fmt.Sprintf("SELECT * FROM %s WHERE file_row_number %s (SELECT first_row + place FROM picked JOIN %s USING (g))", source, membership, groupTable(mixed, firstRows))
+			query := Query{
+				From:     fmt.Sprintf("%s WHERE file_row_number %s (SELECT first_row + place FROM picked JOIN %s USING (g))", source, membership, groupTable(mixed, firstRows)),
+				Identity: "file_row_number",
+			}
 			if files, err = c.write(ctx, s, query, shape); err != nil {
 				return nil, err
 			}

@@ -267,19 +267,5 @@ func (j *Job) Subset(ctx context.Context, f *File, parsed *footer.Footer, groups
 	if err != nil {
 		return "", err
 	}
-	return j.writeTemp(func(out *os.File) error {
-		var parts []part
-		last := pieces[len(pieces)-1] // the footer; the first piece is the magic, and between them are only chunks
-		at := pieces[0].Length
-		for _, piece := range pieces[1:max(len(pieces)-1, 1)] {
-			parts, at = append(parts, f.slice(piece.Offset, piece.Length)...), at+piece.Length
-		}
-		if _, err := out.WriteAt(pieces[0].Bytes, 0); err != nil || len(pieces) == 1 {
-			return err
-		}
-		if _, err := out.WriteAt(last.Bytes, at); err != nil {
-			return err
-		}
-		return j.copyParts(ctx, out, pieces[0].Length, parts)
-	})
+	return j.writePieces(ctx, pieces, map[*footer.Footer]*File{parsed: f})
 }

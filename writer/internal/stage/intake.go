@@ -166,7 +166,7 @@ func (j *Job) takeText(ctx context.Context, in Input, definition *schema.Definit
 			return nil, err
 		}
 	}
-	return j.Load(ctx, path, encoder.Tally(), definition)
+	return j.Load(ctx, path, encoder.Tally(), ShapeOf(definition))
 }
 
 // saveGiven writes the file of an Intake's GivenByKey, which lasts as long as the whole job.
@@ -185,13 +185,13 @@ func (j *Job) saveGiven(ctx context.Context, patch string, key []string, columns
 }
 
 // Load turns rows that a rows.Encoder wrote into files of its table.
-func (j *Job) Load(ctx context.Context, path string, tally rows.Tally, definition *schema.Definition) ([]*File, error) {
+func (j *Job) Load(ctx context.Context, path string, tally rows.Tally, shape Shape) ([]*File, error) {
 	info, err := os.Stat(path)
 	if err != nil || tally.Rows == 0 {
 		return nil, err
 	}
 	const compression = 4
-	shape := ShapeOf(definition)
 	shape.Rows, shape.Bytes = tally.Rows, info.Size()/compression
-	return j.Write(ctx, rows.SelectSQL(definition.Columns, path, tally), shape)
+	values, source := rows.ReadSQL(shape.Columns, path, tally)
+	return j.Write(ctx, Query{Values: values, From: source}, shape)
 }

@@ -44,7 +44,13 @@ const (
 // NewWorkshop returns a workshop whose engine may use the given memory.
 func NewWorkshop(data catalog.Data, dir *scratch.Dir, memory int64, newObject func(string) string) *Workshop {
 	// Without its statistics, DuckDB reads every value rather than trust a footer, and writes every column as optional.
-	options := engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "--memory on the command that is the writer", WithoutOptimizers: []string{"statistics_propagation"}}
+	options := engine.Options{
+		Dirs:              []string{dir.Path},
+		Memory:            memory,
+		MemorySetting:     "--memory on the command that is the writer",
+		RetryAlone:        true,
+		WithoutOptimizers: []string{"statistics_propagation"},
+	}
 	return &Workshop{engine.New(options), engine.NewPlanner(dir.Path), data, dir, newObject, false, make(chan struct{}, parallelWrites)}
 }
 

@@ -3,11 +3,11 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -117,6 +117,9 @@ func (r reshaping) run(ctx context.Context, f *File, parsed *footer.Footer, colu
 		return r.rewrite(ctx)
 	}
 	converted, err := r.convertGroups(ctx)
+	if errors.Is(err, engine.ErrMemory) {
+		return r.rewrite(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -164,14 +167,8 @@ func (r *reshaping) convertGroups(ctx context.Context) ([]*File, error) {
 	}
 	r.Converted = make([]*footer.Footer, len(r.Groups))
 	return files, Parallel(ctx, parallelWrites, len(r.Groups), func(ctx context.Context, g int) error {
-		return r.convert(ctx, r.Groups[g:g+1], r.from, r.to, firstRows[g], func(s *engine.Session, query string) error {
-			paths, err := r.copyTo(ctx, s, query, engine.Output{Columns: r.to, GroupRows: 2*r.Groups[g].Rows + engine.DefaultGroupRows})
-			if err == nil {
-				files[g], r.Converted[g], err = r.openWritten(ctx, paths[0], r.to)
-			}
-			if err == nil && (len(r.Converted[g].Groups) != 1 || files[g].Rows != r.Groups[g].Rows) {
-				err = fmt.Errorf("row group %d has %d rows, but converting it gave %d in %d groups", g, r.Groups[g].Rows, files[g].Rows, len(r.Converted[g].Groups))
-			}
+		return r.convert(ctx, r.Groups[g:g+1], r.from, r.to, firstRows[g], func(s *engine.Session, query Query) (err error) {
+			files[g], r.Converted[g], err = r.writeOneGroup(ctx, s, query.sql(), r.to, r.Groups[g].Rows)
 			return err
 		})
 	})
@@ -179,7 +176,7 @@ func (r *reshaping) convertGroups(ctx context.Context) ([]*File, error) {
 
 func (r *reshaping) rewrite(ctx context.Context) (files []*File, err error) {
 	shape := Shape{Columns: r.Columns, Target: r.target, Rows: r.From.Rows, Bytes: r.file.Size}
-	err = r.convert(ctx, r.Groups, r.From.Columns, r.Columns, 0, func(s *engine.Session, query string) error {
+	err = r.convert(ctx, r.Groups, r.From.Columns, r.Columns, 0, func(s *engine.Session, query Query) error {
 		files, err = r.write(ctx, s, query, shape)
 		return err
 	})
@@ -190,10 +187,10 @@ func (r *reshaping) rewrite(ctx context.Context) (files []*File, err error) {
 }
 
 // convert calls use with a query for some row groups of some columns, converted.
-func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to []*schema.Column, firstRow int64, use func(*engine.Session, string) error) error {
+func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to []*schema.Column, firstRow int64, use func(*engine.Session, Query) error) error {
 	if len(from) == 0 { // the one row group needs only a range, so none of it is read
 		numbers := fmt.Sprintf("range(%d) AS numbers(file_row_number)", groups[0].Rows)
-		return r.Engine.With(ctx, func(s *engine.Session) error { return use(s, r.selectSQL(from, to, firstRow, numbers)) })
+		return r.Engine.With(ctx, func(s *engine.Session) error { return use(s, r.converting(from, to, firstRow, numbers)) })
 	}
 
 	path, err := r.Subset(ctx, r.file, r.From, groups, from)
@@ -201,8 +198,8 @@ func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to
 		return err
 	}
 	defer os.Remove(path)
-	query := func(from, to []*schema.Column, options ...string) string {
-		return r.selectSQL(from, to, firstRow, engine.ReadSQL([]string{path}, options...))
+	query := func(from, to []*schema.Column, options ...string) Query {
+		return r.converting(from, to, firstRow, engine.ReadSQL([]string{path}, options...))
 	}
 
 	return r.Engine.With(ctx, func(s *engine.Session) error {
@@ -213,20 +210,20 @@ func (r *reshaping) convert(ctx context.Context, groups []footer.Group, from, to
 		case nanos == nil:
 			return use(s, query(from, to))
 		case wantsNanos:
-			if err := evaluate(s, query(from, to), len(to)); err != nil {
+			if err := evaluate(s, query(from, to)); err != nil {
 				return err
 			}
 			return use(s, query(nanos, to, "int96_as = 'timestamp_ns'"))
 		}
-		if err := evaluate(s, query(nanos, to, "int96_as = 'timestamp_ns'"), len(to)); err != nil {
+		if err := evaluate(s, query(nanos, to, "int96_as = 'timestamp_ns'")); err != nil {
 			return err
 		}
 		return use(s, query(from, to))
 	})
 }
 
-// selectSQL is a query for some of the table's columns, from a subset of the file that starts at a row.
-func (r *reshaping) selectSQL(from, to []*schema.Column, firstRow int64, subset string) string {
+// converting is a query for some of the table's columns, from a subset of the file that starts at a row.
+func (r *reshaping) converting(from, to []*schema.Column, firstRow int64, subset string) Query {
 	conversion := engine.Conversion{Fill: r.fill, Row: fmt.Sprintf("(file_row_number + %d)", firstRow+1), Decoders: r.decoders}
 	list := make([]string, len(to))
 	for i, c := range to {
@@ -238,7 +235,7 @@ func (r *reshaping) selectSQL(from, to []*schema.Column, firstRow int64, subset 
 		}
 		list[i] = conversion.SQL(value, source, c)
 	}
-	return "SELECT " + strings.Join(list, ", ") + " FROM " + subset
+	return Query{Values: list, From: subset}
 }
 
 // asNanoseconds returns a copy of the file's columns in which INT96 is TIMESTAMP_NS, or nil if there
@@ -262,8 +259,8 @@ func (r *reshaping) asNanoseconds(from, to []*schema.Column) (nanos []*schema.Co
 }
 
 // evaluate computes every value of a query, for the errors that may raise.
-func evaluate(s *engine.Session, query string, columns int) error {
-	return s.Exec("SELECT max(hash(COLUMNS(*))) FROM (" + query + ")" + engine.ByPosition(columns))
+func evaluate(s *engine.Session, query Query) error {
+	return s.Exec("SELECT max(hash(COLUMNS(*))) FROM (" + query.sql() + ")" + engine.ByPosition(len(query.Values)))
 }
 
 // Evolve gives files of a table the columns that the table has later.

@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,6 +27,8 @@ type Shape struct {
 	Target int64
 	// Rows and Bytes estimate the input, compressed.
 	Rows, Bytes int64
+	// FewPartitions spares the look at how many partitions the rows are in.
+	FewPartitions bool
 }
 
 // ShapeOf is the shape of a table's files, for rows that come from the given files.
@@ -38,7 +41,7 @@ func ShapeOf(definition *schema.Definition, inputs ...*File) Shape {
 }
 
 func (s Shape) output() engine.Output {
-	const groupBytes, fewestRows = 16 << 20, 2048 // compressed; in memory it is several times that
+	const groupBytes, fewestRows = 16 << 20, 2048 // compressed; the engine also bounds a group's size in memory
 	out := engine.Output{Columns: s.Columns, Partitions: s.Partitions, Order: s.Order}
 	target := cmp.Or(s.Target, TargetSize)
 	if s.Bytes > target { // without a limit, DuckDB keeps the rows in order
@@ -52,7 +55,7 @@ func (s Shape) output() engine.Output {
 }
 
 // Write runs a query in a session of its own, and returns its rows as files.
-func (j *Job) Write(ctx context.Context, query string, shape Shape) (files []*File, err error) {
+func (j *Job) Write(ctx context.Context, query Query, shape Shape) (files []*File, err error) {
 	err = j.Engine.With(ctx, func(s *engine.Session) error {
 		files, err = j.write(ctx, s, query, shape)
 		return err
@@ -72,6 +75,22 @@ func (j *Job) copyTo(ctx context.Context, s *engine.Session, query string, out e
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+}
+
+// writeOneGroup writes a query's rows, whose number is known, as a file of one row group.
+func (j *Job) writeOneGroup(ctx context.Context, s *engine.Session, query string, columns []*schema.Column, rows int64) (*File, *footer.Footer, error) {
+	paths, err := j.copyTo(ctx, s, query, engine.Output{Columns: columns, GroupRows: rows, OneGroup: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	f, parsed, err := j.openWritten(ctx, paths[0], columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(parsed.Groups) != 1 || f.Rows != rows {
+		return nil, nil, fmt.Errorf("writing a row group of %d rows gave %d in %d groups", rows, f.Rows, len(parsed.Groups))
+	}
+	return f, parsed, nil
 }
 
 // openWritten reads the footer of a file that the engine wrote with the given columns.
@@ -101,8 +120,8 @@ func (j *Job) openWritten(ctx context.Context, path string, columns []*schema.Co
 	return f, parsed, nil
 }
 
-func (j *Job) write(ctx context.Context, s *engine.Session, query string, shape Shape) (files []*File, err error) {
-	paths, err := j.copyTo(ctx, s, query, shape.output())
+func (j *Job) write(ctx context.Context, s *engine.Session, query Query, shape Shape) (files []*File, err error) {
+	paths, err := j.writeAsFits(ctx, s, query, shape)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +150,20 @@ func (j *Job) write(ctx context.Context, s *engine.Session, query string, shape 
 	return files, nil
 }
 
+// writeAsFits writes rows in one query if it can, and otherwise piecewise.
+func (j *Job) writeAsFits(ctx context.Context, s *engine.Session, query Query, shape Shape) ([]string, error) {
+	isTooWide := len(schema.Leaves(shape.Columns...)) > 2*engine.BandLeaves
+	if isTooWide {
+		return j.writePiecewise(ctx, s, query, shape)
+	}
+
+	paths, err := j.copyScattered(ctx, s, query.sql(), shape)
+	if errors.Is(err, engine.ErrMemory) && s.Alone {
+		return j.writePiecewise(ctx, s, query, shape)
+	}
+	return paths, err
+}
+
 // partitionOf finds the partition of a file that is known to have only one.
 func partitionOf(s *engine.Session, path string, f *File, p schema.Partition) (schema.Key, error) {
 	value, known := p.FromStats(schema.StatsOf(f.Stats, p.ColumnId), f.Rows)
@@ -150,11 +183,11 @@ func partitionOf(s *engine.Session, path string, f *File, p schema.Partition) (s
 
 // Merge writes the rows of some of a table's files again.
 func (j *Job) Merge(ctx context.Context, files []*File, shape Shape) ([]*File, error) {
-	paths, err := j.Paths(ctx, files)
+	source, err := j.Source(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	return j.Write(ctx, "SELECT * FROM "+engine.ReadSQL(paths), shape)
+	return j.Write(ctx, Query{From: source}, shape)
 }
 
 // Placed returns a file with its partition on record, or false if its rows may lie in several.
