@@ -72,8 +72,8 @@ type Crowds struct {
 	partition  map[uint64]string
 }
 
-// Look returns a table's small files by partition. It reads the records of new files only.
-func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog.Table) (map[string][]catalog.Entry, error) {
+// Look returns, by partition, a table's small files from some number on. It reads the records of new files only.
+func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog.Table, firstFile uint64) (map[string][]catalog.Entry, error) {
 	entries, err := from.Files(ctx, state)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e catalog.Entry) bool { return !IsSmall(e.Size, stage.TargetSize) })
+	entries = slices.DeleteFunc(entries, func(e catalog.Entry) bool { return e.Number < firstFile || !IsSmall(e.Size, stage.TargetSize) })
 	known := make(map[uint64]string, len(entries))
 	var unknown []catalog.Entry
 	for _, e := range entries {
@@ -111,6 +111,7 @@ func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog
 // smallest, and each next one while it is no more than they are together. A row is then rewritten a
 // number of times that grows only with the logarithm of the partition's size.
 func Thin(crowd []catalog.Entry, keep int) []catalog.Entry {
+	const maxMergeFiles = 4096
 	crowd = slices.SortedFunc(slices.Values(crowd), func(a, b catalog.Entry) int { return cmp.Compare(a.Rows, b.Rows) })
 	var rows, size int64
 	for i, e := range crowd {
@@ -122,27 +123,46 @@ func Thin(crowd []catalog.Entry, keep int) []catalog.Entry {
 	return crowd
 }
 
-// Merge adds to the plan the merging of some of a table's files, each within its own partition.
+// Merge adds to the plan the merging of some of a table's files, each within its own partition. Nobody has
+// asked for it, so a merge whose inputs another commit changes is dropped, and not done again.
 func (p *Plan) Merge(ctx context.Context, id uint64, entries []catalog.Entry) error {
 	t, err := p.streamed(ctx, id)
 	if err != nil {
 		return err
 	}
-	return p.compactOnce(ctx, t, func() ([]merge, error) {
-		chosen := map[uint64]bool{}
-		for _, e := range entries {
-			chosen[e.Number] = true
-		}
-		members, err := p.storedMembers(ctx, id, slices.DeleteFunc(slices.Clone(t.stored), func(e catalog.Entry) bool { return !chosen[e.Number] }), nil)
-		if err != nil || len(members) == 0 {
+	if err := p.list(ctx, t); err != nil {
+		return err
+	}
+
+	merges, err := remember(p.memory, p.key(t, compactOperation, id), func() ([]merge, error) { return p.mergeSome(ctx, t, entries) })
+	if err != nil {
+		return err
+	}
+	merges, _ = t.standing(merges)
+	t.applyMerges(merges)
+	return nil
+}
+
+func (p *Plan) mergeSome(ctx context.Context, t *table, entries []catalog.Entry) ([]merge, error) {
+	chosen := map[uint64]bool{}
+	for _, e := range entries {
+		chosen[e.Number] = true
+	}
+	live := slices.DeleteFunc(slices.Clone(t.stored), func(e catalog.Entry) bool { return !chosen[e.Number] })
+	members, err := p.storedMembers(ctx, t.base.ID, live, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	merges := shareQueries(members, schema.Partitions(t.definition))
+	c := &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
+	for i := range merges {
+		merges[i].outputs, err = c.merge(ctx, merges[i].inputs)
+		if err != nil {
 			return nil, err
 		}
-		merges, c := shareQueries(members, schema.Partitions(t.definition)), &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
-		for i := 0; err == nil && i < len(merges); i++ {
-			merges[i].outputs, err = c.merge(ctx, merges[i].inputs)
-		}
-		return merges, err
-	})
+	}
+	return merges, nil
 }
 
 // shareQueries lets small partitions share a query, but not so many that the rows which DuckDB holds

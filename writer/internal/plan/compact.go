@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -19,8 +20,7 @@ const (
 	compactOperation = "compact"
 	// straddling stands for the partition of a file that has several. It is no stage.PartitionName.
 	straddling = "straddling"
-	// One merge takes at most this many files, and a sort at most this many times the target size.
-	maxMergeFiles  = 4096
+	// One sort takes at most this many times the target size.
 	maxSortTargets = 64
 )
 
@@ -37,57 +37,81 @@ func (p *Plan) compact(ctx context.Context, m *api.Compact) error {
 	if m.TargetSize < 0 || m.SortBy != "" && m.Table == "" {
 		return fault.Usage.Errorf("--target-size cannot be negative, and --sort-by needs a table")
 	}
-	tables := []string{m.Table}
-	if m.Table == "" {
-		members, err := p.catalog.Members(ctx, p.head)
-		if tables = nil; err != nil {
-			return err
+	tables, err := p.tablesToCompact(ctx, m.Table)
+	if err != nil {
+		return err
+	}
+
+	for _, t := range tables {
+		if t.base == nil || t.changesFiles() {
+			return fault.Usage.Errorf("table %s: it cannot be compacted after the same request has changed its files", t.name)
 		}
-		for _, member := range members {
-			if member.View == nil {
-				tables = append(tables, member.Name.String())
-			}
+		if p.Reserve != nil {
+			p.Reserve(t.base.ID, p.catalog.Head.NextFile)
 		}
 	}
-	for _, name := range tables {
-		t, err := p.table(ctx, name)
-		if err != nil {
-			return err
-		}
-		err = p.compactOnce(ctx, t, func() ([]merge, error) {
-			return (&compacting{Plan: p, t: t, target: cmp.Or(m.TargetSize, stage.TargetSize)}).run(ctx, m.SortBy)
-		})
-		if err != nil {
+
+	for _, t := range tables {
+		c := &compacting{Plan: p, t: t, target: cmp.Or(m.TargetSize, stage.TargetSize)}
+		if err := c.compactAll(ctx, m.SortBy); err != nil {
 			return fmt.Errorf("table %s: %w", t.name, err)
 		}
 	}
 	return nil
 }
 
-// compactOnce applies merges. It does not rest on the table's other files, so appends may go on. If a
-// commit has changed some inputs meanwhile, the next attempt drops those merges and keeps the rest.
-func (p *Plan) compactOnce(ctx context.Context, t *table, work func() ([]merge, error)) error {
-	if t.base == nil || t.changesFiles() {
-		return fault.Usage.Errorf("it cannot be compacted after the same request has changed its files")
+// tablesToCompact returns the table with a name or, given none, every table.
+func (p *Plan) tablesToCompact(ctx context.Context, name string) (tables []*table, err error) {
+	if name != "" {
+		t, err := p.table(ctx, name)
+		return []*table{t}, err
 	}
-	if err := p.list(ctx, t); err != nil {
-		return err
+
+	members, err := p.catalog.Members(ctx, p.head)
+	if err != nil {
+		return nil, err
 	}
-	merges, err := remember(p.memory, p.key(t, compactOperation, t.base.ID), work)
-	live := map[uint64]bool{}
+	for _, member := range members {
+		if member.View != nil {
+			continue
+		}
+		t, err := p.table(ctx, member.Name.String())
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, t)
+	}
+	return tables, nil
+}
+
+// standing returns the merges whose inputs the table still has, and its files that are in none of those.
+func (t *table) standing(merges []merge) (standing []merge, others []catalog.Entry) {
+	free := map[uint64]bool{}
 	for _, e := range t.stored {
-		live[e.Number] = true
+		free[e.Number] = true
 	}
-	var inputs []*member
+
 	for _, m := range merges {
-		if !slices.ContainsFunc(m.inputs, func(input *member) bool { return !live[input.entry.Number] }) {
-			inputs = append(inputs, m.inputs...)
-			t.add(records.Origin_ORIGIN_CARRIED, m.outputs...)
-			t.did(compactOperation)
+		if slices.ContainsFunc(m.inputs, func(input *member) bool { return !free[input.entry.Number] }) {
+			continue
+		}
+		standing = append(standing, m)
+		for _, input := range m.inputs {
+			delete(free, input.entry.Number)
 		}
 	}
+	return standing, slices.DeleteFunc(slices.Clone(t.stored), func(e catalog.Entry) bool { return !free[e.Number] })
+}
+
+// applyMerges does not make the draft rest on the table's other files, so appends may go on.
+func (t *table) applyMerges(merges []merge) {
+	var inputs []*member
+	for _, m := range merges {
+		inputs = append(inputs, m.inputs...)
+		t.add(records.Origin_ORIGIN_CARRIED, m.outputs...)
+		t.did(compactOperation)
+	}
 	t.take(inputs, false)
-	return err
 }
 
 type compacting struct {
@@ -97,19 +121,50 @@ type compacting struct {
 	order  string
 }
 
-func (c *compacting) run(ctx context.Context, sortBy string) ([]merge, error) {
-	if sortBy != "" {
-		err := c.job.Engine.With(ctx, func(s *engine.Session) (err error) {
-			if c.order, err = s.ParseOrder(sortBy); err == nil {
-				err = s.Exec("SELECT * FROM (" + engine.EmptySQL(c.t.definition.Columns) + ") ORDER BY " + c.order)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
+// compactAll keeps what it can of an earlier attempt's work, and does again what another commit has spoiled.
+func (c *compacting) compactAll(ctx context.Context, sortBy string) error {
+	if err := c.parseOrder(ctx, sortBy); err != nil {
+		return err
 	}
-	members, err := c.storedMembers(ctx, c.t.base.ID, c.t.stored, nil)
+	if err := c.list(ctx, c.t); err != nil {
+		return err
+	}
+
+	key := c.key(c.t, compactOperation, c.t.base.ID)
+	earlier, err := remember(c.memory, key, func() ([]merge, error) { return c.run(ctx, c.t.stored) })
+	if err != nil {
+		return err
+	}
+
+	merges, others := c.t.standing(earlier)
+	if len(merges) < len(earlier) {
+		again, err := c.run(ctx, others)
+		if err != nil {
+			return err
+		}
+		merges = append(merges, again...)
+		c.memory.results.Store(key, merges)
+	}
+	c.t.applyMerges(merges)
+	return nil
+}
+
+func (c *compacting) parseOrder(ctx context.Context, sortBy string) error {
+	if sortBy == "" {
+		return nil
+	}
+	return c.job.Engine.With(ctx, func(s *engine.Session) (err error) {
+		c.order, err = s.ParseOrder(sortBy)
+		if err != nil {
+			return err
+		}
+		return s.Exec("SELECT * FROM (" + engine.EmptySQL(c.t.definition.Columns) + ") ORDER BY " + c.order)
+	})
+}
+
+// run compacts some of the table's files.
+func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge, error) {
+	members, err := c.storedMembers(ctx, c.t.base.ID, entries, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -218,7 +273,8 @@ func bins(members []*member, limit int64) (all [][]*member) {
 	var size int64
 	for _, m := range members {
 		bytes := m.file.Size - m.file.FooterSize
-		if size += bytes; len(all) == 0 || size > limit || len(all[len(all)-1]) == maxMergeFiles {
+		size += bytes
+		if len(all) == 0 || size > limit {
 			all, size = append(all, nil), bytes
 		}
 		all[len(all)-1] = append(all[len(all)-1], m)

@@ -48,7 +48,7 @@ func EstimateCompaction(ctx context.Context, current *catalog.Catalog, t *catalo
 				gain.Straddling++
 			}
 			if placed && IsSmall(file.Size, stage.TargetSize) {
-				smallBytes[partition] += file.Size
+				smallBytes[partition] += file.Size - file.FooterSize
 			} else {
 				gain.FilesAfter++
 			}

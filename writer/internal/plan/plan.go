@@ -31,6 +31,8 @@ type Options struct {
 	Reopen          bool
 	// InOneObject puts all new bytes in one object, however many there are.
 	InOneObject bool
+	// Reserve, if set, is told that the plan is about to compact a table's files with numbers below one.
+	Reserve func(table, below uint64)
 }
 
 // Plan is the draft of one commit.

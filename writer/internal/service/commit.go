@@ -46,10 +46,13 @@ func (s *Service) Commit(ctx context.Context, caller Caller, r *api.CommitReques
 		return response, err
 	}
 	err = s.run(ctx, request{
-		job:     j,
-		options: plan.Options{Message: r.Message, Author: r.Author, IfSnapshot: r.IfSnapshot, Reopen: r.Reopen},
-		draft:   func(ctx context.Context, p *plan.Plan) error { return p.Mutate(ctx, r.Mutations, inputs) },
-		commit:  c.commit,
+		job: j,
+		options: plan.Options{
+			Message: r.Message, Author: r.Author, IfSnapshot: r.IfSnapshot, Reopen: r.Reopen,
+			Reserve: func(table, below uint64) { s.reserve(j, table, below) },
+		},
+		draft:  func(ctx context.Context, p *plan.Plan) error { return p.Mutate(ctx, r.Mutations, inputs) },
+		commit: c.commit,
 	})
 	if err != nil {
 		return c.refuse(ctx, s.shop.Scratch.Hide(err))

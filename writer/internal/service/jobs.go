@@ -22,13 +22,15 @@ type job struct {
 	id string
 	// firstObject is below the count in the name of any object that the job writes.
 	firstObject uint64
+	// reserved has, for each table that the job compacts, the number after its files. The service's lock guards it.
+	reserved map[uint64]uint64
 }
 
 // newJob starts a job. Until it is ended, gc leaves alone every object that it writes.
 func (s *Service) newJob(id string) (j *job, end func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	j = &job{s.shop.NewJob(), id, s.objects.Load()}
+	j = &job{Job: s.shop.NewJob(), id: id, firstObject: s.objects.Load(), reserved: map[uint64]uint64{}}
 	s.jobs[j] = true
 	return j, func() {
 		j.Close()
@@ -47,6 +49,24 @@ func (s *Service) objectFloor() gc.Serial {
 		last = min(last, j.firstObject)
 	}
 	return gc.Serial{Epoch: s.log.Epoch(), Count: last + 1}
+}
+
+// reserve keeps background merges off a table's files below a number until a job has ended, since each
+// would spoil the job's work.
+func (s *Service) reserve(j *job, table, below uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j.reserved[table] = below
+}
+
+// firstFreeFile is the number from which no file of a table is reserved.
+func (s *Service) firstFreeFile(table uint64) (first uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for j := range s.jobs {
+		first = max(first, j.reserved[table])
+	}
+	return first
 }
 
 // gate lets a request that has had to be redone keep other commits off a table until it is through.

@@ -1,13 +1,13 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/writer/internal/plan"
@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// A captured partition never has more than crowdLimit small files: a batch waits rather than pass it.
+	// While merging works, a batch waits rather than give a partition more than crowdLimit small files.
 	crowdLimit = 30
 	// Merging begins at crowdedAt, which leaves it time to finish, and leaves at most thinnedTo.
 	crowdedAt = 16
@@ -23,6 +23,8 @@ const (
 	// One pass merges at most this much, so that no batch waits for long.
 	passFiles = 4096
 	passBytes = 256 << 20
+	// After a pass has failed, the next waits this long, or ten times as long as that one took.
+	shortestRest = 10 * time.Second
 )
 
 // tidier merges a captured table's small files in the background.
@@ -37,7 +39,8 @@ type tidier struct {
 	arrivals map[*arrival]bool
 	// pass, while one runs, is closed when it ends.
 	pass chan struct{}
-	err  error
+	// restUntil is set by a pass that failed. Until then batches wait for no merge: the rows matter more.
+	restUntil time.Time
 }
 
 // arrival is the files that a batch adds to each partition, at a snapshot once that is known.
@@ -87,52 +90,86 @@ func (t *tidier) fullest(partitions map[string]int) (most int) {
 
 // makeRoom waits until a batch's partitions can take its files. The caller then reports the commit, or nil.
 func (t *tidier) makeRoom(ctx context.Context, files []*stage.File) (landed func(*plan.Result), err error) {
-	a, widest := &arrival{map[string]int{}, math.MaxInt64}, 0
+	a := &arrival{files: map[string]int{}, snapshot: math.MaxInt64}
 	for _, f := range files {
 		a.files[stage.PartitionName(f)]++
-		widest = max(widest, a.files[stage.PartitionName(f)])
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for t.counted == nil || t.fullest(a.files) > max(crowdLimit-widest, crowdedAt) {
-		pass := t.startPass()
-		t.mu.Unlock()
+
+	for {
+		pass := t.admit(a)
+		if pass == nil {
+			return func(result *plan.Result) { t.land(a, result) }, nil
+		}
 		select {
 		case <-pass:
 		case <-ctx.Done():
 		}
-		if t.mu.Lock(); ctx.Err() != nil || t.err != nil {
-			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("merging the table's small files: %w", t.err))
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// admit counts a batch in, or else returns the pass that it must wait for.
+func (t *tidier) admit(a *arrival) (pass chan struct{}) {
+	widest := 0
+	for _, count := range a.files {
+		widest = max(widest, count)
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.isResting() {
+		t.counted = nil // so the first batch after the rest waits for a fresh look
+		return nil
+	}
+	if t.counted == nil || t.fullest(a.files) > max(crowdLimit-widest, crowdedAt) {
+		return t.startPass()
+	}
 	t.arrivals[a] = true
-	return func(result *plan.Result) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if result == nil {
-			delete(t.arrivals, a)
-		} else if a.snapshot = result.Snapshot; t.fullest(a.files) >= crowdedAt || len(t.arrivals) > 4*crowdLimit {
-			t.startPass()
-		}
-	}, nil
+	return nil
+}
+
+func (t *tidier) isResting() bool { return time.Now().Before(t.restUntil) }
+
+func (t *tidier) land(a *arrival, result *plan.Result) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if result == nil {
+		delete(t.arrivals, a)
+		return
+	}
+
+	a.snapshot = result.Snapshot
+	isDue := t.fullest(a.files) >= crowdedAt || len(t.arrivals) > 4*crowdLimit
+	if isDue && !t.isResting() {
+		t.startPass()
+	}
 }
 
 // startPass starts a pass unless one is running. The caller holds t.mu.
 func (t *tidier) startPass() chan struct{} {
 	if t.pass == nil {
 		t.pass = make(chan struct{})
-		t.background.Go(func() {
-			err := t.tidy(t.life)
-			if err != nil && t.life.Err() == nil {
-				t.Logger.Warn("a captured table's small files could not be merged", "error", err)
-			}
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			close(t.pass)
-			t.pass, t.err = nil, err
-		})
+		t.background.Go(t.runPass)
 	}
 	return t.pass
+}
+
+func (t *tidier) runPass() {
+	began := time.Now()
+	err := t.tidy(t.life)
+	if err != nil && t.life.Err() == nil {
+		t.Logger.Warn("a captured table's small files could not be merged; rows are still taken, and merging will be tried again", "error", err)
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil {
+		t.restUntil = time.Now().Add(max(shortestRest, 10*time.Since(began)))
+	}
+	close(t.pass)
+	t.pass = nil
 }
 
 func (t *tidier) tidy(ctx context.Context) error {
@@ -140,34 +177,63 @@ func (t *tidier) tidy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var chosen []catalog.Entry
+	chosen := choose(crowds)
+	if len(chosen) == 0 {
+		return nil
+	}
+
+	err = t.merge(ctx, chosen)
+	if err != nil && !errors.Is(err, errReserved) {
+		return err
+	}
+	_, err = t.look(ctx)
+	return err
+}
+
+// choose picks the files for one pass, from the fullest partitions.
+func choose(crowds map[string][]catalog.Entry) (chosen []catalog.Entry) {
 	var bytes int64
 	for _, crowd := range slices.SortedFunc(maps.Values(crowds), func(a, b []catalog.Entry) int { return len(b) - len(a) }) {
 		if len(crowd) < crowdedAt || len(chosen) >= passFiles || bytes >= passBytes {
 			break
 		}
 		for _, e := range plan.Thin(crowd, thinnedTo) {
-			chosen, bytes = append(chosen, e), bytes+e.Size
+			chosen = append(chosen, e)
+			bytes += e.Size
 		}
 	}
-	if len(chosen) == 0 {
-		return nil
-	}
+	return chosen
+}
+
+var errReserved = errors.New("a compaction has reserved the files")
+
+func (t *tidier) merge(ctx context.Context, chosen []catalog.Entry) error {
 	j, end := t.newJob("")
 	defer end()
-	_, err = t.runPlain(ctx, j, plan.Options{Author: "rlfs", Message: "Merge captured files"},
-		func(ctx context.Context, p *plan.Plan) error { return p.Merge(ctx, t.table, chosen) })
-	if err == nil {
-		_, err = t.look(ctx)
+
+	apply := func(ctx context.Context, txn *catalog.Txn, p *plan.Plan) error {
+		first := t.firstFreeFile(t.table)
+		if slices.ContainsFunc(chosen, func(e catalog.Entry) bool { return e.Number < first }) {
+			return errReserved
+		}
+		_, err := p.Apply(ctx, txn, t.Now().UnixMicro())
+		return err
 	}
-	return err
+	return t.run(ctx, request{
+		job:     j,
+		options: plan.Options{Author: "rlfs", Message: "Merge captured files"},
+		draft:   func(ctx context.Context, p *plan.Plan) error { return p.Merge(ctx, t.table, chosen) },
+		commit: func(ctx context.Context, p *plan.Plan) error {
+			return t.submit(ctx, func(ctx context.Context, txn *catalog.Txn) error { return apply(ctx, txn, p) })
+		},
+	})
 }
 
 func (t *tidier) look(ctx context.Context) (crowds map[string][]catalog.Entry, err error) {
 	err = t.Read(ctx, func(current *catalog.Catalog) error {
 		state, err := current.Table(ctx, t.table, current.Head.Snapshot)
 		if err == nil && state != nil {
-			crowds, err = t.crowds.Look(ctx, current, state)
+			crowds, err = t.crowds.Look(ctx, current, state, t.firstFreeFile(t.table))
 		}
 		if err != nil {
 			return err
