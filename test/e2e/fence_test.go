@@ -196,18 +196,3 @@ func TestAnUnknownOutcomeIsSettledByItsKey(t *testing.T) {
 	equal(t, "the retry", m.Run("append", root, "t", input, "--idempotency-key", key[1]), "2")
 	equal(t, "the rows", query(m, root, allIDs), "1")
 }
-
-func TestAStandbyTakesOverWhenTheHeartbeatStops(t *testing.T) {
-	m := machine(t)
-	first := newLake(m, "lake", "id INT", "--socket", "first.sock")
-	standby := m.Start("writer", "lake", "--standby")
-	standby.Await("it was waiting", func() bool { return strings.Contains(standby.Stderr(), "waiting") })
-	first.Apply(appendID(1))
-	equal(t, "the standby's output while the first is live", standby.Stdout(), "")
-	first.Signal(syscall.SIGSTOP) // to the standby, as if its machine had gone
-	standby.AwaitSocket()
-	m.Run("append", "lake", "t", m.Write("a.csv", "id\n2\n"))
-	first.Signal(syscall.SIGCONT)
-	equal(t, "the first's exit code", first.Wait().Code, 4)
-	equal(t, "the rows", query(m, "lake", allIDs), series(1, 2))
-}

@@ -118,6 +118,29 @@ const (
 type Watch struct {
 	epoch      uint64
 	beat, seen time.Time
+	// moved is set if the last look found a new heartbeat.
+	moved bool
+}
+
+// Follow returns when a heartbeat is overdue, or at once unless the last look found a new one. It makes one
+// request a heartbeat. A writer that closes removes its heartbeat, which counts as overdue.
+func (watch *Watch) Follow(ctx context.Context, objects *store.Store, w *records.WriterInfo) error {
+	const leeway, glance = Interval / 10, 100 * time.Millisecond
+	for watch.moved {
+		for time.Since(watch.seen) < Interval+leeway && !HasExited(w) {
+			select {
+			case <-time.After(glance):
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+
+		state, err := watch.Check(ctx, objects, watch.epoch, w)
+		if err != nil || state == Dead {
+			return err
+		}
+	}
+	return nil
 }
 
 // Check looks at a writer once more.
@@ -129,12 +152,13 @@ func (watch *Watch) Check(ctx context.Context, objects *store.Store, epoch uint6
 	if err != nil {
 		return Doubtful, err
 	}
-	moved := watch.epoch == epoch && !beat.Equal(watch.beat)
-	if watch.epoch != epoch || moved {
-		*watch = Watch{epoch, beat, time.Now()}
+	watch.moved = watch.epoch == epoch && beat.After(watch.beat)
+	if watch.epoch != epoch || !beat.Equal(watch.beat) {
+		watch.epoch, watch.beat, watch.seen = epoch, beat, time.Now()
 	}
+
 	switch age, silence := time.Since(beat), time.Since(watch.seen); {
-	case moved:
+	case watch.moved:
 		return Alive, nil
 	case silence > Expiry, age > surelyStale, age > Expiry && silence > Interval*3/2:
 		return Dead, nil

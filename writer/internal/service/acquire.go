@@ -34,50 +34,115 @@ func (e LiveError) Error() string {
 		e.Writer.Pid, e.Writer.Host, e.Writer.Socket)
 }
 
-func acquire(ctx context.Context, objects *store.Store, caches *lsm.Caches, options Options) (*lsm.Writer, error) {
-	const racesBeforeAsking, longWait = 2, 8
-	reader, err := lsm.OpenReader(ctx, objects, caches)
-	var watch presence.Watch
-	for races, waits := 0, 0; err == nil; _, err = reader.Sync(ctx) {
-		epoch, holder := reader.View().Holder()
-		if holder != nil && options.Claim != Takeover {
-			if wait, err := mustWait(ctx, objects, &watch, epoch, holder, options.Claim); err != nil {
-				return nil, err
-			} else if wait {
-				if waits++; waits == longWait {
-					options.Logger.Info("waiting for the root's writer to finish", "pid", holder.Pid, "host", holder.Host)
-				}
-				store.Backoff(ctx, waits)
-				continue
-			}
-		}
-		options.Self.OpenedMicros = time.Now().UnixMicro()
-		log, err := reader.Acquire(ctx, options.Self, options.Logger)
-		if !errors.Is(err, lsm.ErrLostRace) {
-			return log, err
-		}
-		if races++; holder != nil && races%(8*racesBeforeAsking) == racesBeforeAsking {
-			if err := presence.AskToYield(ctx, objects, epoch); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return nil, err
+// claimant is a process on its way to becoming the writer.
+type claimant struct {
+	Options
+	objects *store.Store
+	reader  *lsm.Reader
+	watch   presence.Watch
+	// races counts the slots that it has lost to others, and waits the looks at a writer that was not dead.
+	races, waits int
 }
 
-func mustWait(ctx context.Context, objects *store.Store, watch *presence.Watch, epoch uint64, holder *records.WriterInfo, claim Claim) (bool, error) {
+var errNotYet = errors.New("the root is not free yet")
+
+func acquire(ctx context.Context, objects *store.Store, caches *lsm.Caches, options Options) (*lsm.Writer, error) {
+	reader, err := lsm.OpenReader(ctx, objects, caches)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &claimant{Options: options, objects: objects, reader: reader}
+	for {
+		log, err := c.try(ctx)
+		switch {
+		case errors.Is(err, errNotYet):
+		case c.outlasts(err) && ctx.Err() == nil:
+			c.sitOut(ctx, err)
+		default:
+			return log, err
+		}
+	}
+}
+
+// outlasts reports whether an error is one to wait out. A standby is needed most when things have gone
+// wrong, and once it has reached the root, both an outage and expired credentials can pass.
+func (c *claimant) outlasts(err error) bool {
+	mayPass := errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrDenied)
+	return mayPass && c.Claim == Standby && c.waits > 0
+}
+
+func (c *claimant) sitOut(ctx context.Context, err error) {
+	c.Logger.Warn("the standby cannot reach the root, and keeps trying", "error", err)
+	c.watch = presence.Watch{} // the writer may have been cut off too, so its silence starts anew
+	select {
+	case <-time.After(presence.Interval):
+	case <-ctx.Done():
+	}
+}
+
+// try takes the root if it is free. Otherwise it returns errNotYet, once it is time to look again.
+func (c *claimant) try(ctx context.Context) (*lsm.Writer, error) {
+	const racesBeforeAsking = 2
+	if c.waits+c.races > 0 {
+		if _, err := c.reader.Sync(ctx); err != nil {
+			return nil, err
+		}
+	}
+
+	epoch, holder := c.reader.View().Holder()
+	if holder != nil && c.Claim != Takeover {
+		if err := c.awaitDeath(ctx, epoch, holder); err != nil {
+			return nil, err
+		}
+	}
+
+	c.Self.OpenedMicros = time.Now().UnixMicro()
+	log, err := c.reader.Acquire(ctx, c.Self, c.Logger)
+	if !errors.Is(err, lsm.ErrLostRace) {
+		return log, err
+	}
+
+	c.races++
+	if holder != nil && c.races%(8*racesBeforeAsking) == racesBeforeAsking {
+		if err := presence.AskToYield(ctx, c.objects, epoch); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errNotYet
+}
+
+// awaitDeath returns nil if a writer is dead, and errNotYet if it may have closed.
+func (c *claimant) awaitDeath(ctx context.Context, epoch uint64, holder *records.WriterInfo) error {
+	const longWait = 8
 	if ctx.Err() != nil {
-		return false, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	givesWay := claim == Polite && holder.Socket != ""
+	givesWay := c.Claim == Polite && holder.Socket != ""
 	if givesWay && presence.IsHere(holder) && !presence.HasExited(holder) { // it may be stopped, but it is not dead
-		return false, fault.Fenced.Errorf("%w", LiveError{holder})
+		return fault.Fenced.Errorf("%w", LiveError{holder})
 	}
-	state, err := watch.Check(ctx, objects, epoch, holder)
-	if err == nil && state == presence.Alive && givesWay {
-		err = fault.Fenced.Errorf("%w", LiveError{holder})
+
+	state, err := c.watch.Check(ctx, c.objects, epoch, holder)
+	if err != nil || state == presence.Dead {
+		return err
 	}
-	return state != presence.Dead, err
+	if state == presence.Alive && givesWay {
+		return fault.Fenced.Errorf("%w", LiveError{holder})
+	}
+
+	c.waits++
+	if c.waits == longWait {
+		c.Logger.Info("waiting for the root's writer to finish", "pid", holder.Pid, "host", holder.Host)
+	}
+	requestsCost := !c.objects.Location.IsLocal()
+	if requestsCost && c.Claim == Standby && c.waits >= longWait {
+		if err := c.watch.Follow(ctx, c.objects, holder); err != nil {
+			return err
+		}
+	}
+	store.Backoff(ctx, c.waits)
+	return errNotYet
 }
 
 // keepPresence beats, notices a takeover while idle, and while busy looks for a request to yield.
