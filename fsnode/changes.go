@@ -3,6 +3,7 @@ package fsnode
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ func (p place) changesDir() *kernel.Dir {
 		if err != nil {
 			return nil, noted(err)
 		}
-		top := spanPlace{p.at(span.To), span}.namesDir(nil)
+		top := spanPlace{p.at(span.To), span}.schemasDir()
 		top.Expires, top.Version = true, span.To.RootsID()
 		return top, nil
 	}
@@ -39,54 +40,56 @@ type spanPlace struct {
 	span snapshots.Span
 }
 
-// namesDir holds the span's schemas or, given one, that schema's tables.
-func (p spanPlace) namesDir(schema *string) *kernel.Dir {
-	segments := func(ctx context.Context) (segments []string, err error) {
-		if err := p.span.Check(ctx); err != nil {
-			return nil, err
-		}
-		tables, err := p.span.Tables(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, table := range tables {
-			if schema == nil {
-				segments = append(segments, names.Escape(table.Schema))
-			} else if table.Schema == *schema {
-				segments = append(segments, names.Escape(table.Name))
-			}
-		}
-		slices.Sort(segments)
-		return slices.Compact(segments), nil
-	}
+// schemasDir holds the span's schemas.
+func (p spanPlace) schemasDir() *kernel.Dir {
 	dir := p.dir()
 	dir.Open = func(ctx context.Context) (kernel.Listing, error) {
-		all, err := segments(ctx)
-		return fixedListing(folders(all)), err
+		schemas, err := p.span.Schemas(ctx)
+		return namedFolders(slices.Collect(maps.Keys(schemas))), err
 	}
 	dir.Lookup = func(ctx context.Context, segment string) (kernel.Node, error) {
-		all, err := segments(ctx)
+		schemas, err := p.span.Schemas(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(all, segment) {
-			return nil, p.noSuchName(schema, segment)
+		schema, _ := names.Unescape(segment)
+		if schemas[schema] == nil || names.Escape(schema) != segment {
+			return nil, mistyped("there is no schema %s with a table at snapshot %s or %s", segment, p.span.From.Label(), p.span.To.Label())
 		}
-		name, _ := names.Unescape(segment) // it is one of ours
-		if schema == nil {
-			return p.namesDir(&name), nil
-		}
-		return p.tableChangesDir(names.Table{Schema: *schema, Name: name}), nil
+		return p.tablesDir(schema), nil
 	}
 	return dir
 }
 
-func (p spanPlace) noSuchName(schema *string, segment string) error {
-	from, to := p.span.From.Label(), p.span.To.Label()
-	if schema == nil {
-		return mistyped("there is no schema %s with a table at snapshot %s or %s", segment, from, to)
+// tablesDir holds the tables of one of the span's schemas.
+func (p spanPlace) tablesDir(schema string) *kernel.Dir {
+	dir := p.dir()
+	dir.Open = func(ctx context.Context) (kernel.Listing, error) {
+		schemas, err := p.span.Schemas(ctx)
+		return namedFolders(schemas[schema]), err
 	}
-	return mistyped("there is no table %s in schema %s at snapshot %s or %s", segment, *schema, from, to)
+	dir.Lookup = func(ctx context.Context, segment string) (kernel.Node, error) {
+		schemas, err := p.span.Schemas(ctx)
+		if err != nil {
+			return nil, err
+		}
+		name, _ := names.Unescape(segment)
+		_, found := slices.BinarySearch(schemas[schema], name)
+		if !found || names.Escape(name) != segment {
+			return nil, mistyped("there is no table %s in schema %s at snapshot %s or %s", segment, schema, p.span.From.Label(), p.span.To.Label())
+		}
+		return p.tableChangesDir(names.Table{Schema: schema, Name: name}), nil
+	}
+	return dir
+}
+
+func namedFolders(plain []string) kernel.Listing {
+	segments := make([]string, len(plain))
+	for i, name := range plain {
+		segments[i] = names.Escape(name)
+	}
+	slices.Sort(segments)
+	return fixedListing(folders(segments))
 }
 
 func (p spanPlace) tableChangesDir(table names.Table) *kernel.Dir {

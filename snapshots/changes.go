@@ -79,6 +79,33 @@ func (s Span) Tables(ctx context.Context) ([]names.Table, error) {
 	return tables, nil
 }
 
+type spanSchemasKey struct{ from, to, roots string }
+
+// Schemas returns the sorted names of Tables, by schema. They must not be changed.
+func (s Span) Schemas(ctx context.Context) (map[string][]string, error) {
+	if err := s.Check(ctx); err != nil {
+		return nil, err
+	}
+
+	key := spanSchemasKey{s.From.Label(), s.To.Label(), s.To.RootsID()}
+	return remember(ctx, s.To.Lake.roots, key, func() (schemas map[string][]string, cost int64, err error) {
+		tables, err := s.Tables(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+
+		schemas = map[string][]string{}
+		for _, table := range tables {
+			schemas[table.Schema] = append(schemas[table.Schema], table.Name)
+			cost += int64(len(table.Name)) + 32
+		}
+		for _, inSchema := range schemas {
+			slices.Sort(inSchema)
+		}
+		return schemas, cost, nil
+	})
+}
+
 // ChangedFile is a file of rows that a snapshot inserted or deleted.
 type ChangedFile struct {
 	catalog.ChangedFile

@@ -122,17 +122,9 @@ func (t *Table) selectFiles(ctx context.Context, name string, test func(Part) (f
 			if err != nil {
 				return err
 			}
-			entries, err := part.Files(ctx)
-			if err != nil {
-				return err
-			}
-			return part.EachDetail(ctx, entries, func(file Detail) error {
-				ok, err := passes(file)
-				if ok {
-					selected[i] = append(selected[i], file.Entry)
-				}
-				return err
-			})
+			passed, err := judge(ctx, part, name, passes)
+			selected[i] = where(passed, true)
+			return err
 		})
 		return selected, 2 * int64(selected.Len()) * entrySize, err
 	})
@@ -144,7 +136,7 @@ func (t *Table) Sealed(ctx context.Context) (Listing, error) {
 	if boundary == nil {
 		return make(Listing, len(t.Parts)), nil
 	}
-	return t.selectFiles(ctx, "sealed", func(part Part) (func(Detail) (bool, error), error) {
+	return t.selectFiles(ctx, fmt.Sprintf("sealed before %x", boundary), func(part Part) (func(Detail) (bool, error), error) {
 		key := schema.Partitions(part.Definition)[0]
 		return func(file Detail) (bool, error) {
 			before, after := key.Side(boundary, file.Partition, file.Stats, file.Rows)
@@ -162,54 +154,4 @@ func (t *Table) straddles(part Part, file Detail) error {
 		advice = "at this snapshot, read data/ or @prune instead"
 	}
 	return fmt.Errorf("file %s of table %s may hold rows of several partitions; %s", file.FileID, t.Name(), advice)
-}
-
-// Folder is a level of a table's partitions: more folders by their names, or at the last level, files.
-type Folder struct {
-	Folders map[string]*Folder
-	Files   Listing
-}
-
-// Folders sorts the table's files into partitions. It fails while any file straddles them.
-func (t *Table) Folders(ctx context.Context) (*Folder, error) {
-	return remember(ctx, t.Point.Lake.roots, selectionKey{t.Version(), "folders"}, func() (top *Folder, cost int64, err error) {
-		keys, err := t.partitions()
-		if err != nil {
-			return nil, 0, err
-		}
-		listing, err := t.Files(ctx)
-		top = &Folder{}
-		descend := func(folder *Folder, segment string) *Folder {
-			if folder.Folders == nil {
-				folder.Folders = map[string]*Folder{}
-			}
-			if folder.Folders[segment] == nil {
-				folder.Folders[segment], cost = &Folder{Files: make(Listing, len(t.Parts))}, cost+int64(len(segment)+128+24*len(t.Parts))
-			}
-			return folder.Folders[segment]
-		}
-		top.Files = make(Listing, len(t.Parts))
-		for i := 0; err == nil && i < len(t.Parts); i++ {
-			own := schema.Partitions(t.Parts[i].Definition)
-			err = t.Parts[i].EachDetail(ctx, listing[i], func(file Detail) error {
-				folder := top
-				for _, key := range own {
-					value, known := key.OfFile(file.Partition, file.Stats, file.Rows)
-					if !known {
-						return t.straddles(t.Parts[i], file)
-					}
-					if err := key.CheckValue(value); err != nil {
-						return fmt.Errorf("table %s: %s", t.Name(), err.Error())
-					}
-					folder = descend(folder, key.Segment(value))
-				}
-				folder.Files[i], cost = append(folder.Files[i], file.Entry), cost+2*entrySize
-				return nil
-			})
-		}
-		for i, folder := 0, top; listing.Len() == 0 && i < len(keys); i++ { // for the file of no rows
-			folder = descend(folder, keys[i].Segment(nil))
-		}
-		return top, cost, err
-	})
 }
