@@ -20,7 +20,7 @@ const snapshotsName = "@snapshot"
 func (p place) lakeDir(own []child) *kernel.Dir {
 	return p.schemasDir(slices.Concat([]child{
 		{name: snapshotsName, kind: kernel.Directory, unlisted: p.HideHistory, node: ready(p.snapshotsDir())},
-		{name: "@head", kind: kernel.Symlink, node: ready(link(snapshotsName+"/", p.lake.Latest))},
+		{name: "@head", kind: kernel.Symlink, node: p.headLink},
 		{name: "@tag", kind: kernel.Directory, node: ready(p.tagsDir())},
 		{name: "@time", kind: kernel.Directory, node: ready(p.timesDir())},
 		{name: "@log.jsonl", unlisted: true, node: p.log},
@@ -115,21 +115,20 @@ func numbered(numbers []int64) kernel.Entries {
 	}}
 }
 
-func link(prefix string, resolve func(context.Context) (snapshots.Point, error)) *kernel.Link {
-	return &kernel.Link{Target: func(ctx context.Context) (string, time.Time, error) {
-		point, err := resolve(ctx)
-		if err != nil {
-			return "", time.Time{}, err
-		}
-		modified, err := point.Time(ctx)
-		return prefix + point.Label(), modified, err
-	}}
+func link(ctx context.Context, prefix string, point snapshots.Point) (kernel.Node, error) {
+	modified, err := point.Time(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &kernel.Link{Target: prefix + snapshotsName + "/" + point.Label(), ModTime: modified}, nil
 }
 
-// linkIfFound is a link from @tag or @time.
-func linkIfFound(ctx context.Context, resolve func(context.Context) (snapshots.Point, error)) (kernel.Node, error) {
-	_, err := resolve(ctx)
-	return link("../"+snapshotsName+"/", resolve), noted(err)
+func (p place) headLink(ctx context.Context) (kernel.Node, error) {
+	point, err := p.lake.Latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return link(ctx, "", point)
 }
 
 // tagsDir is @tag.
@@ -148,7 +147,11 @@ func (p place) tagsDir() *kernel.Dir {
 		if !ok {
 			return nil, mistyped("there is no tag %q; in a path it is spelled %s", segment, names.Escape(segment))
 		}
-		return linkIfFound(ctx, func(ctx context.Context) (snapshots.Point, error) { return p.lake.AtTag(ctx, name) })
+		point, err := p.lake.AtTag(ctx, name)
+		if err != nil {
+			return nil, noted(err)
+		}
+		return link(ctx, "../", point)
 	}
 	return dir
 }
@@ -164,7 +167,11 @@ func (p place) timesDir() *kernel.Dir {
 		if !ok {
 			return nil, mistyped("%q is not an instant; write a date, such as 2026-12-25, or a time with its zone, such as 2026-12-25T10:00:00+01:00 or 20261225T100000Z", segment)
 		}
-		return linkIfFound(ctx, func(ctx context.Context) (snapshots.Point, error) { return p.lake.AtTime(ctx, instant) })
+		point, err := p.lake.AtTime(ctx, instant)
+		if err != nil {
+			return nil, noted(err)
+		}
+		return link(ctx, "../", point)
 	}
 	return dir
 }

@@ -82,18 +82,10 @@ func (f *fileSystem) describe(ctx context.Context, in *inode, attr *fuse.Attr) (
 		}
 		return forGood, err
 	default:
-		target, modified, err := f.readLink(ctx, in)
-		f.fillAttr(attr, in.number, syscall.S_IFLNK|0o777, int64(len(target)), modified)
-		return 0, err
+		link := node.(*Link)
+		f.fillAttr(attr, in.number, syscall.S_IFLNK|0o777, int64(len(link.Target)), link.ModTime)
+		return forGood, nil
 	}
-}
-
-func (f *fileSystem) readLink(ctx context.Context, in *inode) (target string, modified time.Time, err error) {
-	target, err = patient(ctx, f.options.Timeout, func(ctx context.Context) (target string, err error) {
-		target, modified, err = in.node.(*Link).Target(ctx)
-		return target, err
-	})
-	return target, modified, err
 }
 
 var errUnknownNode = errors.New("the kernel asked about a node that it had forgotten")
@@ -120,20 +112,32 @@ func (f *fileSystem) Lookup(cancel <-chan struct{}, header *fuse.InHeader, name 
 	})
 }
 
-func (f *fileSystem) enter(ctx context.Context, parent *inode, name string, node Node, out *fuse.EntryOut) (err error) {
-	key, lasts := inodeKey{parent: parent, name: name, kind: Symlink}, liveEntry
+// identify returns what tells a node from the others that its name may stand for, and how long the
+// kernel may take the name to stand for this one.
+func identify(parent *inode, name string, node Node) (inodeKey, time.Duration) {
 	switch node := node.(type) {
 	case *Dir:
-		if key.kind, key.version = Directory, node.Version; node.Fleeting {
-			lasts = 0
-		} else if !node.Live {
-			lasts = forGood
+		key := inodeKey{parent, name, node.Version, Directory}
+		if node.Fleeting {
+			return key, 0
 		}
-	case *Text: // an open takes no round trip, so this is where a live one is brought up to date
-		if key.kind, key.version, lasts = File, node.Version, forGood; node.Live {
-			lasts = 0
+		if node.Live {
+			return key, liveEntry
 		}
+		return key, forGood
+	case *Text:
+		key := inodeKey{parent, name, node.Version, File}
+		if node.Live { // an open takes no round trip, so a lookup is what brings it up to date
+			return key, 0
+		}
+		return key, forGood
+	default:
+		return inodeKey{parent, name, node.(*Link).Target, Symlink}, 0
 	}
+}
+
+func (f *fileSystem) enter(ctx context.Context, parent *inode, name string, node Node, out *fuse.EntryOut) error {
+	key, lasts := identify(parent, name, node)
 	in, cost := f.inodes.hold(key, node)
 	if cost > f.inodeBudget() {
 		select {
@@ -141,18 +145,20 @@ func (f *fileSystem) enter(ctx context.Context, parent *inode, name string, node
 		default:
 		}
 	}
-	// The attributes of a live directory or a link cost a sync, and a path's walk does not need them.
-	var attrLasts time.Duration
+	out.NodeId = in.id
+	out.SetEntryTimeout(lasts)
+
+	// The attributes of a live directory cost a sync, and a path's walk does not need them.
 	if dir, isDir := node.(*Dir); isDir && dir.Live {
 		f.fillAttr(&out.Attr, in.number, syscall.S_IFDIR|0o555, 0, time.Unix(0, 0))
-	} else if key.kind == Symlink {
-		f.fillAttr(&out.Attr, in.number, syscall.S_IFLNK|0o777, 0, time.Unix(0, 0))
-	} else if attrLasts, err = f.describe(ctx, in, &out.Attr); err != nil {
+		return nil
+	}
+
+	attrLasts, err := f.describe(ctx, in, &out.Attr)
+	if err != nil {
 		f.inodes.forget(in.id, 1)
 		return err
 	}
-	out.NodeId = in.id
-	out.SetEntryTimeout(lasts)
 	out.SetAttrTimeout(attrLasts)
 	return nil
 }
@@ -191,10 +197,9 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, input *fuse.GetAttrIn, out 
 }
 
 func (f *fileSystem) Readlink(cancel <-chan struct{}, header *fuse.InHeader) (target []byte, status fuse.Status) {
-	status = f.withInode(cancel, header, func(ctx context.Context, in *inode) error {
-		text, _, err := f.readLink(ctx, in)
-		target = []byte(text)
-		return err
+	status = f.withInode(cancel, header, func(_ context.Context, in *inode) error {
+		target = []byte(in.node.(*Link).Target)
+		return nil
 	})
 	return target, status
 }

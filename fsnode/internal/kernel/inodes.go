@@ -11,13 +11,21 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-// A data file's node id is dataBit, its source's slot, and its number. So it needs no entry in any
-// table, and the kernel's forgetting it needs no work.
+// A data file's node id is dataBit, a slot, and the low bits of its number. A slot stands for a source and
+// the high bits. So the file needs no entry in any table, and the kernel's forgetting it needs no work.
+//
+// The id is also its inode number. Those stay below 2^53, since JavaScript holds them in floats.
 const (
-	dataBit    = 1 << 62
-	numberBits = 40
-	maxSlots   = 1 << 22
+	dataBit  = 1 << 52
+	lowBits  = 24
+	lowMask  = 1<<lowBits - 1
+	maxSlots = dataBit >> lowBits
 )
+
+type slot struct {
+	source   Source
+	highBits uint64
+}
 
 // inode is a directory, a text or a link that the kernel knows.
 type inode struct {
@@ -59,21 +67,32 @@ type inodeTable struct {
 	// recent has the inodes in the order of their last lookup.
 	recent list.List
 
-	sources []Source
-	slots   map[Source]uint64
+	slots       []slot
+	slotNumbers map[slot]uint64
 	// read has the data files whose pages the kernel may hold.
 	read roaring64.Bitmap
 }
 
 func newInodeTable(root *Dir) *inodeTable {
 	top := &inode{id: fuse.FUSE_ROOT_ID, number: fuse.FUSE_ROOT_ID, node: root, lookups: 1}
-	return &inodeTable{byID: map[uint64]*inode{top.id: top}, byKey: map[inodeKey]*inode{}, lastID: top.id, slots: map[Source]uint64{}}
+	return &inodeTable{byID: map[uint64]*inode{top.id: top}, byKey: map[inodeKey]*inode{}, lastID: top.id, slotNumbers: map[slot]uint64{}}
 }
 
 // inodeNumber is what stat shows. It follows from the path, so it is the same in a listing, after the
-// kernel has forgotten the node, and for each version of a text. It has too many bits to collide.
+// kernel has forgotten the node, and for each version of a text. Among 100,000 paths, the chance that
+// any two have the same is one in a million.
 func inodeNumber(parent *inode, name string) uint64 {
-	return xxhash.Sum64(append(binary.BigEndian.AppendUint64(nil, parent.number), name...))>>3 | 1<<61
+	const first = fuse.FUSE_ROOT_ID + 1
+	hash := xxhash.Sum64(append(binary.BigEndian.AppendUint64(nil, parent.number), name...))
+	return first + hash%(dataBit-first)
+}
+
+// number gives each target of a link an inode number of its own, since gVisor caches a target by that.
+func (key inodeKey) number() uint64 {
+	if key.kind == Symlink {
+		return inodeNumber(key.parent, key.name+"/"+key.version)
+	}
+	return inodeNumber(key.parent, key.name)
 }
 
 func (t *inodeTable) get(id uint64) *inode {
@@ -88,7 +107,7 @@ func (t *inodeTable) hold(key inodeKey, node Node) (in *inode, cost int64) {
 	defer t.mu.Unlock()
 	if in = t.byKey[key]; in == nil {
 		t.lastID++
-		in = &inode{id: t.lastID, number: inodeNumber(key.parent, key.name), key: key, node: node}
+		in = &inode{id: t.lastID, number: key.number(), key: key, node: node}
 		t.byID[in.id], t.byKey[key], in.recent = in, in, t.recent.PushBack(in)
 		key.parent.children, t.cost = key.parent.children+1, t.cost+in.cost()
 	}
@@ -139,20 +158,22 @@ func (t *inodeTable) expiring() (found []*inode) {
 	return found
 }
 
-var errTooManyFiles = errors.New("the mount has seen more tables, or a table more files, than its inode numbers can tell apart")
+var errTooManyFiles = errors.New("the mount has seen more tables than its inode numbers can tell apart")
 
 func (t *inodeTable) dataID(data *Data) (uint64, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	slot, known := t.slots[data.Source]
+	key := slot{data.Source, data.Number &^ lowMask}
+	number, known := t.slotNumbers[key]
 	if !known {
-		slot = uint64(len(t.sources))
-		t.slots[data.Source], t.sources = slot, append(t.sources, data.Source)
+		number = uint64(len(t.slots))
+		if number == maxSlots {
+			return 0, errTooManyFiles
+		}
+		t.slotNumbers[key] = number
+		t.slots = append(t.slots, key)
 	}
-	if slot >= maxSlots || data.Number >= 1<<numberBits {
-		return 0, errTooManyFiles
-	}
-	return dataBit | slot<<numberBits | data.Number, nil
+	return dataBit | number<<lowBits | data.Number&lowMask, nil
 }
 
 // data undoes dataID. With reading, it notes that the kernel will hold the file's pages.
@@ -162,7 +183,8 @@ func (t *inodeTable) data(id uint64, reading bool) (Source, uint64) {
 	if reading {
 		t.read.Add(id)
 	}
-	return t.sources[id&^dataBit>>numberBits], id & (1<<numberBits - 1)
+	slot := t.slots[(id&^dataBit)>>lowBits]
+	return slot.source, slot.highBits | id&lowMask
 }
 
 func (t *inodeTable) everRead() *roaring64.Bitmap {

@@ -56,7 +56,7 @@ func Start(point string, root *Dir, options Options) (*Mount, error) {
 		FsName: options.Source, Name: "rlfs", Options: []string{"ro"}, AllowOther: options.AllowOther,
 		DirectMount: os.Geteuid() == 0, DirectMountFlags: syscall.MS_RDONLY | syscall.MS_NOSUID | syscall.MS_NODEV | syscall.MS_NOATIME,
 		MaxWrite: maxRead, MaxReadAhead: maxRead / 2, MaxBackground: maxBackground, MaxInflightRequestBytes: int(max(options.Memory, 256*maxRead)),
-		DisableXAttrs: true, DisableSplice: true, DisabledCapabilities: fuse.CAP_PASSTHROUGH,
+		EnableSymlinkCaching: true, DisableXAttrs: true, DisableSplice: true, DisabledCapabilities: fuse.CAP_PASSTHROUGH,
 		Logger: slog.NewLogLogger(options.Logger.Handler(), slog.LevelDebug),
 	})
 	if err != nil {

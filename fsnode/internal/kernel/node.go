@@ -76,9 +76,10 @@ type Text struct {
 	Page func(ctx context.Context, page int) (data []byte, more bool, err error)
 }
 
-// Link is a symbolic link, whose target is asked for each time.
+// Link is a symbolic link as it is now. Its name is looked up again each time that it is followed.
 type Link struct {
-	Target func(context.Context) (string, time.Time, error)
+	Target  string
+	ModTime time.Time
 }
 
 // Data is a file that never changes. However many paths lead to it, it is one inode, with one page cache.
