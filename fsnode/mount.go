@@ -57,7 +57,7 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 	t := newTree(roots, point, options)
 	source := "rlfs"
 	if all := roots.All(); len(all) == 1 {
-		source = strings.NewReplacer(",", "_", `\`, "_").Replace(all[0].Location().String()) // both mean something in a mount's options
+		source = deviceName(all[0].Location())
 	}
 	mounted, err := kernel.Start(point, t.top(), kernel.Options{
 		Source: source, AllowOther: options.AllowOther, Timeout: roots.Options.Timeout, Memory: roots.Options.Memory / 8,
@@ -70,6 +70,28 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 	m := &Mount{point: point, tree: t, kernel: mounted, stop: stop}
 	m.watching.Go(func() { m.retire(ctx, roots, retired) })
 	return m, nil
+}
+
+// deviceName is what mount(8) shows for a root. A comma and a backslash mean something in a mount's options.
+func deviceName(root store.Location) string {
+	return strings.NewReplacer(",", "_", `\`, "_").Replace(root.String())
+}
+
+// IsMounted reports whether a folder has a live rlfs mount: of ROOT or NAME=ROOT or, given "", of any.
+func IsMounted(point, root string) bool {
+	point, err := realPoint(point)
+	if err != nil {
+		return false
+	}
+	mount := topMount(point)
+	if mount.FSType != kernel.TypeName || isDead(point) {
+		return false
+	}
+	if root == "" {
+		return true
+	}
+	location, err := snapshots.LocationOf(root)
+	return err == nil && mount.Source == deviceName(location)
 }
 
 // retire clears the kernel's caches of what has expired.

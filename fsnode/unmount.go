@@ -40,16 +40,18 @@ func realPoint(point string) (string, error) {
 	return store.RealPath(absolute)
 }
 
-// mountType is the type of the topmost mount on a path, or "".
-func mountType(point string) (kind string) {
+// topMount is the topmost mount on a path, or zero.
+func topMount(point string) (top mountinfo.Info) {
 	mounts, _ := mountinfo.GetMounts(nil) // without /proc, the mount itself will tell
 	for _, mount := range mounts {
 		if mount.Mountpoint == point {
-			kind = mount.FSType
+			top = *mount
 		}
 	}
-	return kind
+	return top
 }
+
+func mountType(point string) string { return topMount(point).FSType }
 
 // clearDead removes a mount whose process has died, and refuses a live one.
 func clearDead(point string) error {

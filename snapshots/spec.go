@@ -85,3 +85,13 @@ func splitSpec(spec string) (string, store.Location, error) {
 	location, err := store.Parse(spec)
 	return cmp.Or(name, path.Base(location.String())), location, err
 }
+
+// LocationOf returns where the root of NAME=ROOT or ROOT is.
+func LocationOf(spec string) (store.Location, error) {
+	absolute, err := AbsoluteSpec(spec, "")
+	if err != nil {
+		return store.Location{}, err
+	}
+	_, location, err := splitSpec(absolute)
+	return location, err
+}

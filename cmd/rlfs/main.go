@@ -30,15 +30,10 @@ var exitCodes = map[fault.Kind]int{
 }
 
 func run(ctx context.Context, arguments []string) int {
-	a := &app{arguments: arguments[1:]}
-	var err error
-	if filepath.Base(arguments[0]) == mountHelper {
-		a.arguments, err = mountHelperArguments(a.arguments)
-	}
+	a := &app{}
+	err := a.execute(ctx, arguments)
+	a.progress.finish()
 	if err == nil {
-		err = a.execute(ctx)
-	}
-	if a.progress.finish(); err == nil {
 		return 0
 	}
 	if code, ok := errors.AsType[daemonExit](err); ok {
@@ -53,7 +48,15 @@ func run(ctx context.Context, arguments []string) int {
 	return code
 }
 
-func (a *app) execute(ctx context.Context) error {
+func (a *app) execute(ctx context.Context, commandLine []string) (err error) {
+	a.arguments = commandLine[1:]
+	if filepath.Base(commandLine[0]) == mountHelper {
+		a.arguments, err = a.mountHelperArguments(a.arguments)
+		if err != nil || a.arguments == nil {
+			return err
+		}
+	}
+
 	root := a.rootCommand()
 	root.SetArgs(a.arguments)
 	command, err := root.ExecuteContextC(ctx)

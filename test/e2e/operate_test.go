@@ -61,13 +61,18 @@ func TestMountThroughFstab(t *testing.T) {
 	rig.NeedFUSE(t)
 	m := machine(t)
 	m.Run("init", "lake")
-	m.Write("fstab", fmt.Sprintf("%s %s rlfs ro,_netdev,nofail,x-systemd.automount,hide-history,cache-dir=%s 0 0\n", m.Path("lake"), m.Path("mnt"), m.Path("cache")))
+	m.Run("init", "other")
+	m.Write("fstab", fmt.Sprintf("%s %s rlfs ro,_netdev,nofail,sync,strictatime,lazytime,x-systemd.automount,hide-history,cache-dir=%s 0 0\n", m.Path("lake"), m.Path("mnt"), m.Path("cache")))
 	// mount(8) looks for its helpers in /sbin alone, so this namespace gets one of its own.
 	listed := m.Exec("unshare", "--mount", "sh", "-ec", `
 		mkdir mnt sbin; ln -s "$0" sbin/mount.rlfs; mount --bind sbin /sbin
-		mount --fstab fstab "$PWD/mnt"; ls mnt | grep -c @; umount mnt
+		mount --fstab fstab -f "$PWD/mnt"; ls mnt | wc -l
+		mount --fstab fstab "$PWD/mnt"; mount --fstab fstab -a; mount --fstab fstab -o remount "$PWD/mnt"
+		ls mnt | grep -c @
+		mount -t rlfs other mnt 2>&1 | grep -c 'mounted already'; mount -f -t rlfs -o nonsense lake mnt 2>&1 | grep -c 'unknown flag'
+		umount mnt; mount -t rlfs -o remount lake mnt 2>&1 | grep -c 'no running'
 		mount -t rlfs lake mnt; ls mnt | grep -c @; findmnt -no FSTYPE mnt; umount mnt`, rlfs)
-	equal(t, "what it listed", listed, "6\n7\nfuse.rlfs")
+	equal(t, "what it listed", listed, "0\n6\n1\n1\n1\n7\nfuse.rlfs")
 }
 
 func TestAWrongBucketSaysWhatToDo(t *testing.T) {
