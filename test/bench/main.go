@@ -27,6 +27,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"scan", scan}, {"tpch", tpch}, {"bytes", fetchedBytes}, {"catalog", catalogs}, {"commit", commits}, {"idle", idle},
 	{"large", largeFile}, {"import", imports}, {"capture", capture}, {"visibility", visibility}, {"roots", manyRoots}, {"lookup", lookups},
+	{"growth", growth}, {"bill", bill},
 }
 
 var (
