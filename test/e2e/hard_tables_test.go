@@ -38,7 +38,7 @@ func TestWhatATableTookInItCanChange(t *testing.T) {
 
 			deleted := m.Run("delete", "lake", "t", "--where", "id = 5")
 			check("FROM " + input + " WHERE id <> 5")
-			equal(t, "rows out of order", duck.Text("SELECT count(*) FROM (SELECT id < lag(id) OVER () AS back FROM %s) WHERE back", mount.Parquet("main/t/data")), "0")
+			equal(t, "rows out of order", duck.Text("SELECT count(*) FROM (SELECT id < lag(id) OVER (PARTITION BY filename ORDER BY file_row_number) AS back FROM %s) WHERE back", mount.Parquet("main/t/data")), "0")
 
 			m.Run("update", "lake", "t", "--set", "c0 = 'new'", "--where", "id = 7")
 			m.Run("compact", "lake", "t", "--sort-by", "id DESC")
