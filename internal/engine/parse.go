@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -175,16 +176,21 @@ func (q *Query) inspect(node tree, scope []string) error {
 // The SQL that it returns is in parentheses.
 func (s *Session) ParseExpression(expression string) (*Query, error) {
 	// Parsed bare, it must balance its own parentheses; parsed between them, it can have no clauses.
-	_, err := s.serialize("json_serialize_sql", "SELECT "+expression, "")
-	var q *Query
-	if err == nil {
-		q, err = s.Parse("SELECT (" + expression + "\n)")
-	}
+	in := fmt.Sprintf("in %q", names.Abbreviate(expression))
+	bare, err := s.serialize("json_serialize_sql", "SELECT "+expression, "")
 	if err != nil {
-		return nil, fault.Invalid.Errorf("in %q: %w", names.Abbreviate(expression), err)
+		return nil, fault.Invalid.Errorf("%s: %w", in, err)
+	}
+	q, err := s.Parse("SELECT (" + expression + "\n)")
+	if err != nil {
+		return nil, fault.Invalid.Errorf("%s: %w", in, err)
+	}
+
+	if len(bare.list("statements")[0].child("node").list("select_list")) > 1 { // between parentheses, they would be one struct
+		return nil, fault.Invalid.Errorf("%s: expected one expression, not a list; give each assignment on its own, and join conditions with AND", in)
 	}
 	if len(q.Tables) > 0 || len(q.root.list("select_list")) != 1 {
-		return nil, fault.Invalid.Errorf("in %q: expected one expression, which can use the table's columns but read no table", names.Abbreviate(expression))
+		return nil, fault.Invalid.Errorf("%s: expected one expression, which can use the table's columns but read no table", in)
 	}
 	q.SQL = "(" + expression + "\n)"
 	return q, nil
