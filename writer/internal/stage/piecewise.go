@@ -123,14 +123,16 @@ func (p *piecewise) sort() (ends []int64, err error) {
 
 	number, rank := engine.UnusedName(p.shape.Columns, "rlfs_row"), p.rankName()
 	keys := slices.DeleteFunc([]string{groups, p.shape.Order, number}, func(key string) bool { return key == "" })
-	ranks, err := p.save(fmt.Sprintf("SELECT row_number() OVER (ORDER BY %s) - 1 AS %s FROM (SELECT *, row_number() OVER () AS %[3]s FROM %[4]s) ORDER BY %[3]s",
+	ranks, err := p.save(fmt.Sprintf("SELECT %[3]s, row_number() OVER (ORDER BY %[1]s) - 1 AS %[2]s FROM (SELECT *, row_number() OVER () - 1 AS %[3]s FROM %[4]s)",
 		strings.Join(keys, ", "), rank, number, all))
 	if err != nil {
 		return nil, err
 	}
 
 	for i, b := range p.bands {
-		ranked := sources[i] + " POSITIONAL JOIN " + engine.ReadSQL([]string{ranks})
+		// A positional join would gather 2,048 rows, however long they are.
+		numbered := fmt.Sprintf("SELECT *, file_row_number FROM %s%s", engine.ReadSQL(b.paths), engine.ByPosition(len(b.columns)))
+		ranked := fmt.Sprintf("(%s) AS band(%s, %s) JOIN %s USING (%[3]s)", numbered, engine.NamesSQL(b.columns), number, engine.ReadSQL([]string{ranks}))
 		p.bands[i].paths, err = p.sortRanks(ranked, b.columns, 0, p.rows)
 		if err != nil {
 			return nil, err
