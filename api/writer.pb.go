@@ -9,13 +9,14 @@
 package api
 
 import (
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
+
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
 )
 
 const (
@@ -2910,7 +2911,8 @@ type CollectResponse struct {
 	// Log entries, SSTs and manifests.
 	Catalog *Freed `protobuf:"bytes,3,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	// Records deleted from the catalog.
-	Records       int64 `protobuf:"varint,4,opt,name=records,proto3" json:"records,omitempty"`
+	Records       int64    `protobuf:"varint,4,opt,name=records,proto3" json:"records,omitempty"`
+	Notices       []string `protobuf:"bytes,5,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2971,6 +2973,13 @@ func (x *CollectResponse) GetRecords() int64 {
 		return x.Records
 	}
 	return 0
+}
+
+func (x *CollectResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
 }
 
 type Freed struct {
@@ -3702,12 +3711,13 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x04text\x18\x03 \x01(\tR\x04text\"Z\n" +
 	"\x0eCollectRequest\x12/\n" +
 	"\x05grace\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05grace\x12\x17\n" +
-	"\adry_run\x18\x02 \x01(\bR\x06dryRun\"\xa7\x01\n" +
+	"\adry_run\x18\x02 \x01(\bR\x06dryRun\"\xc1\x01\n" +
 	"\x0fCollectResponse\x12\"\n" +
 	"\x04data\x18\x01 \x01(\v2\x0e.rlfs.v1.FreedR\x04data\x12,\n" +
 	"\tabandoned\x18\x02 \x01(\v2\x0e.rlfs.v1.FreedR\tabandoned\x12(\n" +
 	"\acatalog\x18\x03 \x01(\v2\x0e.rlfs.v1.FreedR\acatalog\x12\x18\n" +
-	"\arecords\x18\x04 \x01(\x03R\arecords\"7\n" +
+	"\arecords\x18\x04 \x01(\x03R\arecords\x12\x18\n" +
+	"\anotices\x18\x05 \x03(\tR\anotices\"7\n" +
 	"\x05Freed\x12\x18\n" +
 	"\aobjects\x18\x01 \x01(\x03R\aobjects\x12\x14\n" +
 	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\xe0\x01\n" +

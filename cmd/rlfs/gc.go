@@ -38,6 +38,8 @@ catalog's own old objects and records. It is safe beside readers and writers.`,
 		if err != nil {
 			return err
 		}
+
+		a.notify(report.Notices...)
 		verb, freed := "freed", newFreedJSON(report)
 		if *dryRun {
 			verb = "would free"

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -85,18 +87,36 @@ func (w *Writer) View() *View {
 func (w *Writer) Pin() (view *View, release func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	p := &pin{w.view, w.nextSerial()}
+	p := &pin{w.view, w.nextSerial(), make(chan struct{})}
 	w.pinned[p] = true
-	return p.view, func() {
+	return p.view, sync.OnceFunc(func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		delete(w.pinned, p)
-	}
+		close(p.released)
+	})
 }
 
 type pin struct {
-	view  *View
-	since serial
+	view     *View
+	since    serial
+	released chan struct{}
+}
+
+// AwaitUnpinned returns once the views that are pinned now have been released.
+func (w *Writer) AwaitUnpinned(ctx context.Context) error {
+	w.mu.Lock()
+	pins := slices.Collect(maps.Keys(w.pinned))
+	w.mu.Unlock()
+
+	for _, p := range pins {
+		select {
+		case <-p.released:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
 }
 
 // Begin starts a batch on the current view. The caller releases it when it is committed or given up.

@@ -115,3 +115,20 @@ func TestVerifyNamesTheDamage(t *testing.T) {
 	mount := m.Mount("copy0")
 	failsWith(t, "reading the damaged file", errorOf(os.ReadFile(mount.Path("@snapshot/1/main/t/data", mount.List("@snapshot/1/main/t/data")[0]))), syscall.EIO)
 }
+
+func TestGCSaysWhenARequestKeepsTheOldCatalog(t *testing.T) {
+	m, bucket := machine(t), rig.FakeS3(t)
+	root := bucket.URL("lake")
+	w := newLake(m, root, "id INT", "--timeout", "1s")
+	w.Apply(appendID(1))
+	w.Apply(deleteWhere("t", "true"))
+	m.Run("expire", root, "--keep-last", "1")
+
+	held, release := holdFirstUpload(bucket)
+	slow := m.Start("append", root, "other", randomFile(m, "a.parquet", 1), "--create")
+	<-held
+	matches(t, "what gc said", m.Try("gc", root, "--grace", "0").Stderr, "run gc again")
+	close(release)
+	slow.Wait()
+	equal(t, "what the next gc said", m.Try("gc", root, "--grace", "0").Stderr, "")
+}

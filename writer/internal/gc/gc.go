@@ -81,12 +81,29 @@ func Run(ctx context.Context, objects *store.Store, writer Writer, now time.Time
 		})
 	}
 	if err == nil && c.filesFreed { // their stats hold values of their rows
-		err = writer.Log.Purge(ctx)
+		err = c.purge(ctx, writer.Log, grace)
 	}
 	if err == nil {
 		err = writer.Log.Garbage(ctx, c.cutoff, func(info store.Info) error { return c.remove(ctx, info, c.report.Catalog) })
 	}
 	return c.report, errors.Join(err, c.deleting.Wait())
+}
+
+// purge rewrites the catalog without its dead records. With no grace the old one is to go at once,
+// so it waits for the requests that are still reading that.
+func (c *collector) purge(ctx context.Context, log *lsm.Writer, grace time.Duration) error {
+	err := log.Purge(ctx)
+	if err != nil || grace > 0 {
+		return err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, c.objects.Patience)
+	defer cancel()
+	if log.AwaitUnpinned(ctx) != nil {
+		c.report.Notices = append(c.report.Notices,
+			"a request in progress still reads the old catalog, whose statistics may hold values of deleted rows; run gc again once it has ended")
+	}
+	return nil
 }
 
 // Estimate reports what Run would free. It only reads.
