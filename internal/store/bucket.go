@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"gocloud.dev/blob"
 )
@@ -31,10 +28,9 @@ type bucket struct {
 }
 
 const (
-	pooledConnections = 256
-	uploadPart        = 16 << 20
-	uploadStreams     = 4
-	maxUploadParts    = 9000 // S3 allows 10,000
+	uploadPart     = 16 << 20
+	uploadStreams  = 4
+	maxUploadParts = 9000 // S3 allows 10,000
 )
 
 func openBucket(ctx context.Context, location Location) (Backend, error) {
@@ -55,20 +51,6 @@ func openBucket(ctx context.Context, location Location) (Backend, error) {
 		b.blobs, err = openAzure(ctx, location)
 	}
 	return b, err
-}
-
-// tuneTransport keeps enough idle connections for a parallel scan; the SDKs keep two to ten.
-func tuneTransport(transport *http.Transport) {
-	transport.MaxIdleConns = pooledConnections
-	transport.MaxIdleConnsPerHost = pooledConnections
-	transport.DisableCompression = true
-	transport.DialContext = (&net.Dialer{Timeout: 5 * time.Second, KeepAlive: 15 * time.Second}).DialContext
-}
-
-func newTransport() *http.Transport {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	tuneTransport(transport)
-	return transport
 }
 
 func (b *bucket) sorted(err error) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -80,7 +81,7 @@ func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) 
 			o.BaseEndpoint = &endpoint
 		}
 		if buildable, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
-			o.HTTPClient = buildable.WithTransportOptions(tuneTransport)
+			o.HTTPClient = progressClient{buildable.WithTransportOptions(tuneTransport)}
 		}
 	})
 	options.RequestChecksumCalculation = config.RequestChecksumCalculation
@@ -141,4 +142,11 @@ func (s3Cloud) listedVersion(object *blob.ListObject) string {
 	var listed types.Object
 	object.As(&listed)
 	return strings.Trim(aws.ToString(listed.ETag), `"`)
+}
+
+// progressClient is progressTransport for the AWS SDK, whose client has its own rules for redirects.
+type progressClient struct{ aws.HTTPClient }
+
+func (c progressClient) Do(request *http.Request) (*http.Response, error) {
+	return c.HTTPClient.Do(withProgress(request))
 }

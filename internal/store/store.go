@@ -8,11 +8,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 )
@@ -54,9 +52,10 @@ type Store struct {
 	Location Location
 	// Counts stay at zero for a prefix that Places has allowed, whose requests count as its root's.
 	Counts Counts
-	// Patience bounds the retries of a call whose context has no earlier deadline.
+	// Patience is about how long a call waits for a store that fails or has stalled, unless its context ends sooner.
 	Patience time.Duration
 
+	stall   time.Duration
 	backend Backend
 	counted *Counts
 }
@@ -64,14 +63,11 @@ type Store struct {
 const (
 	defaultPatience = 30 * time.Second
 	listPage        = 1000
-	// An attempt is abandoned as stalled after stallTimeout plus its size at slowestRate.
-	stallTimeout = 10 * time.Second
-	slowestRate  = 128 << 10 // bytes a second
 )
 
 // New wraps a back end.
 func New(location Location, backend Backend) *Store {
-	s := &Store{Location: location, Patience: defaultPatience, backend: backend}
+	s := &Store{Location: location, Patience: defaultPatience, stall: stallTimeout, backend: backend}
 	s.counted = &s.Counts
 	return s
 }
@@ -172,24 +168,26 @@ func (s *Store) get(ctx context.Context, key string, offset, length int64, read 
 	if err := CheckKey(key); err != nil {
 		return info, err
 	}
-	err = s.retry(ctx, "read", key, length, &s.counted.Gets, func(ctx context.Context) error {
+
+	err = s.retrier(&s.counted.Gets).retry(ctx, func(ctx context.Context) error {
 		var body io.ReadCloser
-		if body, info, err = s.backend.Get(ctx, key, offset, length); err != nil {
+		body, info, err = s.backend.Get(ctx, key, offset, length)
+		if err != nil {
 			return err
 		}
 		defer body.Close()
-		return read(body, info)
+		return read(progressReader{body, ctx}, info)
 	})
-	return info, err
+	return info, s.describe("read", key, err)
 }
 
 // List returns up to limit objects under folder whose keys sort after the given one.
 func (s *Store) List(ctx context.Context, folder, after string, limit int) (page []Info, err error) {
-	err = s.retry(ctx, "list", folder, 0, &s.counted.Lists, func(ctx context.Context) error {
+	err = s.retrier(&s.counted.Lists).retry(ctx, func(ctx context.Context) error {
 		page, err = s.backend.List(ctx, folder, after, limit)
 		return err
 	})
-	return page, err
+	return page, s.describe("list", folder, err)
 }
 
 // Walk yields every object under folder whose key sorts after the given one, in key order.
@@ -216,7 +214,7 @@ func (s *Store) Walk(ctx context.Context, folder, after string) iter.Seq2[Info, 
 
 // Put writes an object under a key that never holds other bytes, so a retry is harmless.
 func (s *Store) Put(ctx context.Context, key string, body *io.SectionReader) error {
-	return s.retry(ctx, "write", key, body.Size(), &s.counted.Puts, s.put(key, body, false))
+	return s.describe("write", key, s.retrier(&s.counted.Puts).retry(ctx, s.put(key, body, false)))
 }
 
 // PutBytes is Put from memory.
@@ -227,7 +225,7 @@ func (s *Store) PutBytes(ctx context.Context, key string, data []byte) error {
 // Create makes one attempt to write an object whose key is free. Only the caller can tell a rival's
 // object from its own earlier attempt, so the caller retries; see MayHaveLanded.
 func (s *Store) Create(ctx context.Context, key string, data []byte) error {
-	return s.describe("create", key, s.attempt(ctx, int64(len(data)), &s.counted.Puts, s.put(key, section(data), true)))
+	return s.describe("create", key, s.retrier(&s.counted.Puts).attempt(ctx, s.put(key, section(data), true)))
 }
 
 func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(context.Context) error {
@@ -238,7 +236,7 @@ func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(cont
 		if ctx.Value(uncounted{}) == nil {
 			s.counted.BytesWritten.Add(body.Size())
 		}
-		return s.backend.Put(ctx, key, io.NewSectionReader(body, 0, body.Size()), ifAbsent)
+		return s.backend.Put(ctx, key, io.NewSectionReader(progressReaderAt{body, ctx}, 0, body.Size()), ifAbsent)
 	}
 }
 
@@ -251,40 +249,11 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
-	return s.retry(ctx, "delete", key, 0, &s.counted.Deletes, func(ctx context.Context) error {
+
+	err := s.retrier(&s.counted.Deletes).retry(ctx, func(ctx context.Context) error {
 		return s.backend.Delete(ctx, key)
 	})
-}
-
-func (s *Store) retry(ctx context.Context, verb, key string, size int64, count *atomic.Int64, call func(context.Context) error) error {
-	start := time.Now()
-	var cause error
-	for tries := 0; ; tries++ {
-		err := s.attempt(ctx, size, count, call)
-		if !errors.Is(err, ErrUnavailable) {
-			return s.describe(verb, key, err)
-		}
-		// The attempt that the deadline cut off says less than the one before it.
-		if cause == nil || ctx.Err() == nil {
-			cause = err
-		}
-		if tries > 1 && time.Since(start) > s.Patience || !Backoff(ctx, tries) {
-			return s.describe(verb, key, cause)
-		}
-	}
-}
-
-func (s *Store) attempt(ctx context.Context, size int64, count *atomic.Int64, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, stallTimeout+time.Duration(max(size, 0)/slowestRate)*time.Second)
-	defer cancel()
-	if ctx.Value(uncounted{}) == nil {
-		count.Add(1)
-	}
-	err := call(ctx)
-	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrExists) && !errors.Is(ctx.Err(), context.Canceled) {
-		s.counted.Failures.Add(1)
-	}
-	return err
+	return s.describe("delete", key, err)
 }
 
 func (s *Store) describe(verb, key string, err error) error {
@@ -296,17 +265,4 @@ func (s *Store) describe(verb, key string, err error) error {
 		return localFailure{err}
 	}
 	return err
-}
-
-// Backoff sleeps before the next try, and reports false if ctx ended first.
-func Backoff(ctx context.Context, tries int) bool {
-	delay := min(10*time.Millisecond<<min(tries, 8), time.Second)
-	timer := time.NewTimer(delay/2 + rand.N(delay/2))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
 }
