@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,27 +17,39 @@ import (
 
 // TestContract holds every back end to what the log relies on.
 func TestContract(t *testing.T) {
-	for _, server := range servers {
-		t.Run(server.name, func(t *testing.T) {
-			url := server.start(t)
-			for name, check := range map[string]func(*testing.T, *store.Store){
-				"ranges": checkRanges, "absence": checkAbsence, "put-if-absent": checkPutIfAbsent,
-				"listing": checkListing, "odd keys": checkOddKeys, "a large object": checkLargeObject,
-			} {
-				t.Run(name, func(t *testing.T) {
-					objects := open(t, url("lakes/"+name, true))
-					rig.Check(t, objects.Location.MakeRoot())
-					check(t, objects)
-				})
+	t.Run("local", func(t *testing.T) {
+		dir := t.TempDir()
+		checkContract(t, func(path string, _ bool) string { return filepath.Join(dir, path) })
+	})
+
+	for name, start := range servers {
+		t.Run(name, func(t *testing.T) {
+			newFront := start(t)
+			for _, via := range []protocol{plain, overTLS, overH2} {
+				t.Run(string(via), func(t *testing.T) { checkContract(t, newFront(t, via).url) })
 			}
-			t.Run("a missing bucket is not an empty one", func(t *testing.T) {
-				objects := open(t, url("lake", false))
-				_, err := objects.List(t.Context(), "log/", "", 10)
-				is(t, err, store.ErrNoRoot)
-				is(t, objects.Create(t.Context(), "a", []byte("a")), store.ErrNoRoot)
-			})
 		})
 	}
+}
+
+func checkContract(t *testing.T, url urlOf) {
+	for name, check := range map[string]func(*testing.T, *store.Store){
+		"ranges": checkRanges, "absence": checkAbsence, "put-if-absent": checkPutIfAbsent,
+		"listing": checkListing, "odd keys": checkOddKeys, "a large object": checkLargeObject, "an empty object": checkEmptyObject,
+	} {
+		t.Run(name, func(t *testing.T) {
+			objects := open(t, url(t.Name()+"/a lake", true))
+			rig.Check(t, objects.Location.MakeRoot())
+			check(t, objects)
+		})
+	}
+
+	t.Run("a missing bucket is not an empty one", func(t *testing.T) {
+		objects := open(t, url("lake", false))
+		_, err := objects.List(t.Context(), "log/", "", 10)
+		is(t, err, store.ErrNoRoot)
+		is(t, objects.Create(t.Context(), "a", []byte("a")), store.ErrNoRoot)
+	})
 }
 
 func open(t *testing.T, url string) *store.Store {
@@ -160,8 +173,18 @@ func checkOddKeys(t *testing.T, objects *store.Store) {
 	}
 }
 
+// largeObject has two parts.
+var largeObject = strings.Repeat("0123456789abcdef.", 1<<20)
+
 func checkLargeObject(t *testing.T, objects *store.Store) {
-	data := strings.Repeat("0123456789abcdef.", 1<<20) // more than one part
-	rig.Check(t, objects.PutBytes(t.Context(), "data/large", []byte(data)))
-	holds(t, objects, "data/large", data)
+	rig.Check(t, objects.PutBytes(t.Context(), "data/large", []byte(largeObject)))
+	holds(t, objects, "data/large", largeObject)
+}
+
+func checkEmptyObject(t *testing.T, objects *store.Store) {
+	rig.Check(t, objects.PutBytes(t.Context(), "empty", nil))
+	holds(t, objects, "empty", "")
+
+	_, err := objects.Stat(t.Context(), "empty")
+	is(t, err, store.ErrSize)
 }

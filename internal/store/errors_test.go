@@ -31,7 +31,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 	}
 }
 
-// gocloud.dev calls some of these "not found", which would read as the end of the log.
+// "Not found" would read as the end of the log.
 func TestARefusalIsNeverAMissingObject(t *testing.T) {
 	bucket := rig.FakeS3(t)
 	bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 403, "AccessDenied") })
