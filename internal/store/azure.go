@@ -3,31 +3,43 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-	azblob "github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
-	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
 )
 
-func openAzure(ctx context.Context, location Location) (*blob.Bucket, error) {
-	opener := azureblob.URLOpener{MakeClient: newAzureClient, ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}
-	return opener.OpenBucketURL(ctx, &url.URL{Scheme: location.scheme, Host: location.bucket, RawQuery: location.query})
+type azureCloud struct{ client *container.Client }
+
+func openAzure(location Location) (cloud, error) {
+	var c azureCloud
+	opener := azureblob.URLOpener{ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}
+	opener.MakeClient = func(service azureblob.ServiceURL, name azureblob.ContainerName) (_ *container.Client, err error) {
+		c.client, err = newAzureClient(service, name)
+		return c.client, err
+	}
+	_, err := opener.OpenBucketURL(context.Background(), &url.URL{Scheme: location.scheme, Host: location.bucket, RawQuery: location.query})
+	return c, err
 }
 
 // newAzureClient takes credentials as gocloud.dev does, whose own client cannot have its retries turned off.
 func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) (*container.Client, error) {
 	options := &container.ClientOptions{}
-	options.Retry.MaxRetries, options.PerCallPolicies = -1, []policy.Policy{trueNames{}}
+	options.Retry.MaxRetries = -1
 	options.Transport = &http.Client{Transport: newTransport()}
 	address, err := url.JoinPath(string(service), string(name))
 	if err != nil {
@@ -54,62 +66,104 @@ func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) 
 	return container.NewClient(address, credential, options)
 }
 
-// trueNames undoes gocloud.dev's own escapes, with which a blob that another program wrote, such as
-// one in the Hive folder city=a%2Fb, could be listed but not read.
-type trueNames struct{}
-
-var unescapeName = strings.NewReplacer("__0x22__", `"`, "__0x23__", "#", "__0x25__", "%", "__0x3f__", "?").Replace
-
-func (trueNames) Do(request *policy.Request) (*http.Response, error) {
-	address := request.Raw().URL
-	if path := unescapeName(address.Path); path != address.Path {
-		address.Path, address.RawPath = path, ""
+func (c azureCloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {
+	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset, Count: max(length, 0)}}
+	response, err := c.client.NewBlobClient(name).DownloadStream(ctx, options)
+	if err != nil {
+		return nil, Info{}, err
 	}
-	if query := address.Query(); strings.Contains(query.Get("prefix"), "__0x") {
-		query.Set("prefix", unescapeName(query.Get("prefix")))
-		address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+
+	size, err := objectSize(offset, response.ContentLength, response.ContentRange)
+	if err != nil {
+		response.Body.Close()
+		return nil, Info{}, err
 	}
-	return request.Next()
+	return response.Body, Info{Size: size, Modified: valueOf(response.LastModified), Version: azureVersion(response.ETag)}, nil
 }
 
-type azureCloud struct{}
+func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error) {
+	response, err := c.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{
+		Prefix:     optional(request.prefix),
+		StartFrom:  optional(request.from),
+		Marker:     optional(request.token),
+		MaxResults: new(int32(request.size)),
+	}).NextPage(ctx)
+	if err != nil {
+		return page{}, err
+	}
+
+	listed := page{next: valueOf(response.NextMarker)}
+	for _, item := range valueOf(response.Segment).BlobItems {
+		properties := valueOf(item.Properties)
+		info := Info{
+			Key:      valueOf(item.Name),
+			Size:     valueOf(properties.ContentLength),
+			Modified: valueOf(properties.LastModified),
+			Version:  azureVersion(properties.ETag),
+		}
+		listed.entries = append(listed.entries, entry{Info: info})
+	}
+	return listed, nil
+}
+
+func (c azureCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error {
+	options := &blockblob.UploadOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentType: new(contentType)}}
+	if ifAbsent {
+		absent := &blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}
+		options.AccessConditions = &blob.AccessConditions{ModifiedAccessConditions: absent}
+	}
+	_, err := c.client.NewBlockBlobClient(name).Upload(ctx, streaming.NopCloser(body), options)
+	return err
+}
+
+// putInParts has no abort to send: Azure itself drops the blocks that were never committed.
+func (c azureCloud) putInParts(ctx context.Context, name string, body *io.SectionReader, requests sender) error {
+	client := c.client.NewBlockBlobClient(name)
+	parts := splitParts(body)
+	upload := rand.Text()
+	blocks := make([]string, len(parts))
+	for i := range blocks {
+		blocks[i] = base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s%06d", upload, i)) // all of one length, as Azure requires
+	}
+
+	err := requests.sendParts(ctx, parts, func(ctx context.Context, i int, part *io.SectionReader) error {
+		_, err := client.StageBlock(ctx, blocks[i], streaming.NopCloser(part), nil)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	options := &blockblob.CommitBlockListOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentType: new(contentType)}}
+	return requests.join(ctx, func(ctx context.Context) error {
+		_, err := client.CommitBlockList(ctx, blocks, options)
+		return err
+	})
+}
+
+func (c azureCloud) remove(ctx context.Context, name string) error {
+	_, err := c.client.NewBlobClient(name).Delete(ctx, nil)
+	return err
+}
 
 func (azureCloud) kind(err error) error {
-	if response, ok := errors.AsType[*azcore.ResponseError](err); ok {
-		switch bloberror.Code(response.ErrorCode) {
-		case bloberror.ContainerNotFound:
-			return ErrNoRoot
-		case bloberror.BlobAlreadyExists:
-			return ErrExists
-		default:
-			return kindOfStatus(response.StatusCode)
-		}
+	switch {
+	case bloberror.HasCode(err, bloberror.ContainerNotFound):
+		return ErrNoRoot
+	case bloberror.HasCode(err, bloberror.BlobAlreadyExists):
+		return ErrExists
+	case bloberror.HasCode(err, bloberror.InvalidBlockList):
+		return errUploadLost
 	}
-	if _, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok {
-		return ErrDenied
-	}
-	return ErrUnavailable
-}
 
-func (azureCloud) startAfter(as func(any) bool, key string) {
-	var options *container.ListBlobsHierarchyOptions
-	if as(&options) && (options.Marker == nil || *options.Marker == "") {
-		options.StartFrom = &key
+	signIn, failed := errors.AsType[*azidentity.AuthenticationFailedError](err)
+	if !failed {
+		return kindOfStatus(statusOf(err))
 	}
-}
-
-func (azureCloud) readVersion(reader *blob.Reader) string {
-	var response azblob.DownloadStreamResponse
-	reader.As(&response)
-	return azureVersion(response.ETag)
-}
-
-func (azureCloud) listedVersion(object *blob.ListObject) string {
-	var item container.BlobItem
-	if !object.As(&item) || item.Properties == nil {
-		return ""
+	if signIn.RawResponse != nil && isPassing(signIn.RawResponse.StatusCode) {
+		return ErrUnavailable
 	}
-	return azureVersion(item.Properties.ETag)
+	return ErrDenied
 }
 
 func azureVersion(tag *azcore.ETag) string {

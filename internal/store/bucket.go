@@ -5,129 +5,132 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"strconv"
 	"strings"
-
-	"gocloud.dev/blob"
 )
 
-// cloud is what gocloud.dev leaves to each provider, or gets wrong for our purposes.
+// cloud is one provider's bucket, through its own SDK. Names are whole, and errors are the SDK's.
+//
+// gocloud.dev's buckets are not used, since they hide the parts of an upload, rewrite some names,
+// and call some refusals "not found".
 type cloud interface {
+	get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error)
+	list(ctx context.Context, request pageRequest) (page, error)
+	// put makes one request.
+	put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error
+	// putInParts makes each of its requests through a sender.
+	putInParts(ctx context.Context, name string, body *io.SectionReader, requests sender) error
+	remove(ctx context.Context, name string) error
 	// kind sorts an error. ErrNotFound must mean a missing key and nothing else.
 	kind(err error) error
-	// startAfter asks the server to begin a listing at or just after key.
-	startAfter(as func(any) bool, key string)
-	readVersion(reader *blob.Reader) string
-	listedVersion(object *blob.ListObject) string
 }
 
+// bucket is the Backend for a prefix in any cloud.
 type bucket struct {
-	cloud
-	blobs  *blob.Bucket
+	cloud  cloud
 	prefix string
 }
 
-const (
-	uploadPart     = 16 << 20
-	uploadStreams  = 4
-	maxUploadParts = 9000 // S3 allows 10,000
-)
+const contentType = "application/octet-stream"
 
 func openBucket(ctx context.Context, location Location) (Backend, error) {
 	b := &bucket{}
 	if location.path != "" {
 		b.prefix = location.path + "/"
 	}
+
 	var err error
 	switch location.scheme {
 	case "s3":
-		b.cloud = s3Cloud{}
-		b.blobs, err = openS3(ctx, location)
+		b.cloud, err = openS3(ctx, location)
 	case "gs":
-		b.cloud = gcsCloud{}
-		b.blobs, err = openGCS(ctx, location)
+		b.cloud, err = openGCS(ctx, location)
 	default:
-		b.cloud = azureCloud{}
-		b.blobs, err = openAzure(ctx, location)
+		b.cloud, err = openAzure(location)
 	}
 	return b, err
 }
 
 func (b *bucket) sorted(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || hasKind(err) || errors.Is(err, errUploadLost) {
+		return err
 	}
-	kind := b.kind(err)
+
+	kind := b.cloud.kind(err)
 	if errors.Is(kind, ErrNotFound) || errors.Is(kind, ErrExists) || errors.Is(kind, ErrNoRoot) {
 		return kind
-	}
-	if inner := errors.Unwrap(err); inner != nil { // gocloud.dev adds only its own, coarser, code
-		err = inner
 	}
 	return fmt.Errorf("%w: %w", kind, err)
 }
 
-func (b *bucket) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, Info, error) {
-	reader, err := b.blobs.NewRangeReader(ctx, b.prefix+key, offset, length, nil)
-	if err != nil {
-		return nil, Info{}, b.sorted(err)
-	}
-	return reader, Info{Key: key, Size: reader.Size(), Modified: reader.ModTime(), Version: b.readVersion(reader)}, nil
-}
-
-var errUnsorted = fmt.Errorf("%w: it does not list keys in order, so objects could be missed", ErrRefused)
-
-func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]Info, error) {
-	var found []Info
-	for token := blob.FirstPageToken; len(token) > 0 && len(found) < limit; {
-		options := &blob.ListOptions{Prefix: b.prefix + folder}
-		size := limit
-		if after != "" {
-			size = min(limit+1, listPage) // some servers begin at the key, not after it
-			options.BeforeList = func(as func(any) bool) error {
-				b.startAfter(as, b.prefix+after)
-				return nil
-			}
-		}
-		page, next, err := b.blobs.ListPage(ctx, token, size, options)
-		if err = b.sorted(err); errors.Is(err, ErrNotFound) {
-			return nil, ErrNoRoot
-		} else if err != nil {
-			return nil, err
-		}
-		if !slices.IsSortedFunc(page, func(a, b *blob.ListObject) int { return strings.Compare(a.Key, b.Key) }) {
-			return nil, errUnsorted
-		}
-		for _, object := range page {
-			// A key that ends in a slash is a console's stand-in for a folder.
-			if key := strings.TrimPrefix(object.Key, b.prefix); key > after && !strings.HasSuffix(key, "/") && len(found) < limit {
-				found = append(found, Info{Key: key, Size: object.Size, Modified: object.ModTime, Version: b.listedVersion(object)})
-			}
-		}
-		token = next
-	}
-	return found, nil
-}
-
-func (b *bucket) Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error {
-	options := &blob.WriterOptions{
-		ContentType:    "application/octet-stream",
-		IfNotExist:     ifAbsent,
-		BufferSize:     int(max(uploadPart, body.Size()/maxUploadParts)),
-		MaxConcurrency: uploadStreams,
-	}
-	err := b.sorted(b.blobs.Upload(ctx, b.prefix+key, body, options))
+// sortedForBucket is for a request that needs no object to exist, so that only the bucket can be missing.
+func (b *bucket) sortedForBucket(err error) error {
+	err = b.sorted(err)
 	if errors.Is(err, ErrNotFound) {
 		return ErrNoRoot
 	}
 	return err
 }
 
-func (b *bucket) Delete(ctx context.Context, key string) error {
-	if err := b.sorted(b.blobs.Delete(ctx, b.prefix+key)); !errors.Is(err, ErrNotFound) {
-		return err
+func (b *bucket) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, Info, error) {
+	if length == 0 { // HTTP has no empty range
+		length = 1
 	}
-	return nil
+	body, info, err := b.cloud.get(ctx, b.prefix+key, offset, length)
+	if err != nil {
+		return nil, Info{}, b.sorted(err)
+	}
+
+	info.Key = key
+	return body, info, nil
 }
 
-func (b *bucket) Close() error { return b.blobs.Close() }
+var errRangeIgnored = fmt.Errorf("%w: it did not send the range of bytes that was asked for", ErrRefused)
+
+// objectSize reads the size of a whole object from the reply to a request for the bytes from offset on.
+func objectSize(offset int64, contentLength *int64, contentRange *string) (int64, error) {
+	if contentRange == nil {
+		if offset > 0 || contentLength == nil {
+			return 0, errRangeIgnored
+		}
+		return *contentLength, nil
+	}
+
+	_, total, _ := strings.Cut(*contentRange, "/")
+	size, err := strconv.ParseInt(total, 10, 64)
+	if err != nil {
+		return 0, errRangeIgnored
+	}
+	return size, nil
+}
+
+func (b *bucket) Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error {
+	err := b.cloud.put(ctx, b.prefix+key, body, ifAbsent)
+	return b.sortedForBucket(err)
+}
+
+func (b *bucket) Delete(ctx context.Context, key string) error {
+	err := b.sorted(b.cloud.remove(ctx, b.prefix+key))
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (b *bucket) Close() error { return nil }
+
+// valueOf reads one of the SDKs' optional fields.
+func valueOf[T any](field *T) (value T) {
+	if field == nil {
+		return value
+	}
+	return *field
+}
+
+// optional fills one of the SDKs' optional fields.
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -6,8 +6,13 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"google.golang.org/api/googleapi"
 )
 
 // Every error of a Backend wraps one of these.
@@ -30,6 +35,12 @@ var (
 	ErrUnavailable = errors.New("the store is unavailable")
 )
 
+var kinds = []error{ErrNotFound, ErrNoRoot, ErrExists, ErrDenied, ErrFull, ErrSize, ErrRefused, ErrUnavailable}
+
+func hasKind(err error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
 // MayHaveLanded reports whether a failed write could still have taken effect, now or later.
 func MayHaveLanded(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
@@ -46,6 +57,26 @@ func (e localFailure) Unwrap() error { return e.error }
 // IsLocalFailure reports whether an error came from a store that is a folder, rather than from a bucket.
 func IsLocalFailure(err error) bool { return errors.As(err, &localFailure{}) }
 
+// statusOf returns the HTTP status in an error of any cloud's SDK, or zero.
+func statusOf(err error) int {
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		return response.HTTPStatusCode()
+	}
+	if response, ok := errors.AsType[*googleapi.Error](err); ok {
+		return response.Code
+	}
+	if response, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return response.StatusCode
+	}
+	return 0
+}
+
+// isPassing reports whether a status is a failure that a retry may mend.
+func isPassing(status int) bool {
+	return status >= http.StatusBadRequest && errors.Is(kindOfStatus(status), ErrUnavailable)
+}
+
+// kindOfStatus takes zero for no answer.
 func kindOfStatus(status int) error {
 	switch {
 	case status == http.StatusNotFound:

@@ -4,22 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strconv"
 
 	"cloud.google.com/go/storage"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/gcsblob"
 	"gocloud.dev/gcp"
 	"golang.org/x/oauth2"
-	"google.golang.org/api/googleapi"
+	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
 )
 
-func openGCS(ctx context.Context, location Location) (*blob.Bucket, error) {
+type gcsCloud struct{ bucket *storage.BucketHandle }
+
+func openGCS(ctx context.Context, location Location) (cloud, error) {
 	settings := location.settings()
-	anonymous := settings.Get("anonymous") == "true" || os.Getenv("STORAGE_EMULATOR_HOST") != ""
 	options := []option.ClientOption{storage.WithJSONReads(), option.WithTelemetryDisabled()}
 	for name := range settings {
 		switch name {
@@ -30,24 +30,88 @@ func openGCS(ctx context.Context, location Location) (*blob.Bucket, error) {
 			return nil, fmt.Errorf("unknown setting %q; gs:// takes endpoint and anonymous", name)
 		}
 	}
-	client := &http.Client{Transport: newTransport()}
+
 	ctx = context.WithoutCancel(ctx) // the token source keeps it for its refreshes
+	transport := newTransport()
+	anonymous := settings.Get("anonymous") == "true" || os.Getenv("STORAGE_EMULATOR_HOST") != ""
 	if !anonymous {
 		credentials, err := gcp.DefaultCredentials(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrDenied, err)
 		}
-		client.Transport = &oauth2.Transport{Base: client.Transport, Source: credentials.TokenSource}
+		transport = &oauth2.Transport{Base: transport, Source: credentials.TokenSource}
 	}
-	gcs, err := storage.NewClient(ctx, append(options, option.WithHTTPClient(client))...)
+
+	options = append(options, option.WithHTTPClient(&http.Client{Transport: chunkTransport{transport}}))
+	client, err := storage.NewClient(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
-	gcs.SetRetry(storage.WithPolicy(storage.RetryNever))
-	return gcsblob.OpenBucket(ctx, nil, location.bucket, &gcsblob.Options{Client: gcs})
+	// RetryNever would still let the SDK repeat the chunks of an upload.
+	client.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithErrorFunc(func(error) bool { return false }))
+	return gcsCloud{client.Bucket(location.bucket)}, nil
 }
 
-type gcsCloud struct{}
+func (c gcsCloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {
+	reader, err := c.bucket.Object(name).NewRangeReader(ctx, offset, length)
+	if err != nil {
+		return nil, Info{}, err
+	}
+
+	attrs := reader.Attrs
+	if attrs.StartOffset != offset {
+		reader.Close()
+		return nil, Info{}, errRangeIgnored
+	}
+	return reader, Info{Size: attrs.Size, Modified: attrs.LastModified, Version: strconv.FormatInt(attrs.Generation, 10)}, nil
+}
+
+func (c gcsCloud) list(ctx context.Context, request pageRequest) (page, error) {
+	objects := c.bucket.Objects(ctx, &storage.Query{Prefix: request.prefix, StartOffset: request.from})
+	var found []*storage.ObjectAttrs
+	next, err := iterator.NewPager(objects, request.size, request.token).NextPage(&found)
+	if err != nil {
+		return page{}, err
+	}
+
+	listed := page{next: next}
+	for _, object := range found {
+		info := Info{Key: object.Name, Size: object.Size, Modified: object.Updated, Version: strconv.FormatInt(object.Generation, 10)}
+		listed.entries = append(listed.entries, entry{Info: info})
+	}
+	return listed, nil
+}
+
+func (c gcsCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error {
+	object := c.bucket.Object(name)
+	if ifAbsent {
+		object = object.If(storage.Conditions{DoesNotExist: true})
+	}
+	return writeGCS(ctx, object, body, int(body.Size())+1) // what does not fill a chunk goes in one request
+}
+
+func (c gcsCloud) putInParts(ctx context.Context, name string, body *io.SectionReader, requests sender) error {
+	return writeGCS(withSender(ctx, requests), c.bucket.Object(name), body, partSize)
+}
+
+func writeGCS(ctx context.Context, object *storage.ObjectHandle, body *io.SectionReader, chunkSize int) error {
+	// A failed write is cancelled, since Close would store as much as had been written.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	writer := object.NewWriter(ctx)
+	writer.ContentType = contentType
+	writer.ChunkSize = chunkSize
+	_, err := io.CopyN(writer, body, body.Size())
+	if err != nil {
+		return err
+	}
+	return writer.Close()
+}
+
+func (c gcsCloud) remove(ctx context.Context, name string) error {
+	return c.bucket.Object(name).Delete(ctx)
+}
 
 func (gcsCloud) kind(err error) error {
 	if errors.Is(err, storage.ErrBucketNotExist) {
@@ -56,32 +120,8 @@ func (gcsCloud) kind(err error) error {
 	if errors.Is(err, storage.ErrObjectNotExist) {
 		return ErrNotFound
 	}
-	if api, ok := errors.AsType[*googleapi.Error](err); ok {
-		return kindOfStatus(api.Code)
-	}
 	if token, ok := errors.AsType[*oauth2.RetrieveError](err); ok && token.Response.StatusCode < http.StatusInternalServerError {
 		return ErrDenied
 	}
-	return ErrUnavailable
-}
-
-func (gcsCloud) startAfter(as func(any) bool, key string) {
-	var query *storage.Query
-	if as(&query) {
-		query.StartOffset = key
-	}
-}
-
-func (gcsCloud) readVersion(reader *blob.Reader) string {
-	var gcs *storage.Reader
-	if !reader.As(&gcs) {
-		return ""
-	}
-	return strconv.FormatInt(gcs.Attrs.Generation, 10)
-}
-
-func (gcsCloud) listedVersion(object *blob.ListObject) string {
-	var attrs storage.ObjectAttrs
-	object.As(&attrs)
-	return strconv.FormatInt(attrs.Generation, 10)
+	return kindOfStatus(statusOf(err))
 }

@@ -2,9 +2,11 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/fault"
@@ -95,6 +97,18 @@ func (l Location) Identity() string {
 func (l Location) settings() url.Values {
 	settings, _ := url.ParseQuery(l.query) // checked by Parse
 	return settings
+}
+
+// parseSwitch reads a setting that is true or false, and false if it is not given.
+func parseSwitch(name, text string) (bool, error) {
+	if text == "" {
+		return false, nil
+	}
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%s is %q, not true or false", name, text)
+	}
+	return on, nil
 }
 
 // Join returns the location of a key under l.

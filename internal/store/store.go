@@ -214,7 +214,17 @@ func (s *Store) Walk(ctx context.Context, folder, after string) iter.Seq2[Info, 
 
 // Put writes an object under a key that never holds other bytes, so a retry is harmless.
 func (s *Store) Put(ctx context.Context, key string, body *io.SectionReader) error {
-	return s.describe("write", key, s.retrier(&s.counted.Puts).retry(ctx, s.put(key, body, false)))
+	if err := CheckKey(key); err != nil {
+		return s.describe("write", key, err)
+	}
+	retrier := s.retrier(&s.counted.Puts)
+
+	remote, isBucket := s.backend.(*bucket)
+	if isBucket && body.Size() > partSize {
+		s.countWritten(ctx, body)
+		return s.describe("write", key, remote.putInParts(ctx, key, body, retrier))
+	}
+	return s.describe("write", key, retrier.retry(ctx, s.put(key, body, false)))
 }
 
 // PutBytes is Put from memory.
@@ -225,18 +235,22 @@ func (s *Store) PutBytes(ctx context.Context, key string, data []byte) error {
 // Create makes one attempt to write an object whose key is free. Only the caller can tell a rival's
 // object from its own earlier attempt, so the caller retries; see MayHaveLanded.
 func (s *Store) Create(ctx context.Context, key string, data []byte) error {
+	if err := CheckKey(key); err != nil {
+		return s.describe("create", key, err)
+	}
 	return s.describe("create", key, s.retrier(&s.counted.Puts).attempt(ctx, s.put(key, section(data), true)))
 }
 
 func (s *Store) put(key string, body *io.SectionReader, ifAbsent bool) func(context.Context) error {
 	return func(ctx context.Context) error {
-		if err := CheckKey(key); err != nil {
-			return err
-		}
-		if ctx.Value(uncounted{}) == nil {
-			s.counted.BytesWritten.Add(body.Size())
-		}
+		s.countWritten(ctx, body)
 		return s.backend.Put(ctx, key, io.NewSectionReader(progressReaderAt{body, ctx}, 0, body.Size()), ifAbsent)
+	}
+}
+
+func (s *Store) countWritten(ctx context.Context, body *io.SectionReader) {
+	if ctx.Value(uncounted{}) == nil {
+		s.counted.BytesWritten.Add(body.Size())
 	}
 }
 

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/logging"
+	gcaws "gocloud.dev/aws"
+)
+
+// s3Account is shared by the roots that have the same settings, so that they find credentials once, and pool their connections.
+type s3Account struct {
+	client     *s3.Client
+	encryption types.ServerSideEncryption
+	kmsKey     *string
+}
+
+var s3Accounts = struct {
+	sync.Mutex
+	bySettings map[string]*s3Account
+}{bySettings: map[string]*s3Account{}}
+
+func findS3Account(ctx context.Context, location Location) (*s3Account, error) {
+	s3Accounts.Lock()
+	defer s3Accounts.Unlock()
+	account, known := s3Accounts.bySettings[location.query]
+	if known {
+		return account, nil
+	}
+
+	account, err := newS3Account(ctx, location.settings())
+	if err != nil {
+		return nil, err
+	}
+	s3Accounts.bySettings[location.query] = account
+	return account, nil
+}
+
+func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) {
+	account := &s3Account{encryption: types.ServerSideEncryption(settings.Get("ssetype")), kmsKey: optional(settings.Get("kmskeyid"))}
+	endpoint := settings.Get("endpoint")
+	pathStyle, err := parseSwitch("use_path_style", settings.Get("use_path_style"))
+	if err != nil {
+		return nil, err
+	}
+
+	// The rest are for gocloud.dev, which refuses those that it does not know.
+	for _, name := range []string{"ssetype", "kmskeyid", "endpoint", "use_path_style"} {
+		settings.Del(name)
+	}
+	config, err := gcaws.V2ConfigFromURLParams(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	if config.Region == "" {
+		config.Region = "us-east-1"
+	}
+	if config.Credentials != nil && !aws.IsCredentialsProvider(config.Credentials, aws.AnonymousCredentials{}) {
+		config.Credentials = deniedWithout{config.Credentials}
+	}
+
+	account.client = s3.NewFromConfig(config, func(o *s3.Options) {
+		o.UsePathStyle = pathStyle
+		o.Retryer = aws.NopRetryer{}
+		o.Logger = logging.Nop{}
+		if endpoint != "" {
+			o.BaseEndpoint = &endpoint
+		}
+		if buildable, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+			o.HTTPClient = progressClient{buildable.WithTransportOptions(tuneTransport)}
+		}
+	})
+	return account, nil
+}
+
+// progressClient is progressTransport for the AWS SDK, whose client has its own rules for redirects.
+type progressClient struct{ aws.HTTPClient }
+
+func (c progressClient) Do(request *http.Request) (*http.Response, error) {
+	return c.HTTPClient.Do(withProgress(request))
+}

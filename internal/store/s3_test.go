@@ -1,0 +1,34 @@
+package store_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/internal/store"
+)
+
+func TestADeleteIsOneRequest(t *testing.T) {
+	bucket := rig.FakeS3(t)
+	objects := open(t, bucket.URL("lake"))
+	rig.Check(t, objects.PutBytes(t.Context(), "a", []byte("a")))
+	bucket.Take()
+
+	rig.Check(t, objects.Delete(t.Context(), "a"))
+	if requests := bucket.Take(); len(requests) != 1 {
+		t.Errorf("it made the requests %v", requests)
+	}
+}
+
+func TestAnIgnoredRangeIsAnError(t *testing.T) {
+	bucket := rig.FakeS3(t)
+	objects := open(t, bucket.URL("lake"))
+	rig.Check(t, objects.PutBytes(t.Context(), "a", []byte("0123456789")))
+	bucket.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		r.Header.Del("Range")
+		return false
+	})
+
+	_, err := objects.ReadInto(t.Context(), "a", 3, make([]byte, 2))
+	is(t, err, store.ErrRefused)
+}
