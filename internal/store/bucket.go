@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strconv"
 	"strings"
 )
@@ -106,6 +107,10 @@ func objectSize(offset int64, contentLength *int64, contentRange *string) (int64
 
 func (b *bucket) Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error {
 	err := b.cloud.put(ctx, b.prefix+key, body, ifAbsent)
+	if ifAbsent && statusOf(err) == http.StatusNotImplemented {
+		return fmt.Errorf("%w: it lacks put-if-absent (If-None-Match), without which two writers could overwrite each other's commits; "+
+			"use a store that has it: %w", ErrRefused, err)
+	}
 	return b.sortedForBucket(err)
 }
 

@@ -79,6 +79,8 @@ func isPassing(status int) bool {
 // kindOfStatus takes zero for no answer.
 func kindOfStatus(status int) error {
 	switch {
+	case status == http.StatusNotImplemented:
+		return ErrRefused
 	case status == http.StatusNotFound:
 		return ErrNotFound
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:

@@ -1,7 +1,9 @@
 package store_test
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/rig"
@@ -17,6 +19,18 @@ func TestADeleteIsOneRequest(t *testing.T) {
 	rig.Check(t, objects.Delete(t.Context(), "a"))
 	if requests := bucket.Take(); len(requests) != 1 {
 		t.Errorf("it made the requests %v", requests)
+	}
+}
+
+func TestAStoreWithoutPutIfAbsentIsNotAnOutage(t *testing.T) {
+	bucket := rig.FakeS3(t)
+	bucket.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		return r.Header.Get("If-None-Match") != "" && rig.Refuse(w, http.StatusNotImplemented, "NotImplemented")
+	})
+
+	err := open(t, bucket.URL("lake")).Create(t.Context(), "a", []byte("a"))
+	if !errors.Is(err, store.ErrRefused) || store.MayHaveLanded(err) || !strings.Contains(err.Error(), "lacks put-if-absent") {
+		t.Errorf("got %v", err)
 	}
 }
 
