@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
@@ -72,11 +73,34 @@ func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) 
 		if endpoint != "" {
 			o.BaseEndpoint = &endpoint
 		}
+		// Over HTTPS a checksum makes the body aws-chunked, which several compatible stores reject.
+		if o.BaseEndpoint != nil && !choosesChecksums(config) {
+			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		}
 		if buildable, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
 			o.HTTPClient = progressClient{buildable.WithTransportOptions(tuneTransport)}
 		}
 	})
 	return account, nil
+}
+
+// choosesChecksums reports whether the URL, the environment or the profile says when to send checksums.
+func choosesChecksums(config aws.Config) bool {
+	for _, source := range config.ConfigSources {
+		var choice aws.RequestChecksumCalculation
+		switch source := source.(type) {
+		case awsconfig.LoadOptions:
+			choice = source.RequestChecksumCalculation
+		case awsconfig.EnvConfig:
+			choice = source.RequestChecksumCalculation
+		case awsconfig.SharedConfig:
+			choice = source.RequestChecksumCalculation
+		}
+		if choice != aws.RequestChecksumCalculationUnset {
+			return true
+		}
+	}
+	return false
 }
 
 // progressClient is progressTransport for the AWS SDK, whose client has its own rules for redirects.
