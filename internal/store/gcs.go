@@ -25,9 +25,9 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 		switch name {
 		case "endpoint":
 			options = append(options, option.WithEndpoint(settings.Get(name)+"/storage/v1/"))
-		case "anonymous":
+		case "anonymous", "user_project":
 		default:
-			return nil, fmt.Errorf("unknown setting %q; gs:// takes endpoint and anonymous", name)
+			return nil, fmt.Errorf("unknown setting %q; gs:// takes endpoint, anonymous and user_project", name)
 		}
 	}
 
@@ -49,7 +49,7 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 	}
 	// RetryNever would still let the SDK repeat the chunks of an upload.
 	client.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithErrorFunc(func(error) bool { return false }))
-	return gcsCloud{client.Bucket(location.bucket)}, nil
+	return gcsCloud{client.Bucket(location.bucket).UserProject(settings.Get("user_project"))}, nil
 }
 
 func (c gcsCloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {

@@ -28,7 +28,7 @@ func openS3(ctx context.Context, location Location) (cloud, error) {
 }
 
 func (c s3Cloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {
-	input := &s3.GetObjectInput{Bucket: c.bucket, Key: &name}
+	input := &s3.GetObjectInput{Bucket: c.bucket, Key: &name, RequestPayer: c.payer}
 	switch {
 	case length > 0:
 		input.Range = new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
@@ -57,6 +57,7 @@ func (c s3Cloud) list(ctx context.Context, request pageRequest) (page, error) {
 		StartAfter:        optional(request.from),
 		ContinuationToken: optional(request.token),
 		MaxKeys:           new(int32(request.size)),
+		RequestPayer:      c.payer,
 	})
 	if err != nil {
 		return page{}, err
@@ -78,6 +79,7 @@ func (c s3Cloud) put(ctx context.Context, name string, body *io.SectionReader, i
 		ContentType:          new(contentType),
 		ServerSideEncryption: c.encryption,
 		SSEKMSKeyId:          c.kmsKey,
+		RequestPayer:         c.payer,
 	}
 	if ifAbsent {
 		input.IfNoneMatch = new("*")
@@ -87,7 +89,7 @@ func (c s3Cloud) put(ctx context.Context, name string, body *io.SectionReader, i
 }
 
 func (c s3Cloud) remove(ctx context.Context, name string) error {
-	_, err := c.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: c.bucket, Key: &name})
+	_, err := c.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: c.bucket, Key: &name, RequestPayer: c.payer})
 	return err
 }
 

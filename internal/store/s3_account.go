@@ -20,6 +20,7 @@ type s3Account struct {
 	client     *s3.Client
 	encryption types.ServerSideEncryption
 	kmsKey     *string
+	payer      types.RequestPayer
 }
 
 var s3Accounts = struct {
@@ -50,9 +51,16 @@ func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) 
 	if err != nil {
 		return nil, err
 	}
+	requesterPays, err := parseSwitch("requester_pays", settings.Get("requester_pays"))
+	if err != nil {
+		return nil, err
+	}
+	if requesterPays {
+		account.payer = types.RequestPayerRequester
+	}
 
 	// The rest are for gocloud.dev, which refuses those that it does not know.
-	for _, name := range []string{"ssetype", "kmskeyid", "endpoint", "use_path_style"} {
+	for _, name := range []string{"ssetype", "kmskeyid", "endpoint", "use_path_style", "requester_pays"} {
 		settings.Del(name)
 	}
 	config, err := gcaws.V2ConfigFromURLParams(ctx, settings)

@@ -50,6 +50,7 @@ func (u *s3Upload) begin(ctx context.Context) error {
 		ChecksumAlgorithm:    u.checksum,
 		ServerSideEncryption: u.encryption,
 		SSEKMSKeyId:          u.kmsKey,
+		RequestPayer:         u.payer,
 	})
 	if err != nil {
 		return err
@@ -68,6 +69,7 @@ func (u *s3Upload) putPart(ctx context.Context, index int, body *io.SectionReade
 		PartNumber:        number,
 		Body:              body,
 		ChecksumAlgorithm: u.checksum,
+		RequestPayer:      u.payer,
 	})
 	if err != nil {
 		return err
@@ -83,11 +85,12 @@ func (u *s3Upload) complete(ctx context.Context) error {
 		Key:             u.name,
 		UploadId:        u.id,
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: u.stored},
+		RequestPayer:    u.payer,
 	})
 	return err
 }
 
 func (u *s3Upload) abort(ctx context.Context) error {
-	_, err := u.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: u.bucket, Key: u.name, UploadId: u.id})
+	_, err := u.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: u.bucket, Key: u.name, UploadId: u.id, RequestPayer: u.payer})
 	return err
 }

@@ -46,6 +46,27 @@ func TestChecksumsGoToAnEndpointOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestEveryRequestSaysWhoPays(t *testing.T) {
+	t.Run("S3", func(t *testing.T) {
+		f := starter(startFakeS3).front(t, plain)
+		f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			return r.Header.Get("X-Amz-Request-Payer") != "requester" && rig.Refuse(w, http.StatusForbidden, "AccessDenied")
+		})
+		useEveryRequest(t, open(t, f.url("lake", true)+"&requester_pays=true"))
+		is(t, open(t, f.url("lake", true)).Delete(t.Context(), "a"), store.ErrDenied)
+	})
+
+	t.Run("GCS", func(t *testing.T) {
+		f, _ := gcsFront(t, plain)
+		f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			isChunk := r.Header.Get("Content-Range") != "" // its upload has named the project
+			return !isChunk && r.URL.Query().Get("userProject") != "mine" && rig.Refuse(w, http.StatusBadRequest, "UserProjectMissing")
+		})
+		useEveryRequest(t, open(t, f.url("lake", true)+"&user_project=mine"))
+		is(t, open(t, f.url("lake", true)).Delete(t.Context(), "a"), store.ErrRefused)
+	})
+}
+
 func TestADeleteIsOneRequest(t *testing.T) {
 	bucket := rig.FakeS3(t)
 	objects := open(t, bucket.URL("lake"))
