@@ -42,7 +42,7 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 		transport = &oauth2.Transport{Base: transport, Source: credentials.TokenSource}
 	}
 
-	options = append(options, option.WithHTTPClient(&http.Client{Transport: chunkTransport{transport}}))
+	options = append(options, option.WithHTTPClient(&http.Client{Transport: chunkTransport{asStoredTransport{transport}}}))
 	client, err := storage.NewClient(ctx, options...)
 	if err != nil {
 		return nil, err
@@ -52,6 +52,21 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 	return gcsCloud{client.Bucket(location.bucket).UserProject(settings.Get("user_project"))}, nil
 }
 
+// asStoredTransport reads an object with Content-Encoding: gzip as it is stored, as on the other clouds. Otherwise GCS
+// would unzip it, ignore the range, and send more bytes than its listing says. The SDK's ReadCompressed fails over JSON.
+type asStoredTransport struct{ http.RoundTripper }
+
+func (t asStoredTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	isDownload := request.URL.Query().Get("alt") == "media"
+	if isDownload {
+		request = request.Clone(request.Context())
+		request.Header.Set("Accept-Encoding", "gzip")
+	}
+	return t.RoundTripper.RoundTrip(request)
+}
+
+var errTranscoded = fmt.Errorf("%w: it changed the object's Content-Encoding on the way; store the object without one", ErrRefused)
+
 func (c gcsCloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {
 	reader, err := c.bucket.Object(name).NewRangeReader(ctx, offset, length)
 	if err != nil {
@@ -59,6 +74,10 @@ func (c gcsCloud) get(ctx context.Context, name string, offset, length int64) (i
 	}
 
 	attrs := reader.Attrs
+	if attrs.Decompressed || attrs.Size < 0 {
+		reader.Close()
+		return nil, Info{}, errTranscoded
+	}
 	if attrs.StartOffset != offset {
 		reader.Close()
 		return nil, Info{}, errRangeIgnored
