@@ -42,6 +42,8 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 		transport = &oauth2.Transport{Base: transport, Source: credentials.TokenSource}
 	}
 
+	// The transport signs the requests. Unless it is told so, the SDK looks for credentials too, as far as the metadata server.
+	options = append(options, option.WithoutAuthentication())
 	options = append(options, option.WithHTTPClient(&http.Client{Transport: chunkTransport{asStoredTransport{transport}}}))
 	client, err := storage.NewClient(ctx, options...)
 	if err != nil {
