@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"cloud.google.com/go/storage"
-	"gocloud.dev/gcp"
 	"golang.org/x/oauth2"
 	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
@@ -31,21 +30,20 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 		}
 	}
 
-	ctx = context.WithoutCancel(ctx) // the token source keeps it for its refreshes
 	transport := newTransport()
 	anonymous := settings.Get("anonymous") == "true" || os.Getenv("STORAGE_EMULATOR_HOST") != ""
 	if !anonymous {
-		credentials, err := gcp.DefaultCredentials(ctx)
+		signed, err := newTokenTransport(ctx, transport)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrDenied, err)
+			return nil, err
 		}
-		transport = &oauth2.Transport{Base: transport, Source: credentials.TokenSource}
+		transport = signed
 	}
 
 	// The transport signs the requests. Unless it is told so, the SDK looks for credentials too, as far as the metadata server.
 	options = append(options, option.WithoutAuthentication())
 	options = append(options, option.WithHTTPClient(&http.Client{Transport: chunkTransport{asStoredTransport{transport}}}))
-	client, err := storage.NewClient(ctx, options...)
+	client, err := storage.NewClient(context.WithoutCancel(ctx), options...)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +139,9 @@ func (gcsCloud) kind(err error) error {
 	if errors.Is(err, storage.ErrObjectNotExist) {
 		return ErrNotFound
 	}
-	if token, ok := errors.AsType[*oauth2.RetrieveError](err); ok && token.Response.StatusCode < http.StatusInternalServerError {
+
+	signIn, failed := errors.AsType[*oauth2.RetrieveError](err)
+	if failed && !isPassing(signIn.Response.StatusCode) {
 		return ErrDenied
 	}
 	return kindOfStatus(statusOf(err))
