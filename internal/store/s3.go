@@ -97,6 +97,10 @@ func (s3Cloud) kind(err error) error {
 	if errors.Is(err, errNoCredentials) {
 		return ErrDenied
 	}
+	if isClockSkew(err) {
+		return ErrUnavailable
+	}
+
 	switch s3Code(err) {
 	case "NoSuchBucket":
 		return ErrNoRoot
@@ -110,6 +114,13 @@ func (s3Cloud) kind(err error) error {
 		return errUploadLost
 	}
 	return kindOfStatus(statusOf(err))
+}
+
+// isClockSkew reports whether a signature was refused for its time. The client has then noted the
+// server's clock, and signs the next attempt by it. The SDK marks no other reply of S3 in this way.
+func isClockSkew(err error) bool {
+	var marked interface{ RetryableError() bool }
+	return errors.As(err, &marked) && marked.RetryableError()
 }
 
 func s3Code(err error) string {

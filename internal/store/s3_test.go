@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rlfs/rlfs/internal/rig"
 	"github.com/rlfs/rlfs/internal/store"
@@ -102,4 +103,28 @@ func TestAnIgnoredRangeIsAnError(t *testing.T) {
 
 	_, err := objects.ReadInto(t.Context(), "a", 3, make([]byte, 2))
 	is(t, err, store.ErrRefused)
+}
+
+func TestRequestsAreSignedByTheClockOfTheStore(t *testing.T) {
+	for _, code := range []string{"RequestTimeTooSkewed", "SignatureDoesNotMatch"} {
+		t.Run(code, func(t *testing.T) {
+			f := starter(startFakeS3).front(t, plain)
+			f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+				now := time.Now().Add(time.Hour).UTC()
+				w.Header().Set("Date", now.Format(http.TimeFormat))
+				signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
+				r.Header.Del("X-Amz-Date") // the server behind has the true time
+				return now.Sub(signed).Abs() > 15*time.Minute && rig.Refuse(w, http.StatusForbidden, code)
+			})
+
+			objects := open(t, f.url("lake", true))
+			checkAbsence(t, objects)
+			if failures := objects.Counts.Failures.Load(); failures != 1 {
+				t.Errorf("it took %d failures to learn the time", failures)
+			}
+
+			f.intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, http.StatusForbidden, code) })
+			is(t, objects.Delete(t.Context(), "a"), store.ErrDenied)
+		})
+	}
 }
