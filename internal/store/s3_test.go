@@ -128,3 +128,22 @@ func TestRequestsAreSignedByTheClockOfTheStore(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSettingsOfS3ReachTheStore(t *testing.T) {
+	f := starter(startFakeS3).front(t, plain)
+	f.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if !strings.Contains(r.Header.Get("Authorization"), "/eu-west-2/") {
+			t.Errorf("%s %s is signed for another region", r.Method, r.URL)
+		}
+
+		makesObject := r.URL.Query().Has("uploads") || r.URL.Query().Get("x-id") == "PutObject"
+		encryption := r.Header.Get("X-Amz-Server-Side-Encryption") + " " + r.Header.Get("X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id")
+		if makesObject && encryption != "aws:kms mine" {
+			t.Errorf("%s %s has the encryption %q", r.Method, r.URL, encryption)
+		}
+		return false
+	})
+
+	const harmless = "&awssdk=v2&fips=false&dualstack=false&hostname_immutable=true&rate_limiter_capacity=9&response_checksum_validation=when_required"
+	useEveryRequest(t, open(t, f.url("lake", true)+"&region=eu-west-2&ssetype=aws:kms&kmskeyid=mine"+harmless))
+}
