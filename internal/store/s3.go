@@ -97,7 +97,7 @@ func (s3Cloud) kind(err error) error {
 	if errors.Is(err, errNoCredentials) {
 		return ErrDenied
 	}
-	if isClockSkew(err) {
+	if errors.Is(err, errNoRefresh) || isClockSkew(err) {
 		return ErrUnavailable
 	}
 

@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
-	gcaws "gocloud.dev/aws"
 )
 
 // s3Account is shared by the roots that have the same settings, so that they find credentials once, and pool their connections.
@@ -63,15 +62,12 @@ func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) 
 	for _, name := range []string{"ssetype", "kmskeyid", "endpoint", "use_path_style", "requester_pays"} {
 		settings.Del(name)
 	}
-	config, err := gcaws.V2ConfigFromURLParams(ctx, settings)
+	config, err := loadS3Config(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
 	if config.Region == "" {
 		config.Region = "us-east-1"
-	}
-	if config.Credentials != nil && !aws.IsCredentialsProvider(config.Credentials, aws.AnonymousCredentials{}) {
-		config.Credentials = deniedWithout{config.Credentials}
 	}
 
 	account.client = s3.NewFromConfig(config, func(o *s3.Options) {
