@@ -1,16 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
-	"os"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -20,50 +16,16 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
-	"gocloud.dev/blob/azureblob"
 )
 
 type azureCloud struct{ client *container.Client }
 
 func openAzure(location Location) (cloud, error) {
-	var c azureCloud
-	opener := azureblob.URLOpener{ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}
-	opener.MakeClient = func(service azureblob.ServiceURL, name azureblob.ContainerName) (_ *container.Client, err error) {
-		c.client, err = newAzureClient(service, name)
-		return c.client, err
-	}
-	_, err := opener.OpenBucketURL(context.Background(), &url.URL{Scheme: location.scheme, Host: location.bucket, RawQuery: location.query})
-	return c, err
-}
-
-// newAzureClient takes credentials as gocloud.dev does, whose own client cannot have its retries turned off.
-func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) (*container.Client, error) {
-	options := &container.ClientOptions{}
-	options.Retry.MaxRetries = -1
-	options.Transport = &http.Client{Transport: newTransport()}
-	address, err := url.JoinPath(string(service), string(name))
+	client, err := newAzureClient(location)
 	if err != nil {
 		return nil, err
 	}
-	account, key := os.Getenv("AZURE_STORAGE_ACCOUNT"), os.Getenv("AZURE_STORAGE_KEY")
-	connection := cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
-	switch {
-	case account != "" && key != "":
-		credential, err := container.NewSharedKeyCredential(account, key)
-		if err != nil {
-			return nil, err
-		}
-		return container.NewClientWithSharedKeyCredential(address, credential, options)
-	case os.Getenv("AZURE_STORAGE_SAS_TOKEN") != "":
-		return container.NewClientWithNoCredential(address, options)
-	case connection != "":
-		return container.NewClientFromConnectionString(connection, string(name), options)
-	}
-	credential, err := azidentity.NewDefaultAzureCredential(nil)
-	if err != nil {
-		return nil, err
-	}
-	return container.NewClient(address, credential, options)
+	return azureCloud{client}, nil
 }
 
 func (c azureCloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {
