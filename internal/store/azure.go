@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -31,8 +32,15 @@ func openAzure(location Location) (cloud, error) {
 func (c azureCloud) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error) {
 	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset, Count: max(length, 0)}}
 	response, err := c.client.NewBlobClient(name).DownloadStream(ctx, options)
+	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable && offset == 0 {
+		return nil, Info{}, c.whyEmpty(ctx, name, err)
+	}
 	if err != nil {
 		return nil, Info{}, err
+	}
+	if marksFolder(response.Metadata) {
+		response.Body.Close()
+		return nil, Info{}, ErrNotFound
 	}
 
 	size, err := objectSize(offset, response.ContentLength, response.ContentRange)
@@ -43,8 +51,31 @@ func (c azureCloud) get(ctx context.Context, name string, offset, length int64) 
 	return response.Body, Info{Size: size, Modified: valueOf(response.LastModified), Version: azureVersion(response.ETag)}, nil
 }
 
+// whyEmpty tells a folder from an empty object, which a read of their first byte does not.
+func (c azureCloud) whyEmpty(ctx context.Context, name string, refusal error) error {
+	properties, err := c.client.NewBlobClient(name).GetProperties(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if marksFolder(properties.Metadata) {
+		return ErrNotFound
+	}
+	return refusal
+}
+
+// marksFolder reads the mark that a hierarchical namespace, or a tool that mimics one, puts on a folder's empty blob.
+func marksFolder(metadata map[string]*string) bool {
+	for name, value := range metadata {
+		if strings.EqualFold(name, "hdi_isfolder") {
+			return strings.EqualFold(valueOf(value), "true")
+		}
+	}
+	return false
+}
+
 func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error) {
 	response, err := c.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{
+		Include:    container.ListBlobsInclude{Metadata: true},
 		Prefix:     optional(request.prefix),
 		StartFrom:  optional(request.from),
 		Marker:     optional(request.token),
@@ -63,7 +94,8 @@ func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error)
 			Modified: valueOf(properties.LastModified),
 			Version:  azureVersion(properties.ETag),
 		}
-		listed.entries = append(listed.entries, entry{Info: info})
+		isFolder := marksFolder(item.Metadata) || valueOf(properties.ResourceType) == "directory"
+		listed.entries = append(listed.entries, entry{Info: info, isFolder: isFolder})
 	}
 	return listed, nil
 }
