@@ -30,6 +30,8 @@ type cloud interface {
 type bucket struct {
 	cloud  cloud
 	prefix string
+	// mayBeTree is set for a cloud whose buckets may list in the order of compareAsTree.
+	mayBeTree bool
 }
 
 const contentType = "application/octet-stream"
@@ -47,6 +49,7 @@ func openBucket(ctx context.Context, location Location) (Backend, error) {
 	case "gs":
 		b.cloud, err = openGCS(ctx, location)
 	default:
+		b.mayBeTree = true
 		b.cloud, err = openAzure(location)
 	}
 	return b, err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -38,10 +39,18 @@ func (p page) isSorted(compare func(a, b string) int) bool {
 }
 
 func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]Info, error) {
+	if limit <= 0 {
+		return nil, nil
+	}
 	if after != "" {
 		after = b.prefix + after
 	}
-	found, err := b.listFlat(ctx, b.prefix+folder, after, limit)
+
+	list := b.listFlat
+	if b.mayBeTree {
+		list = b.listTree
+	}
+	found, err := list(ctx, b.prefix+folder, after, limit)
 	if err != nil {
 		return nil, b.sortedForBucket(err)
 	}
@@ -54,38 +63,64 @@ func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]I
 
 // listFlat lists a bucket whose own order is that of the names' bytes.
 func (b *bucket) listFlat(ctx context.Context, prefix, after string, limit int) ([]Info, error) {
-	request := pageRequest{prefix: prefix, from: after, size: min(limit, listPage)}
-	if after != "" {
-		request.size = min(request.size+1, listPage) // some servers begin at the key, not after it
-	}
-
 	var found []Info
-	for len(found) < limit {
-		listed, err := b.page(ctx, request)
+	for entry, err := range b.scan(ctx, firstPage(prefix, after, limit)) {
 		if err != nil {
 			return nil, err
 		}
-		if !listed.isSorted(strings.Compare) {
-			return nil, errUnsorted
-		}
 
-		for _, entry := range listed.entries {
-			if entry.Key > after && entry.isObject() && len(found) < limit {
-				found = append(found, entry.Info)
-			}
+		if entry.Key > after && entry.isObject() {
+			found = append(found, entry.Info)
 		}
-		if listed.next == "" {
+		if len(found) == limit {
 			break
 		}
-		request.from, request.token = "", listed.next
 	}
 	return found, nil
 }
 
+func firstPage(prefix, after string, limit int) pageRequest {
+	if after != "" {
+		limit++ // some servers begin at the key, not after it
+	}
+	return pageRequest{prefix: prefix, from: after, size: min(limit, listPage)}
+}
+
+// scan yields entries in the server's order, and asks for a page only when it is needed.
+func (b *bucket) scan(ctx context.Context, request pageRequest) iter.Seq2[entry, error] {
+	return func(yield func(entry, error) bool) {
+		for {
+			listed, err := b.page(ctx, request)
+			if err != nil {
+				yield(entry{}, err)
+				return
+			}
+
+			for _, entry := range listed.entries {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			if listed.next == "" {
+				return
+			}
+			request = pageRequest{prefix: request.prefix, token: listed.next, size: listPage}
+		}
+	}
+}
+
 func (b *bucket) page(ctx context.Context, request pageRequest) (page, error) {
 	listed, err := b.cloud.list(ctx, request)
+	if err != nil {
+		return page{}, err
+	}
 	if len(listed.entries) > 0 {
 		progress(ctx, progressStep)
 	}
-	return listed, err
+
+	isTree := b.mayBeTree && listed.isSorted(compareAsTree)
+	if !isTree && !listed.isSorted(strings.Compare) {
+		return page{}, errUnsorted
+	}
+	return listed, nil
 }
