@@ -37,10 +37,7 @@ type bucket struct {
 const contentType = "application/octet-stream"
 
 func openBucket(ctx context.Context, location Location) (Backend, error) {
-	b := &bucket{}
-	if location.path != "" {
-		b.prefix = location.path + "/"
-	}
+	b := &bucket{prefix: storedPrefix(location)}
 
 	var err error
 	switch location.scheme {
