@@ -118,30 +118,46 @@ func (w *instance) stop(ctx context.Context) (err error) {
 	if w.places == nil {
 		return nil
 	}
-	patience := w.places.Root.Patience
 	if w.drain != nil {
 		w.drain(errors.New("the writer is stopping"))
 	}
+
 	if w.server != nil {
-		calls, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		calls, cancel := w.whileStoreAnswers(ctx, w.places.Root.Patience)
 		w.server.Close(calls)
 		cancel()
 	}
 	if w.Service != nil {
-		// Merging what is due may take long; a store that has stopped answering ends it sooner.
-		if w.Stalled() == 0 {
-			patience *= 10
-		}
-		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		closing, cancel := w.whileStoreAnswers(ctx, 10*w.places.Root.Patience) // merging what is due may take long
 		defer cancel()
 		if err := w.Close(closing); err != nil { // every commit is durable, so this fails nothing
 			w.Logger.Debug("the writer did not close cleanly; the next one takes over", "error", err)
 		}
 	}
+
 	if w.scratch != nil {
 		err = w.scratch.Close()
 	}
 	return errors.Join(err, w.places.Close())
+}
+
+// whileStoreAnswers returns a context that outlives its parent. It ends at a limit, or soon after the store is found to be down.
+func (w *instance) whileStoreAnswers(parent context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), limit)
+	go func() {
+		defer cancel()
+		for looks := time.Tick(time.Second); ; {
+			select {
+			case <-looks:
+			case <-ctx.Done():
+				return
+			}
+			if w.places.Root.IsDown() {
+				return
+			}
+		}
+	}()
+	return ctx, cancel
 }
 
 // Init makes a lake, with snapshot 0 and the schema main, at a root that has none.

@@ -20,10 +20,15 @@ type retrier struct {
 	stall    time.Duration
 	// requests and failures count the attempts.
 	requests, failures *atomic.Int64
+	store              *Store
 }
 
 func (s *Store) retrier(requests *atomic.Int64) retrier {
-	return retrier{patience: s.Patience, stall: s.stall, requests: requests, failures: &s.counted.Failures}
+	r := retrier{patience: s.Patience, stall: s.stall, requests: requests, failures: &s.counted.Failures, store: s}
+	if s.IsDown() {
+		r.patience = min(r.patience, shortestStall)
+	}
+	return r
 }
 
 // retry repeats a call while it fails with ErrUnavailable and there is patience left.
@@ -62,12 +67,21 @@ func (r retrier) attempt(ctx context.Context, call func(context.Context) error) 
 	if ctx.Value(uncounted{}) == nil {
 		r.requests.Add(1)
 	}
+	began := time.Now()
 	err := watched(ctx, r.stallLimit(), call)
 
 	answered := err == nil || errors.Is(err, ErrNotFound) || errors.Is(err, ErrExists)
 	interrupted := errors.Is(ctx.Err(), context.Canceled)
 	if !answered && !interrupted {
 		r.failures.Add(1)
+	}
+
+	switch {
+	case interrupted:
+	case errors.Is(err, ErrUnavailable):
+		r.store.outage.extend(began, r.store.Patience)
+	default:
+		r.store.outage.end()
 	}
 	return err
 }

@@ -58,6 +58,7 @@ type Store struct {
 	stall   time.Duration
 	backend Backend
 	counted *Counts
+	outage  outage
 }
 
 const (
