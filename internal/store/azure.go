@@ -100,14 +100,14 @@ func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error)
 	return listed, nil
 }
 
-func (c azureCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error {
+func (c azureCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) (string, error) {
 	options := &blockblob.UploadOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentType: new(contentType)}}
 	if ifAbsent {
 		absent := &blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}
 		options.AccessConditions = &blob.AccessConditions{ModifiedAccessConditions: absent}
 	}
-	_, err := c.client.NewBlockBlobClient(name).Upload(ctx, streaming.NopCloser(body), options)
-	return err
+	response, err := c.client.NewBlockBlobClient(name).Upload(ctx, streaming.NopCloser(body), options)
+	return valueOf(response.VersionID), err
 }
 
 // putInParts has no abort to send: Azure itself drops the blocks that were never committed.
@@ -135,8 +135,15 @@ func (c azureCloud) putInParts(ctx context.Context, name string, body *io.Sectio
 	})
 }
 
-func (c azureCloud) remove(ctx context.Context, name string) error {
-	_, err := c.client.NewBlobClient(name).Delete(ctx, nil)
+func (c azureCloud) remove(ctx context.Context, name, version string) (err error) {
+	client := c.client.NewBlobClient(name)
+	if version != "" {
+		client, err = client.WithVersionID(version)
+		if err != nil {
+			return err
+		}
+	}
+	_, err = client.Delete(ctx, nil)
 	return err
 }
 

@@ -17,11 +17,12 @@ import (
 type cloud interface {
 	get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, Info, error)
 	list(ctx context.Context, request pageRequest) (page, error)
-	// put makes one request.
-	put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error
+	// put makes one request. It returns the id of the new version, if the bucket gives one.
+	put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) (version string, err error)
 	// putInParts makes each of its requests through a sender.
 	putInParts(ctx context.Context, name string, body *io.SectionReader, requests sender) error
-	remove(ctx context.Context, name string) error
+	// remove deletes an object or, given one, just a version of it.
+	remove(ctx context.Context, name, version string) error
 	// kind sorts an error. ErrNotFound must mean a missing key and nothing else.
 	kind(err error) error
 }
@@ -106,7 +107,7 @@ func objectSize(offset int64, contentLength *int64, contentRange *string) (int64
 }
 
 func (b *bucket) Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error {
-	err := b.cloud.put(ctx, b.prefix+key, body, ifAbsent)
+	_, err := b.cloud.put(ctx, b.prefix+key, body, ifAbsent)
 	if ifAbsent && statusOf(err) == http.StatusNotImplemented {
 		return fmt.Errorf("%w: it lacks put-if-absent (If-None-Match), without which two writers could overwrite each other's commits; "+
 			"use a store that has it: %w", ErrRefused, err)
@@ -115,7 +116,7 @@ func (b *bucket) Put(ctx context.Context, key string, body *io.SectionReader, if
 }
 
 func (b *bucket) Delete(ctx context.Context, key string) error {
-	err := b.sorted(b.cloud.remove(ctx, b.prefix+key))
+	err := b.sorted(b.cloud.remove(ctx, b.prefix+key, ""))
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}

@@ -101,7 +101,7 @@ func (c gcsCloud) list(ctx context.Context, request pageRequest) (page, error) {
 	return listed, nil
 }
 
-func (c gcsCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error {
+func (c gcsCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) (string, error) {
 	object := c.bucket.Object(name)
 	if ifAbsent {
 		object = object.If(storage.Conditions{DoesNotExist: true})
@@ -110,10 +110,11 @@ func (c gcsCloud) put(ctx context.Context, name string, body *io.SectionReader, 
 }
 
 func (c gcsCloud) putInParts(ctx context.Context, name string, body *io.SectionReader, requests sender) error {
-	return writeGCS(withSender(ctx, requests), c.bucket.Object(name), body, partSize)
+	_, err := writeGCS(withSender(ctx, requests), c.bucket.Object(name), body, partSize)
+	return err
 }
 
-func writeGCS(ctx context.Context, object *storage.ObjectHandle, body *io.SectionReader, chunkSize int) error {
+func writeGCS(ctx context.Context, object *storage.ObjectHandle, body *io.SectionReader, chunkSize int) (generation string, err error) {
 	// A failed write is cancelled, since Close would store as much as had been written.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -121,15 +122,27 @@ func writeGCS(ctx context.Context, object *storage.ObjectHandle, body *io.Sectio
 	writer := object.NewWriter(ctx)
 	writer.ContentType = contentType
 	writer.ChunkSize = chunkSize
-	_, err := io.CopyN(writer, body, body.Size())
+	_, err = io.CopyN(writer, body, body.Size())
+	if err != nil {
+		return "", err
+	}
+	if err := writer.Close(); err != nil {
+		return "", err
+	}
+	return strconv.FormatInt(writer.Attrs().Generation, 10), nil
+}
+
+func (c gcsCloud) remove(ctx context.Context, name, version string) error {
+	object := c.bucket.Object(name)
+	if version == "" {
+		return object.Delete(ctx)
+	}
+
+	generation, err := strconv.ParseInt(version, 10, 64)
 	if err != nil {
 		return err
 	}
-	return writer.Close()
-}
-
-func (c gcsCloud) remove(ctx context.Context, name string) error {
-	return c.bucket.Object(name).Delete(ctx)
+	return object.Generation(generation).Delete(ctx)
 }
 
 func (gcsCloud) kind(err error) error {

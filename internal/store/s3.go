@@ -71,7 +71,7 @@ func (c s3Cloud) list(ctx context.Context, request pageRequest) (page, error) {
 	return listed, nil
 }
 
-func (c s3Cloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) error {
+func (c s3Cloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) (string, error) {
 	input := &s3.PutObjectInput{
 		Bucket:               c.bucket,
 		Key:                  &name,
@@ -84,12 +84,12 @@ func (c s3Cloud) put(ctx context.Context, name string, body *io.SectionReader, i
 	if ifAbsent {
 		input.IfNoneMatch = new("*")
 	}
-	_, err := c.client.PutObject(ctx, input)
-	return err
+	output, err := c.client.PutObject(ctx, input)
+	return valueOf(valueOf(output).VersionId), err
 }
 
-func (c s3Cloud) remove(ctx context.Context, name string) error {
-	_, err := c.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: c.bucket, Key: &name, RequestPayer: c.payer})
+func (c s3Cloud) remove(ctx context.Context, name, version string) error {
+	_, err := c.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: c.bucket, Key: &name, VersionId: optional(version), RequestPayer: c.payer})
 	return err
 }
 

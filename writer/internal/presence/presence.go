@@ -73,9 +73,17 @@ func EpochOf(key string) (epoch uint64, ok bool) {
 	return epoch, err == nil && (key == heartbeatKey(epoch) || key == yieldKey(epoch))
 }
 
-// Beat says that an epoch's writer is running.
-func Beat(ctx context.Context, objects *store.Store, epoch uint64) error {
-	return objects.PutBytes(store.Uncounted(ctx), heartbeatKey(epoch), []byte(time.Now().UTC().Format(time.RFC3339Nano)+"\n"))
+// Heart says that an epoch's writer is running.
+type Heart struct{ beacon *store.Beacon }
+
+// NewHeart makes no request.
+func NewHeart(objects *store.Store, epoch uint64) Heart {
+	return Heart{objects.NewBeacon(heartbeatKey(epoch))}
+}
+
+// Beat may fail with store.ErrVersionsKept, which is only a warning.
+func (h Heart) Beat(ctx context.Context) error {
+	return h.beacon.Put(store.Uncounted(ctx), []byte(time.Now().UTC().Format(time.RFC3339Nano)+"\n"))
 }
 
 // Leave removes an epoch's heartbeat.

@@ -144,29 +144,3 @@ func (c *claimant) awaitDeath(ctx context.Context, epoch uint64, holder *records
 	store.Backoff(ctx, c.waits)
 	return errNotYet
 }
-
-// keepPresence beats, notices a takeover while idle, and while busy looks for a request to yield.
-func (s *Service) keepPresence() {
-	objects, epoch := s.Places.Root, s.log.Epoch()
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for tick := 1; ; tick++ {
-		select {
-		case <-ticker.C:
-		case <-s.life.Done():
-			return
-		}
-		ctx, cancel := context.WithTimeout(s.life, presence.Interval)
-		if last := s.lastPut.Load(); last != nil && time.Since(*last) < time.Second && presence.TakeYield(ctx, objects, epoch) {
-			s.yielding.Store(true)
-		}
-		if tick%int(presence.Interval/time.Second) == 0 {
-			s.beaten.Store(true)
-			if err := errors.Join(presence.Beat(ctx, objects, epoch), s.log.Confirm(store.Uncounted(ctx))); err != nil && s.life.Err() == nil {
-				s.Logger.Warn("the heartbeat failed", "error", err)
-			}
-			s.expireUploads()
-		}
-		cancel()
-	}
-}
