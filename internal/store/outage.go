@@ -10,6 +10,8 @@ type outage struct {
 	mu sync.Mutex
 	// began is when the first of them began, and seen when the last ended. Both are zero if there is none.
 	began, seen time.Time
+	// probed is when a call last had the time for a whole attempt.
+	probed time.Time
 }
 
 func (o *outage) end() {
@@ -18,14 +20,26 @@ func (o *outage) end() {
 	o.began, o.seen = time.Time{}, time.Time{}
 }
 
-// extend adds an attempt. After a gap, what came before says nothing of the present.
-func (o *outage) extend(attemptBegan time.Time, gap time.Duration) {
+// extend adds an attempt that has waited in vain. After a gap, what came before says nothing of the present.
+func (o *outage) extend(waited, gap time.Duration) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if attemptBegan.Sub(o.seen) > gap {
-		o.began = attemptBegan
+	now := time.Now()
+	if now.Sub(o.seen) > waited+gap {
+		o.began, o.probed = now.Add(-waited), now
 	}
-	o.seen = time.Now()
+	o.seen = now
+}
+
+// patienceWhileDown is now and then long enough for a store that has come back, but is slow.
+func (s *Store) patienceWhileDown() time.Duration {
+	s.outage.mu.Lock()
+	defer s.outage.mu.Unlock()
+	if time.Since(s.outage.probed) < 2*s.Patience {
+		return shortestStall
+	}
+	s.outage.probed = time.Now()
+	return s.stall
 }
 
 // IsDown reports whether the store has answered nothing for most of its Patience, and was still failing

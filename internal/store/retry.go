@@ -24,11 +24,7 @@ type retrier struct {
 }
 
 func (s *Store) retrier(requests *atomic.Int64) retrier {
-	r := retrier{patience: s.Patience, stall: s.stall, requests: requests, failures: &s.counted.Failures, store: s}
-	if s.IsDown() {
-		r.patience = min(r.patience, shortestStall)
-	}
-	return r
+	return retrier{patience: s.Patience, stall: s.stall, requests: requests, failures: &s.counted.Failures, store: s}
 }
 
 // retry repeats a call while it fails with ErrUnavailable and there is patience left.
@@ -36,6 +32,10 @@ func (s *Store) retrier(requests *atomic.Int64) retrier {
 // An attempt uses up no more patience than it could have spent stalled. So a long transfer that breaks
 // near its end is tried again, and so is a request during which the process was suspended.
 func (r retrier) retry(ctx context.Context, call func(context.Context) error) error {
+	if r.store.IsDown() {
+		r.patience = min(r.patience, r.store.patienceWhileDown())
+	}
+
 	var cause error
 	for tries := 0; ; tries++ {
 		start := time.Now()
@@ -79,7 +79,7 @@ func (r retrier) attempt(ctx context.Context, call func(context.Context) error) 
 	switch {
 	case interrupted:
 	case errors.Is(err, ErrUnavailable):
-		r.store.outage.extend(began, r.store.Patience)
+		r.store.outage.extend(min(time.Since(began), r.stallLimit()), r.store.Patience)
 	default:
 		r.store.outage.end()
 	}
