@@ -128,7 +128,12 @@ type Watch struct {
 	beat, seen time.Time
 	// moved is set if the last look found a new heartbeat.
 	moved bool
+	// excused is set while an old heartbeat is no sign of death.
+	excused bool
 }
+
+// Restart is for after an outage. The writer may have been cut off too, so only its silence from now on counts.
+func (watch *Watch) Restart() { *watch = Watch{excused: true} }
 
 // Follow returns when a heartbeat is overdue, or at once unless the last look found a new one. It makes one
 // request a heartbeat. A writer that closes removes its heartbeat, which counts as overdue.
@@ -167,7 +172,10 @@ func (watch *Watch) Check(ctx context.Context, objects *store.Store, epoch uint6
 
 	switch age, silence := time.Since(beat), time.Since(watch.seen); {
 	case watch.moved:
+		watch.excused = false
 		return Alive, nil
+	case watch.excused && silence <= Expiry:
+		return Doubtful, nil
 	case silence > Expiry, age > surelyStale, age > Expiry && silence > Interval*3/2:
 		return Dead, nil
 	case age > Expiry:

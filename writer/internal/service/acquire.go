@@ -74,7 +74,7 @@ func (c *claimant) outlasts(err error) bool {
 
 func (c *claimant) sitOut(ctx context.Context, err error) {
 	c.Logger.Warn("the standby cannot reach the root, and keeps trying", "error", err)
-	c.watch = presence.Watch{} // the writer may have been cut off too, so its silence starts anew
+	c.watch.Restart()
 	select {
 	case <-time.After(presence.Interval):
 	case <-ctx.Done():
