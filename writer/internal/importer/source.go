@@ -48,7 +48,11 @@ func openSource(ctx context.Context, job *stage.Job, request *api.ImportRequest)
 	}
 	s := &source{job: job, database: uuid.NewString(), home: filepath.Dir(request.Catalog)}
 	err = job.Engine.With(ctx, func(session *engine.Session) (err error) {
-		if err = session.Exec("ATTACH " + names.Literal(copied) + " AS " + names.Identifier(s.database) + " (TYPE duckdb, READ_ONLY)"); err != nil {
+		err = session.Exec("ATTACH IF NOT EXISTS " + names.Literal(copied) + " AS " + names.Identifier(s.database) + " (TYPE duckdb, READ_ONLY)")
+		if errors.Is(err, engine.ErrMemory) {
+			return err
+		}
+		if err != nil {
 			return fault.Invalid.Errorf("DuckDB cannot open it: %s", strings.ReplaceAll(err.Error(), copied, request.Catalog))
 		}
 		s.Catalog, err = ducklake.Read(session, s.database)
