@@ -21,6 +21,8 @@ type Query struct {
 	Words map[string]bool
 	// Everything is set if a star or a position may stand for columns that Words lacks.
 	Everything bool
+	// HasSubquery is set if the plan may have a join, which need not keep the order of rows.
+	HasSubquery bool
 
 	root tree
 }
@@ -168,6 +170,8 @@ func (q *Query) inspect(node tree, scope []string) error {
 		}
 	case kind == "STAR", kind == "POSITIONAL_REFERENCE":
 		q.Everything = true
+	case kind == "SUBQUERY":
+		q.HasSubquery = true
 	}
 	return nil
 }

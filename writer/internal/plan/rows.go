@@ -140,7 +140,7 @@ func (p *Plan) update(ctx context.Context, m *api.Update) error {
 		return err
 	}
 	t.did("update")
-	list, err := p.assignments(ctx, t, m.Set)
+	assigned, err := p.assignments(ctx, t, m.Set)
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (p *Plan) update(ctx context.Context, m *api.Update) error {
 	err = p.job.Each(ctx, "writing rows", len(removals), func(ctx context.Context, i int) (err error) {
 		updated[i], err = remember(p.memory, key.of(removals[i].from.identity()), func() ([]*stage.File, error) {
 			return p.newRows(ctx, t, removals[i].files, func(old string) stage.Query {
-				return stage.Query{Values: list, From: tableAlias(t, old)}
+				return stage.Query{Values: assigned.Values, Indivisible: assigned.Indivisible, From: tableAlias(t, old)}
 			})
 		})
 		return err
@@ -176,19 +176,16 @@ func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, quer
 	})
 }
 
-// assignments turns each "column = expression" into a value for every column.
-func (p *Plan) assignments(ctx context.Context, t *table, set []string) ([]string, error) {
+// assignments returns a query, without its source, for the new value of every column.
+func (p *Plan) assignments(ctx context.Context, t *table, set []string) (*stage.Query, error) {
 	if len(set) == 0 {
 		return nil, fault.Usage.Errorf("an update needs at least one --set 'column = expression'")
 	}
+
 	columns := t.definition.Columns
-	list := make([]string, len(columns))
+	query := &stage.Query{Values: make([]string, len(columns))}
 	for _, assignment := range set {
-		name, text, found := strings.Cut(assignment, "=")
-		if name = strings.TrimSpace(name); strings.HasPrefix(name, `"`) {
-			name, text, _ = names.CutQuoted(strings.TrimSpace(assignment))
-			text, found = strings.CutPrefix(strings.TrimSpace(text), "=")
-		}
+		name, text, found := cutAssignment(assignment)
 		if !found {
 			return nil, fault.Usage.Errorf("%q is not of the form column = expression", assignment)
 		}
@@ -197,19 +194,36 @@ func (p *Plan) assignments(ctx context.Context, t *table, set []string) ([]strin
 			return nil, fmt.Errorf("table %s: %w", t.name, err)
 		}
 		at := slices.Index(columns, path.Column())
-		if list[at] != "" {
+		if query.Values[at] != "" {
 			return nil, fault.Usage.Errorf("column %s is set twice", name)
 		}
+
 		if strings.EqualFold(strings.TrimSpace(text), "default") {
-			list[at] = schema.DefaultSQL(columns[at], columns[at].Default)
-		} else if value, err := p.expression(ctx, t, text); err != nil {
-			return nil, err
-		} else {
-			list[at] = value.SQL
+			query.Values[at] = schema.DefaultSQL(columns[at], columns[at].Default)
+			continue
 		}
+		value, err := p.expression(ctx, t, text)
+		if err != nil {
+			return nil, err
+		}
+		query.Values[at] = value.SQL
+		query.Indivisible = query.Indivisible || value.HasSubquery
 	}
+
 	for i, c := range columns {
-		list[i] = cmp.Or(list[i], names.Identifier(c.Name))
+		query.Values[i] = cmp.Or(query.Values[i], names.Identifier(c.Name))
 	}
-	return list, nil
+	return query, nil
+}
+
+func cutAssignment(assignment string) (column, expression string, found bool) {
+	assignment = strings.TrimSpace(assignment)
+	if !strings.HasPrefix(assignment, `"`) {
+		column, expression, found = strings.Cut(assignment, "=")
+		return strings.TrimSpace(column), expression, found
+	}
+
+	column, rest, _ := names.CutQuoted(assignment)
+	expression, found = strings.CutPrefix(strings.TrimSpace(rest), "=")
+	return column, expression, found
 }

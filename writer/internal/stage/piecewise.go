@@ -73,7 +73,8 @@ func (j *Job) writePiecewise(ctx context.Context, s *engine.Session, query Query
 // once, since that may not be deterministic.
 func (p *piecewise) spool(query Query, start, end int) error {
 	columns := p.shape.Columns[start:end]
-	if len(columns) == 1 || len(schema.Leaves(columns...)) <= engine.BandLeaves {
+	isIndivisible := len(columns) == 1 || query.Indivisible
+	if isIndivisible || len(schema.Leaves(columns...)) <= engine.BandLeaves {
 		statement := query.sql()
 		if len(columns) < len(p.shape.Columns) {
 			statement = query.bandSQL(start, end)
@@ -83,7 +84,7 @@ func (p *piecewise) spool(query Query, start, end int) error {
 			p.bands = append(p.bands, band{columns: columns, paths: []string{path}})
 			return nil
 		}
-		if !errors.Is(err, engine.ErrMemory) || len(columns) == 1 {
+		if !errors.Is(err, engine.ErrMemory) || isIndivisible {
 			return engine.BlameColumn(err, columns)
 		}
 	}

@@ -14,6 +14,8 @@ type Query struct {
 	From string
 	// Identity is needed if From has a join. It can follow as ORDER BY, and tells all rows apart.
 	Identity string
+	// Indivisible is set if the rows have no lasting order, so that all columns must be asked for at once.
+	Indivisible bool
 }
 
 func (q Query) sql() string {
