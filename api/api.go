@@ -4,7 +4,7 @@
 // The rest of the package is generated from the files under proto/ by .ci/generate.
 package api
 
-import "github.com/rlfs/rlfs/internal/fault"
+import "github.com/rlfs/rlfs/internal/platform/fault"
 
 // The limits on one CommitRequest.
 const (

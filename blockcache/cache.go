@@ -20,7 +20,7 @@ import (
 	"github.com/dgraph-io/ristretto/v2"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/rlfs/rlfs/internal/memo"
+	"github.com/rlfs/rlfs/internal/platform/memo"
 )
 
 // BlockSize is the unit of caching and of checksums.

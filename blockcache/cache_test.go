@@ -20,8 +20,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/rlfs/rlfs/internal/store"
-	"github.com/rlfs/rlfs/internal/store/storetest"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 )
 
 // watched is a store whose reads can be held or spoilt.

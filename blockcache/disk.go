@@ -15,7 +15,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/rlfs/rlfs/internal/private"
+	"github.com/rlfs/rlfs/internal/platform/private"
 )
 
 // The disk cache is a folder of sparse segment files, each for up to 64 blocks of one object: a page

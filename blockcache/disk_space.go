@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rlfs/rlfs/internal/private"
+	"github.com/rlfs/rlfs/internal/platform/private"
 )
 
 // usageFile holds an upper bound on the bytes in the cache. Its lock orders the writes of all

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/store"
-	"github.com/rlfs/rlfs/internal/store/storetest"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 )
 
 func ExampleCache_NewFile() {

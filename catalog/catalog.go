@@ -18,9 +18,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/lsm"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 // Catalog is one state of a root. It never changes, and is safe for concurrent use.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
 

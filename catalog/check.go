@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rlfs/rlfs/internal/lsm"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 // Check tests the invariants between the catalog's records. It calls report for each that does not

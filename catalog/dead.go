@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/lsm"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 // ReceiptLife is how long an idempotency key is remembered.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rlfs/rlfs/internal/lsm"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 // FileID names a file for good. Its number gives the order of commits within a root, and its nonce

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
 )
 
 // The first byte of a key. Numbers in keys are eight bytes, big-endian.

@@ -3,7 +3,7 @@ package catalog
 import (
 	"context"
 
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/records"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/lsm"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // checksumPage is how many blocks one Checksums record covers.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/lsm"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // outsideStarts are how the names of objects outside a root begin.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/records"
 )
 

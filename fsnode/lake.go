@@ -10,7 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

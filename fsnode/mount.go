@@ -22,8 +22,8 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/replica"
 	"github.com/rlfs/rlfs/snapshots"
 )

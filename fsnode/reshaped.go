@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/memo"
-	"github.com/rlfs/rlfs/internal/reshape"
+	"github.com/rlfs/rlfs/internal/engine/reshape"
+	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

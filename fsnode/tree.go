@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/memo"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // realPoint resolves the links on the way to a mount point without entering it, since it may be dead.

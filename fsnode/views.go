@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

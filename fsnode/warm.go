@@ -18,7 +18,7 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Warm reads the data files under some paths of mounts, which fills those mounts' caches. It enters

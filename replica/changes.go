@@ -9,9 +9,9 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

@@ -13,9 +13,9 @@ import (
 	"syscall"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/private"
-	"github.com/rlfs/rlfs/internal/query"
-	"github.com/rlfs/rlfs/internal/scratch"
+	"github.com/rlfs/rlfs/internal/job/query"
+	"github.com/rlfs/rlfs/internal/platform/private"
+	"github.com/rlfs/rlfs/internal/platform/scratch"
 )
 
 // home is where a pool keeps its files, and the engine that they are attached to.

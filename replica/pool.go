@@ -19,10 +19,10 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/memo"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/telemetry"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/memo"
+	"github.com/rlfs/rlfs/internal/platform/telemetry"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/query"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/writer"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/socket"
-	"github.com/rlfs/rlfs/internal/telemetry"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/socket"
+	"github.com/rlfs/rlfs/internal/platform/telemetry"
 )
 
 // DefaultMaxRows is the limit on an answer's rows.

@@ -9,7 +9,7 @@ import (
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // TableData reads the files of one table in one root, whatever snapshots they are in.

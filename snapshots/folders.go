@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unique"
 
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // Folder is a level of a table's partitions: more folders by their names, or at the last level, files.

@@ -8,8 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/schema"
 )
 
 // Listing is some of a table's files: for each part, in the order of commits. It must not be changed.

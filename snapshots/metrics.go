@@ -1,6 +1,6 @@
 package snapshots
 
-import "github.com/rlfs/rlfs/internal/telemetry"
+import "github.com/rlfs/rlfs/internal/platform/telemetry"
 
 // Sample reports each root's head, lag and requests, and the cache's counts.
 func (r *Roots) Sample(sample telemetry.Sample) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Snapshot is one snapshot of one root.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/lsm"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // Root follows one root's head. The head never moves back.

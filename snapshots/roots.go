@@ -22,10 +22,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/lsm"
-	"github.com/rlfs/rlfs/internal/memo"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/memo"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // The defaults of Options.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 func create(path string, fill func(*os.File) error) error {

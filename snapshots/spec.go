@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/lsm"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 var (

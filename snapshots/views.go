@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Broken is a table or a view that cannot be queried at a point.

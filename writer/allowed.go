@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // A catalog is not trusted to say what its writer may read outside the root. But a user who has

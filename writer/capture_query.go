@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // captureOptions reads the query of POST /capture.

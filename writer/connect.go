@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/socket"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/socket"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/client"
 	"github.com/rlfs/rlfs/writer/internal/presence"
 	"github.com/rlfs/rlfs/writer/internal/service"

@@ -5,8 +5,8 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/scratch"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/writer/internal/importer"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )

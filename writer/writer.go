@@ -17,10 +17,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/lsm"
-	"github.com/rlfs/rlfs/internal/scratch"
-	"github.com/rlfs/rlfs/internal/socket"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/platform/scratch"
+	"github.com/rlfs/rlfs/internal/platform/socket"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/presence"
 	"github.com/rlfs/rlfs/writer/internal/service"
 )

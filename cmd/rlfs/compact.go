@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/writer"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rlfs/rlfs/internal/export"
+	"github.com/rlfs/rlfs/internal/job/export"
 )
 
 func (a *app) exportCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rlfs/rlfs/fsnode"
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // mountHelper is the name under which mount(8) runs this program for the type rlfs.

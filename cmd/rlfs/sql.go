@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/query"
+	"github.com/rlfs/rlfs/internal/job/query"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 func (a *app) sqlCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rlfs/rlfs/internal/verify"
+	"github.com/rlfs/rlfs/internal/job/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/lsm"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 // release is set by the packaging script.

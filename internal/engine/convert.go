@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // Conversion turns the values of a file's columns into those of a table's, matching fields by id.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // BandLeaves is the most leaf columns that a query should take at once. It holds 2,048 values of each, at every step.

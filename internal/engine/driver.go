@@ -9,8 +9,8 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/schema"
 )
 
 // Available returns nil, since this build has the engine.

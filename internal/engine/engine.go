@@ -14,8 +14,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"golang.org/x/sync/semaphore"
 )
 

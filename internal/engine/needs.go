@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // Needs is what a query needs of one table.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Query is what a user's SELECT refers to.

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/model/names"
 )
 
 // DeclareView makes a view, and its schema, in the session's current database.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 const (

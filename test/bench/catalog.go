@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 const filesASnapshot = 10

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // growth holds jobs to a cost that grows no faster than their size.

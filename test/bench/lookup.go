@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 func lookups(b *bench) {

@@ -16,8 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rlfs/rlfs/internal/rig"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // latency is what the proxy adds to each request to the store.

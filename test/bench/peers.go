@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // work is SQL over some of the tables.

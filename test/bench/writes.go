@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 const comment = `{"comment": {"table": "t", "text": "a"}}`

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // TestParquetFromManyWriters takes the files of apache/parquet-testing through an append, a rename and a delete.

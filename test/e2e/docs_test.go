@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 var codeBlock = regexp.MustCompile("(?ms)^```(sh|console|python)\n(.*?)^```")

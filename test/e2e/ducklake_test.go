@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/rig"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // unpackLake returns the folder of one of the sample DuckLakes.

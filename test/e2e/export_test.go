@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // exportLake exports the root "lake", attaches the catalog as c, checks it, and returns the notices.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 func alterT(change string) string { return `{"alter": {"table": "t", ` + change + `}}` }

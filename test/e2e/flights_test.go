@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 const flightsFile = "data/flights-3m.parquet"

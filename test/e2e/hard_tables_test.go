@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // Each table is far larger in memory than the writer's budget, and tiny as a file.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // eachHistory runs a test for each seed. RLFS_SEEDS sets how many.

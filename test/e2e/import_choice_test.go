@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // twoTableDuckLake has, at snapshot 1, a table plain, a table odd whose column v is a DOUBLE, and a view of plain.

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 func inodeOf(path string) uint64 { return must(os.Lstat(path)).Sys().(*syscall.Stat_t).Ino }

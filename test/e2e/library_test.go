@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
-	"github.com/rlfs/rlfs/internal/store"
-	"github.com/rlfs/rlfs/internal/store/storetest"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 func openRoots(t *testing.T, ctx context.Context, root string) *snapshots.Roots {

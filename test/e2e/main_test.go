@@ -18,7 +18,7 @@ import (
 
 	_ "github.com/duckdb/duckdb-go/v2"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // rlfs is the path of the binary under test.

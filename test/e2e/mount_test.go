@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // randomFile is a Parquet file of about so many megabytes, which do not compress.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 func get(address, path string) string {

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // These follow "What a reader can rely on" in docs/tree.md, sentence by sentence.

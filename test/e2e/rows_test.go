@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/rig"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/writer/client"
 )
 

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 const commitURL = "http://rlfs/rlfs.v1.WriterService/Commit"

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/rig"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // TestSparkCluster runs a standalone cluster whose two workers each have a mount of their own, at one path.

@@ -9,7 +9,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Capture streams a feed into a table until the feed ends. It calls respond with the position to go

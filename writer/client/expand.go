@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/hive"
+	"github.com/rlfs/rlfs/internal/format/hive"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // expansion replaces the folders in a request by the data files in them, and adds what each file's path says.

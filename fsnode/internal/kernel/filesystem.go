@@ -11,7 +11,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
-	"github.com/rlfs/rlfs/internal/memo"
+	"github.com/rlfs/rlfs/internal/platform/memo"
 )
 
 // fileSystem answers the kernel. The mount is read-only, so the kernel refuses every change itself.

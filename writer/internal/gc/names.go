@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/lsm"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/presence"
 )
 

@@ -3,10 +3,10 @@ package importer
 import (
 	"slices"
 
-	"github.com/rlfs/rlfs/internal/ducklake"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // mappingsOf returns what says which of a file's columns is which, or nil if their field ids do.

@@ -16,11 +16,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/ducklake"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 

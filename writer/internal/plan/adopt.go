@@ -3,7 +3,7 @@ package plan
 import (
 	"context"
 
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/schema"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 

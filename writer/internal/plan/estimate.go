@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/schema"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 

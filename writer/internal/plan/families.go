@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // family is files that share columns, directly or through others. The files of one table are one family;

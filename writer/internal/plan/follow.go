@@ -10,9 +10,9 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/hive"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/format/hive"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // mostUnnamed is how many adopted files, beside those that a user named, are worth asking the store about.

@@ -7,10 +7,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/format/rows"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/rows"
-	"github.com/rlfs/rlfs/internal/schema"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 const (

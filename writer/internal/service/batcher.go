@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/rows"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/rows"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // maxBatch is the bytes at which a batch is committed at once, and the feed made to wait.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/presence"
 )
 

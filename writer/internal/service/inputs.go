@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/gc"
 	"github.com/rlfs/rlfs/writer/internal/plan"
 	"github.com/rlfs/rlfs/writer/internal/stage"

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/lsm"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 const (

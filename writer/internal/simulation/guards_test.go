@@ -20,11 +20,11 @@ func TestNoticesBrokenGuards(t *testing.T) {
 		t.Skip("it needs -break-guards")
 	}
 	for _, guard := range []struct{ name, file, intact, broken string }{
-		{"the fence", "../../../internal/store/store.go", "s.put(key, section(data), true)", `s.put(key, section(data), (key + "    ")[:4] != "log/" || len(data) < 110)`},
-		{"the nonce check", "../../../internal/lsm/slot.go", "bytes.Equal(found.Nonce, ours.Nonce)", "ours.Opened == nil"},
-		{"reading a collision back", "../../../internal/lsm/slot.go", "err != nil || bytes.Equal(found.Nonce, ours.Nonce)", "err != nil"},
+		{"the fence", "../../../internal/storage/store/store.go", "s.put(key, section(data), true)", `s.put(key, section(data), (key + "    ")[:4] != "log/" || len(data) < 110)`},
+		{"the nonce check", "../../../internal/storage/lsm/slot.go", "bytes.Equal(found.Nonce, ours.Nonce)", "ours.Opened == nil"},
+		{"reading a collision back", "../../../internal/storage/lsm/slot.go", "err != nil || bytes.Equal(found.Nonce, ours.Nonce)", "err != nil"},
 		{"gc's guard for uploads in progress", "../gc/gc.go", "made.before(floor)", "made.Epoch > 0"},
-		{"gc's guard for fences", "../../../internal/lsm/sweep.go", "!slices.Contains(s.view.fences, seq)", "!slices.Contains(s.view.fences, 0)"},
+		{"gc's guard for fences", "../../../internal/storage/lsm/sweep.go", "!slices.Contains(s.view.fences, seq)", "!slices.Contains(s.view.fences, 0)"},
 	} {
 		t.Run(guard.name, func(t *testing.T) {
 			file, _ := filepath.Abs(guard.file)

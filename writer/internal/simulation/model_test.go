@@ -6,8 +6,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/rlfs/rlfs/internal/store"
-	"github.com/rlfs/rlfs/internal/verify"
+	"github.com/rlfs/rlfs/internal/job/verify"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/schema"
-	"github.com/rlfs/rlfs/internal/store"
-	"github.com/rlfs/rlfs/internal/store/storetest"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

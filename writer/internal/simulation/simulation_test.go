@@ -19,10 +19,10 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/lsm"
-	"github.com/rlfs/rlfs/internal/scratch"
-	"github.com/rlfs/rlfs/internal/store"
-	"github.com/rlfs/rlfs/internal/store/storetest"
+	"github.com/rlfs/rlfs/internal/platform/scratch"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 	"github.com/rlfs/rlfs/writer/internal/service"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/meaning"
-	"github.com/rlfs/rlfs/internal/names"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/format/meaning"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // rebase arranges for the old dates that Spark or Hive wrote in the hybrid calendar to be converted.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/fault"
-	"github.com/rlfs/rlfs/internal/names"
+	"github.com/rlfs/rlfs/internal/format/rows"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/rows"
-	"github.com/rlfs/rlfs/internal/schema"
 )
 
 // pathKey is a key=value folder in an input's path, as one of a table's columns.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/footer"
-	"github.com/rlfs/rlfs/internal/schema"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // piecewise writes rows that are too wide or too long for the engine to take whole.

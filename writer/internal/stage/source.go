@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/footer"
+	"github.com/rlfs/rlfs/internal/format/footer"
 )
 
 // The engine's cost for a file is far above that for a row group, and grows with the number of files.

@@ -1,0 +1,31 @@
+package footer
+
+import "github.com/rlfs/rlfs/internal/model/schema"
+
+// IsBareTimestamp reports whether one of the file's columns has only the older annotation of a
+// timestamp. The format says that it is in UTC, though DuckDB reads it without a zone.
+func (f *Footer) IsBareTimestamp(c *schema.Column) bool { return f.forms[c].bareTimestamp }
+
+// AsInstants makes a column of microseconds, which is known to be in UTC, one with a time zone.
+func (f *Footer) AsInstants(c *schema.Column) {
+	c.Kind = schema.TimestampTZ
+	f.forms[c].plain = false
+}
+
+// AsCounts makes a column of times one of the 64-bit integers that it stores, in a Subset too.
+func (f *Footer) AsCounts(c *schema.Column) {
+	c.Kind = schema.Int64
+	shape := f.forms[c]
+	shape.plain = false
+	shape.node.fields = shape.node.fields.without(elementConverted, elementLogical)
+}
+
+// Disown marks a footer whose metadata would have some reader see other types than the table's.
+func (f *Footer) Disown() { f.misleading = true }
+
+// Recast gives a leaf the type that its values have once they are decoded. Its chunks and their
+// bounds are of no further use.
+func (f *Footer) Recast(c, decoded *schema.Column) {
+	c.Kind, c.Precision, c.Scale = decoded.Kind, decoded.Precision, decoded.Scale
+	f.forms[c].standard = false
+}

@@ -1,0 +1,21 @@
+package rows
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/model/schema"
+)
+
+// calendarPart matches the names of columns whose numbers are padded with zeros only so that they sort.
+var calendarPart = regexp.MustCompile(`(?i)(^|[_ -])(m|d|h|mm|dd|hh|mo|mon|hr|min|sec|wk|doy)$|month|day|hour|minute|second|week|quarter`)
+
+// isPaddedCount is true of month=01, and false of zip=01234 and state=01.
+func isPaddedCount(column, numeral string) bool {
+	return len(numeral) <= len("001") && calendarPart.MatchString(column)
+}
+
+// LosesZeros reports whether text is a code with leading zeros, which a column of numbers cannot keep.
+func LosesZeros(c *schema.Column, text string) bool {
+	return hasLeadingZero(text) && schema.IsNumber(c) && strings.Trim(text, "0123456789") == "" && !isPaddedCount(c.Name, text)
+}

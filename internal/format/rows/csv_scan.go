@@ -1,0 +1,174 @@
+package rows
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+type cell struct {
+	text   string
+	quoted bool
+}
+
+func (c cell) isBlank() bool { return strings.TrimSpace(c.text) == "" }
+
+// record is one row of a CSV file, with the line that it starts on.
+type record struct {
+	line  int
+	cells []cell
+}
+
+func (r record) filled() (n int) {
+	for _, c := range r.cells {
+		if !c.isBlank() {
+			n++
+		}
+	}
+	return n
+}
+
+// csvScanner splits text into records. Unlike encoding/csv it tells "" from nothing, takes any line
+// ending, and allows an inch mark in a bare field without also allowing a quote that never closes.
+type csvScanner struct {
+	text *bufio.Reader
+	syntax
+
+	// line counts the line endings that have been read.
+	line int
+	// The record in progress: its fields end to end, where each ends, and whether it was quoted.
+	bytes  []byte
+	ends   []int
+	quoted []bool
+}
+
+// syntax is how a file sets its fields apart.
+type syntax struct {
+	delimiter byte
+	quoting
+	// padded is set if a space follows each delimiter.
+	padded bool
+}
+
+// skip passes over the next byte if it is the given one.
+func (s *csvScanner) skip(b byte) bool {
+	next, _ := s.text.Peek(1)
+	if len(next) == 0 || next[0] != b {
+		return false
+	}
+	_, _ = s.text.Discard(1) // it has just been peeked
+	return true
+}
+
+// read returns the next byte, with every line ending as one newline.
+func (s *csvScanner) read() (byte, error) {
+	b, err := s.text.ReadByte()
+	if b == '\r' {
+		s.skip('\n')
+		b = '\n'
+	}
+	if b == '\n' {
+		s.line++
+	}
+	return b, err
+}
+
+// next returns the next record, or io.EOF.
+func (s *csvScanner) next() (record, error) {
+	_, err := s.text.Peek(1)
+	if err != nil {
+		return record{}, err
+	}
+
+	r := record{line: s.line + 1}
+	s.bytes, s.ends, s.quoted = s.bytes[:0], s.ends[:0], s.quoted[:0]
+	for more := true; more; {
+		more, err = s.field()
+		if err != nil {
+			return r, fault.Invalid.Errorf("line %d: %w", r.line, err)
+		}
+	}
+
+	all, start := string(s.bytes), 0
+	r.cells = make([]cell, len(s.ends))
+	for i, end := range s.ends {
+		r.cells[i] = cell{all[start:end], s.quoted[i]}
+		start = end
+	}
+	return r, nil
+}
+
+var (
+	errLongRecord = errors.New("the record is over the limit of 16 MiB or 10000 columns; a quote may have been left open")
+	errOpenQuote  = errors.New("a quoted field is never closed; the file may be truncated, or if its quotes are plain text, pass --quote none")
+	errAfterQuote = errors.New("text follows a closing quote; if the file's quotes are plain text, pass --quote none, " +
+		"or give the character that stands before a quote inside a field with --escape")
+)
+
+// field reads one field, and reports whether the record has another.
+func (s *csvScanner) field() (more bool, err error) {
+	if len(s.ends) > schema.MaxColumns {
+		return false, errLongRecord
+	}
+	if s.padded && len(s.ends) > 0 {
+		s.skip(' ')
+	}
+
+	quoted := s.quoting != unquoted && s.skip(s.quote)
+	if quoted {
+		err = s.insideQuotes()
+		if err != nil {
+			return false, err
+		}
+	}
+
+	for len(s.bytes) <= MaxLine {
+		b, err := s.read()
+		switch {
+		case ignoreEOF(err) != nil:
+			return false, err
+		case err != nil || b == '\n' || b == s.delimiter:
+			s.ends = append(s.ends, len(s.bytes))
+			s.quoted = append(s.quoted, quoted)
+			return err == nil && b == s.delimiter, nil
+		case !quoted:
+			s.bytes = append(s.bytes, b)
+		case b != ' ':
+			return false, errAfterQuote
+		}
+	}
+	return false, errLongRecord
+}
+
+// insideQuotes reads up to a field's closing quote. Line endings there are part of the value, byte for byte.
+func (s *csvScanner) insideQuotes() error {
+	var previous byte
+	for len(s.bytes) <= MaxLine {
+		b, err := s.text.ReadByte()
+		if errors.Is(err, io.EOF) {
+			return errOpenQuote
+		}
+		if err != nil {
+			return err
+		}
+
+		escapesQuote := b == s.escape && s.skip(s.quote)
+		switch {
+		case escapesQuote:
+			b = s.quote
+		case b == s.quote:
+			return nil
+		case b == s.escape:
+			s.skip(s.escape)
+		case b == '\r', b == '\n' && previous != '\r':
+			s.line++
+		}
+		s.bytes = append(s.bytes, b)
+		previous = b
+	}
+	return errLongRecord
+}

@@ -1,0 +1,196 @@
+package rows
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+// jsonFile is objects one after another, or in one array.
+type jsonFile struct {
+	file    textFile
+	options Options
+	// columns are the table's, if it exists.
+	columns []*schema.Column
+	*notices
+}
+
+// ErrLongLine is the error for a row past MaxLine.
+var ErrLongLine = fault.Invalid.Errorf("it is over the limit of 16 MiB for one JSON line")
+
+func (f jsonFile) Columns() ([]*schema.Column, error) {
+	found := shapes{options: f.options}
+	err := f.each(found.addRow)
+	if err != nil {
+		return nil, err
+	}
+	return found.columns(f.columns, f.notices), nil
+}
+
+func (f jsonFile) Convert(encoder *Encoder, out io.Writer) error {
+	surveyed := false
+	return f.each(func(_ int, row []byte) error {
+		encoded, err := encoder.Encode(row)
+		if errors.Is(err, errDateOrder) && !surveyed { // few files need it, and it costs a second reading
+			surveyed = true
+			encoder.dateOrders, err = f.findDateOrders(encoder.columns)
+			if err != nil {
+				return located{err}
+			}
+			encoded, err = encoder.Encode(row)
+		}
+		if err != nil {
+			return err
+		}
+
+		_, err = out.Write(encoded)
+		return err
+	})
+}
+
+// findDateOrders reads the whole file for the order of day and month in each column, as in a CSV file.
+func (f jsonFile) findDateOrders(columns []*schema.Column) (map[*schema.Column]string, error) {
+	signs := map[*schema.Column]*dateSigns{}
+	for _, leaf := range schema.Leaves(columns...) {
+		signs[leaf.Column()] = &dateSigns{}
+	}
+
+	var wholeFile dateSigns
+	survey := NewEncoder(&schema.Definition{Columns: columns}, f.options)
+	err := f.each(func(line int, row []byte) error {
+		survey.observeDate = func(c *schema.Column, text string) {
+			signs[c].observe(line, text)
+			wholeFile.merge(*signs[c])
+		}
+		_, _ = survey.Encode(row) // the conversion reports a bad row when it comes to it
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	orders := map[*schema.Column]string{}
+	for _, leaf := range schema.Leaves(columns...) {
+		orders[leaf.Column()], err = signs[leaf.Column()].order(leaf.String(), wholeFile)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return orders, nil
+}
+
+// located is an error that names its own lines.
+type located struct{ error }
+
+func (e located) Unwrap() error { return e.error }
+
+// each calls visit with every row. Its errors, and visit's of kind fault.Invalid, name the line.
+func (f jsonFile) each(visit func(line int, row []byte) error) error {
+	return f.file.read(func(text *bufio.Reader) error {
+		input := &jsonInput{Reader: text}
+		decoder := jsontext.NewDecoder(input, jsonOptions)
+		for {
+			input.ration = MaxLine + readBuffer
+			line, row, err := nextRow(decoder, input)
+			if err == nil {
+				err = visit(line, row)
+			}
+
+			_, isLocated := errors.AsType[located](err)
+			if fault.Invalid.Is(err) && !isLocated {
+				return fault.Invalid.Errorf("line %d, %w", line, err)
+			}
+			if err != nil {
+				return ignoreEOF(err)
+			}
+		}
+	})
+}
+
+// nextRow returns the next row with the line that it starts on, which it also gives for a broken one.
+func nextRow(decoder *jsontext.Decoder, input *jsonInput) (line int, row []byte, err error) {
+	skipBrackets(decoder)
+	row, err = decoder.ReadValue()
+	if err == nil {
+		line = input.lineAt(decoder.InputOffset() - int64(len(row)))
+		if len(row) > MaxLine {
+			return line, nil, ErrLongLine
+		}
+		return line, row, nil
+	}
+
+	unread := decoder.UnreadBuffer()
+	gap := len(unread) - len(bytes.TrimLeft(unread, " \t\r\n,"))
+	line = input.lineAt(decoder.InputOffset() + int64(gap))
+	if errors.Is(err, ErrLongLine) {
+		return line, nil, ErrLongLine
+	}
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if !isSyntax {
+		return line, nil, err
+	}
+
+	err = describeJSON(err)
+	if last := input.lineAt(syntax.ByteOffset); last > line {
+		err = fmt.Errorf("%w, as line %d shows", err, last)
+	}
+	return line, nil, fault.Invalid.Errorf("%w", err)
+}
+
+// skipBrackets passes over those of an array that holds the rows. ReadValue reports one that is out of place.
+func skipBrackets(decoder *jsontext.Decoder) {
+	for {
+		kind := decoder.PeekKind()
+		opensRows := kind == '[' && decoder.StackDepth() == 0
+		if !opensRows && kind != ']' {
+			return
+		}
+		_, err := decoder.ReadToken()
+		if err != nil {
+			return
+		}
+	}
+}
+
+// jsonInput stops a decoder from buffering a value without end, and knows the lines of what it has buffered.
+type jsonInput struct {
+	io.Reader
+	// ration is how many more bytes the current row may read.
+	ration int
+	offset int64
+	// passed counts the line endings before the last offset that was asked for, and ahead has the offsets of the rest.
+	passed int
+	ahead  []int64
+}
+
+func (in *jsonInput) Read(p []byte) (int, error) {
+	if in.ration <= 0 {
+		return 0, ErrLongLine
+	}
+
+	n, err := in.Reader.Read(p[:min(len(p), readBuffer)])
+	for line := range bytes.Lines(p[:n]) {
+		in.offset += int64(len(line))
+		if line[len(line)-1] == '\n' {
+			in.ahead = append(in.ahead, in.offset-1)
+		}
+	}
+	in.ration -= n
+	return n, err
+}
+
+// lineAt returns the line of a byte. The offsets that it is asked for must not go back.
+func (in *jsonInput) lineAt(offset int64) int {
+	for len(in.ahead) > 0 && in.ahead[0] < offset {
+		in.ahead = in.ahead[1:]
+		in.passed++
+	}
+	return in.passed + 1
+}

@@ -1,0 +1,60 @@
+package rows
+
+import (
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/model/schema"
+)
+
+// InferKey returns the type that holds every value of a key in paths.
+func InferKey(key string, values []string, options Options) *schema.Column {
+	var g guess
+	staysDistinct := distinctWithoutZeros(values)
+	for _, text := range values {
+		_, isNumber := schema.ParseNumber(text)
+		isInteger := isNumber && !strings.ContainsAny(text, ".eE+")
+		switch {
+		case options.meansNull(text, nil):
+		case isInteger && (!isCode(text) || isPaddedCount(key, text) && staysDistinct):
+			g.addNumber(1, text)
+		case strings.EqualFold(text, "true") || strings.EqualFold(text, "false"):
+			g.addBoolean(1, text)
+		default:
+			g.addText(1, text, text)
+		}
+	}
+	return g.column()
+}
+
+// distinctWithoutZeros reports whether no two values, such as 07 and 7, would become one number.
+func distinctWithoutZeros(values []string) bool {
+	spelt := map[string]string{}
+	for _, text := range values {
+		number := strings.TrimLeft(text, "0")
+		if other, isTaken := spelt[number]; isTaken && other != text {
+			return false
+		}
+		spelt[number] = text
+	}
+	return true
+}
+
+// KeyValue reads the value of a key in a path as a column's. It is nil for NULL. A time with no offset
+// is in the options' zone, or else in UTC.
+func KeyValue(c *schema.Column, text string, options Options) (schema.Key, error) {
+	if options.meansNull(text, c) {
+		return nil, nil
+	}
+
+	s := newSpelling(options)
+	if s.zone == nil {
+		s.zone = utc
+	}
+	return s.value(c, text)
+}
+
+// AssumesUTC reports whether KeyValue has to guess where a time is.
+func AssumesUTC(c *schema.Column, text string, options Options) bool {
+	moment, ok := schema.ParseMoment(text)
+	return ok && !moment.HasZone && options.TimeZone == "" && schema.FamilyOf(c) == schema.Instants
+}

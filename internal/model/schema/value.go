@@ -1,0 +1,185 @@
+package schema
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/rlfs/rlfs/internal/model/names"
+)
+
+var (
+	errMalformed = errors.New("it is not written as one")
+	errRange     = errors.New("it is out of range")
+	errRounded   = errors.New("it would be rounded")
+)
+
+// ParseValue reads a leaf column's value from text. It never rounds.
+func ParseValue(c *Column, text string) (Key, error) {
+	key, err := parseValue(c, text)
+	if err != nil {
+		return nil, fmt.Errorf("%q does not fit %s: %w", names.Abbreviate(text), TypeSQL(c), err)
+	}
+	return key, nil
+}
+
+// Fits reports whether ParseValue would succeed, without the cost of a message.
+func Fits(c *Column, text string) bool {
+	_, err := parseValue(c, text)
+	return err == nil
+}
+
+func parseValue(c *Column, text string) (Key, error) {
+	switch c.Kind {
+	case Varchar:
+		if !utf8.ValidString(text) {
+			return nil, errors.New("it is not UTF-8")
+		}
+		return append(Key{}, text...), nil
+	case JSON:
+		if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+			return nil, errMalformed
+		}
+		return Key(text), nil
+	case Blob, Geometry:
+		return parseBlob(text)
+	case UUID:
+		id, err := uuid.Parse(text)
+		if err != nil {
+			return nil, errMalformed
+		}
+		return id[:], nil
+	case Boolean:
+		return parseBoolean(text)
+	case Float32, Float64:
+		return parseFloat(text, Bits(c))
+	case Interval:
+		return parseInterval(text)
+	default:
+		key, exact, err := parseCount(c, text)
+		if err == nil && !exact {
+			err = errRounded
+		} else if err == nil && !inRange(c, key) {
+			err = errRange
+		}
+		return key, err
+	}
+}
+
+// parseCount reads a value whose key is an integer. One that is not exact is rounded down.
+func parseCount(c *Column, text string) (key Key, exact bool, err error) {
+	switch {
+	case FamilyOf(c) == Integers || c.Kind == Decimal:
+		return parseScaled(text, int(c.Scale))
+	case IsNested(c) || c.Kind == Null:
+		return nil, false, errMalformed
+	}
+	return parseTemporal(c, text)
+}
+
+// ParseBound reads one end of a range of a column's values, both ends included. Unlike a value, an
+// end may lie between two values or beyond them all.
+func ParseBound(c *Column, text string, upper bool) (Key, error) {
+	if family := FamilyOf(c); family == Floats {
+		f, err := strconv.ParseFloat(text, Bits(c))
+		if err == nil || errors.Is(err, strconv.ErrRange) {
+			return floatBound(f, upper), nil
+		}
+	} else if family != Other {
+		key, exact, err := parseCount(c, text)
+		if err == nil && !exact && !upper {
+			key = successor(key)
+		}
+		if err == nil {
+			return key, nil
+		}
+	}
+	return ParseValue(c, text)
+}
+
+func parseBoolean(text string) (Key, error) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "y", "1":
+		return IntKey(1), nil
+	case "false", "f", "no", "n", "0":
+		return IntKey(0), nil
+	}
+	return nil, errMalformed
+}
+
+// parseBlob reads bytes as DuckDB prints them: ASCII, and \xAB for any byte.
+func parseBlob(text string) (Key, error) {
+	key := make(Key, 0, len(text))
+	for ; text != ""; text = text[1:] {
+		if text[0] != '\\' {
+			key = append(key, text[0])
+			continue
+		}
+		var err error
+		if len(text) >= 4 && text[1] == 'x' {
+			key, err = hex.AppendDecode(key, []byte(text[2:4]))
+		}
+		if len(text) < 4 || text[1] != 'x' || err != nil {
+			return nil, errors.New(`a backslash must begin a byte such as \x5C`)
+		}
+		text = text[3:]
+	}
+	return key, nil
+}
+
+// Widen returns a value as one of a type that Widens its own.
+func Widen(from, to *Column, key Key) (Key, error) {
+	if key == nil || FamilyOf(from) == Floats {
+		return key, nil
+	}
+	return ParseValue(to, Format(from, key))
+}
+
+// Format writes a value as text that ParseValue and DuckDB both read back exactly.
+func Format(c *Column, key Key) string {
+	switch family := FamilyOf(c); {
+	case c.Kind == Varchar, c.Kind == JSON:
+		return string(key)
+	case c.Kind == Blob, c.Kind == Geometry:
+		return formatBlob(key)
+	case c.Kind == UUID && len(key) == len(uuid.Nil):
+		return uuid.UUID(key).String()
+	case c.Kind == Boolean:
+		return strconv.FormatBool(key.Int() != 0)
+	case c.Kind == Interval:
+		return formatInterval(key)
+	case family == Floats:
+		return formatFloat(key.Float(), Bits(c))
+	case family == Integers, family == Decimals:
+		return formatScaled(key, int(c.Scale))
+	}
+	return formatTemporal(c, key.Int())
+}
+
+func formatBlob(key Key) string {
+	var out strings.Builder
+	for _, b := range key {
+		if b < ' ' || b > '~' || b == '\\' || b == '\'' || b == '"' {
+			fmt.Fprintf(&out, `\x%02X`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return out.String()
+}
+
+// FormatJSON writes a value as JSON: a number or a boolean where JSON has one, otherwise Format's text.
+func FormatJSON(c *Column, key Key) jsontext.Value {
+	text := Format(c, key)
+	if (IsNumber(c) || c.Kind == Boolean) && jsontext.Value(text).IsValid() {
+		return jsontext.Value(text)
+	}
+	quoted, _ := jsontext.AppendQuote(nil, text) // a bound that is not UTF-8 gets U+FFFD
+	return quoted
+}

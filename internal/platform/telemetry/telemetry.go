@@ -1,0 +1,115 @@
+// Package telemetry serves Prometheus metrics and a health check.
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/rlfs/rlfs/blockcache"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// Sample reports one value of a metric, with its labels as name and value in turn. A metric whose
+// name ends in _total is a counter, and any other a gauge.
+type Sample func(name, help string, value float64, labels ...string)
+
+// sampler is a collector whose metrics are known only when they are asked for, as roots come and go.
+type sampler func(Sample)
+
+func (sampler) Describe(chan<- *prometheus.Desc) {}
+
+func (s sampler) Collect(out chan<- prometheus.Metric) {
+	s(func(name, help string, value float64, labels ...string) {
+		kind, fixed := prometheus.GaugeValue, prometheus.Labels{}
+		if strings.HasSuffix(name, "_total") {
+			kind = prometheus.CounterValue
+		}
+		for i := 0; i < len(labels); i += 2 {
+			fixed[labels[i]] = strings.ToValidUTF8(labels[i+1], "?")
+		}
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("rlfs_"+name, help, nil, fixed), kind, value)
+	})
+}
+
+// Server is a bound address for metrics. A nil one does nothing.
+type Server struct {
+	listener net.Listener
+	http     *http.Server
+}
+
+// Bind takes an address, or returns nil if that is empty.
+func Bind(ctx context.Context, address string) (*Server, error) {
+	if address == "" {
+		return nil, nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics: %w", err)
+	}
+	return &Server{listener: listener}, nil
+}
+
+// Serve answers /metrics and /healthz in the background.
+func (s *Server) Serve(samples func(Sample), health func(context.Context) error, more ...prometheus.Collector) {
+	if s == nil {
+		return
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(append(more, sampler(samples), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))...)
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
+		defer cancel()
+		if err := health(ctx); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go s.http.Serve(s.listener) //nolint:errcheck // it ends with Close
+}
+
+// Close stops the server.
+func (s *Server) Close() {
+	if s != nil {
+		if s.listener.Close(); s.http != nil {
+			s.http.Close()
+		}
+	}
+}
+
+// Durations returns a histogram of how long something took, by its outcome.
+func Durations(name, help string) *prometheus.HistogramVec {
+	return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "rlfs_" + name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0005, 2, 18)}, []string{"outcome"})
+}
+
+// Store reports the requests to one root's store.
+func (sample Sample) Store(root string, counts *store.Counts) {
+	for method, count := range map[string]int64{"get": counts.Gets.Load(), "list": counts.Lists.Load(), "put": counts.Puts.Load(), "delete": counts.Deletes.Load()} {
+		sample("store_requests_total", "Requests to the store, retries included.", float64(count), "root", root, "method", method)
+	}
+	sample("store_failures_total", "Requests to the store that failed.", float64(counts.Failures.Load()), "root", root)
+	sample("store_read_bytes_total", "Bytes read from the store.", float64(counts.BytesRead.Load()), "root", root)
+	sample("store_written_bytes_total", "Bytes written to the store.", float64(counts.BytesWritten.Load()), "root", root)
+}
+
+// Cache reports where blocks came from.
+func (sample Sample) Cache(counts blockcache.Counts) {
+	for source, count := range map[string]int64{"memory": counts.Memory, "disk": counts.Disk, "store": counts.Store} {
+		sample("cache_reads_total", "Blocks read, by where they came from.", float64(count), "source", source)
+	}
+	sample("cache_prefetched_blocks_total", "Blocks fetched before anyone asked.", float64(counts.Prefetched))
+	sample("cache_hedged_requests_total", "Slow requests that were sent a second time.", float64(counts.Hedged))
+	sample("cache_damaged_blocks_total", "Blocks of the disk cache that failed their checksum.", float64(counts.Damaged))
+	sample("cache_unsaved_blocks_total", "Blocks that the disk cache could not take.", float64(counts.Unsaved))
+}
