@@ -10,6 +10,8 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/fsnode/internal/kernel"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/snapshots"
@@ -76,7 +78,7 @@ type statsJSON struct {
 
 func (p tablePlace) filesJSON(table *snapshots.Table) pages {
 	return perFile(table, func(ctx context.Context, part snapshots.Part, entries []catalog.Entry) (out []byte, err error) {
-		partitions, leaves := schema.Partitions(part.Definition), map[int64]schema.Path{}
+		partitions, leaves := partitioning.KeysOf(part.Definition), map[int64]schema.Path{}
 		for _, leaf := range schema.Leaves(part.Definition.Columns...) {
 			leaves[leaf.Column().Id] = leaf
 		}
@@ -105,16 +107,16 @@ func (p tablePlace) filesJSON(table *snapshots.Table) pages {
 func describeStats(c *schema.Column, stats *records.ColumnStats) statsJSON {
 	described := statsJSON{Nulls: stats.Nulls, HasNaN: stats.HasNan}
 	if stats.Min != nil {
-		described.Min = schema.FormatJSON(c, stats.Min)
+		described.Min = scalar.FormatJSON(c, stats.Min)
 	}
 	if stats.Max != nil {
-		described.Max = schema.FormatJSON(c, stats.Max)
+		described.Max = scalar.FormatJSON(c, stats.Max)
 	}
 	return described
 }
 
 // partitionJSON is nil for a file that straddles partitions.
-func partitionJSON(partitions []schema.Partition, file snapshots.Detail) map[string]any {
+func partitionJSON(partitions []partitioning.Key, file snapshots.Detail) map[string]any {
 	values := map[string]any{}
 	for _, key := range partitions {
 		value, known := key.OfFile(file.Partition, file.Stats, file.Rows)
@@ -126,13 +128,13 @@ func partitionJSON(partitions []schema.Partition, file snapshots.Detail) map[str
 	return values
 }
 
-func partitionValueJSON(key schema.Partition, value schema.Key) any {
+func partitionValueJSON(key partitioning.Key, value scalar.Key) any {
 	switch {
 	case value == nil:
 		return nil
-	case key.Transform == schema.Identity:
-		return schema.FormatJSON(key.Column, value)
-	case key.Transform == schema.Bucket:
+	case key.Transform == partitioning.Identity:
+		return scalar.FormatJSON(key.Column, value)
+	case key.Transform == partitioning.Bucket:
 		return value.Int()
 	}
 	return key.Format(value)
@@ -203,7 +205,7 @@ func (p tablePlace) tableJSON(table *snapshots.Table) pages {
 			Partitioning: []string{}, OpenFrom: partitionValueJSON(table.Boundary()), Comment: table.Parts[0].Definition.Comment,
 		}
 		described.Rows, described.Files, described.Bytes = table.Totals()
-		for _, key := range schema.Partitions(table.Parts[0].Definition) {
+		for _, key := range partitioning.KeysOf(table.Parts[0].Definition) {
 			described.Partitioning = append(described.Partitioning, key.String())
 		}
 		for _, c := range p.children() {

@@ -9,6 +9,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/snapshots"
@@ -67,10 +68,10 @@ func lookupFilter(columns []*schema.Column, column, value string) (string, []any
 	if schema.IsNested(c) || path.Repeats() {
 		return "", nil, fault.Invalid.Errorf("column %s is nested, or inside a list or a map; look rows up by a plain column", path)
 	}
-	key, err := schema.ParseValue(c, value)
+	key, err := scalar.ParseValue(c, value)
 	if err != nil {
-		low, lowErr := schema.ParseBound(c, value, false)
-		if high, _ := schema.ParseBound(c, value, true); lowErr != nil {
+		low, lowErr := scalar.ParseBound(c, value, false)
+		if high, _ := scalar.ParseBound(c, value, true); lowErr != nil {
 			return "", nil, fault.Invalid.Errorf("column %s: %w", path, err)
 		} else if key = low; !bytes.Equal(low, high) || schema.FamilyOf(c) != schema.Floats { // well formed, but no value of the column
 			return "false", nil, nil
@@ -80,5 +81,5 @@ func lookupFilter(columns []*schema.Column, column, value string) (string, []any
 	for _, part := range path[1:] {
 		field = "struct_extract(" + field + ", " + names.Literal(part.Name) + ")"
 	}
-	return field + " = CAST(?::VARCHAR AS " + engine.ReadType(c) + ")", []any{schema.Format(c, key)}, nil
+	return field + " = CAST(?::VARCHAR AS " + engine.ReadType(c) + ")", []any{scalar.Format(c, key)}, nil
 }

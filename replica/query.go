@@ -13,7 +13,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/job/query"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -147,8 +147,8 @@ func exactValue(value any, isDecimal bool) *structpb.Value {
 	switch value := value.(type) {
 	case json.Number:
 		f, _ := value.Float64() // one out of range is not the same below
-		written, _ := schema.ParseNumber(value.String())
-		shortest, _ := schema.ParseNumber(strconv.FormatFloat(f, 'e', -1, 64))
+		written, _ := scalar.ParseNumber(value.String())
+		shortest, _ := scalar.ParseNumber(strconv.FormatFloat(f, 'e', -1, 64))
 		if isDecimal || written != shortest || math.Abs(f) > 1<<53 && !strings.ContainsAny(value.String(), ".eE") {
 			return structpb.NewStringValue(value.String())
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unique"
 
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 )
 
 // Folder is a level of a table's partitions: more folders by their names, or at the last level, files.
@@ -34,7 +34,7 @@ func (t *Table) makeFolders(ctx context.Context) (top *Folder, cost int64, err e
 	top = &Folder{Files: make(Listing, len(t.Parts))}
 	leaves := map[folderPath]*Folder{}
 	for i, part := range t.Parts {
-		own := schema.Partitions(part.Definition)
+		own := partitioning.KeysOf(part.Definition)
 		paths, err := judge(ctx, part, "folder", func(file Detail) (folderPath, error) { return t.folderOf(part, own, file) })
 		if err != nil {
 			return nil, 0, err
@@ -59,7 +59,7 @@ func (t *Table) makeFolders(ctx context.Context) (top *Folder, cost int64, err e
 	return top, cost, nil
 }
 
-func (t *Table) folderOf(part Part, keys []schema.Partition, file Detail) (folderPath, error) {
+func (t *Table) folderOf(part Part, keys []partitioning.Key, file Detail) (folderPath, error) {
 	var path strings.Builder
 	for _, key := range keys {
 		value, known := key.OfFile(file.Partition, file.Stats, file.Rows)

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -137,7 +137,7 @@ func (t *Table) Sealed(ctx context.Context) (Listing, error) {
 		return make(Listing, len(t.Parts)), nil
 	}
 	return t.selectFiles(ctx, fmt.Sprintf("sealed before %x", boundary), func(part Part) (func(Detail) (bool, error), error) {
-		key := schema.Partitions(part.Definition)[0]
+		key := partitioning.KeysOf(part.Definition)[0]
 		return func(file Detail) (bool, error) {
 			before, after := key.Side(boundary, file.Partition, file.Stats, file.Rows)
 			if before && after {

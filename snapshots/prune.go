@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -36,22 +38,22 @@ func (f Filter) test(definition *schema.Definition) (func(Detail) bool, error) {
 	if !schema.IsOrdered(c) || path.Repeats() { // which has no stats to exclude a file
 		return func(Detail) bool { return true }, nil
 	}
-	var values schema.Range
+	var values scalar.Range
 	if f.Low != nil {
-		values.Low, err = schema.ParseBound(c, *f.Low, false)
+		values.Low, err = scalar.ParseBound(c, *f.Low, false)
 	}
 	if f.High != nil && err == nil {
-		values.High, err = schema.ParseBound(c, *f.High, true)
+		values.High, err = scalar.ParseBound(c, *f.High, true)
 	}
 	if err != nil {
 		return nil, fault.Invalid.Errorf("column %s: %w", path, err)
 	}
 	// One value can only be in its own bucket.
-	buckets := slices.DeleteFunc(schema.Partitions(definition), func(p schema.Partition) bool {
-		return p.Transform != schema.Bucket || p.ColumnId != c.Id || values.Low == nil || values.High == nil || !bytes.Equal(values.Low, values.High)
+	buckets := slices.DeleteFunc(partitioning.KeysOf(definition), func(p partitioning.Key) bool {
+		return p.Transform != partitioning.Bucket || p.ColumnId != c.Id || values.Low == nil || values.High == nil || !bytes.Equal(values.Low, values.High)
 	})
 	return func(file Detail) bool {
-		return values.MayHold(c, schema.StatsOf(file.Stats, c.Id), file.Rows) && !slices.ContainsFunc(buckets, func(p schema.Partition) bool {
+		return values.MayHold(c, scalar.StatsOf(file.Stats, c.Id), file.Rows) && !slices.ContainsFunc(buckets, func(p partitioning.Key) bool {
 			bucket, known := p.Recorded(file.Partition)
 			return known && !bytes.Equal(bucket, p.Of(values.Low))
 		})

@@ -12,7 +12,7 @@ import (
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/format/footer"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 )
 
 func create(path string, fill func(*os.File) error) error {
@@ -109,7 +109,7 @@ func (p Part) SaveEdited(ctx context.Context, number uint64, path string, change
 }
 
 // SaveSome copies the columns at some positions, of the row groups whose stats allow a condition, and returns how many rows that is.
-func (p Part) SaveSome(ctx context.Context, file catalog.Entry, columns map[int]bool, condition *schema.Condition, path string) (int64, error) {
+func (p Part) SaveSome(ctx context.Context, file catalog.Entry, columns map[int]bool, condition *scalar.Condition, path string) (int64, error) {
 	made, err := p.SaveEdited(ctx, file.Number, path, func(edit *footer.Edit) {
 		edit.Groups = slices.DeleteFunc(slices.Clone(edit.Groups), func(g footer.Group) bool { return !condition.MayHold(edit.From.Stats(g), g.Rows) })
 		edit.Columns = nil

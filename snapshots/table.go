@@ -14,6 +14,8 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -138,10 +140,10 @@ func (t *Table) Time() time.Time {
 }
 
 // partitions returns the table's partition keys, or an error if its roots disagree on them.
-func (t *Table) partitions() ([]schema.Partition, error) {
-	first := schema.Partitions(t.Parts[0].Definition)
+func (t *Table) partitions() ([]partitioning.Key, error) {
+	first := partitioning.KeysOf(t.Parts[0].Definition)
 	for _, part := range t.Parts[1:] {
-		if other := schema.Partitions(part.Definition); fmt.Sprint(other) != fmt.Sprint(first) {
+		if other := partitioning.KeysOf(part.Definition); fmt.Sprint(other) != fmt.Sprint(first) {
 			return nil, fmt.Errorf("table %s is partitioned by %s in root %s, but by %s in root %s", t.Name(), first, t.Parts[0].Root.Name, other, part.Root.Name)
 		}
 	}
@@ -150,9 +152,9 @@ func (t *Table) partitions() ([]schema.Partition, error) {
 
 // Boundary returns the first partition key, and the earliest value of it that any root still has
 // open. That is nil if a root has sealed nothing, or has another first key.
-func (t *Table) Boundary() (key schema.Partition, openFrom schema.Key) {
+func (t *Table) Boundary() (key partitioning.Key, openFrom scalar.Key) {
 	for i, part := range t.Parts {
-		partitions := schema.Partitions(part.Definition)
+		partitions := partitioning.KeysOf(part.Definition)
 		if part.State.OpenFrom == nil || len(partitions) == 0 || i > 0 && partitions[0].String() != key.String() {
 			return key, nil
 		}

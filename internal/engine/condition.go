@@ -11,7 +11,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -50,7 +53,7 @@ func ColumnsSQL(columns []*schema.Column) string {
 }
 
 // Condition binds a predicate that ParseExpression has passed, and returns what stats can judge of it.
-func (p Planner) Condition(ctx context.Context, alias string, columns []*schema.Column, predicate string) (condition *schema.Condition, err error) {
+func (p Planner) Condition(ctx context.Context, alias string, columns []*schema.Column, predicate string) (condition *scalar.Condition, err error) {
 	err = p.With(ctx, func(s *Session) error {
 		// A plan is made on a connection of its own, which cannot see temporary tables.
 		table := "memory.main." + names.Identifier(uuid.NewString())
@@ -67,7 +70,7 @@ func (p Planner) Condition(ctx context.Context, alias string, columns []*schema.
 			operator = operator.list("children")[0]
 		}
 		if below := operator.list("children"); operator.text("type") == "LOGICAL_FILTER" && below[0].text("type") == "LOGICAL_GET" {
-			condition = &schema.Condition{All: translator{columns: columns}.all(operator.list("expressions"))}
+			condition = &scalar.Condition{All: translator{columns: columns}.all(operator.list("expressions"))}
 		}
 		return nil
 	})
@@ -79,7 +82,7 @@ type translator struct {
 	columns []*schema.Column
 }
 
-func (t translator) all(expressions []tree) (conditions []*schema.Condition) {
+func (t translator) all(expressions []tree) (conditions []*scalar.Condition) {
 	for _, e := range expressions {
 		conditions = append(conditions, t.condition(e))
 	}
@@ -88,21 +91,21 @@ func (t translator) all(expressions []tree) (conditions []*schema.Condition) {
 
 var mirrored = strings.NewReplacer("LESS", "GREATER", "GREATER", "LESS")
 
-func (t translator) condition(e tree) *schema.Condition {
+func (t translator) condition(e tree) *scalar.Condition {
 	args := e.list("children")
 	switch kind := e.text("type"); {
 	case kind == "CONJUNCTION_AND":
-		return &schema.Condition{All: t.all(args)}
+		return &scalar.Condition{All: t.all(args)}
 	case kind == "CONJUNCTION_OR":
-		return &schema.Condition{Any: t.all(args)}
+		return &scalar.Condition{Any: t.all(args)}
 	case kind == "VALUE_CONSTANT":
-		return &schema.Condition{Never: e.child("value")["value"] == false || e.child("value")["is_null"] == true}
+		return &scalar.Condition{Never: e.child("value")["value"] == false || e.child("value")["is_null"] == true}
 	case kind == "OPERATOR_IS_NULL" || kind == "OPERATOR_IS_NOT_NULL":
 		if c := t.column(args[0]); c != nil && !schema.IsNested(c) {
-			return &schema.Condition{Column: c, IsNull: kind == "OPERATOR_IS_NULL"}
+			return &scalar.Condition{Column: c, IsNull: kind == "OPERATOR_IS_NULL"}
 		}
 	case kind == "COMPARE_IN":
-		in := &schema.Condition{}
+		in := &scalar.Condition{}
 		for _, value := range args[1:] {
 			in.Any = append(in.Any, t.compare(args[0], "COMPARE_EQUAL", value.child("value")))
 		}
@@ -113,11 +116,11 @@ func (t translator) condition(e tree) *schema.Condition {
 		return t.compare(args[0], kind, args[1].child("value"))
 	case slices.Contains([]string{"prefix", "starts_with"}, e.function()) && len(args) == 2:
 		if c, prefix := t.column(args[0]), args[1].child("value").text("value"); c != nil && c.Kind == schema.Varchar && prefix != "" {
-			return &schema.Condition{Column: c, Range: schema.Range{Low: schema.Key(prefix), High: schema.Key(prefix + "\xff")}}
+			return &scalar.Condition{Column: c, Range: scalar.Range{Low: scalar.Key(prefix), High: scalar.Key(prefix + "\xff")}}
 		}
 	case kind == "BOUND_REF":
 		if c := t.column(e); c != nil && c.Kind == schema.Boolean {
-			return &schema.Condition{Column: c, Range: schema.Range{Low: schema.IntKey(1)}}
+			return &scalar.Condition{Column: c, Range: scalar.Range{Low: scalar.IntKey(1)}}
 		}
 	}
 	return nil
@@ -137,7 +140,7 @@ func (t translator) column(e tree) *schema.Column {
 	return nil
 }
 
-func (t translator) compare(subject tree, comparison string, constant tree) *schema.Condition {
+func (t translator) compare(subject tree, comparison string, constant tree) *scalar.Condition {
 	c, isCast := t.column(subject), subject.text("type") == "OPERATOR_CAST"
 	if isCast {
 		c = t.column(subject.list("children")[0])
@@ -146,7 +149,7 @@ func (t translator) compare(subject tree, comparison string, constant tree) *sch
 }
 
 // compareColumn is the condition that a column, or a cast of it to the constant's type, compares so with a constant.
-func compareColumn(c *schema.Column, isCast bool, comparison string, constant tree) *schema.Condition {
+func compareColumn(c *schema.Column, isCast bool, comparison string, constant tree) *scalar.Condition {
 	kind, text := readConstant(constant)
 	if c == nil || kind == nil || !schema.IsOrdered(c) || c.Kind == schema.TimeTZ {
 		return nil
@@ -163,9 +166,9 @@ func compareColumn(c *schema.Column, isCast bool, comparison string, constant tr
 	default:
 		return nil
 	}
-	low, lowErr := schema.ParseBound(c, first, false)
-	high, highErr := schema.ParseBound(c, last, true)
-	r, known := map[string]schema.Range{
+	low, lowErr := scalar.ParseBound(c, first, false)
+	high, highErr := scalar.ParseBound(c, last, true)
+	r, known := map[string]scalar.Range{
 		"COMPARE_EQUAL":                {Low: low, High: high},
 		"COMPARE_GREATERTHANOREQUALTO": {Low: low}, "COMPARE_GREATERTHAN": {Low: high, LowOpen: true},
 		"COMPARE_LESSTHANOREQUALTO": {High: high}, "COMPARE_LESSTHAN": {High: low, HighOpen: true},
@@ -173,12 +176,12 @@ func compareColumn(c *schema.Column, isCast bool, comparison string, constant tr
 	if !known || lowErr != nil || highErr != nil {
 		return nil
 	}
-	return &schema.Condition{Column: c, Range: r}
+	return &scalar.Condition{Column: c, Range: r}
 }
 
 // readConstant returns the type and the text of a serialized value, or nil for one it does not know.
 func readConstant(constant tree) (*schema.Column, string) {
-	kind, err := schema.ParseType(constant.child("type").text("id"))
+	kind, err := ddl.ParseType(constant.child("type").text("id"))
 	value := constant["value"]
 	if err != nil || value == nil || constant.child("type").child("type_info")["collation"] != nil {
 		return nil, ""
@@ -202,14 +205,14 @@ func readConstant(constant tree) (*schema.Column, string) {
 	case !isCount, kind.Kind == schema.TimestampS, kind.Kind == schema.TimeTZ:
 		return nil, ""
 	case kind.Kind == schema.UUID: // DuckDB flips the first bit, so that they sort as signed numbers
-		bytes := schema.TwosComplement(count, 16)
+		bytes := partitioning.TwosComplement(count, 16)
 		bytes[0] ^= math.MaxInt8 + 1
-		return kind, schema.Format(kind, bytes)
+		return kind, scalar.Format(kind, bytes)
 	case family == schema.Decimals:
 		details := constant.child("type").child("type_info")
 		precision, _ := strconv.Atoi(fmt.Sprint(details["width"]))
 		scale, _ := strconv.Atoi(fmt.Sprint(details["scale"]))
 		kind.Precision, kind.Scale = int32(precision), int32(scale)
 	}
-	return kind, schema.Format(kind, schema.BigKey(count))
+	return kind, scalar.Format(kind, scalar.BigKey(count))
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 )
@@ -46,8 +48,8 @@ func (bucket) Config() duckdb.ScalarFuncConfig {
 func (bucket) Executor() duckdb.ScalarFuncExecutor {
 	return duckdb.ScalarFuncExecutor{RowExecutor: func(args []driver.Value) (any, error) {
 		column := &schema.Column{Kind: schema.Kind(args[1].(int32)), Precision: 38, Scale: args[2].(int32)}
-		value, err := schema.ParseValue(column, args[0].(string))
-		key := &records.PartitionKey{Transform: schema.Bucket, Buckets: args[3].(int32)}
-		return int32(schema.Partition{PartitionKey: key, Column: column}.Of(value).Int()), err
+		value, err := scalar.ParseValue(column, args[0].(string))
+		key := &records.PartitionKey{Transform: partitioning.Bucket, Buckets: args[3].(int32)}
+		return int32(partitioning.Key{PartitionKey: key, Column: column}.Of(value).Int()), err
 	}}
 }

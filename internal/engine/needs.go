@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -12,7 +13,7 @@ type Needs struct {
 	// Columns holds the positions of the top-level columns that it reads.
 	Columns map[int]bool
 	// Condition is met by every row that can affect the result.
-	Condition *schema.Condition
+	Condition *scalar.Condition
 }
 
 // Needs plans a query over empty tables, and returns what it needs of each of them that it scans. They
@@ -31,7 +32,7 @@ func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column
 		}
 		name := [3]string(path)
 		if all[name] == nil {
-			all[name] = &Needs{map[int]bool{}, &schema.Condition{}}
+			all[name] = &Needs{map[int]bool{}, &scalar.Condition{}}
 		}
 		all[name].add(node, columnsOf(name))
 		return nil
@@ -49,7 +50,7 @@ func (n *Needs) add(scan tree, columns []*schema.Column) {
 			}
 		}
 	}
-	condition := &schema.Condition{}
+	condition := &scalar.Condition{}
 	for _, filter := range scan.child("table_filters").list("filters") {
 		if c := read[fmt.Sprint(filter["key"])]; c != nil && scan["table_filters_by_projection"] == true {
 			condition.All = append(condition.All, filterCondition(c, filter.child("value")))
@@ -58,8 +59,8 @@ func (n *Needs) add(scan tree, columns []*schema.Column) {
 	n.Condition.Any = append(n.Condition.Any, condition)
 }
 
-func filterCondition(c *schema.Column, filter tree) *schema.Condition {
-	var parts []*schema.Condition
+func filterCondition(c *schema.Column, filter tree) *scalar.Condition {
+	var parts []*scalar.Condition
 	for _, child := range filter.list("child_filters") {
 		parts = append(parts, filterCondition(c, child))
 	}
@@ -68,15 +69,15 @@ func filterCondition(c *schema.Column, filter tree) *schema.Condition {
 	}
 	switch filter.text("filter_type") {
 	case "LEGACY_CONJUNCTION_AND":
-		return &schema.Condition{All: parts}
+		return &scalar.Condition{All: parts}
 	case "LEGACY_CONJUNCTION_OR", "LEGACY_IN_FILTER":
-		return &schema.Condition{Any: parts}
+		return &scalar.Condition{Any: parts}
 	case "LEGACY_OPTIONAL_FILTER":
 		return filterCondition(c, filter.child("child_filter"))
 	case "LEGACY_CONSTANT_COMPARISON":
 		return compareColumn(c, false, filter.text("comparison_type"), filter.child("constant"))
 	case "LEGACY_IS_NULL":
-		return &schema.Condition{Column: c, IsNull: true}
+		return &scalar.Condition{Column: c, IsNull: true}
 	}
 	return nil
 }

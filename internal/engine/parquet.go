@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -37,16 +38,16 @@ func ByPosition(columns int) string {
 const bucketFunction = "rlfs_bucket"
 
 // groupSQL is an expression that is equal for the rows of one partition, and fit for a folder's name.
-func groupSQL(p schema.Partition) string {
+func groupSQL(p partitioning.Key) string {
 	column := names.Identifier(p.Column.Name)
 	switch family := schema.FamilyOf(p.Column); {
-	case p.Transform == schema.Bucket:
+	case p.Transform == partitioning.Bucket:
 		return fmt.Sprintf("%s(%s::VARCHAR, %d, %d, %d)", bucketFunction, column, p.Column.Kind, p.Column.Scale, p.Buckets)
-	case p.Transform != schema.Identity && p.Column.Kind == schema.TimestampNS: // a cast would round up to the next period
+	case p.Transform != partitioning.Identity && p.Column.Kind == schema.TimestampNS: // a cast would round up to the next period
 		return fmt.Sprintf("date_trunc('%s', CASE WHEN isfinite(%[2]s) THEN make_timestamp((epoch_ns(%[2]s) - (epoch_ns(%[2]s) %% 1000 + 1000) %% 1000) // 1000) ELSE %[2]s::TIMESTAMP END)",
-			schema.TransformName(p.Transform), column)
-	case p.Transform != schema.Identity:
-		return fmt.Sprintf("date_trunc('%s', %s::TIMESTAMP)", schema.TransformName(p.Transform), column)
+			partitioning.TransformName(p.Transform), column)
+	case p.Transform != partitioning.Identity:
+		return fmt.Sprintf("date_trunc('%s', %s::TIMESTAMP)", partitioning.TransformName(p.Transform), column)
 	case family == schema.Floats:
 		return "(" + column + " + 0.0::DOUBLE)::VARCHAR" // which turns -0 into 0
 	case p.Column.Kind == schema.Blob:
@@ -62,7 +63,7 @@ type Output struct {
 	// Columns are those of the query, to whose types it is cast.
 	Columns []*schema.Column
 	// Partitions, if any, each get files of their own.
-	Partitions []schema.Partition
+	Partitions []partitioning.Key
 	// Order, if set, has passed ParseOrder.
 	Order string
 	// FileSize, if set, is the size at which a new file is begun.
@@ -98,7 +99,7 @@ func TypedSQL(query string, columns []*schema.Column) string {
 }
 
 // GroupsSQL lists expressions that are all equal for the rows of one partition.
-func GroupsSQL(partitions []schema.Partition) string {
+func GroupsSQL(partitions []partitioning.Key) string {
 	list := make([]string, len(partitions))
 	for i, p := range partitions {
 		list[i] = groupSQL(p)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 )
@@ -77,13 +78,13 @@ func (r *Reshaper) Reshape(ctx context.Context, job Job) (*File, error) {
 }
 
 // constants returns, by id, the values of the columns that the original lacks.
-func (j Job) constants() (map[int64]schema.Key, error) {
-	constants := map[int64]schema.Key{}
+func (j Job) constants() (map[int64]scalar.Key, error) {
+	constants := map[int64]scalar.Key{}
 	for _, c := range j.To {
 		if c.InitialDefault == nil || footer.Counterpart(j.From, c) != nil {
 			continue
 		}
-		value, err := schema.ParseValue(c, *c.InitialDefault)
+		value, err := scalar.ParseValue(c, *c.InitialDefault)
 		if err != nil {
 			return nil, fmt.Errorf("the default of column %s: %w", c.Name, err)
 		}

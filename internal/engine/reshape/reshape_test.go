@@ -12,6 +12,7 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/test/rig"
@@ -35,7 +36,7 @@ func newJob(t *testing.T, duck *rig.Duck, query, columns string) Job {
 	rig.Check(t, err)
 	parsed, err := footer.Read(strings.NewReader(string(data)), int64(len(data)))
 	rig.Check(t, err)
-	wanted, err := schema.ParseColumns(columns)
+	wanted, err := ddl.ParseColumns(columns)
 	rig.Check(t, err)
 	return Job{Original: inMemory(data), Footer: parsed, From: schema.NewDefinition(parsed.Columns).Columns, To: schema.NewDefinition(wanted).Columns}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -20,7 +21,7 @@ func init() { compressor.EncodeAll([]byte{0}, nil) }
 
 // constantChunk encodes a leaf that has one value, or NULL at the top level, in every row. Run-length
 // encoding makes that a few dozen bytes. The offsets in its metadata count from the chunk's start.
-func constantChunk(leaf writtenLeaf, value schema.Key, rows int64) (pages []byte, meta object) {
+func constantChunk(leaf writtenLeaf, value scalar.Key, rows int64) (pages []byte, meta object) {
 	physical, _ := storage(leaf.column)
 	codec, encoding, uncompressed := int64(codecNone), int64(encodingPlain), 0
 	addPage := func(kind int64, header wireField, body []byte) {
@@ -68,7 +69,7 @@ func constantChunk(leaf writtenLeaf, value schema.Key, rows int64) (pages []byte
 		i64(metaUncompressed, int64(uncompressed)), i64(metaCompressed, int64(len(pages))), i64(metaDataPage, firstData), nested(metaStats, stats...))
 }
 
-func constantStats(c *schema.Column, value schema.Key, plain string) object {
+func constantStats(c *schema.Column, value scalar.Key, plain string) object {
 	const longest = 1024
 	stats := object{i64(statsNulls, 0)}
 	isFloat := schema.FamilyOf(c) == schema.Floats

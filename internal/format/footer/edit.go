@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -21,7 +22,7 @@ type Edit struct {
 	// Converted has, for each of Groups, a labelled file of one row group. Its columns replace the original's.
 	Converted []*Footer
 	// Constants has, by id, the value of each column that is in neither. Without one, it is NULL.
-	Constants map[int64]schema.Key
+	Constants map[int64]scalar.Key
 	// Unbounded holds the leaves whose bounds would mislead a reader, and are left out.
 	Unbounded map[int64]bool
 	// FieldIDs makes the columns' ids their Parquet field ids.
@@ -32,7 +33,7 @@ type Edit struct {
 type leafSource struct {
 	form      *form // nil for a constant
 	converted bool
-	constant  schema.Key
+	constant  scalar.Key
 }
 
 // Apply returns the pieces of the new file, and its footer with the columns labelled.
@@ -157,7 +158,7 @@ func (e Edit) orders(sources []leafSource) (orders [][]byte) {
 
 // Constant returns a file whose rows all have the given values, by id, and are otherwise NULL.
 // The same arguments give the same bytes, in every release.
-func Constant(columns []*schema.Column, values map[int64]schema.Key, rows int64) ([]byte, error) {
+func Constant(columns []*schema.Column, values map[int64]scalar.Key, rows int64) ([]byte, error) {
 	edit := Edit{From: &Footer{}, Columns: columns, Constants: values}
 	if rows > 0 {
 		edit.Groups = []Group{{Rows: rows}}

@@ -8,15 +8,17 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 func sample(f *testing.F) []byte {
-	columns, err := schema.ParseColumns("id BIGINT, price DECIMAL(20,2), place STRUCT(city VARCHAR, tags INT[]), seen MAP(DATE, DOUBLE)")
+	columns, err := ddl.ParseColumns("id BIGINT, price DECIMAL(20,2), place STRUCT(city VARCHAR, tags INT[]), seen MAP(DATE, DOUBLE)")
 	if err != nil {
 		f.Fatal(err)
 	}
-	data, err := Constant(schema.NewDefinition(columns).Columns, map[int64]schema.Key{1: schema.IntKey(7)}, 3)
+	data, err := Constant(schema.NewDefinition(columns).Columns, map[int64]scalar.Key{1: scalar.IntKey(7)}, 3)
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package footer
 import (
 	"slices"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -50,7 +51,7 @@ func sameBytes(from, to *schema.Column) bool {
 	if family := schema.FamilyOf(to); !schema.Widens(from, to) || family != schema.FamilyOf(from) {
 		return false
 	}
-	return from.Scale == to.Scale && schema.UnitsPerSecond(from) == schema.UnitsPerSecond(to)
+	return from.Scale == to.Scale && scalar.UnitsPerSecond(from) == scalar.UnitsPerSecond(to)
 }
 
 // Fits reports whether the file, as it is, can be a file of a table with these columns.

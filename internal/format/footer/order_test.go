@@ -5,13 +5,15 @@ import (
 	"encoding/binary"
 	"testing"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // forged returns the labelled footer of a file with one column, after a change to its fields and with other stats.
 func forged(t *testing.T, kind string, stats object, change func(meta object) object) *Footer {
 	t.Helper()
-	columns, err := schema.ParseColumns("c " + kind)
+	columns, err := ddl.ParseColumns("c " + kind)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +85,7 @@ func TestOnlyDefinedBoundsAreKept(t *testing.T) {
 			for name, f := range map[string]*Footer{"original": original, "edited": edited} {
 				var got string
 				if most := f.Stats(f.Groups...).Columns[0].Max; most != nil {
-					got = schema.Format(f.Columns[0], most)
+					got = scalar.Format(f.Columns[0], most)
 				}
 				if got != c.max || f.HasBounds(1) != (c.max != "") {
 					t.Errorf("the %s file has the bound %q, not %q", name, got, c.max)

@@ -3,6 +3,7 @@ package footer
 import (
 	"bytes"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -240,7 +241,7 @@ func readLeaf(n *node) (*schema.Column, *form, error) {
 	default:
 	}
 	shape.bareTimestamp = logical == 0 && (n.converted() == convertedTimestampMillis || n.converted() == convertedTimestampMicros)
-	shape.perSecond = schema.UnitsPerSecond(column)
+	shape.perSecond = scalar.UnitsPerSecond(column)
 	if unit == unitMillis {
 		shape.perSecond = 1e3
 	}

@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 )
@@ -35,7 +37,7 @@ func (f *Footer) HasBounds(id int64) bool {
 func (f *Footer) columnStats(path schema.Path, groups []Group) *records.ColumnStats {
 	c, shape := path.Column(), f.forms[path.Column()]
 	var nulls, nans int64
-	var least, most schema.Key
+	var least, most scalar.Key
 	nullsKnown, nansKnown, bounded := true, true, schema.IsOrdered(c)
 	for _, group := range groups {
 		stats := group.chunks[shape.leaf].meta().object(metaStats)
@@ -62,7 +64,7 @@ func (f *Footer) columnStats(path schema.Path, groups []Group) *records.ColumnSt
 	}
 	out := &records.ColumnStats{ColumnId: c.Id}
 	if bounded {
-		out.Min, out.Max = schema.Bounds(c, least, most)
+		out.Min, out.Max = scalar.Bounds(c, least, most)
 	}
 	if nullsKnown {
 		out.Nulls = &nulls
@@ -73,7 +75,7 @@ func (f *Footer) columnStats(path schema.Path, groups []Group) *records.ColumnSt
 	return out
 }
 
-func (f *Footer) bounds(c *schema.Column, stats object) (low, high schema.Key) {
+func (f *Footer) bounds(c *schema.Column, stats object) (low, high scalar.Key) {
 	shape := f.forms[c]
 	least, most := stats.bytes(statsMin), stats.bytes(statsMax)
 	if least == nil && most == nil && f.sortsAsSigned(c) {
@@ -83,7 +85,7 @@ func (f *Footer) bounds(c *schema.Column, stats object) (low, high schema.Key) {
 }
 
 // decodePlain turns a bound into a key, or nil if it is absent, malformed or NaN.
-func decodePlain(c *schema.Column, physical int64, plain []byte) schema.Key {
+func decodePlain(c *schema.Column, physical int64, plain []byte) scalar.Key {
 	size, isNumber := map[int64]int{typeBoolean: 1, typeInt32: 4, typeInt64: 8, typeFloat: 4, typeDouble: 8}[physical]
 	if plain == nil || isNumber && len(plain) != size || c.Kind == schema.Decimal && (len(plain) == 0 || len(plain) > 16) {
 		return nil
@@ -100,25 +102,25 @@ func decodePlain(c *schema.Column, physical int64, plain []byte) schema.Key {
 		if math.IsNaN(value) {
 			return nil
 		}
-		return schema.FloatKey(value)
+		return scalar.FloatKey(value)
 	case physical == typeBoolean || schema.IsUnsigned(c):
-		return schema.UintKey(bits)
+		return scalar.UintKey(bits)
 	case physical == typeInt32:
-		return schema.IntKey(int64(int32(bits)))
+		return scalar.IntKey(int64(int32(bits)))
 	case physical == typeInt64:
-		return schema.IntKey(int64(bits))
+		return scalar.IntKey(int64(bits))
 	case c.Kind == schema.Decimal:
 		n := new(big.Int).SetBytes(plain)
 		if plain[0] >= 0x80 {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(plain))))
 		}
-		return schema.BigKey(n)
+		return scalar.BigKey(n)
 	}
 	return bytes.Clone(plain)
 }
 
 // encodePlain undoes decodePlain, for a type's usual form.
-func encodePlain(c *schema.Column, value schema.Key) []byte {
+func encodePlain(c *schema.Column, value scalar.Key) []byte {
 	switch physical, length := storage(c); {
 	case physical == typeBoolean:
 		return []byte{byte(value.Int())}
@@ -131,7 +133,7 @@ func encodePlain(c *schema.Column, value schema.Key) []byte {
 	case physical == typeDouble:
 		return binary.LittleEndian.AppendUint64(nil, math.Float64bits(value.Float()))
 	case c.Kind == schema.Decimal:
-		return schema.TwosComplement(value.Big(), int(length))
+		return partitioning.TwosComplement(value.Big(), int(length))
 	}
 	return value
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -59,7 +60,7 @@ func TestNumpyTypes(t *testing.T) {
 }
 
 func TestSparksTypesAreFoundAtAnyDepth(t *testing.T) {
-	columns, err := schema.ParseColumns("spans BIGINT[], terms MAP(VARCHAR, INT), stale VARCHAR")
+	columns, err := ddl.ParseColumns("spans BIGINT[], terms MAP(VARCHAR, INT), stale VARCHAR")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rlfs/rlfs/internal/format/meaning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -88,7 +89,7 @@ func (f *arrowField) appendBytes(out, value []byte) ([]byte, error) {
 	if f.extension == meaning.ArrowUUID && len(value) == len(uuid.Nil) {
 		return jsontext.AppendQuote(out, uuid.UUID(value).String())
 	}
-	return jsontext.AppendQuote(out, schema.Format(blobColumn, value))
+	return jsontext.AppendQuote(out, scalar.Format(blobColumn, value))
 }
 
 func (f *arrowField) appendScalar(out []byte, values arrow.Array, i int) ([]byte, error) {

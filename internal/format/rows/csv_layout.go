@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -249,8 +250,8 @@ func (s sample) headerPosition(columns []*schema.Column) int {
 }
 
 func looksLikeValue(text string) bool {
-	_, isNumber := schema.ParseNumber(text)
+	_, isNumber := scalar.ParseNumber(text)
 	_, isDate := parseLocalDate(text)
-	_, isMoment := schema.ParseMoment(text)
+	_, isMoment := scalar.ParseMoment(text)
 	return isNumber || isDate || isMoment
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -17,7 +19,7 @@ import (
 // exactly: columns by position, every value in schema.Format's spelling. It is not safe for concurrent use.
 type Encoder struct {
 	columns    []*schema.Column
-	partitions []schema.Partition
+	partitions []partitioning.Key
 	options    Options
 	spelling   spelling
 	// dateOrders has what a JSON file's own dates show. While that is found out, they go to observeDate, and not into the row.
@@ -38,15 +40,15 @@ type Encoder struct {
 
 	row  []byte
 	seen []bool
-	keys []schema.Key
+	keys []scalar.Key
 }
 
 // NewEncoder returns an encoder for a table.
 func NewEncoder(definition *schema.Definition, options Options) *Encoder {
 	e := &Encoder{
-		columns: definition.Columns, partitions: schema.Partitions(definition), options: options, spelling: newSpelling(options),
+		columns: definition.Columns, partitions: partitioning.KeysOf(definition), options: options, spelling: newSpelling(options),
 		positions: positionsOf(definition.Columns), fields: map[*schema.Column]map[string]int{}, given: make([]bool, len(definition.Columns)),
-		seen: make([]bool, len(definition.Columns)), keys: make([]schema.Key, len(definition.Columns)),
+		seen: make([]bool, len(definition.Columns)), keys: make([]scalar.Key, len(definition.Columns)),
 	}
 	for i := range e.columns {
 		e.labels = append(e.labels, `"`+strconv.Itoa(i)+`":`)
@@ -132,7 +134,7 @@ func (t *Tally) Add(row []byte) { t.Rows, t.longest = t.Rows+1, max(t.longest, l
 func (e *Encoder) Tally() Tally { return e.tally }
 
 // Partition returns the value of one of the table's partition keys in the last row.
-func (e *Encoder) Partition(key int) schema.Key {
+func (e *Encoder) Partition(key int) scalar.Key {
 	p := e.partitions[key]
 	return p.Of(e.keys[e.positions[p.Column.Name]])
 }
@@ -153,7 +155,7 @@ func (e *Encoder) comma() {
 }
 
 // column writes one column's value with write, which reports whether it was NULL.
-func (e *Encoder) column(at int, write func(*schema.Column) (schema.Key, bool, error)) (err error) {
+func (e *Encoder) column(at int, write func(*schema.Column) (scalar.Key, bool, error)) (err error) {
 	c := e.columns[at]
 	if e.seen[at] {
 		return fmt.Errorf("column %s: the row has it twice", c.Name)
@@ -172,7 +174,7 @@ func (e *Encoder) column(at int, write func(*schema.Column) (schema.Key, bool, e
 
 // cell writes a CSV field. That of a nested column holds JSON.
 func (e *Encoder) cell(at int, text string, isNull bool, s spelling) error {
-	return e.column(at, func(c *schema.Column) (schema.Key, bool, error) {
+	return e.column(at, func(c *schema.Column) (scalar.Key, bool, error) {
 		if isNull {
 			return e.constant(c, nil)
 		}
@@ -188,7 +190,7 @@ func (e *Encoder) cell(at int, text string, isNull bool, s spelling) error {
 	})
 }
 
-func (e *Encoder) constant(c *schema.Column, text *string) (schema.Key, bool, error) {
+func (e *Encoder) constant(c *schema.Column, text *string) (scalar.Key, bool, error) {
 	if text == nil {
 		e.row = append(e.row, "null"...)
 		return nil, true, nil
@@ -197,13 +199,13 @@ func (e *Encoder) constant(c *schema.Column, text *string) (schema.Key, bool, er
 	return key, false, err
 }
 
-func (e *Encoder) leaf(c *schema.Column, text string, s spelling) (schema.Key, error) {
+func (e *Encoder) leaf(c *schema.Column, text string, s spelling) (scalar.Key, error) {
 	key, err := s.value(c, text)
 	if err != nil {
 		return nil, err
 	}
 	if c.Kind != schema.Varchar {
-		text = schema.Format(c, key)
+		text = scalar.Format(c, key)
 	}
 	if isBare(c) {
 		e.row = append(e.row, text...)
@@ -227,7 +229,7 @@ func (e *Encoder) fill(at int) error {
 	if mayBeStored {
 		return nil // the engine reads what a line lacks as NULL
 	}
-	return e.column(at, func(c *schema.Column) (schema.Key, bool, error) { return e.constant(c, text) })
+	return e.column(at, func(c *schema.Column) (scalar.Key, bool, error) { return e.constant(c, text) })
 }
 
 // end gives the columns that the row lacked their defaults.

@@ -7,11 +7,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 func definition(t *testing.T) *schema.Definition {
-	columns, err := schema.ParseColumns("id INT, price DECIMAL(6,2), at TIMESTAMPTZ, note VARCHAR, place STRUCT(city VARCHAR, tags INT[]), seen MAP(DATE, DOUBLE)")
+	columns, err := ddl.ParseColumns("id INT, price DECIMAL(6,2), at TIMESTAMPTZ, note VARCHAR, place STRUCT(city VARCHAR, tags INT[]), seen MAP(DATE, DOUBLE)")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -65,7 +66,7 @@ func (g *guess) add(line int, text string, decimal byte) {
 
 // asISO rewrites a date or a time of day as ISO 8601, and leaves other text as it is.
 func asISO(text string) string {
-	_, isISO := schema.ParseMoment(text)
+	_, isISO := scalar.ParseMoment(text)
 	if isISO {
 		return text
 	}
@@ -99,7 +100,7 @@ func (g *guess) addNumber(line int, plain string) {
 	g.oddDate.note(line, plain)
 	g.oddBoolean.note(line, plain)
 
-	n, ok := schema.ParseNumber(plain)
+	n, ok := scalar.ParseNumber(plain)
 	g.special = g.special || !ok
 	g.wholeDigits = max(g.wholeDigits, len(n.Digits)+n.Exponent)
 	g.scale = max(g.scale, -n.Exponent)
@@ -107,8 +108,8 @@ func (g *guess) addNumber(line int, plain string) {
 
 	mayPassInt := len(plain) > 18
 	mayPassDouble := len(n.Digits) > 15 || n.Exponent > 200 || n.Exponent < -200
-	g.notInt = g.notInt || mayPassInt && !schema.Fits(int64Column, plain)
-	g.notDouble = g.notDouble || mayPassDouble && !schema.Fits(doubleColumn, plain)
+	g.notInt = g.notInt || mayPassInt && !scalar.Fits(int64Column, plain)
+	g.notDouble = g.notDouble || mayPassDouble && !scalar.Fits(doubleColumn, plain)
 }
 
 // addText takes text that may be a date or a time, with its spelling as ISO 8601.
@@ -117,7 +118,7 @@ func (g *guess) addText(line int, text, iso string) {
 	g.oddNumber.note(line, text)
 	g.oddBoolean.note(line, text)
 
-	m, ok := schema.ParseMoment(iso)
+	m, ok := scalar.ParseMoment(iso)
 	isPlainClock := !m.HasZone && m.Nanos%1000 == 0 && strings.Count(iso, ":") >= 2
 	switch {
 	case ok && !m.Finer && m.HasDate:
@@ -130,7 +131,7 @@ func (g *guess) addText(line int, text, iso string) {
 	}
 }
 
-func (g *guess) addDate(line int, text string, m schema.Moment) {
+func (g *guess) addDate(line int, text string, m scalar.Moment) {
 	g.dates++
 	g.withClock += count(m.HasClock)
 	g.withZone += count(m.HasZone)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -110,7 +111,7 @@ func (e *Encoder) name() ([]byte, error) {
 }
 
 // value reads the next value as a column's, and reports whether it is NULL.
-func (e *Encoder) value(c *schema.Column) (key schema.Key, isNull bool, err error) {
+func (e *Encoder) value(c *schema.Column) (key scalar.Key, isNull bool, err error) {
 	kind := e.decoder.PeekKind()
 	switch {
 	case kind == 'n' || kind == 0:
@@ -130,7 +131,7 @@ func (e *Encoder) value(c *schema.Column) (key schema.Key, isNull bool, err erro
 	return nil, false, fmt.Errorf("%s does not fit %s", kindNames[kind], schema.TypeSQL(c))
 }
 
-func (e *Encoder) raw(c *schema.Column) (key schema.Key, isNull bool, err error) {
+func (e *Encoder) raw(c *schema.Column) (key scalar.Key, isNull bool, err error) {
 	raw, err := e.decoder.ReadValue()
 	if err != nil {
 		return nil, false, err
@@ -140,7 +141,7 @@ func (e *Encoder) raw(c *schema.Column) (key schema.Key, isNull bool, err error)
 }
 
 // scalar reads a number, a boolean or a string. A string is read as a CSV field would be.
-func (e *Encoder) scalar(c *schema.Column) (key schema.Key, isNull bool, err error) {
+func (e *Encoder) scalar(c *schema.Column) (key scalar.Key, isNull bool, err error) {
 	token, err := e.decoder.ReadToken()
 	if err != nil {
 		return nil, false, err
@@ -235,7 +236,7 @@ func (e *Encoder) entries(c *schema.Column) error {
 			return fmt.Errorf("the map has the key %q twice", names.Abbreviate(string(name)))
 		}
 		e.comma()
-		e.row, _ = jsontext.AppendQuote(e.row, schema.Format(c.Children[0], key)) // Format gives UTF-8
+		e.row, _ = jsontext.AppendQuote(e.row, scalar.Format(c.Children[0], key)) // Format gives UTF-8
 		e.row, seen[string(key)] = append(e.row, ':'), true
 		_, _, err = e.value(c.Children[1])
 		return err

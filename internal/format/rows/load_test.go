@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -37,7 +38,7 @@ func (c loadCase) load(t *testing.T) (types string, rows []string, notices strin
 	}
 	var columns []*schema.Column
 	if c.columns != "" {
-		columns, err = schema.ParseColumns(c.columns)
+		columns, err = ddl.ParseColumns(c.columns)
 		if err != nil {
 			t.Fatal(err)
 		}

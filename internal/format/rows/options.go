@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -123,7 +124,7 @@ func (o Options) checkNames() error {
 	}
 
 	for _, text := range o.Types {
-		_, err = schema.ParseType(text)
+		_, err = ddl.ParseType(text)
 		if err != nil {
 			return err
 		}
@@ -206,7 +207,7 @@ func (o Options) Retype(columns []*schema.Column) error {
 		if at < 0 {
 			return fault.Invalid.Errorf("--type names the column %s, but the new columns are %s", name, schema.NameList(columns))
 		}
-		column, err := schema.ParseType(text)
+		column, err := ddl.ParseType(text)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package rows
 import (
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -11,7 +12,7 @@ func InferKey(key string, values []string, options Options) *schema.Column {
 	var g guess
 	staysDistinct := distinctWithoutZeros(values)
 	for _, text := range values {
-		_, isNumber := schema.ParseNumber(text)
+		_, isNumber := scalar.ParseNumber(text)
 		isInteger := isNumber && !strings.ContainsAny(text, ".eE+")
 		switch {
 		case options.meansNull(text, nil):
@@ -41,7 +42,7 @@ func distinctWithoutZeros(values []string) bool {
 
 // KeyValue reads the value of a key in a path as a column's. It is nil for NULL. A time with no offset
 // is in the options' zone, or else in UTC.
-func KeyValue(c *schema.Column, text string, options Options) (schema.Key, error) {
+func KeyValue(c *schema.Column, text string, options Options) (scalar.Key, error) {
 	if options.meansNull(text, c) {
 		return nil, nil
 	}
@@ -55,6 +56,6 @@ func KeyValue(c *schema.Column, text string, options Options) (schema.Key, error
 
 // AssumesUTC reports whether KeyValue has to guess where a time is.
 func AssumesUTC(c *schema.Column, text string, options Options) bool {
-	moment, ok := schema.ParseMoment(text)
+	moment, ok := scalar.ParseMoment(text)
 	return ok && !moment.HasZone && options.TimeZone == "" && schema.FamilyOf(c) == schema.Instants
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -31,7 +32,7 @@ func newSpelling(options Options) spelling {
 }
 
 // value reads a leaf column's value.
-func (s spelling) value(c *schema.Column, text string) (schema.Key, error) {
+func (s spelling) value(c *schema.Column, text string) (scalar.Key, error) {
 	plain := text
 	switch family := schema.FamilyOf(c); {
 	case c.Kind == schema.Varchar, c.Kind == schema.JSON, c.Kind == schema.Blob:
@@ -51,7 +52,7 @@ func (s spelling) value(c *schema.Column, text string) (schema.Key, error) {
 	default:
 		plain = strings.TrimSpace(text)
 	}
-	return schema.ParseValue(c, plain)
+	return scalar.ParseValue(c, plain)
 }
 
 // isISO reports whether text can be nothing but ISO 8601, with no space around it.
@@ -64,7 +65,7 @@ var groupMarks = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "\u2009", "'"
 // plainNumber rewrites a numeral that has the given decimal mark, and perhaps marks between thousands.
 // With no mark given, it takes only a numeral that is plain already.
 func plainNumber(text string, decimal byte) (string, bool) {
-	_, isPlain := schema.ParseNumber(text)
+	_, isPlain := scalar.ParseNumber(text)
 	pointIsThousands := decimal == ',' && strings.Contains(text, ".")
 	if isPlain && !pointIsThousands || isSpecialNumber(text) {
 		return text, true
@@ -85,7 +86,7 @@ func plainNumber(text string, decimal byte) (string, bool) {
 	if hasFraction {
 		plain += "." + fraction
 	}
-	_, ok := schema.ParseNumber(plain)
+	_, ok := scalar.ParseNumber(plain)
 	return plain, ok && !strings.Contains(fraction, ".")
 }
 
@@ -194,9 +195,9 @@ var errDateOrder = errors.New("the order of day and month is not known; give it 
 
 // moment rewrites a date or a timestamp as ISO 8601, with an offset if it is to be an instant.
 func (s spelling) moment(text string, isInstant bool) (string, error) {
-	m, ok := schema.ParseMoment(text)
+	m, ok := scalar.ParseMoment(text)
 	if !ok {
-		if _, isNumber := schema.ParseNumber(text); isNumber {
+		if _, isNumber := scalar.ParseNumber(text); isNumber {
 			return s.fromEpoch(text)
 		}
 		date, isLocal := parseLocalDate(text)
@@ -207,7 +208,7 @@ func (s spelling) moment(text string, isInstant bool) (string, error) {
 			return "", errDateOrder
 		}
 		text = date.iso(s.dateOrder)
-		m, ok = schema.ParseMoment(text)
+		m, ok = scalar.ParseMoment(text)
 	}
 	if !ok || !isInstant || m.HasZone || !m.HasDate {
 		return text, nil
@@ -242,7 +243,7 @@ func (s spelling) fromEpoch(text string) (string, error) {
 	if s.epoch == "" {
 		return "", errors.New("it is a bare number; if it counts from 1970 give its unit with --epoch s, ms, us or ns, and if it is a spreadsheet's day number format the cells as dates")
 	}
-	nanos, err := schema.ParseValue(&schema.Column{Kind: schema.Decimal, Precision: 38, Scale: int32(9 - epochDigits[s.epoch])}, text)
+	nanos, err := scalar.ParseValue(&schema.Column{Kind: schema.Decimal, Precision: 38, Scale: int32(9 - epochDigits[s.epoch])}, text)
 	if err != nil || !nanos.Big().IsInt64() {
 		return "", fmt.Errorf("as a count of %s since 1970 it is out of range, or finer than a nanosecond", s.epoch)
 	}

@@ -8,29 +8,31 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
 // lakeKey is one of DuckLake's partition keys, with the key of ours that decides it.
 type lakeKey struct {
-	ours      schema.Partition
+	ours      partitioning.Key
 	transform string
 }
 
-func (k lakeKey) isBucket() bool { return k.ours.Transform == schema.Bucket }
+func (k lakeKey) isBucket() bool { return k.ours.Transform == partitioning.Bucket }
 
 // lakeKeys spells a period as DuckLake does, by its parts: a day is a year, a month and a day of the month.
-func lakeKeys(partitions []schema.Partition) (keys []lakeKey) {
+func lakeKeys(partitions []partitioning.Key) (keys []lakeKey) {
 	for _, p := range partitions {
 		var transforms []string
 		switch p.Transform {
-		case schema.Identity:
+		case partitioning.Identity:
 			transforms = []string{"identity"}
-		case schema.Bucket:
+		case partitioning.Bucket:
 			transforms = []string{fmt.Sprintf("bucket(%d)", p.Buckets)}
 		default:
-			transforms = []string{"year", "month", "day", "hour"}[:p.Transform-schema.Year+1]
+			transforms = []string{"year", "month", "day", "hour"}[:p.Transform-partitioning.Year+1]
 		}
 
 		for _, transform := range transforms {
@@ -50,14 +52,14 @@ func (k lakeKey) valueOf(file snapshots.Detail) (*string, bool) {
 	}
 
 	text := k.ours.Format(value)
-	if k.ours.Transform == schema.Identity || k.isBucket() {
+	if k.ours.Transform == partitioning.Identity || k.isBucket() {
 		return &text, true
 	}
 	if text == "infinity" || text == "-infinity" { // in DuckDB, their year and the rest are NULL
 		return nil, true
 	}
 
-	start := schema.TimeOf(k.ours.Column, value.Int())
+	start := scalar.TimeOf(k.ours.Column, value.Int())
 	part := map[string]int{"year": start.Year(), "month": int(start.Month()), "day": start.Day(), "hour": start.Hour()}[k.transform]
 	return new(strconv.Itoa(part)), true
 }
@@ -76,7 +78,7 @@ func (t *tableExport) partitionOf(file snapshots.Detail) ([]*string, bool) {
 }
 
 func (t *tableExport) writePartitioning(ctx context.Context, entries []catalog.Entry) error {
-	t.keys = lakeKeys(schema.Partitions(t.part.Definition))
+	t.keys = lakeKeys(partitioning.KeysOf(t.part.Definition))
 	if err := t.dropMisleadingBuckets(ctx, entries); err != nil {
 		return err
 	}
@@ -145,7 +147,7 @@ func (t *tableExport) writePartitionValues(id int64, file *copiedFile) *int64 {
 		// DuckLake merges files whose values are the same text, so take DuckDB's: 1.0 for 1, and (BC) for a minus.
 		isNumberOrTime := schema.FamilyOf(key.ours.Column) != schema.Other
 		least := file.stats[t.leafOf(key)].least
-		if key.ours.Transform == schema.Identity && isNumberOrTime && least != nil {
+		if key.ours.Transform == partitioning.Identity && isNumberOrTime && least != nil {
 			value = &least.text
 		}
 		t.out.Add("file_partition_value", id, t.id, i, value)

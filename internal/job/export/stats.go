@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -69,7 +70,7 @@ func byteBounds(c *schema.Column, least, most []byte) (low, high *bound) {
 		}
 	}
 
-	shortLeast, shortMost := schema.Bounds(c, least, most)
+	shortLeast, shortMost := scalar.Bounds(c, least, most)
 	if shortMost == nil { // nothing shorter comes after it
 		shortMost = most
 	}

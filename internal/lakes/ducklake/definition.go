@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/model/ddl"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -64,7 +66,7 @@ func columnOf(row Column, notice func(string)) (*schema.Column, error) {
 		notice(fmt.Sprintf("column %s has 128-bit integers, which Parquet lacks, and becomes DECIMAL(38,0)", row.Name))
 		row.Type = "DECIMAL(38,0)"
 	}
-	column, err := schema.ParseLakeType(row.Type)
+	column, err := ddl.ParseLakeType(row.Type)
 	if err != nil {
 		return nil, fault.Invalid.Errorf("its type, %s, cannot be shown as plain Parquet", strings.ToUpper(row.Type))
 	}
@@ -75,7 +77,7 @@ func columnOf(row Column, notice func(string)) (*schema.Column, error) {
 	// DuckLake marks the fields that it alters as NOT NULL, though they are not.
 	column.Id, column.Name, column.NotNull = row.ID, row.Name, !row.NullsAllowed && row.Parent == NoParent
 	if row.InitialDefault != nil {
-		if err := schema.SetDefault(column, *row.InitialDefault); err != nil {
+		if err := ddl.SetDefault(column, *row.InitialDefault); err != nil {
 			return nil, err
 		}
 		column.InitialDefault, column.Default = column.Default, nil
@@ -90,14 +92,14 @@ func columnOf(row Column, notice func(string)) (*schema.Column, error) {
 func keepDefault(column *schema.Column, row Column) bool {
 	text := *row.Default
 	if row.DefaultIsExpression {
-		parsed, err := schema.ParseColumns("c VARCHAR DEFAULT " + text)
+		parsed, err := ddl.ParseColumns("c VARCHAR DEFAULT " + text)
 		isQuoted := strings.HasPrefix(strings.TrimPrefix(text, "("), "'")
 		if err != nil || !isQuoted {
 			return false
 		}
 		text = parsed[0].GetDefault()
 	}
-	return schema.SetDefault(column, text) == nil
+	return ddl.SetDefault(column, text) == nil
 }
 
 // Convert returns a key as rlfs has it, or nil. DuckLake's month, day and hour are parts of a date, and
@@ -109,7 +111,7 @@ func (k PartitionKey) Convert(columns []*schema.Column) *records.PartitionKey {
 	}
 	transform, known := records.Transform_value["TRANSFORM_"+strings.ToUpper(name)]
 	key.Transform = records.Transform(transform)
-	if path := schema.ByID(columns, k.Column); !known || len(path) != 1 || schema.CheckPartition(key, path.Column()) != nil {
+	if path := schema.ByID(columns, k.Column); !known || len(path) != 1 || partitioning.Check(key, path.Column()) != nil {
 		return nil
 	}
 	return key

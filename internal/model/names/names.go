@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -182,4 +183,9 @@ func CreateView(name Table, query string, columnNames []string) string {
 		query += "\n" // or the semicolon could be part of a comment
 	}
 	return "CREATE OR REPLACE VIEW " + name.SQL() + columns + " AS " + query + ";"
+}
+
+// IsWordRune reports whether a character can be part of a name in SQL without quotes.
+func IsWordRune(r rune) bool {
+	return r == '_' || r == '$' || r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
 }

@@ -1,8 +1,9 @@
-// Package schema knows columns: their types, their values, and the partitions that values fall in.
+// Package schema knows columns and their types: which are alike, and which can become which.
 package schema
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -183,16 +184,6 @@ func LakeType(c *Column) string {
 	return of(c.Kind).lake
 }
 
-// ParseLakeType undoes LakeType.
-func ParseLakeType(text string) (*Column, error) {
-	for kind, t := range kinds {
-		if t.lake == text && kind != Decimal && text != "" {
-			return &Column{Kind: kind}, nil
-		}
-	}
-	return ParseType(text)
-}
-
 // SameType reports whether two leaf columns have one type.
 func SameType(a, b *Column) bool {
 	return a.Kind == b.Kind && a.Precision == b.Precision && a.Scale == b.Scale && a.Geo == b.Geo
@@ -242,4 +233,46 @@ func Converts(from, to *Column) bool {
 	default:
 		return f == t && f != Other && f != Nested || from.Kind == Varchar && (to.Kind == JSON || to.Kind == UUID)
 	}
+}
+
+// DefaultGeo is the GeoParquet metadata of a geometry column that names no coordinate system.
+const DefaultGeo = `{"encoding":"WKB"}`
+
+func named(name string, c *Column) *Column {
+	c.Name = name
+	return c
+}
+
+// ListOf is the type of a list.
+func ListOf(element *Column) *Column {
+	return &Column{Kind: List, Children: []*Column{named(ElementName, element)}}
+}
+
+// MapOf is the type of a map.
+func MapOf(key, value *Column) *Column {
+	return &Column{Kind: Map, Children: []*Column{named(KeyName, key), named(ValueName, value)}}
+}
+
+// Digits is how many a time has after the point of its seconds.
+func Digits(c *Column) int { return of(c.Kind).digits }
+
+// KindNamed returns the kind that a word of SQL, in lower case, stands for.
+func KindNamed(word string) (Kind, bool) {
+	for kind, t := range kinds {
+		isNamed := word == t.lake || word == strings.ToLower(t.sql) || slices.Contains(strings.Fields(t.aliases), word)
+		if isNamed && t.lake != "" && kind != List {
+			return kind, true
+		}
+	}
+	return Null, false
+}
+
+// LakeKind undoes LakeType, for a type without parameters.
+func LakeKind(text string) (Kind, bool) {
+	for kind, t := range kinds {
+		if t.lake == text && kind != Decimal && text != "" {
+			return kind, true
+		}
+	}
+	return Null, false
 }

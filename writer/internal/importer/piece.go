@@ -15,6 +15,8 @@ import (
 	"github.com/rlfs/rlfs/internal/format/hive"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -213,18 +215,18 @@ func (o *origin) pathValues(mappings []*ducklake.Mapping) (map[int64]*string, er
 
 // buckets returns the file's buckets. Its other partitions follow from its stats.
 func (o *origin) buckets(definition *schema.Definition) (values []*records.PartitionValue) {
-	for _, partitioning := range o.table.Partitionings {
-		if o.data.Partitioning == nil || partitioning.ID != *o.data.Partitioning {
+	for _, layout := range o.table.Partitionings {
+		if o.data.Partitioning == nil || layout.ID != *o.data.Partitioning {
 			continue
 		}
-		for i, key := range partitioning.Keys {
+		for i, key := range layout.Keys {
 			ours := key.Convert(definition.Columns)
 			text, recorded := o.data.Partition[i]
-			if ours.GetTransform() != schema.Bucket || !recorded || text == nil || !ducklake.HashesAlike(schema.ByID(definition.Columns, key.Column).Column()) {
+			if ours.GetTransform() != partitioning.Bucket || !recorded || text == nil || !ducklake.HashesAlike(schema.ByID(definition.Columns, key.Column).Column()) {
 				continue
 			}
 			if number, err := strconv.ParseInt(*text, 10, 32); err == nil {
-				values = append(values, &records.PartitionValue{Key: ours, Value: schema.IntKey(number)})
+				values = append(values, &records.PartitionValue{Key: ours, Value: scalar.IntKey(number)})
 			}
 		}
 	}

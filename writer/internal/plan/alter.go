@@ -10,7 +10,10 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -38,7 +41,7 @@ func (p *Plan) alter(ctx context.Context, m *api.Alter) error {
 		err = p.setType(ctx, t, definition, change.SetType)
 	case *api.Alter_PartitionBy:
 		t.did("partition-by")
-		definition.PartitionBy, err = schema.ParsePartitions(definition.Columns, change.PartitionBy.Keys)
+		definition.PartitionBy, err = ddl.ParsePartitions(definition.Columns, change.PartitionBy.Keys)
 	default:
 		err = fault.Usage.Errorf("the alter is empty, or of a kind that this writer does not know")
 	}
@@ -125,7 +128,7 @@ func addColumn(definition *schema.Definition, m *api.AddColumn) error {
 	if err != nil {
 		return err
 	}
-	parsed, err := schema.ParseColumns(names.Identifier(parts[len(parts)-1]) + " " + m.Type)
+	parsed, err := ddl.ParseColumns(names.Identifier(parts[len(parts)-1]) + " " + m.Type)
 	switch {
 	case err != nil:
 		return err
@@ -136,7 +139,7 @@ func addColumn(definition *schema.Definition, m *api.AddColumn) error {
 	case parsed[0].NotNull && len(parent) > 0:
 		return fault.Invalid.Errorf("only a top-level column can be NOT NULL")
 	case m.Default != nil:
-		err = schema.ParseDefault(parsed[0], *m.Default)
+		err = ddl.ParseDefault(parsed[0], *m.Default)
 	}
 	parsed[0].InitialDefault = parsed[0].Default
 	*list = append(*list, schema.Adopt(definition, parsed[0]))
@@ -187,7 +190,7 @@ func (p *Plan) setType(ctx context.Context, t *table, definition *schema.Definit
 	if err != nil {
 		return err
 	}
-	wanted, err := schema.ParseType(m.Type)
+	wanted, err := ddl.ParseType(m.Type)
 	if err != nil {
 		return err
 	}
@@ -196,8 +199,8 @@ func (p *Plan) setType(ctx context.Context, t *table, definition *schema.Definit
 		return err
 	}
 
-	for _, partition := range schema.Partitions(definition) {
-		err = schema.CheckPartition(partition.PartitionKey, partition.Column)
+	for _, partition := range partitioning.KeysOf(definition) {
+		err = partitioning.Check(partition.PartitionKey, partition.Column)
 		if err != nil {
 			return err
 		}
@@ -257,14 +260,14 @@ func widen(c, wanted *schema.Column) error {
 		if text == nil {
 			continue
 		}
-		value, err := schema.ParseValue(c, *text)
+		value, err := scalar.ParseValue(c, *text)
 		if err == nil {
-			value, err = schema.Widen(c, wanted, value)
+			value, err = scalar.Widen(c, wanted, value)
 		}
 		if err != nil {
 			return err
 		}
-		*text = schema.Format(wanted, value)
+		*text = scalar.Format(wanted, value)
 	}
 	c.Kind, c.Precision, c.Scale = wanted.Kind, wanted.Precision, wanted.Scale
 	c.Untyped = false

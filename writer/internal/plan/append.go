@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -90,12 +91,12 @@ func (p *Plan) appendTarget(ctx context.Context, m *api.Append, files []input) (
 	if err != nil || m.PartitionBy == "" {
 		return t, err
 	}
-	keys, err := schema.ParsePartitions(t.definition.Columns, m.PartitionBy)
+	keys, err := ddl.ParsePartitions(t.definition.Columns, m.PartitionBy)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.EqualFunc(keys, t.definition.PartitionBy, schema.SameKey) {
-		return nil, fault.Invalid.Errorf("table %s is partitioned by %s, not by %s; change that with rlfs alter partition-by", t.name, schema.Partitions(t.definition), m.PartitionBy)
+	if !slices.EqualFunc(keys, t.definition.PartitionBy, partitioning.SameKey) {
+		return nil, fault.Invalid.Errorf("table %s is partitioned by %s, not by %s; change that with rlfs alter partition-by", t.name, partitioning.KeysOf(t.definition), m.PartitionBy)
 	}
 	return t, nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -23,7 +25,7 @@ type Batch struct {
 	Producer string
 	From, To int64
 	// SealBefore, if set, is the value of the first partition key that the stream has reached.
-	SealBefore schema.Key
+	SealBefore scalar.Key
 }
 
 func (p *Plan) streamed(ctx context.Context, id uint64) (*table, error) {
@@ -55,11 +57,11 @@ func (p *Plan) Capture(ctx context.Context, batch Batch) error {
 		return err
 	}
 	key, err := SealKey(t.name, t.definition)
-	then := schema.Partitions(batch.Definition)[0]
-	if err != nil || !schema.SameKey(key.PartitionKey, then.PartitionKey) {
+	then := partitioning.KeysOf(batch.Definition)[0]
+	if err != nil || !partitioning.SameKey(key.PartitionKey, then.PartitionKey) {
 		return err
 	}
-	boundary, err := schema.Widen(then.Column, key.Column, batch.SealBefore)
+	boundary, err := scalar.Widen(then.Column, key.Column, batch.SealBefore)
 	if err != nil || t.openFrom != nil && bytes.Compare(boundary, t.openFrom) <= 0 {
 		return err
 	}
@@ -92,7 +94,7 @@ func (c *Crowds) Look(ctx context.Context, from *catalog.Catalog, state *catalog
 			unknown = append(unknown, e)
 		}
 	}
-	partitions := schema.Partitions(definition)
+	partitions := partitioning.KeysOf(definition)
 	err = from.EachFile(ctx, state.ID, unknown, func(i int, record *records.File) error {
 		known[unknown[i].Number] = partitionOf(stage.Stored(record, nil), partitions)
 		return nil
@@ -154,7 +156,7 @@ func (p *Plan) mergeSome(ctx context.Context, t *table, entries []catalog.Entry)
 		return nil, err
 	}
 
-	merges := shareQueries(members, schema.Partitions(t.definition))
+	merges := shareQueries(members, partitioning.KeysOf(t.definition))
 	c := &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
 	for i := range merges {
 		merges[i].outputs, err = c.merge(ctx, merges[i].inputs)
@@ -167,7 +169,7 @@ func (p *Plan) mergeSome(ctx context.Context, t *table, entries []catalog.Entry)
 
 // shareQueries lets small partitions share a query, but not so many that the rows which DuckDB holds
 // for each of them add up to much.
-func shareQueries(members []*member, partitions []schema.Partition) (merges []merge) {
+func shareQueries(members []*member, partitions []partitioning.Key) (merges []merge) {
 	const sharedBytes = 2 << 20
 	size := int64(sharedBytes)
 	for _, group := range byPartition(members, partitions) {

@@ -10,7 +10,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -219,7 +219,7 @@ func (c *compacting) merge(ctx context.Context, inputs []*member) ([]*stage.File
 
 // choose groups the files that are to be merged, and returns the rest apart.
 func (c *compacting) choose(members []*member) (merges []merge, alone []*member) {
-	for name, group := range byPartition(members, schema.Partitions(c.t.definition)) {
+	for name, group := range byPartition(members, partitioning.KeysOf(c.t.definition)) {
 		limit, rewritesAll := c.target, c.order != "" || name == straddling
 		if rewritesAll {
 			limit *= maxSortTargets
@@ -243,7 +243,7 @@ func (c *compacting) choose(members []*member) (merges []merge, alone []*member)
 	return merges, alone
 }
 
-func partitionOf(file *stage.File, partitions []schema.Partition) string {
+func partitionOf(file *stage.File, partitions []partitioning.Key) string {
 	if placed, ok := stage.Placed(file, partitions); ok {
 		return stage.PartitionName(placed)
 	}
@@ -251,7 +251,7 @@ func partitionOf(file *stage.File, partitions []schema.Partition) string {
 }
 
 // byPartition yields the members of each partition, in the order of their first files.
-func byPartition(members []*member, partitions []schema.Partition) iter.Seq2[string, []*member] {
+func byPartition(members []*member, partitions []partitioning.Key) iter.Seq2[string, []*member] {
 	groups, order := map[string][]*member{}, []string{}
 	for _, m := range members {
 		name := partitionOf(m.file, partitions)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
@@ -30,7 +30,7 @@ func EstimateCompaction(ctx context.Context, current *catalog.Catalog, t *catalo
 	if err != nil {
 		return gain, err
 	}
-	partitions, smallBytes, dead := schema.Partitions(definition), map[string]int64{}, deadBytes{}
+	partitions, smallBytes, dead := partitioning.KeysOf(definition), map[string]int64{}, deadBytes{}
 	for page := range slices.Chunk(entries, 4096) {
 		stats := make([]*records.Stats, len(page))
 		if err := current.EachStats(ctx, t.ID, page, func(i int, s *records.Stats) error { stats[i] = s; return nil }); err != nil {

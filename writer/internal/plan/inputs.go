@@ -8,6 +8,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -163,7 +164,7 @@ func (p *Plan) definitionAt(ctx context.Context, t *table, snapshot int64) (*sch
 // catchUp brings new rows from one of a table's definitions to a later one.
 func (p *Plan) catchUp(ctx context.Context, files []*stage.File, from, to *schema.Definition, split bool) ([]*stage.File, error) {
 	sameColumns := schema.SameColumns(from.Columns, to.Columns)
-	if sameColumns && slices.EqualFunc(from.PartitionBy, to.PartitionBy, schema.SameKey) {
+	if sameColumns && slices.EqualFunc(from.PartitionBy, to.PartitionBy, partitioning.SameKey) {
 		return files, nil
 	}
 

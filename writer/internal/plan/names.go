@@ -9,13 +9,14 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 func (p *Plan) create(ctx context.Context, m *api.Create) error {
-	columns, err := schema.ParseColumns(m.Columns)
+	columns, err := ddl.ParseColumns(m.Columns)
 	if err == nil {
 		_, err = p.newTable(ctx, m.Table, columns, m.PartitionBy)
 	}
@@ -35,7 +36,7 @@ func (p *Plan) newTable(ctx context.Context, text string, columns []*schema.Colu
 	if err := schema.Check(definition.Columns); err != nil {
 		return nil, err
 	}
-	if definition.PartitionBy, err = schema.ParsePartitions(definition.Columns, partitionBy); err != nil {
+	if definition.PartitionBy, err = ddl.ParsePartitions(definition.Columns, partitionBy); err != nil {
 		return nil, err
 	}
 	b.table = &table{name: b.name, definition: definition, operations: []string{"create"}}

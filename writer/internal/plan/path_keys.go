@@ -9,6 +9,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -103,8 +104,8 @@ func (p *Plan) partitionAsFolders(t *table, files []input) {
 		}
 
 		column := definition.Columns[at]
-		partition := &records.PartitionKey{ColumnId: column.Id, Transform: schema.Identity}
-		if schema.CheckPartition(partition, column) == nil {
+		partition := &records.PartitionKey{ColumnId: column.Id, Transform: partitioning.Identity}
+		if partitioning.Check(partition, column) == nil {
 			definition.PartitionBy = append(definition.PartitionBy, partition)
 			keyNames = append(keyNames, column.Name)
 		}

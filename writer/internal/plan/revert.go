@@ -12,6 +12,7 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -176,7 +177,7 @@ func (r *reverting) checkNotUndone(ctx context.Context, deletedRows bool) error 
 }
 
 // current returns changed files in the table's present shape, less those that a condition rules out.
-func (r *reverting) current(ctx context.Context, changed []catalog.ChangedFile, condition *schema.Condition) (files []*stage.File, err error) {
+func (r *reverting) current(ctx context.Context, changed []catalog.ChangedFile, condition *scalar.Condition) (files []*stage.File, err error) {
 	id, each := r.t.base.ID, make([][]*stage.File, len(changed))
 	err = r.job.Each(ctx, "reading changes", len(changed), func(ctx context.Context, i int) error {
 		then, err := r.catalog.Definition(ctx, id, changed[i].Definition)
@@ -202,7 +203,7 @@ func (r *reverting) removeByValue(ctx context.Context, moved []catalog.ChangedFi
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	columns, condition := r.t.definition.Columns, &schema.Condition{}
+	columns, condition := r.t.definition.Columns, &scalar.Condition{}
 	for _, c := range columns {
 		condition.All = append(condition.All, within(c, files))
 	}
@@ -284,7 +285,7 @@ const takeCopiesSQL = `
 		FROM (SELECT id, count(*) AS found FROM matched GROUP BY id) WHERE wanted.rowid = id`
 
 // cutCopies goes through the carried files one by one, each taking its share of the wanted rows.
-func (r *reverting) cutCopies(ctx context.Context, condition *schema.Condition, wanted string) (removed int64, err error) {
+func (r *reverting) cutCopies(ctx context.Context, condition *scalar.Condition, wanted string) (removed int64, err error) {
 	members, err := r.members(ctx, r.t, condition)
 	if err != nil {
 		return 0, err

@@ -10,16 +10,18 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
 // SealKey returns the partition key by which a table is sealed.
-func SealKey(name names.Table, definition *schema.Definition) (schema.Partition, error) {
-	partitions := schema.Partitions(definition)
-	if len(partitions) == 0 || partitions[0].Transform == schema.Bucket {
-		return schema.Partition{}, fault.Invalid.Errorf("table %s cannot be sealed: its first partition key must be a column or a period, such as day(ts)", name)
+func SealKey(name names.Table, definition *schema.Definition) (partitioning.Key, error) {
+	partitions := partitioning.KeysOf(definition)
+	if len(partitions) == 0 || partitions[0].Transform == partitioning.Bucket {
+		return partitioning.Key{}, fault.Invalid.Errorf("table %s cannot be sealed: its first partition key must be a column or a period, such as day(ts)", name)
 	}
 	return partitions[0], nil
 }
@@ -43,10 +45,10 @@ func (p *Plan) seal(ctx context.Context, m *api.Seal) error {
 	return p.sealBefore(ctx, t, key, boundary)
 }
 
-func (p *Plan) sealBefore(ctx context.Context, t *table, key schema.Partition, boundary schema.Key) error {
-	members, err := p.members(ctx, t, &schema.Condition{All: []*schema.Condition{
-		{Column: key.Column, Range: schema.Range{High: boundary, HighOpen: true}},
-		{Any: []*schema.Condition{{Column: key.Column, Range: schema.Range{Low: boundary}}, {Column: key.Column, IsNull: true}}},
+func (p *Plan) sealBefore(ctx context.Context, t *table, key partitioning.Key, boundary scalar.Key) error {
+	members, err := p.members(ctx, t, &scalar.Condition{All: []*scalar.Condition{
+		{Column: key.Column, Range: scalar.Range{High: boundary, HighOpen: true}},
+		{Any: []*scalar.Condition{{Column: key.Column, Range: scalar.Range{Low: boundary}}, {Column: key.Column, IsNull: true}}},
 	}})
 	for _, m := range members {
 		if before, after := key.Side(boundary, m.file.Partition, m.file.Stats, m.file.Rows); before && after {
@@ -63,9 +65,9 @@ func (p *Plan) carrySeal(t *table, definition *schema.Definition) (err error) {
 	if t.openFrom == nil {
 		return nil
 	}
-	before, after := schema.Partitions(t.definition), schema.Partitions(definition)
-	if len(after) > 0 && schema.SameKey(before[0].PartitionKey, after[0].PartitionKey) {
-		t.openFrom, err = schema.Widen(before[0].Column, after[0].Column, t.openFrom)
+	before, after := partitioning.KeysOf(t.definition), partitioning.KeysOf(definition)
+	if len(after) > 0 && partitioning.SameKey(before[0].PartitionKey, after[0].PartitionKey) {
+		t.openFrom, err = scalar.Widen(before[0].Column, after[0].Column, t.openFrom)
 		return err
 	}
 	if !p.Reopen {
@@ -80,8 +82,8 @@ func (p *Plan) checkSeal(ctx context.Context, t *table) error {
 	if p.Reopen || t.base == nil || t.base.OpenFrom == nil || t.base.Dropped || !t.changesFiles() {
 		return nil
 	}
-	old, now := schema.Partitions(t.baseDefinition)[0], schema.Partitions(t.definition)[0]
-	refuse := func(key schema.Partition, boundary schema.Key, members []*member) error {
+	old, now := partitioning.KeysOf(t.baseDefinition)[0], partitioning.KeysOf(t.definition)[0]
+	refuse := func(key partitioning.Key, boundary scalar.Key, members []*member) error {
 		for _, m := range members {
 			if before, _ := key.Side(boundary, m.file.Partition, m.file.Stats, m.file.Rows); before && (m.isStored() || m.origin != records.Origin_ORIGIN_CARRIED) {
 				return SealedError(t.name, key, boundary)
@@ -89,7 +91,7 @@ func (p *Plan) checkSeal(ctx context.Context, t *table) error {
 		}
 		return nil
 	}
-	boundary, err := schema.Widen(old.Column, now.Column, t.base.OpenFrom)
+	boundary, err := scalar.Widen(old.Column, now.Column, t.base.OpenFrom)
 	if err != nil {
 		return fmt.Errorf("the boundary of table %s: %w", t.name, err)
 	}
@@ -99,6 +101,6 @@ func (p *Plan) checkSeal(ctx context.Context, t *table) error {
 }
 
 // SealedError is the refusal of a change to a sealed partition.
-func SealedError(name names.Table, key schema.Partition, boundary schema.Key) error {
+func SealedError(name names.Table, key partitioning.Key, boundary scalar.Key) error {
 	return fault.Conflict.Errorf("table %s is sealed where %s is before %s; to change rows there, pass --reopen", name, key, key.Format(boundary))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
@@ -25,7 +26,7 @@ type table struct {
 	name       names.Table
 	definition *schema.Definition // replaced, never changed
 	dropped    bool
-	openFrom   schema.Key
+	openFrom   scalar.Key
 
 	// stored are the base's files that the draft still has, once they have been listed.
 	stored []catalog.Entry
@@ -122,7 +123,7 @@ func (p *Plan) list(ctx context.Context, t *table) (err error) {
 
 // members returns the draft's files whose stats allow a condition, and makes the draft rest on
 // there being no others.
-func (p *Plan) members(ctx context.Context, t *table, condition *schema.Condition) (members []*member, err error) {
+func (p *Plan) members(ctx context.Context, t *table, condition *scalar.Condition) (members []*member, err error) {
 	if err := p.list(ctx, t); err != nil {
 		return nil, err
 	}
@@ -137,7 +138,7 @@ func (p *Plan) members(ctx context.Context, t *table, condition *schema.Conditio
 	return members, err
 }
 
-func (p *Plan) storedMembers(ctx context.Context, id uint64, entries []catalog.Entry, condition *schema.Condition) (members []*member, err error) {
+func (p *Plan) storedMembers(ctx context.Context, id uint64, entries []catalog.Entry, condition *scalar.Condition) (members []*member, err error) {
 	var matching []catalog.Entry
 	var stats []*records.Stats
 	err = p.catalog.EachStats(ctx, id, entries, func(i int, s *records.Stats) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -42,7 +43,7 @@ func (p *Plan) upsert(ctx context.Context, m *api.Upsert, inputs Inputs) error {
 		return err
 	}
 
-	condition, err := remember(p.memory, p.key(t, "keys", nil), func() (*schema.Condition, error) { return u.checkKeys(ctx) })
+	condition, err := remember(p.memory, p.key(t, "keys", nil), func() (*scalar.Condition, error) { return u.checkKeys(ctx) })
 	if err != nil {
 		return err
 	}
@@ -131,10 +132,10 @@ func (u *upserting) take(ctx context.Context, files []input, since int64) error 
 }
 
 // checkKeys refuses incoming keys that are NULL or repeated, and returns what stats can tell of the rest.
-func (u *upserting) checkKeys(ctx context.Context) (*schema.Condition, error) {
+func (u *upserting) checkKeys(ctx context.Context) (*scalar.Condition, error) {
 	const fewKeys = 1024
 	keys, first := columnList(u.keys, ""), u.keys[0]
-	condition := &schema.Condition{}
+	condition := &scalar.Condition{}
 	for _, c := range u.keys {
 		err := u.job.CheckNotNull(ctx, u.incoming, requiringOnly(u.t.definition.Columns, c))
 		if fault.Invalid.Is(err) {
@@ -155,28 +156,28 @@ func (u *upserting) checkKeys(ctx context.Context) (*schema.Condition, error) {
 		}
 		texts, err := s.Strings("SELECT " + names.Identifier(first.Name) + "::VARCHAR FROM " + u.source)
 		for _, text := range texts {
-			low, _ := schema.ParseBound(first, text, false) // an end that cannot be read bounds nothing
-			high, _ := schema.ParseBound(first, text, true)
-			condition.Any = append(condition.Any, &schema.Condition{Column: first, Range: schema.Range{Low: low, High: high}})
+			low, _ := scalar.ParseBound(first, text, false) // an end that cannot be read bounds nothing
+			high, _ := scalar.ParseBound(first, text, true)
+			condition.Any = append(condition.Any, &scalar.Condition{Column: first, Range: scalar.Range{Low: low, High: high}})
 		}
 		return err
 	})
 }
 
 // within is the condition that a column has a value that one of the files may have.
-func within(c *schema.Column, files []*stage.File) *schema.Condition {
-	condition := &schema.Condition{}
+func within(c *schema.Column, files []*stage.File) *scalar.Condition {
+	condition := &scalar.Condition{}
 	for _, f := range files {
-		stats := schema.StatsOf(f.Stats, c.Id)
+		stats := scalar.StatsOf(f.Stats, c.Id)
 		if stats == nil {
 			return nil
 		}
-		values := schema.Range{Low: stats.Min, High: stats.Max}
-		if schema.MayHoldNaN(c, stats) {
+		values := scalar.Range{Low: stats.Min, High: stats.Max}
+		if scalar.MayHoldNaN(c, stats) {
 			values.High = nil
 		}
-		if condition.Any = append(condition.Any, &schema.Condition{Column: c, Range: values}); stats.Nulls == nil || *stats.Nulls > 0 {
-			condition.Any = append(condition.Any, &schema.Condition{Column: c, IsNull: true})
+		if condition.Any = append(condition.Any, &scalar.Condition{Column: c, Range: values}); stats.Nulls == nil || *stats.Nulls > 0 {
+			condition.Any = append(condition.Any, &scalar.Condition{Column: c, IsNull: true})
 		}
 	}
 	return condition

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/store"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 func TestAnOldHeartbeatIsNoDeathAfterAnOutage(t *testing.T) {

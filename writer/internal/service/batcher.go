@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/format/rows"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -23,7 +24,7 @@ type batch struct {
 	tally      rows.Tally
 	lastLine   int64
 	rejects    []*api.Reject
-	sealBefore schema.Key
+	sealBefore scalar.Key
 
 	started time.Time
 	size    int
@@ -36,7 +37,7 @@ type batchItem struct {
 	definition *schema.Definition
 	row        []byte
 	reject     *api.Reject
-	sealBefore schema.Key
+	sealBefore scalar.Key
 }
 
 // batcher hands batches from a stream's reader to its committer.

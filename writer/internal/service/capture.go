@@ -14,6 +14,8 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/writer/internal/plan"
@@ -61,9 +63,9 @@ type capture struct {
 	table      *catalog.Table
 	definition *schema.Definition
 	encoder    *rows.Encoder
-	sealKey    schema.Partition
+	sealKey    partitioning.Key
 	// openFrom is the table's boundary, or the one that this stream has rolled on to.
-	openFrom schema.Key
+	openFrom scalar.Key
 	// line counts the rows of the feed, and skip is how many of them were committed before.
 	line, skip int64
 
@@ -195,7 +197,7 @@ func (c *capture) row(ctx context.Context, text []byte, problem error, whole boo
 }
 
 // encode checks a row. With roll, it also returns the first partition key's value if that has advanced.
-func (c *capture) encode(text []byte) (row []byte, advanced schema.Key, err error) {
+func (c *capture) encode(text []byte) (row []byte, advanced scalar.Key, err error) {
 	if row, err = c.encoder.Encode(text); err != nil || c.openFrom == nil && !c.options.Roll {
 		return row, nil, err
 	}

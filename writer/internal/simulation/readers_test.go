@@ -12,7 +12,7 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/storage/store/storetest"
@@ -101,7 +101,7 @@ func readIDs(ctx context.Context, point snapshots.Point) (ids []int64, err error
 		if err != nil || parsed.Label(idColumn) != nil {
 			return nil, fmt.Errorf("%w: file %s: %w", blockcache.ErrDamaged, entry.FileID, err)
 		}
-		ids = append(ids, schema.Key(parsed.Stats(parsed.Groups...).Columns[0].Min).Int())
+		ids = append(ids, scalar.Key(parsed.Stats(parsed.Groups...).Columns[0].Min).Int())
 	}
 	return ids, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -177,7 +178,7 @@ var idColumn = []*schema.Column{{Id: 1, Name: "id", Kind: schema.Int64}}
 
 // commit does as the manual says: after an unknown outcome it retries, with the same key, until it knows.
 func (w *world) commit(c change) outcome {
-	data, _ := footer.Constant(idColumn, map[int64]schema.Key{1: schema.IntKey(c.id)}, 1)
+	data, _ := footer.Constant(idColumn, map[int64]scalar.Key{1: scalar.IntKey(c.id)}, 1)
 	request := &api.CommitRequest{IdempotencyKey: fmt.Sprint(c.id), Mutations: []*api.Mutation{{Kind: &api.Mutation_Append{Append: &api.Append{
 		Table: "t", Replace: c.replace, Files: []*api.File{{Source: &api.File_Data{Data: data}}},
 	}}}}}

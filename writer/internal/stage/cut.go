@@ -9,13 +9,14 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // Selector picks rows of a table's files.
 type Selector struct {
 	// Condition is what stats can tell of the rows that it picks.
-	Condition *schema.Condition
+	Condition *scalar.Condition
 	// Reads reports whether Pick needs a column.
 	Reads func(*schema.Column) bool
 	// Pick returns a query for the numbers of the rows that it picks. Rows is a table of the columns

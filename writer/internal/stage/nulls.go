@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -31,7 +32,7 @@ func (j *Job) CheckNotNull(ctx context.Context, files []*File, columns []*schema
 }
 
 func (j *Job) countNulls(ctx context.Context, f *File, columns []*schema.Column, position int) (nulls int64, err error) {
-	if stats := schema.StatsOf(f.Stats, columns[position].Id); stats != nil && stats.Nulls != nil {
+	if stats := scalar.StatsOf(f.Stats, columns[position].Id); stats != nil && stats.Nulls != nil {
 		return *stats.Nulls, nil
 	}
 	parsed, err := j.Footer(ctx, f)
@@ -50,7 +51,7 @@ func (j *Job) countNulls(ctx context.Context, f *File, columns []*schema.Column,
 
 // HasValues reports whether a file of a table has anything but NULL in a column, or in a part of one.
 func (j *Job) HasValues(ctx context.Context, f *File, columns []*schema.Column, part schema.Path) (has bool, err error) {
-	stats := schema.StatsOf(f.Stats, part.Column().Id)
+	stats := scalar.StatsOf(f.Stats, part.Column().Id)
 	if stats != nil && stats.Nulls != nil {
 		return *stats.Nulls < f.Rows, nil
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/rlfs/rlfs/internal/format/meaning"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -92,7 +94,7 @@ func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Defi
 	}
 	for i, f := range files {
 		var placed bool
-		files[i], placed = Placed(f, schema.Partitions(definition))
+		files[i], placed = Placed(f, partitioning.KeysOf(definition))
 		if !placed {
 			j.Notice("some files may hold rows of several partitions; @partitions fails until rlfs compact has split them")
 		}
@@ -179,7 +181,7 @@ func (j *Job) inspect(ctx context.Context, f *File, parsed *footer.Footer) error
 			for i, c := range parsed.Columns[first:min(first+columnsAtOnce, len(parsed.Columns))] {
 				list, into = append(list, "max(hash("+footer.SubsetName(first+i)+"))"), append(into, new(any))
 				for _, leaf := range schema.Leaves(c) {
-					if stats := schema.StatsOf(f.Stats, leaf.Column().Id); stats != nil && schema.FamilyOf(leaf.Column()) == schema.Floats {
+					if stats := scalar.StatsOf(f.Stats, leaf.Column().Id); stats != nil && schema.FamilyOf(leaf.Column()) == schema.Floats {
 						list = append(list, "coalesce(bool_or(isnan("+fieldSQL(footer.SubsetName(first+i), leaf)+")), false)")
 						into = append(into, &stats.HasNan)
 					}

@@ -11,6 +11,8 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -21,7 +23,7 @@ type pathKey struct {
 	*api.Constant
 	column *schema.Column
 	// value is nil for NULL. If unfit is set, the column cannot hold the value.
-	value schema.Key
+	value scalar.Key
 	unfit error
 }
 
@@ -42,7 +44,7 @@ func (k pathKey) text() *string {
 	case k.value == nil:
 		return nil
 	}
-	return new(schema.Format(k.column, k.value))
+	return new(scalar.Format(k.column, k.value))
 }
 
 // pathKeys matches the keys in an input's path with a table's columns. Of two with one name, the inner counts.
@@ -146,8 +148,8 @@ func (j *Job) countDiffering(ctx context.Context, f *File, key pathKey, columns 
 	if key.unfit != nil {
 		return f.Rows, nil
 	}
-	byValue := schema.Partition{PartitionKey: &records.PartitionKey{Transform: schema.Identity}, Column: key.column}
-	only, isUniform := byValue.FromStats(schema.StatsOf(f.Stats, key.column.Id), f.Rows)
+	byValue := partitioning.Key{PartitionKey: &records.PartitionKey{Transform: partitioning.Identity}, Column: key.column}
+	only, isUniform := byValue.FromStats(scalar.StatsOf(f.Stats, key.column.Id), f.Rows)
 	if isUniform && (only == nil) == (key.value == nil) && bytes.Equal(only, key.value) {
 		return 0, nil
 	}

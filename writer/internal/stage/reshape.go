@@ -13,6 +13,8 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -36,7 +38,7 @@ func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) 
 	}
 	if len(converted) > 0 {
 		for id := range knownNaNs(converted[0].Stats) {
-			if !slices.ContainsFunc(converted, func(c *File) bool { return schema.StatsOf(c.Stats, id).HasNan == nil }) {
+			if !slices.ContainsFunc(converted, func(c *File) bool { return scalar.StatsOf(c.Stats, id).HasNan == nil }) {
 				hasNaN[id] = false
 			}
 		}
@@ -53,7 +55,7 @@ func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) 
 	}
 	made = made.described(parsed, hasNaN)
 	for _, column := range made.Stats.Columns { // bounds that would mislead a reader still serve the catalog
-		if old := schema.StatsOf(f.Stats, column.ColumnId); edit.Unbounded[column.ColumnId] && old != nil {
+		if old := scalar.StatsOf(f.Stats, column.ColumnId); edit.Unbounded[column.ColumnId] && old != nil {
 			column.Min, column.Max = old.Min, old.Max
 		}
 	}
@@ -100,7 +102,7 @@ func (r reshaping) run(ctx context.Context, f *File, parsed *footer.Footer, colu
 	}
 
 	r.file = f.described(parsed, knownNaNs(f.Stats))
-	r.Edit = footer.Edit{From: parsed, Groups: parsed.Groups, Columns: columns, Constants: map[int64]schema.Key{}, Unbounded: map[int64]bool{}}
+	r.Edit = footer.Edit{From: parsed, Groups: parsed.Groups, Columns: columns, Constants: map[int64]scalar.Key{}, Unbounded: map[int64]bool{}}
 	for _, column := range r.file.Stats.Columns {
 		if column.GetHasNan() && parsed.HasBounds(column.ColumnId) { // readers would skip the NaN's row group
 			r.Unbounded[column.ColumnId] = true
@@ -137,7 +139,7 @@ func (r *reshaping) sortColumns() error {
 		case r.ranges[c.Id] != nil:
 			r.to = append(r.to, c)
 		case from == nil && r.fill(c) != nil:
-			value, err := schema.ParseValue(c, *r.fill(c))
+			value, err := scalar.ParseValue(c, *r.fill(c))
 			if err != nil {
 				return fault.Invalid.Errorf("column %s: %w", c.Name, err)
 			}
@@ -286,9 +288,9 @@ func (j *Job) evolve(ctx context.Context, f *File, from, to []*schema.Column) ([
 		if old == nil || now == nil {
 			continue
 		}
-		key, a, b := schema.Key(value.Value), old.Column(), now.Column()
-		if value.Key.Transform != schema.Bucket {
-			key, err = schema.Widen(a, b, key)
+		key, a, b := scalar.Key(value.Value), old.Column(), now.Column()
+		if value.Key.Transform != partitioning.Bucket {
+			key, err = scalar.Widen(a, b, key)
 		} else if schema.FamilyOf(a) != schema.FamilyOf(b) || a.Scale != b.Scale {
 			continue // the values hash differently now
 		}

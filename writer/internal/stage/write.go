@@ -11,6 +11,8 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 )
@@ -21,7 +23,7 @@ const TargetSize = 128 << 20
 // Shape is what to write a query's rows as.
 type Shape struct {
 	Columns    []*schema.Column
-	Partitions []schema.Partition
+	Partitions []partitioning.Key
 	Order      string
 	// Target is the size of a file; TargetSize if unset.
 	Target int64
@@ -33,7 +35,7 @@ type Shape struct {
 
 // ShapeOf is the shape of a table's files, for rows that come from the given files.
 func ShapeOf(definition *schema.Definition, inputs ...*File) Shape {
-	shape := Shape{Columns: definition.Columns, Partitions: schema.Partitions(definition)}
+	shape := Shape{Columns: definition.Columns, Partitions: partitioning.KeysOf(definition)}
 	for _, f := range inputs {
 		shape.Rows, shape.Bytes = shape.Rows+f.Rows, shape.Bytes+f.Size-f.FooterSize
 	}
@@ -165,14 +167,14 @@ func (j *Job) writeAsFits(ctx context.Context, s *engine.Session, query Query, s
 }
 
 // partitionOf finds the partition of a file that is known to have only one.
-func partitionOf(s *engine.Session, path string, f *File, p schema.Partition) (schema.Key, error) {
-	value, known := p.FromStats(schema.StatsOf(f.Stats, p.ColumnId), f.Rows)
+func partitionOf(s *engine.Session, path string, f *File, p partitioning.Key) (scalar.Key, error) {
+	value, known := p.FromStats(scalar.StatsOf(f.Stats, p.ColumnId), f.Rows)
 	if !known {
 		var text string
 		if err := s.Row(fmt.Sprintf("SELECT %s::VARCHAR FROM %s LIMIT 1", names.Identifier(p.Column.Name), engine.ReadSQL([]string{path})), &text); err != nil {
 			return nil, err
 		}
-		member, err := schema.ParseValue(p.Column, text)
+		member, err := scalar.ParseValue(p.Column, text)
 		if err != nil {
 			return nil, err
 		}
@@ -191,7 +193,7 @@ func (j *Job) Merge(ctx context.Context, files []*File, shape Shape) ([]*File, e
 }
 
 // Placed returns a file with its partition on record, or false if its rows may lie in several.
-func Placed(f *File, partitions []schema.Partition) (*File, bool) {
+func Placed(f *File, partitions []partitioning.Key) (*File, bool) {
 	placed := *f
 	placed.Partition = nil
 	for _, p := range partitions {
@@ -206,7 +208,7 @@ func Placed(f *File, partitions []schema.Partition) (*File, bool) {
 
 // Split gives each partition's rows files of their own. A file that is in one partition stays as it is.
 func (j *Job) Split(ctx context.Context, files []*File, definition *schema.Definition) (split []*File, err error) {
-	partitions := schema.Partitions(definition)
+	partitions := partitioning.KeysOf(definition)
 	for _, f := range files {
 		placed, ok := Placed(f, partitions)
 		parts := []*File{placed}

@@ -1,4 +1,4 @@
-package schema
+package scalar
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -32,19 +33,19 @@ func StatsOf(stats *records.Stats, id int64) *records.ColumnStats {
 }
 
 // MayHoldNaN reports whether a column's stats leave room for a NaN, which lies outside their bounds.
-func MayHoldNaN(c *Column, stats *records.ColumnStats) bool {
-	return FamilyOf(c) == Floats && (stats == nil || stats.HasNan == nil || *stats.HasNan)
+func MayHoldNaN(c *schema.Column, stats *records.ColumnStats) bool {
+	return schema.FamilyOf(c) == schema.Floats && (stats == nil || stats.HasNan == nil || *stats.HasNan)
 }
 
 // MayHold reports whether rows with these stats can have a value in the range. In doubt, they can.
-func (r Range) MayHold(c *Column, stats *records.ColumnStats, rows int64) bool {
+func (r Range) MayHold(c *schema.Column, stats *records.ColumnStats, rows int64) bool {
 	if stats == nil {
 		return r.overlaps(nil, nil)
 	}
 	if stats.Nulls != nil && *stats.Nulls >= rows {
 		return false
 	}
-	if FamilyOf(c) != Floats {
+	if schema.FamilyOf(c) != schema.Floats {
 		return r.overlaps(stats.Min, stats.Max)
 	}
 	nan, most := FloatKey(math.NaN()), stats.Max
@@ -59,14 +60,14 @@ const maxBound = 64
 
 // Bounds turns the least and the greatest value into bounds for the catalog: short, and taking in
 // both zeros. Either may come back nil.
-func Bounds(c *Column, least, most Key) (Key, Key) {
-	if FamilyOf(c) == Floats {
+func Bounds(c *schema.Column, least, most Key) (Key, Key) {
+	if schema.FamilyOf(c) == schema.Floats {
 		if least == nil || most == nil || math.IsNaN(least.Float()) || math.IsNaN(most.Float()) {
 			return nil, nil
 		}
-		return floatBound(least.Float(), false), floatBound(most.Float(), true)
+		return FloatBound(least.Float(), false), FloatBound(most.Float(), true)
 	}
-	isText := c.Kind == Varchar || c.Kind == JSON
+	isText := c.Kind == schema.Varchar || c.Kind == schema.JSON
 	if len(least) > maxBound {
 		least = shorten(least, isText)
 	}
@@ -106,7 +107,7 @@ type Condition struct {
 	// All must each hold, and of Any, if it is not empty, one.
 	All, Any []*Condition
 	// If Column is set, its value must be NULL if IsNull, and otherwise in the range.
-	Column *Column
+	Column *schema.Column
 	IsNull bool
 	Range  Range
 	// Never is set for a predicate that no row meets.
@@ -133,7 +134,7 @@ func (c *Condition) MayHold(stats *records.Stats, rows int64) bool {
 }
 
 // For returns the condition on the columns of another table of the same shape, whose ids differ.
-func (c *Condition) For(from, to []*Column) *Condition {
+func (c *Condition) For(from, to []*schema.Column) *Condition {
 	if c == nil {
 		return nil
 	}
@@ -145,8 +146,8 @@ func (c *Condition) For(from, to []*Column) *Condition {
 		moved.Any = append(moved.Any, part.For(from, to))
 	}
 	if c.Column != nil {
-		at := slices.IndexFunc(Leaves(from...), func(leaf Path) bool { return leaf.Column().Id == c.Column.Id })
-		moved.Column = Leaves(to...)[at].Column()
+		at := slices.IndexFunc(schema.Leaves(from...), func(leaf schema.Path) bool { return leaf.Column().Id == c.Column.Id })
+		moved.Column = schema.Leaves(to...)[at].Column()
 	}
 	return moved
 }

@@ -1,14 +1,17 @@
-package schema
+package ddl
 
 import (
 	"bytes"
 	"strings"
 	"testing"
+
+	"github.com/rlfs/rlfs/internal/model/scalar"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 var leafTypes = strings.Split("BOOLEAN;TINYINT;INT;BIGINT;UTINYINT;UBIGINT;FLOAT;DOUBLE;DECIMAL(4,2);DECIMAL(38,10);DATE;TIME;TIMESTAMP_S;TIMESTAMP;TIMESTAMP_NS;TIMESTAMPTZ;VARCHAR;UUID;BLOB", ";")
 
-func mustType(t *testing.T, text string) *Column {
+func mustType(t *testing.T, text string) *schema.Column {
 	c, err := ParseType(text)
 	if err != nil {
 		t.Fatal(err)
@@ -25,9 +28,9 @@ func TestKeysSortAsTheirValuesDo(t *testing.T) {
 		"DATE":           "0001-01-01 1969-12-31 1970-01-01 9999-12-31",
 		"TIMESTAMPTZ":    "2026-01-01T09:00:00+09:30 2026-01-01T00:00:00Z 2025-12-31T23:00:00-01:01",
 	} {
-		var previous Key
+		var previous scalar.Key
 		for text := range strings.FieldsSeq(ascending) {
-			key, err := ParseValue(mustType(t, kind), text)
+			key, err := scalar.ParseValue(mustType(t, kind), text)
 			if err != nil || bytes.Compare(previous, key) >= 0 {
 				t.Errorf("%s: %s does not sort after the value before it: %v", kind, text, err)
 			}
@@ -42,7 +45,7 @@ func TestOnlyLosslessChangesWiden(t *testing.T) {
 		"BIGINT>INT": false, "INT>UBIGINT": false, "UBIGINT>BIGINT": false, "BIGINT>DOUBLE": false, "INT>FLOAT": false,
 		"DECIMAL(4,2)>DECIMAL(4,3)": false, "DECIMAL(4,2)>DOUBLE": false, "TIMESTAMP>DATE": false, "TIMESTAMP_NS>TIMESTAMP": false,
 	} {
-		if from, to, _ := strings.Cut(pair, ">"); Widens(mustType(t, from), mustType(t, to)) != want {
+		if from, to, _ := strings.Cut(pair, ">"); schema.Widens(mustType(t, from), mustType(t, to)) != want {
 			t.Errorf("%s: want %t", pair, want)
 		}
 	}
@@ -54,17 +57,17 @@ func FuzzValues(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
 		c := mustType(t, leafTypes[int(kind)%len(leafTypes)])
-		low, lowErr := ParseBound(c, text, false)
-		high, highErr := ParseBound(c, text, true)
-		key, err := ParseValue(c, text)
+		low, lowErr := scalar.ParseBound(c, text, false)
+		high, highErr := scalar.ParseBound(c, text, true)
+		key, err := scalar.ParseValue(c, text)
 		if err != nil {
 			return
 		}
-		if again, err := ParseValue(c, Format(c, key)); err != nil || !bytes.Equal(again, key) {
-			t.Errorf("%s: %q is printed as %q, which is another value: %v", TypeSQL(c), text, Format(c, key), err)
+		if again, err := scalar.ParseValue(c, scalar.Format(c, key)); err != nil || !bytes.Equal(again, key) {
+			t.Errorf("%s: %q is printed as %q, which is another value: %v", schema.TypeSQL(c), text, scalar.Format(c, key), err)
 		}
 		if lowErr == nil && highErr == nil && (low != nil && bytes.Compare(low, key) > 0 || high != nil && bytes.Compare(high, key) < 0) {
-			t.Errorf("%s: %q lies outside its own bounds", TypeSQL(c), text)
+			t.Errorf("%s: %q lies outside its own bounds", schema.TypeSQL(c), text)
 		}
 	})
 }
@@ -74,12 +77,12 @@ func FuzzColumns(f *testing.F) {
 	f.Add("a TEXT DEFAULT '\x00''\x00'", "")
 	f.Fuzz(func(t *testing.T, text, keys string) {
 		columns, err := ParseColumns(text)
-		if err != nil || Check(columns) != nil {
+		if err != nil || schema.Check(columns) != nil {
 			return
 		}
-		_, _ = ParsePartitions(NewDefinition(columns).Columns, keys)
-		if again, err := ParseColumns(ColumnsSQL(columns)); err != nil || ColumnsSQL(again) != ColumnsSQL(columns) {
-			t.Errorf("%q is printed as %q, which reads otherwise: %v", text, ColumnsSQL(columns), err)
+		_, _ = ParsePartitions(schema.NewDefinition(columns).Columns, keys)
+		if again, err := ParseColumns(schema.ColumnsSQL(columns)); err != nil || schema.ColumnsSQL(again) != schema.ColumnsSQL(columns) {
+			t.Errorf("%q is printed as %q, which reads otherwise: %v", text, schema.ColumnsSQL(columns), err)
 		}
 	})
 }

@@ -1,4 +1,5 @@
-package schema
+// Package scalar holds single values of a column: as text, as keys that sort like the values, and as the bounds in statistics.
+package scalar
 
 import (
 	"encoding/binary"
@@ -17,7 +18,7 @@ type Key []byte
 // IntKey encodes an integer.
 func IntKey(n int64) Key {
 	if n < 0 {
-		return flip(UintKey(-uint64(n)))
+		return Inverted(UintKey(-uint64(n)))
 	}
 	return UintKey(uint64(n))
 }
@@ -35,12 +36,13 @@ func BigKey(n *big.Int) Key {
 	magnitude := n.Bytes()
 	key := append(Key{byte(0x80 + len(magnitude))}, magnitude...)
 	if n.Sign() < 0 {
-		return flip(key)
+		return Inverted(key)
 	}
 	return key
 }
 
-func flip(key Key) Key {
+// Inverted flips every bit of a key, in place.
+func Inverted(key Key) Key {
 	for i := range key {
 		key[i] = ^key[i]
 	}
@@ -55,7 +57,7 @@ func (k Key) Big() *big.Int {
 	case k[0] >= 0x80:
 		return new(big.Int).SetBytes(k[1:])
 	}
-	n := new(big.Int).SetBytes(flip(append(Key{}, k[1:]...)))
+	n := new(big.Int).SetBytes(Inverted(append(Key{}, k[1:]...)))
 	return n.Neg(n)
 }
 

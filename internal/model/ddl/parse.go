@@ -1,4 +1,5 @@
-package schema
+// Package ddl reads the SQL in which users declare types, columns, defaults and partition keys.
+package ddl
 
 import (
 	"slices"
@@ -7,11 +8,12 @@ import (
 	"unicode"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/records"
 )
-
-// DefaultGeo is the GeoParquet metadata of a geometry column that names no coordinate system.
-const DefaultGeo = `{"encoding":"WKB"}`
 
 // parser reads the little of SQL that declares columns. It stops at its first error.
 type parser struct {
@@ -20,16 +22,16 @@ type parser struct {
 }
 
 // ParseType reads a type as DuckDB spells it.
-func ParseType(text string) (*Column, error) {
+func ParseType(text string) (*schema.Column, error) {
 	p := &parser{whole: text, rest: text}
 	column := p.columnType(0)
 	return column, p.finish()
 }
 
 // ParseColumns reads the columns of a CREATE TABLE statement: name TYPE [NOT NULL] [DEFAULT literal], ….
-func ParseColumns(text string) ([]*Column, error) {
+func ParseColumns(text string) ([]*schema.Column, error) {
 	p := &parser{whole: text, rest: text}
-	var columns []*Column
+	var columns []*schema.Column
 	for more := true; more && p.err == nil; more = p.take(",") && strings.TrimSpace(p.rest) != "" {
 		column := p.field(0)
 		for p.constraint(column) {
@@ -61,10 +63,6 @@ func (p *parser) expected(what string) {
 	p.fail(fault.Usage.Errorf("in %q: expected %s, but found %s", names.Abbreviate(p.whole), what, found))
 }
 
-func isWordRune(r rune) bool {
-	return r == '_' || r == '$' || r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
-}
-
 func (p *parser) span(in func(rune) bool) string {
 	text := strings.TrimSpace(p.rest)
 	p.rest = strings.TrimLeftFunc(text, in)
@@ -76,8 +74,8 @@ func (p *parser) take(tokens ...string) bool {
 	before := p.rest
 	for _, token := range tokens {
 		var found bool
-		if isWordRune(rune(token[0])) {
-			found = strings.EqualFold(p.span(isWordRune), token)
+		if names.IsWordRune(rune(token[0])) {
+			found = strings.EqualFold(p.span(names.IsWordRune), token)
 		} else {
 			p.rest, found = strings.CutPrefix(strings.TrimSpace(p.rest), token)
 		}
@@ -111,7 +109,7 @@ func (p *parser) quoted(quote string) (string, bool) {
 func (p *parser) name() string {
 	name, quoted := p.quoted(`"`)
 	if !quoted {
-		if name = p.span(isWordRune); name == "" {
+		if name = p.span(names.IsWordRune); name == "" {
 			p.expected("a column's name")
 		}
 	}
@@ -128,67 +126,54 @@ func (p *parser) number() int32 {
 	return int32(n)
 }
 
-func (p *parser) field(depth int) *Column {
+func (p *parser) field(depth int) *schema.Column {
 	name := p.name()
-	return named(name, p.columnType(depth))
-}
-
-func named(name string, c *Column) *Column {
+	c := p.columnType(depth)
 	c.Name = name
 	return c
 }
 
-// ListOf is the type of a list.
-func ListOf(element *Column) *Column {
-	return &Column{Kind: List, Children: []*Column{named(ElementName, element)}}
-}
-
-// MapOf is the type of a map.
-func MapOf(key, value *Column) *Column {
-	return &Column{Kind: Map, Children: []*Column{named(KeyName, key), named(ValueName, value)}}
-}
-
-func (p *parser) columnType(depth int) *Column {
-	if depth > MaxDepth {
-		p.fail(fault.Invalid.Errorf("a type is nested deeper than the limit of %d", MaxDepth))
-		return &Column{}
+func (p *parser) columnType(depth int) *schema.Column {
+	if depth > schema.MaxDepth {
+		p.fail(fault.Invalid.Errorf("a type is nested deeper than the limit of %d", schema.MaxDepth))
+		return &schema.Column{}
 	}
-	c := &Column{Kind: p.kind()}
+	c := &schema.Column{Kind: p.kind()}
 	switch c.Kind {
-	case Struct:
+	case schema.Struct:
 		p.need("(")
 		for more := true; more; more = p.take(",") {
 			c.Children = append(c.Children, p.field(depth+1))
 		}
 		p.need(")")
-	case Map:
+	case schema.Map:
 		p.need("(")
 		key := p.columnType(depth + 1)
 		p.need(",")
-		c = MapOf(key, p.columnType(depth+1))
+		c = schema.MapOf(key, p.columnType(depth+1))
 		p.need(")")
-	case Geometry:
-		c.Geo = DefaultGeo
+	case schema.Geometry:
+		c.Geo = schema.DefaultGeo
 	default:
 		p.parameters(c)
 	}
 	for ; p.take("["); depth++ {
-		if depth == MaxDepth {
+		if depth == schema.MaxDepth {
 			return p.columnType(depth + 1)
 		}
 		p.need("]")
-		c = ListOf(c)
+		c = schema.ListOf(c)
 	}
 	return c
 }
 
-func (p *parser) parameters(c *Column) {
-	if c.Kind == Decimal {
+func (p *parser) parameters(c *schema.Column) {
+	if c.Kind == schema.Decimal {
 		c.Precision, c.Scale = 18, 3
 	}
-	if (c.Kind == Decimal || c.Kind == Varchar) && p.take("(") { // a text's length binds nothing, as in DuckDB
+	if (c.Kind == schema.Decimal || c.Kind == schema.Varchar) && p.take("(") { // a text's length binds nothing, as in DuckDB
 		precision, scale := p.number(), int32(0)
-		if c.Kind == Decimal {
+		if c.Kind == schema.Decimal {
 			if p.take(",") {
 				scale = p.number()
 			}
@@ -204,22 +189,20 @@ var unsupportedTypes = map[string]string{
 	"union variant":                                 "its Parquet form differs from file to file; use JSON or a STRUCT",
 }
 
-func (p *parser) kind() Kind {
+func (p *parser) kind() schema.Kind {
 	before := p.rest
-	word := strings.ToLower(p.span(isWordRune))
+	word := strings.ToLower(p.span(names.IsWordRune))
 	switch {
 	case word == "timestamp" && p.take("with", "time", "zone"):
-		return TimestampTZ
+		return schema.TimestampTZ
 	case word == "time" && p.take("with", "time", "zone"):
-		return TimeTZ
+		return schema.TimeTZ
 	case word == "int8": // eight bytes in SQL, though eight bits in DuckLake
-		return Int64
+		return schema.Int64
 	}
 	_ = p.take("without", "time", "zone") || word == "double" && p.take("precision")
-	for kind, t := range kinds {
-		if t.lake != "" && kind != List && (word == t.lake || word == strings.ToLower(t.sql) || slices.Contains(strings.Fields(t.aliases), word)) {
-			return kind
-		}
+	if kind, known := schema.KindNamed(word); known {
+		return kind
 	}
 	for words, reason := range unsupportedTypes {
 		if slices.Contains(strings.Fields(words), word) {
@@ -228,10 +211,10 @@ func (p *parser) kind() Kind {
 	}
 	p.rest = before
 	p.expected("a type, such as BIGINT, VARCHAR, DECIMAL(12,2) or TIMESTAMP")
-	return Null
+	return schema.Null
 }
 
-func (p *parser) constraint(c *Column) bool {
+func (p *parser) constraint(c *schema.Column) bool {
 	switch {
 	case p.take("not", "null"):
 		c.NotNull = true
@@ -268,7 +251,7 @@ func (p *parser) literal() (text string, isNull bool) {
 		return text, false
 	}
 	before := p.rest
-	word := p.span(func(r rune) bool { return isWordRune(r) || strings.ContainsRune("+-.", r) })
+	word := p.span(func(r rune) bool { return names.IsWordRune(r) || strings.ContainsRune("+-.", r) })
 	if text, quoted := p.quoted("'"); quoted {
 		return text, false
 	}
@@ -280,10 +263,10 @@ func (p *parser) literal() (text string, isNull bool) {
 }
 
 // ParseDefault reads a default as typed on a command line: the bare value, or an SQL constant.
-func ParseDefault(c *Column, text string) error {
+func ParseDefault(c *schema.Column, text string) error {
 	p := &parser{whole: text, rest: text}
 	constant, isNull := p.literal()
-	switch bareText := c.Kind == Varchar && !strings.HasPrefix(text, "'"); {
+	switch bareText := c.Kind == schema.Varchar && !strings.HasPrefix(text, "'"); {
 	case p.finish() == nil && isNull:
 		return nil
 	case p.err == nil && !bareText:
@@ -293,14 +276,60 @@ func ParseDefault(c *Column, text string) error {
 }
 
 // SetDefault gives a column a default.
-func SetDefault(c *Column, text string) error {
-	if IsNested(c) || c.Kind == Geometry {
-		return fault.Invalid.Errorf("column %s is %s, whose only default can be NULL", c.Name, TypeSQL(c))
+func SetDefault(c *schema.Column, text string) error {
+	if schema.IsNested(c) || c.Kind == schema.Geometry {
+		return fault.Invalid.Errorf("column %s is %s, whose only default can be NULL", c.Name, schema.TypeSQL(c))
 	}
-	key, err := ParseValue(c, text)
+	key, err := scalar.ParseValue(c, text)
 	if err != nil {
 		return fault.Invalid.Errorf("the default of column %s: %w", c.Name, err)
 	}
-	c.Default = new(Format(c, key))
+	c.Default = new(scalar.Format(c, key))
 	return nil
+}
+
+// ParsePartitions reads keys such as "region, month(ts), bucket(16, id)". Empty text gives none.
+func ParsePartitions(columns []*schema.Column, text string) ([]*records.PartitionKey, error) {
+	p := &parser{whole: text, rest: text}
+	var keys []*records.PartitionKey
+	for more := strings.TrimSpace(text) != ""; more; more = p.take(",") {
+		key, name := &records.PartitionKey{}, p.name()
+		if p.take("(") {
+			transform, known := records.Transform_value["TRANSFORM_"+strings.ToUpper(name)]
+			if key.Transform = records.Transform(transform); !known {
+				return nil, fault.Usage.Errorf("cannot partition by %s(…); use a column, or year, month, day, hour or bucket(N, column)", name)
+			}
+			if key.Transform == partitioning.Bucket {
+				key.Buckets = p.number()
+				p.need(",")
+			}
+			name = p.name()
+			p.need(")")
+		}
+		if p.err != nil {
+			break
+		}
+		path, err := schema.Descend(columns, []string{name})
+		if err == nil {
+			key.ColumnId = path.Column().Id
+			err = partitioning.Check(key, path.Column())
+		}
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(keys, func(other *records.PartitionKey) bool { return partitioning.SameKey(key, other) }) {
+			return nil, fault.Usage.Errorf("%q names a partition key twice", text)
+		}
+		keys = append(keys, key)
+	}
+	return keys, p.finish()
+}
+
+// ParseLakeType undoes schema.LakeType.
+func ParseLakeType(text string) (*schema.Column, error) {
+	kind, isPlain := schema.LakeKind(text)
+	if isPlain {
+		return &schema.Column{Kind: kind}, nil
+	}
+	return ParseType(text)
 }

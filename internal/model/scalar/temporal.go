@@ -1,4 +1,4 @@
-package schema
+package scalar
 
 import (
 	"bytes"
@@ -10,13 +10,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-const secondsADay = 24 * 60 * 60
+// SecondsADay ignores leap seconds, as Parquet does.
+const SecondsADay = 24 * 60 * 60
 
 // UnitsPerSecond is the unit in which Parquet, and so a key, counts a time or a timestamp.
-func UnitsPerSecond(c *Column) int64 {
-	switch of(c.Kind).digits {
+func UnitsPerSecond(c *schema.Column) int64 {
+	switch schema.Digits(c) {
 	case 3:
 		return 1e3
 	case 9:
@@ -26,14 +29,15 @@ func UnitsPerSecond(c *Column) int64 {
 }
 
 // infinity is how DuckDB stores 'infinity' in a column, and negated, '-infinity'.
-func infinity(c *Column) int64 {
-	if c.Kind == Date {
+func Infinity(c *schema.Column) int64 {
+	if c.Kind == schema.Date {
 		return math.MaxInt32
 	}
 	return math.MaxInt64
 }
 
-func floorDiv(a, b int64) (quotient, remainder int64) {
+// FloorDiv divides, rounding down.
+func FloorDiv(a, b int64) (quotient, remainder int64) {
 	quotient, remainder = a/b, a%b
 	if remainder < 0 {
 		return quotient - 1, remainder + b
@@ -42,11 +46,11 @@ func floorDiv(a, b int64) (quotient, remainder int64) {
 }
 
 // TimeOf returns the moment that a date's or a timestamp's count stands for, in UTC.
-func TimeOf(c *Column, count int64) time.Time {
-	if c.Kind == Date {
-		return time.Unix(count*secondsADay, 0).UTC()
+func TimeOf(c *schema.Column, count int64) time.Time {
+	if c.Kind == schema.Date {
+		return time.Unix(count*SecondsADay, 0).UTC()
 	}
-	seconds, units := floorDiv(count, UnitsPerSecond(c))
+	seconds, units := FloorDiv(count, UnitsPerSecond(c))
 	return time.Unix(seconds, units*(1e9/UnitsPerSecond(c))).UTC()
 }
 
@@ -107,7 +111,7 @@ func ParseMoment(text string) (m Moment, ok bool) {
 	}
 	m.Seconds += clock
 	m.Offset, m.HasZone = r.zone()
-	return m, !r.bad && r.rest == "" && (clock < secondsADay || clock == secondsADay && m.Nanos == 0)
+	return m, !r.bad && r.rest == "" && (clock < SecondsADay || clock == SecondsADay && m.Nanos == 0)
 }
 
 func (r *digitReader) date() int64 {
@@ -152,24 +156,24 @@ func (r *digitReader) zone() (offset int64, present bool) {
 }
 
 // parseTemporal reads a date, a time or a timestamp, rounded down. Without a zone, an instant is in UTC.
-func parseTemporal(c *Column, text string) (key Key, exact bool, err error) {
-	isClock := FamilyOf(c) == Times || c.Kind == TimeTZ
+func parseTemporal(c *schema.Column, text string) (key Key, exact bool, err error) {
+	isClock := schema.FamilyOf(c) == schema.Times || c.Kind == schema.TimeTZ
 	if text == "infinity" && !isClock {
-		return IntKey(infinity(c)), true, nil
+		return IntKey(Infinity(c)), true, nil
 	} else if text == "-infinity" && !isClock {
-		return IntKey(-infinity(c)), true, nil
+		return IntKey(-Infinity(c)), true, nil
 	}
 	m, ok := ParseMoment(text)
 	switch {
 	case !ok || m.HasDate == isClock:
 		return nil, false, errMalformed
-	case m.Offset != 0 && FamilyOf(c) != Instants:
+	case m.Offset != 0 && schema.FamilyOf(c) != schema.Instants:
 		return nil, false, errors.New("its offset from UTC would be lost")
-	case c.Kind == Date:
-		days, seconds := floorDiv(m.Seconds, secondsADay)
+	case c.Kind == schema.Date:
+		days, seconds := FloorDiv(m.Seconds, SecondsADay)
 		return IntKey(days), seconds == 0 && m.Nanos == 0 && !m.Finer, nil
 	}
-	lost := m.Nanos % int64(math.Pow10(9-of(c.Kind).digits))
+	lost := m.Nanos % int64(math.Pow10(9-schema.Digits(c)))
 	perSecond, seconds := UnitsPerSecond(c), m.Seconds-m.Offset
 	units := (m.Nanos - lost) / (1e9 / perSecond)
 	if limit := math.MaxInt64/perSecond - 1; seconds > -limit && seconds < limit {
@@ -179,28 +183,28 @@ func parseTemporal(c *Column, text string) (key Key, exact bool, err error) {
 	return BigKey(count.Add(count, big.NewInt(units))), lost == 0 && !m.Finer, nil
 }
 
-func formatTemporal(c *Column, count int64) string {
+func formatTemporal(c *schema.Column, count int64) string {
 	const clock = "15:04:05.999999999"
-	switch family := FamilyOf(c); {
-	case family == Times || c.Kind == TimeTZ:
+	switch family := schema.FamilyOf(c); {
+	case family == schema.Times || c.Kind == schema.TimeTZ:
 		text := TimeOf(c, count).Format(clock)
-		if count == secondsADay*UnitsPerSecond(c) {
+		if count == SecondsADay*UnitsPerSecond(c) {
 			text = "24:00:00"
 		}
-		if c.Kind == TimeTZ {
+		if c.Kind == schema.TimeTZ {
 			text += "+00"
 		}
 		return text
-	case count == infinity(c):
+	case count == Infinity(c):
 		return "infinity"
-	case count == -infinity(c):
+	case count == -Infinity(c):
 		return "-infinity"
-	case family == Dates:
+	case family == schema.Dates:
 		return TimeOf(c, count).Format(time.DateOnly)
 	}
 	text := TimeOf(c, count).AppendFormat(make([]byte, 0, 48), time.RFC3339Nano) // the one layout that is fast
 	text[bytes.IndexByte(text, 'T')], text = ' ', text[:len(text)-len("Z")]
-	if FamilyOf(c) == Instants {
+	if schema.FamilyOf(c) == schema.Instants {
 		text = append(text, "+00"...)
 	}
 	return string(text)

@@ -1,4 +1,4 @@
-package schema
+package scalar
 
 import (
 	"encoding/hex"
@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 var (
@@ -21,45 +22,45 @@ var (
 )
 
 // ParseValue reads a leaf column's value from text. It never rounds.
-func ParseValue(c *Column, text string) (Key, error) {
+func ParseValue(c *schema.Column, text string) (Key, error) {
 	key, err := parseValue(c, text)
 	if err != nil {
-		return nil, fmt.Errorf("%q does not fit %s: %w", names.Abbreviate(text), TypeSQL(c), err)
+		return nil, fmt.Errorf("%q does not fit %s: %w", names.Abbreviate(text), schema.TypeSQL(c), err)
 	}
 	return key, nil
 }
 
 // Fits reports whether ParseValue would succeed, without the cost of a message.
-func Fits(c *Column, text string) bool {
+func Fits(c *schema.Column, text string) bool {
 	_, err := parseValue(c, text)
 	return err == nil
 }
 
-func parseValue(c *Column, text string) (Key, error) {
+func parseValue(c *schema.Column, text string) (Key, error) {
 	switch c.Kind {
-	case Varchar:
+	case schema.Varchar:
 		if !utf8.ValidString(text) {
 			return nil, errors.New("it is not UTF-8")
 		}
 		return append(Key{}, text...), nil
-	case JSON:
+	case schema.JSON:
 		if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 			return nil, errMalformed
 		}
 		return Key(text), nil
-	case Blob, Geometry:
+	case schema.Blob, schema.Geometry:
 		return parseBlob(text)
-	case UUID:
+	case schema.UUID:
 		id, err := uuid.Parse(text)
 		if err != nil {
 			return nil, errMalformed
 		}
 		return id[:], nil
-	case Boolean:
+	case schema.Boolean:
 		return parseBoolean(text)
-	case Float32, Float64:
-		return parseFloat(text, Bits(c))
-	case Interval:
+	case schema.Float32, schema.Float64:
+		return parseFloat(text, schema.Bits(c))
+	case schema.Interval:
 		return parseInterval(text)
 	default:
 		key, exact, err := parseCount(c, text)
@@ -73,11 +74,11 @@ func parseValue(c *Column, text string) (Key, error) {
 }
 
 // parseCount reads a value whose key is an integer. One that is not exact is rounded down.
-func parseCount(c *Column, text string) (key Key, exact bool, err error) {
+func parseCount(c *schema.Column, text string) (key Key, exact bool, err error) {
 	switch {
-	case FamilyOf(c) == Integers || c.Kind == Decimal:
+	case schema.FamilyOf(c) == schema.Integers || c.Kind == schema.Decimal:
 		return parseScaled(text, int(c.Scale))
-	case IsNested(c) || c.Kind == Null:
+	case schema.IsNested(c) || c.Kind == schema.Null:
 		return nil, false, errMalformed
 	}
 	return parseTemporal(c, text)
@@ -85,13 +86,13 @@ func parseCount(c *Column, text string) (key Key, exact bool, err error) {
 
 // ParseBound reads one end of a range of a column's values, both ends included. Unlike a value, an
 // end may lie between two values or beyond them all.
-func ParseBound(c *Column, text string, upper bool) (Key, error) {
-	if family := FamilyOf(c); family == Floats {
-		f, err := strconv.ParseFloat(text, Bits(c))
+func ParseBound(c *schema.Column, text string, upper bool) (Key, error) {
+	if family := schema.FamilyOf(c); family == schema.Floats {
+		f, err := strconv.ParseFloat(text, schema.Bits(c))
 		if err == nil || errors.Is(err, strconv.ErrRange) {
-			return floatBound(f, upper), nil
+			return FloatBound(f, upper), nil
 		}
-	} else if family != Other {
+	} else if family != schema.Other {
 		key, exact, err := parseCount(c, text)
 		if err == nil && !exact && !upper {
 			key = successor(key)
@@ -134,29 +135,29 @@ func parseBlob(text string) (Key, error) {
 }
 
 // Widen returns a value as one of a type that Widens its own.
-func Widen(from, to *Column, key Key) (Key, error) {
-	if key == nil || FamilyOf(from) == Floats {
+func Widen(from, to *schema.Column, key Key) (Key, error) {
+	if key == nil || schema.FamilyOf(from) == schema.Floats {
 		return key, nil
 	}
 	return ParseValue(to, Format(from, key))
 }
 
 // Format writes a value as text that ParseValue and DuckDB both read back exactly.
-func Format(c *Column, key Key) string {
-	switch family := FamilyOf(c); {
-	case c.Kind == Varchar, c.Kind == JSON:
+func Format(c *schema.Column, key Key) string {
+	switch family := schema.FamilyOf(c); {
+	case c.Kind == schema.Varchar, c.Kind == schema.JSON:
 		return string(key)
-	case c.Kind == Blob, c.Kind == Geometry:
+	case c.Kind == schema.Blob, c.Kind == schema.Geometry:
 		return formatBlob(key)
-	case c.Kind == UUID && len(key) == len(uuid.Nil):
+	case c.Kind == schema.UUID && len(key) == len(uuid.Nil):
 		return uuid.UUID(key).String()
-	case c.Kind == Boolean:
+	case c.Kind == schema.Boolean:
 		return strconv.FormatBool(key.Int() != 0)
-	case c.Kind == Interval:
+	case c.Kind == schema.Interval:
 		return formatInterval(key)
-	case family == Floats:
-		return formatFloat(key.Float(), Bits(c))
-	case family == Integers, family == Decimals:
+	case family == schema.Floats:
+		return formatFloat(key.Float(), schema.Bits(c))
+	case family == schema.Integers, family == schema.Decimals:
 		return formatScaled(key, int(c.Scale))
 	}
 	return formatTemporal(c, key.Int())
@@ -175,9 +176,9 @@ func formatBlob(key Key) string {
 }
 
 // FormatJSON writes a value as JSON: a number or a boolean where JSON has one, otherwise Format's text.
-func FormatJSON(c *Column, key Key) jsontext.Value {
+func FormatJSON(c *schema.Column, key Key) jsontext.Value {
 	text := Format(c, key)
-	if (IsNumber(c) || c.Kind == Boolean) && jsontext.Value(text).IsValid() {
+	if (schema.IsNumber(c) || c.Kind == schema.Boolean) && jsontext.Value(text).IsValid() {
 		return jsontext.Value(text)
 	}
 	quoted, _ := jsontext.AppendQuote(nil, text) // a bound that is not UTF-8 gets U+FFFD

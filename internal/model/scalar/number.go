@@ -1,4 +1,4 @@
-package schema
+package scalar
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+
+	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // Number is a decimal numeral: its sign, its digits without zeros at either end, and the power of ten
@@ -87,20 +89,20 @@ var decimalLimits = func() (limits [39][2]Key) {
 }()
 
 // inRange reports whether a column can hold a value whose key is an integer.
-func inRange(c *Column, key Key) bool {
+func inRange(c *schema.Column, key Key) bool {
 	var least, most Key
-	switch bits := Bits(c); {
-	case c.Kind == Decimal:
+	switch bits := schema.Bits(c); {
+	case c.Kind == schema.Decimal:
 		limits := decimalLimits[min(max(c.Precision, 0), 38)]
 		least, most = limits[0], limits[1]
-	case len(key) < 9 && bits > 0 && !IsUnsigned(c): // the usual case, which needs no keys
+	case len(key) < 9 && bits > 0 && !schema.IsUnsigned(c): // the usual case, which needs no keys
 		return key.Int()>>(bits-1) == key.Int()>>63
-	case IsUnsigned(c):
+	case schema.IsUnsigned(c):
 		least, most = IntKey(0), UintKey(math.MaxUint64>>(64-bits))
 	case bits > 0:
 		least, most = IntKey(math.MinInt64>>(64-bits)), IntKey(math.MaxInt64>>(64-bits))
 	default:
-		least, most = IntKey(-infinity(c)), IntKey(infinity(c))
+		least, most = IntKey(-Infinity(c)), IntKey(Infinity(c))
 	}
 	return bytes.Compare(least, key) <= 0 && bytes.Compare(key, most) <= 0
 }
@@ -148,8 +150,8 @@ func parseFloat(text string, bits int) (Key, error) {
 	return FloatKey(f), nil
 }
 
-// floatBound makes a range that ends at zero take in both zeros, which are equal but have two keys.
-func floatBound(f float64, upper bool) Key {
+// FloatBound makes a range that ends at zero take in both zeros, which are equal but have two keys.
+func FloatBound(f float64, upper bool) Key {
 	if f == 0 && upper {
 		f = 0
 	} else if f == 0 {
