@@ -55,7 +55,7 @@ func diskSum(id blockID, data []byte) uint64 {
 func openDisk(dir string, limit int64, logger *slog.Logger) (*disk, error) {
 	d := &disk{dir: filepath.Join(dir, "blocks"), limit: limit, logger: cmp.Or(logger, slog.Default())}
 	if err := private.MakeDir(d.dir); err != nil && !errors.Is(err, syscall.ENOSPC) {
-		return nil, fmt.Errorf("cache folder: %w; choose another with --cache-dir", err)
+		return nil, fmt.Errorf("cache folder: %w; choose another with ‹cache_dir›", err)
 	}
 	_ = d.reserve(0, func() error { return nil }) // trims a cache that a larger limit left
 	return d, nil

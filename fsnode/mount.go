@@ -36,6 +36,8 @@ type Options struct {
 	HideHistory bool
 	// Replicas, if set, answers @lookup.
 	Replicas *replica.Pool
+	// Reword, if set, is applied to the error that @status.json shows.
+	Reword func(string) string
 }
 
 // Mount is a mounted tree.

@@ -62,6 +62,9 @@ func (t *tree) status(ctx context.Context) (kernel.Node, error) {
 			status.LastError = &problem{time.Now().UTC(), "/", *own.Error}
 		}
 	}
+	if status.LastError != nil && t.Reword != nil {
+		status.LastError = &problem{status.LastError.Time, status.LastError.Path, t.Reword(status.LastError.Message)}
+	}
 	if lake := t.roots.Whole(); lake != nil {
 		if head, err := lake.Known(brief); err == nil {
 			status.Head, status.SyncAge = labelJSON(head), &oldestSync

@@ -88,7 +88,7 @@ func Unmount(point string, lazy bool) error {
 			return err
 		}
 		if tries == 10 && !isDead(point) {
-			return fmt.Errorf("%s is busy: a program has a file open there, or is in it (see: fuser -vm %[1]s); close that, or pass --lazy", point)
+			return fmt.Errorf("%s is busy: a program has a file open there, or is in it (see: fuser -vm %[1]s); close that, or pass ‹lazy›", point)
 		}
 		lazy = tries == 10
 		time.Sleep(50 * time.Millisecond)
@@ -157,7 +157,7 @@ func explainMount(point string, options Options, err error) error {
 	case fusermount() == "":
 		fix = "fusermount3 is missing, and only root can mount without it; install the fuse3 package"
 	case options.AllowOther && !strings.Contains("\n"+string(config), "\nuser_allow_other"):
-		fix = "--allow-other needs the line user_allow_other in /etc/fuse.conf"
+		fix = "‹allow_other› needs the line user_allow_other in /etc/fuse.conf"
 	case unix.Access(point, unix.W_OK) != nil:
 		fix = "this user may not write to the mount point; choose a folder of your own"
 	default:

@@ -51,7 +51,7 @@ func openHome(cacheDir string, options Options) (h *home, err error) {
 	}
 	// A lookup is planned afresh for each value, and these take a quarter of that time.
 	costly := []string{"statistics_propagation", "compressed_materialization", "late_materialization", "common_subplan"}
-	h.engine = engine.New(engine.Options{Dirs: []string{h.scratch.Path, h.dir}, Memory: options.Memory, MemorySetting: "--replica-memory", Pool: options.Connections, WithoutOptimizers: costly})
+	h.engine = engine.New(engine.Options{Dirs: []string{h.scratch.Path, h.dir}, Memory: options.Memory, MemorySetting: "‹replica_memory›", Pool: options.Connections, WithoutOptimizers: costly})
 	return h, nil
 }
 

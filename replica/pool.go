@@ -100,7 +100,7 @@ func New(roots *snapshots.Roots, options Options) (*Pool, error) {
 	options.Memory, options.Connections = cmp.Or(options.Memory, DefaultMemory), cmp.Or(options.Connections, DefaultConnections)
 	options.ReindexFloor = cmp.Or(options.ReindexFloor, DefaultReindexFloor)
 	if options.Attached < 0 || options.Connections < 0 {
-		return nil, fault.Usage.Errorf("--replicas and --pool-size cannot be negative")
+		return nil, fault.Usage.Errorf("‹replicas› and ‹pool_size› cannot be negative")
 	}
 	p := &Pool{
 		options: options, roots: roots, logger: roots.Options.Logger, statements: memo.New[string, any](8 << 20), declared: map[string]string{},
@@ -109,7 +109,7 @@ func New(roots *snapshots.Roots, options Options) (*Pool, error) {
 	for _, text := range options.Indexes {
 		parts, err := names.Split(text, '.')
 		if err != nil || len(parts) < 2 || len(parts) > 4 {
-			return nil, fault.Usage.Errorf("--index %s is not of the form TABLE.COLUMN", text)
+			return nil, fault.Usage.Errorf("‹index› %s is not of the form TABLE.COLUMN", text)
 		}
 		parts = slices.Concat([]string{"", names.DefaultSchema}[:min(4-len(parts), 2)], parts)
 		p.indexes = append(p.indexes, indexRule{parts[0], names.Table{Schema: parts[1], Name: parts[2]}.Fold(), parts[3]})
@@ -168,7 +168,7 @@ func (p *Pool) announce() {
 // A pinned replica is never detached.
 func (p *Pool) pin(ctx context.Context, files []string) (pinned []*replica, err error) {
 	if len(files) > p.options.Attached {
-		return nil, fault.Invalid.Errorf("the query reads %d tables, but only %d replicas may be attached; raise --replicas", len(files), p.options.Attached)
+		return nil, fault.Invalid.Errorf("the query reads %d tables, but only %d replicas may be attached; raise ‹replicas›", len(files), p.options.Attached)
 	}
 	var patience <-chan time.Time
 	for {
@@ -191,7 +191,7 @@ func (p *Pool) pin(ctx context.Context, files []string) (pinned []*replica, err 
 		case <-changed:
 		case <-time.After(detachRest):
 		case <-patience:
-			return nil, errors.Join(fmt.Errorf("all %d replicas stayed in use for too long; try again, or raise --replicas", p.options.Attached), err)
+			return nil, errors.Join(fmt.Errorf("all %d replicas stayed in use for too long; try again, or raise ‹replicas›", p.options.Attached), err)
 		case <-ctx.Done():
 			return nil, fmt.Errorf("waiting for one of the %d replicas to fall idle: %w", p.options.Attached, context.Cause(ctx))
 		}

@@ -26,7 +26,7 @@ const (
 )
 
 func (w *syncing) errTooBig() error {
-	return fault.Invalid.Errorf("it is too big for the %s that replicas may take; raise --replica-size, or use rlfs sql, or the table's @prune/<column>/<value>/ in a mount",
+	return fault.Invalid.Errorf("it is too big for the %s that replicas may take; raise ‹replica_size›, or use rlfs sql, or the table's @prune/<column>/<value>/ in a mount",
 		humanize.IBytes(uint64(w.options.DiskSize)))
 }
 

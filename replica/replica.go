@@ -158,7 +158,7 @@ func (p *Pool) wantedIndexes(table query.Table) (ids []int64) {
 		if at := schema.Index(table.Columns(), name); at >= 0 && schema.IsOrdered(table.Columns()[at]) {
 			ids = append(ids, table.Columns()[at].Id)
 		} else if given {
-			p.logger.Warn("--index names a column that is not there, or that cannot be indexed", "table", table.Name.String(), "column", name)
+			p.logger.Warn("‹index› names a column that is not there, or that cannot be indexed", "table", table.Name.String(), "column", name)
 		}
 	}
 	slices.Sort(ids)

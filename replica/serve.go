@@ -45,7 +45,7 @@ type handler struct {
 func (p *Pool) Serve(ctx context.Context, options ServeOptions) (err error) {
 	options.Timeout, options.MaxRows = cmp.Or(options.Timeout, p.roots.Options.Timeout), cmp.Or(options.MaxRows, DefaultMaxRows)
 	if options.Timeout < 0 || options.MaxRows < 0 {
-		return fault.Usage.Errorf("--query-timeout and --max-rows cannot be negative")
+		return fault.Usage.Errorf("‹query_timeout› and ‹max_rows› cannot be negative")
 	}
 	if _, err := p.open(); err != nil {
 		return err
@@ -60,7 +60,7 @@ func (p *Pool) Serve(ctx context.Context, options ServeOptions) (err error) {
 		}
 	}
 	if socket.Answers(ctx, options.Socket) {
-		return fault.Usage.Errorf("something listens on %s already; choose another path with --socket", options.Socket)
+		return fault.Usage.Errorf("something listens on %s already; choose another path with ‹socket›", options.Socket)
 	}
 	metrics, err := telemetry.Bind(ctx, options.Metrics)
 	if err != nil {

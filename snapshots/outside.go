@@ -14,7 +14,7 @@ func (r *Roots) WarnOfUnreachableData(ctx context.Context) {
 	_ = each(r.All(), func(_ int, root *Root) error { // whoever reads the catalog next meets the error
 		prefixes, err := root.unreachable(ctx)
 		if len(prefixes) > 0 {
-			r.Options.Logger.Warn("files outside the root cannot be read; to read them, pass --allow-data "+strings.Join(prefixes, " --allow-data "), "root", root.Name)
+			r.Options.Logger.Warn("files outside the root cannot be read; to read them, pass ‹allow_data› "+strings.Join(prefixes, " ‹allow_data› "), "root", root.Name)
 		}
 		return err
 	})

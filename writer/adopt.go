@@ -48,7 +48,7 @@ func (s *Session) Adopt(ctx context.Context, request *api.CommitRequest, locatio
 	}
 
 	for _, prefix := range a.outside {
-		a.total.Notices = append(a.total.Notices, fmt.Sprintf("the files stay outside the root, so mounts need --allow-data %s", prefix))
+		a.total.Notices = append(a.total.Notices, fmt.Sprintf("the files stay outside the root, so mounts need ‹allow_data› %s", prefix))
 	}
 	a.total.Notices = slices.Concat(notices, finder.search.Notices, a.total.Notices)
 	return a.total, nil
@@ -73,7 +73,7 @@ type adoption struct {
 
 func (a *adoption) add(ctx context.Context, f found) error {
 	if a.change.Sync && f.named {
-		return fault.Usage.Errorf("--sync follows a folder, and %s is a file; give the folder that holds it", f.location())
+		return fault.Usage.Errorf("‹sync› follows a folder, and %s is a file; give the folder that holds it", f.location())
 	}
 
 	name := a.places.Name(f.location())

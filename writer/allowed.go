@@ -52,7 +52,7 @@ func rememberAllowed(logger *slog.Logger) func([]byte, store.Location) {
 			return
 		}
 		if err := appendAllowed(lake, prefix); err != nil {
-			logger.Warn("later changes to these files will need --allow-data", "prefix", prefix.String(), "error", err)
+			logger.Warn("later changes to these files will need ‹allow_data›", "prefix", prefix.String(), "error", err)
 		}
 	}
 }

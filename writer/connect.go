@@ -72,7 +72,7 @@ func (s *Session) dial(ctx context.Context, path string) (err error) {
 	status, err := s.Status(hello)
 	switch {
 	case err != nil && hello.Err() != nil && ctx.Err() == nil:
-		return fault.Fenced.Errorf("another writer is live but does not answer on %s; it may be stopped, and --takeover displaces it", cmp.Or(path, options.URL))
+		return fault.Fenced.Errorf("another writer is live but does not answer on %s; it may be stopped, and ‹takeover› displaces it", cmp.Or(path, options.URL))
 	case err == nil && status.Root != s.root.String():
 		return fault.Usage.Errorf("that is the writer of %s, not of %s", status.Root, s.root)
 	}

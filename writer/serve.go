@@ -99,7 +99,7 @@ func checkSocketIsFree(ctx context.Context, path string, root store.Location) er
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if status, err := other.Status(ctx); ctx.Err() == nil && !client.IsFenced(err) && status.GetRoot() != root.String() {
-		return fault.Usage.Errorf("another program, or the writer of another root, listens on %s; choose another path with --socket", path)
+		return fault.Usage.Errorf("another program, or the writer of another root, listens on %s; choose another path with ‹socket›", path)
 	}
 	return nil
 }

@@ -54,9 +54,9 @@ func (a *app) prepare(command *cobra.Command, _ []string) error {
 
 func logHandler(format string, out io.Writer, level slog.Level) slog.Handler {
 	if format == "json" {
-		return slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})
+		return slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: logWithFlags})
 	}
-	return slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})
+	return slog.NewTextHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: logWithFlags})
 }
 
 // applyEnvironment gives each flag that was not set the value of its variable. A flag that may be

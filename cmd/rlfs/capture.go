@@ -80,7 +80,7 @@ func (a *acknowledgements) take(response *api.CaptureResponse) error {
 	if len(response.Rejects) > 0 {
 		var lines bytes.Buffer
 		for _, reject := range response.Rejects {
-			_ = writeJSON(&lines, map[string]any{"line": reject.Line, "error": reject.Error, "text": reject.Text}) // strings and a number
+			_ = writeJSON(&lines, map[string]any{"line": reject.Line, "error": withFlags(reject.Error), "text": reject.Text}) // strings and a number
 		}
 		a.rejected += int64(len(response.Rejects))
 		_, err := a.rejects.Write(lines.Bytes())

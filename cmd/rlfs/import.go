@@ -52,7 +52,7 @@ Run again, it goes on after a kill, or brings over the snapshots that are new.`,
 			if !a.json {
 				a.notify(append(response.Notices, "imported "+counted(response.Imported, "snapshot"))...)
 			}
-			return a.result(map[string]any{"snapshot": response.Snapshot, "imported": response.Imported, "notices": append([]string{}, response.Notices...)}, "%d", response.Snapshot)
+			return a.result(map[string]any{"snapshot": response.Snapshot, "imported": response.Imported, "notices": allWithFlags(response.Notices)}, "%d", response.Snapshot)
 		})
 	}
 	return command

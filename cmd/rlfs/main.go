@@ -41,9 +41,9 @@ func run(ctx context.Context, arguments []string) int {
 	}
 	code := exitCodes[fault.KindOf(err)]
 	if a.json {
-		_ = json.NewEncoder(os.Stderr).Encode(map[string]any{"error": err.Error(), "exit_code": code}) // there is nowhere left to report to
+		_ = json.NewEncoder(os.Stderr).Encode(map[string]any{"error": withFlags(err.Error()), "exit_code": code}) // there is nowhere left to report to
 	} else {
-		fmt.Fprintln(os.Stderr, "rlfs:", printable(err.Error(), '\n'))
+		fmt.Fprintln(os.Stderr, "rlfs:", printable(withFlags(err.Error()), '\n'))
 	}
 	return code
 }

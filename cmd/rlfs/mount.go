@@ -21,7 +21,7 @@ Several roots appear side by side, or with --union as one lake. A mount never wr
   rlfs mount a=s3://bucket/a b=s3://bucket/b /mnt/market --union`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	var options fsnode.Options
+	options := fsnode.Options{Reword: withFlags}
 	flags := command.Flags()
 	background := flags.Bool("daemon", false, "return once the tree answers, and go on in the background")
 	logFile := flags.String("log-file", "", "add logs to this `FILE`; a daemon's otherwise go to syslog")

@@ -35,7 +35,7 @@ func writeJSON(out io.Writer, value any) error {
 func (a *app) notify(notices ...string) {
 	a.progress.finish()
 	for _, notice := range notices {
-		fmt.Fprintln(os.Stderr, "rlfs:", printable(notice, '\n'))
+		fmt.Fprintln(os.Stderr, "rlfs:", printable(withFlags(notice), '\n'))
 	}
 }
 

@@ -29,6 +29,10 @@ It names each damaged object with the tables and snapshots that need it, and exi
 		if err != nil {
 			return err
 		}
+		for i, problem := range report.Problems {
+			report.Problems[i].Message = withFlags(problem.Message)
+		}
+
 		var text strings.Builder
 		for _, problem := range report.Problems {
 			if problem.Object != "" && !strings.Contains(problem.Message, problem.Object) {

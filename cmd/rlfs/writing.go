@@ -147,7 +147,7 @@ type commitJSON struct {
 }
 
 func (c *commitFlags) report(r *api.CommitResponse) error {
-	out := commitJSON{r.Snapshot, r.Committed, r.Replayed, r.Oldest, []snapshots.Change{}, append([]string{}, r.Notices...)}
+	out := commitJSON{r.Snapshot, r.Committed, r.Replayed, r.Oldest, []snapshots.Change{}, allWithFlags(r.Notices)}
 	for _, change := range r.Changes {
 		out.Changes = append(out.Changes, snapshots.Change{
 			Schema: change.Schema, Name: change.Name, Operations: change.Operations,

@@ -48,7 +48,7 @@ func (c *Client) Capture(ctx context.Context, options *api.CaptureOptions, feed 
 		}
 		if err != nil {
 			if err = c.explain(cmp.Or(context.Cause(ctx), err)); started && errors.Is(err, errUnanswered) {
-				return fault.Unknown.Errorf("%w; a batch that was not acknowledged may have landed, and replaying the feed is safe only with the same --producer", err)
+				return fault.Unknown.Errorf("%w; a batch that was not acknowledged may have landed, and replaying the feed is safe only with the same ‹producer›", err)
 			}
 			return err
 		}

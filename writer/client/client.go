@@ -175,7 +175,7 @@ func (c *Client) Commit(ctx context.Context, request *api.CommitRequest) (*api.C
 	}
 	response, err := call(ctx, c, c.service.Commit, sent)
 	if dial, ok := errors.AsType[*net.OpError](err); IsUnknown(err) || errors.Is(err, errUnanswered) && (!ok || dial.Op != "dial") {
-		return nil, fault.Unknown.Errorf("%w; to find out, retry with --idempotency-key %q", err, request.IdempotencyKey)
+		return nil, fault.Unknown.Errorf("%w; to find out, retry with ‹idempotency_key› %q", err, request.IdempotencyKey)
 	} else if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (r *Reshaper) start() error {
 		return err
 	}
 	r.scratch = dir
-	r.engine = engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: r.memory, MemorySetting: "the mount's --memory"})
+	r.engine = engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: r.memory, MemorySetting: "the mount's ‹memory›"})
 	return nil
 }
 

@@ -50,7 +50,7 @@ func (m Meaning) Clash(path schema.Path, c *schema.Column) error {
 
 // HowToRecord is advice on giving a column the meaning.
 func (m Meaning) HowToRecord(path schema.Path) string {
-	return fmt.Sprintf("record that with rlfs comment ROOT TABLE --column %s %s", shellescape.Quote(path.String()), shellescape.Quote(m.Comment()))
+	return fmt.Sprintf("record that with rlfs comment ROOT TABLE ‹column› %s %s", shellescape.Quote(path.String()), shellescape.Quote(m.Comment()))
 }
 
 // OfForeignType is the meaning of a type that rlfs lacks. Equal parameters give equal notes, however they are spaced.

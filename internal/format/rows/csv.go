@@ -68,7 +68,7 @@ func (s csvSource) survey(start layout, quotes quoting) (*csvFile, error) {
 
 	f := &csvFile{csvSource: s, layout: found, notices: slices.Clone(s.told), fields: make([]csvField, len(found.header))}
 	if f.skipped > 0 && s.options.SkipRows == nil {
-		f.add("took line %d for the header and passed over what stands above it; --skip-rows overrides that%s", f.headerLine, oneColumnAdvice)
+		f.add("took line %d for the header and passed over what stands above it; ‹skip_rows› overrides that%s", f.headerLine, oneColumnAdvice)
 	}
 	positions := positionsOf(s.columns)
 	for i := range f.fields {
@@ -132,7 +132,7 @@ func (f *csvFile) fit(r record) (record, error) {
 	}
 
 	if len(r.cells) != len(f.header) {
-		return r, fault.Invalid.Errorf("line %d has %d fields, but line %d has %d, with %q between them; check the line's quotes, or see --delimiter, --quote and --skip-rows",
+		return r, fault.Invalid.Errorf("line %d has %d fields, but line %d has %d, with %q between them; check the line's quotes, or see ‹delimiter›, ‹quote› and ‹skip_rows›",
 			r.line, len(r.cells), f.headerLine, len(f.header), f.delimiter)
 	}
 	return r, nil
@@ -161,11 +161,11 @@ func (f *csvFile) noteEmptyRows() {
 	switch {
 	case f.emptyRows == 0 || f.options.EmptyRows != "":
 	case f.keepsEmptyRows():
-		f.add("took its empty lines for NULLs (%d, from line %d on), since it has one column; --empty-rows skip passes over them", f.emptyRows, f.firstEmpty)
+		f.add("took its empty lines for NULLs (%d, from line %d on), since it has one column; ‹empty_rows› skip passes over them", f.emptyRows, f.firstEmpty)
 	case slices.ContainsFunc(f.fields, func(field csvField) bool { return field.wanted.GetNotNull() }):
 		f.add("passed over its rows that have no value (%d, from line %d on)", f.emptyRows, f.firstEmpty)
 	default:
-		f.add("passed over its rows that have no value (%d, from line %d on); --empty-rows keep loads them as NULLs", f.emptyRows, f.firstEmpty)
+		f.add("passed over its rows that have no value (%d, from line %d on); ‹empty_rows› keep loads them as NULLs", f.emptyRows, f.firstEmpty)
 	}
 }
 
@@ -287,7 +287,7 @@ var ErrExtraColumn = errors.New("the table has no such column")
 
 // ExtraColumn is the error for a column that is not among a table's.
 func ExtraColumn(name string, columns []*schema.Column) error {
-	return extraColumn(name, columns, "pass --add-columns")
+	return extraColumn(name, columns, "pass ‹add_columns›")
 }
 
 func extraColumn(name string, columns []*schema.Column, advice string) error {

@@ -104,7 +104,7 @@ func (f *csvFile) settleDecimal() error {
 	unsettled := point == comma && either.line > 0
 	mayBeEuropean := comma || f.delimiter == ';' || strings.Contains(either.text, ",")
 	if unsettled && mayBeEuropean {
-		return fault.Invalid.Errorf("line %d, column %s: the mark in %s could be a decimal mark or stand between thousands; say which is the decimal mark with --decimal . or --decimal ,",
+		return fault.Invalid.Errorf("line %d, column %s: the mark in %s could be a decimal mark or stand between thousands; say which is the decimal mark with ‹decimal› . or ‹decimal› ,",
 			either.line, f.name(eitherField), either.text)
 	}
 

@@ -208,18 +208,18 @@ func (s sample) findHeader(options Options, columns []*schema.Column) (layout, e
 			}
 		}
 		if first := slices.IndexFunc(l.header, func(other string) bool { return names.Fold(other) == names.Fold(name) }); name != "" && first >= 0 {
-			return l, fault.Invalid.Errorf("line %d: fields %d and %d are both named %q; if that line is not the header, say how many lines stand above it with --skip-rows", header.line, first+1, i+1, name)
+			return l, fault.Invalid.Errorf("line %d: fields %d and %d are both named %q; if that line is not the header, say how many lines stand above it with ‹skip_rows›", header.line, first+1, i+1, name)
 		}
 		l.header = append(l.header, name)
 	}
 	if options.SkipRows == nil && !options.NoHeader && known(header, columns) == 0 && values > 0 && (at > 0 || values*2 >= header.filled()) {
-		return l, fault.Invalid.Errorf("line %d looks like values, not like column names; pass --no-header if the file has none, or --skip-rows with the number of lines above it (%d if this is it)%s", header.line, l.skipped, oneColumnAdvice)
+		return l, fault.Invalid.Errorf("line %d looks like values, not like column names; pass ‹no_header› if the file has none, or ‹skip_rows› with the number of lines above it (%d if this is it)%s", header.line, l.skipped, oneColumnAdvice)
 	}
 	return l, nil
 }
 
 // oneColumnAdvice is for a file whose only column has values with what looks like a delimiter in them.
-const oneColumnAdvice = "; if the file has only one column, name a --delimiter that it lacks"
+const oneColumnAdvice = "; if the file has only one column, name a ‹delimiter› that it lacks"
 
 func unnamed(position int) string { return fmt.Sprint("column", position) }
 

@@ -84,19 +84,19 @@ func (s csvSource) surveyAnyQuoting(start layout) (*csvFile, error) {
 			return plain.withPlainQuotes(), nil
 		}
 		if isTable {
-			usual.add("the quoted field on line %d takes in lines that look like rows; if its quotes are plain text, pass --quote none", first.line)
+			usual.add("the quoted field on line %d takes in lines that look like rows; if its quotes are plain text, pass ‹quote› none", first.line)
 		}
 	}
 
 	if first := usual.signs.backslash; first.line > 0 {
 		_, err := s.survey(start, backslashed)
 		if err == nil {
-			usual.add(`took the backslashes on line %d for text; if they are escapes, as Spark writes them, pass --escape '\'`, first.line)
+			usual.add(`took the backslashes on line %d for text; if they are escapes, as Spark writes them, pass ‹escape› '\'`, first.line)
 		}
 	}
 
 	if first := usual.signs.needless; first.line > 0 && usual.delimiter == '\t' && !usual.quotedHeader {
-		usual.add("removed the quotes around %q on line %d; if the file's quotes are plain text, pass --quote none", names.Abbreviate(first.text), first.line)
+		usual.add("removed the quotes around %q on line %d; if the file's quotes are plain text, pass ‹quote› none", names.Abbreviate(first.text), first.line)
 	}
 	return usual, nil
 }
@@ -105,7 +105,7 @@ func (s csvSource) surveyAnyQuoting(start layout) (*csvFile, error) {
 func (s csvSource) surveyOtherQuotings(start layout) *csvFile {
 	escaped, err := s.survey(start, backslashed)
 	if err == nil && escaped.signs.innerQuote.line > 0 {
-		escaped.add(`took \" for a quote, as on line %d, since the file cannot be read otherwise; --escape '\' says so`, escaped.signs.innerQuote.line)
+		escaped.add(`took \" for a quote, as on line %d, since the file cannot be read otherwise; ‹escape› '\' says so`, escaped.signs.innerQuote.line)
 		return escaped
 	}
 
@@ -130,6 +130,6 @@ func (s csvSource) surveyUnquoted(start layout) (f *csvFile, isTable bool) {
 func (f *csvFile) isUsuallyUnquoted() bool { return f.delimiter == '\t' || f.delimiter == '|' }
 
 func (f *csvFile) withPlainQuotes() *csvFile {
-	f.add(`took its quotes, as on line %d, for plain text, since that makes each line a row; --quote none says so, and --quote '"' overrides it`, f.signs.opening.line)
+	f.add(`took its quotes, as on line %d, for plain text, since that makes each line a row; ‹quote› none says so, and ‹quote› '"' overrides it`, f.signs.opening.line)
 	return f
 }

@@ -104,9 +104,9 @@ func (s *csvScanner) next() (record, error) {
 
 var (
 	errLongRecord = errors.New("the record is over the limit of 16 MiB or 10000 columns; a quote may have been left open")
-	errOpenQuote  = errors.New("a quoted field is never closed; the file may be truncated, or if its quotes are plain text, pass --quote none")
-	errAfterQuote = errors.New("text follows a closing quote; if the file's quotes are plain text, pass --quote none, " +
-		"or give the character that stands before a quote inside a field with --escape")
+	errOpenQuote  = errors.New("a quoted field is never closed; the file may be truncated, or if its quotes are plain text, pass ‹quote› none")
+	errAfterQuote = errors.New("text follows a closing quote; if the file's quotes are plain text, pass ‹quote› none, " +
+		"or give the character that stands before a quote inside a field with ‹escape›")
 )
 
 // field reads one field, and reports whether the record has another.

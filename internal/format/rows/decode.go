@@ -46,7 +46,7 @@ func openText(path, given string, told *notices) (textFile, error) {
 	}
 
 	if name != utf8Name && given == "" && !isUTF16Mark(sample) {
-		told.add("it is not UTF-8, and was read as %s, which is a guess; if its letters come out wrong, name its encoding with --encoding", name)
+		told.add("it is not UTF-8, and was read as %s, which is a guess; if its letters come out wrong, name its encoding with ‹encoding›", name)
 	}
 	return file, nil
 }
@@ -131,7 +131,7 @@ func checkText(file textFile, encoding string) error {
 	case controls > size/16+2:
 		return fault.Invalid.Errorf("it is not Parquet, CSV or JSON: it holds binary data")
 	case badLine > 0:
-		return fault.Invalid.Errorf("line %d has bytes that are not %s; mend them, or name the file's encoding with --encoding", badLine, encoding)
+		return fault.Invalid.Errorf("line %d has bytes that are not %s; mend them, or name the file's encoding with ‹encoding›", badLine, encoding)
 	}
 	return nil
 }

@@ -180,7 +180,7 @@ func (g *guess) column() *schema.Column {
 
 // explainText tells the user why a column that looks like numbers, dates or booleans is taken as text.
 func (g *guess) explainText(name string, told *notices) {
-	const spoiled = "column %s has %s, but is taken as text because line %d has %q; see --null and --type"
+	const spoiled = "column %s has %s, but is taken as text because line %d has %q; see ‹null› and ‹type›"
 	isHalf := func(count int) bool { return count*2 >= g.values }
 
 	switch {
@@ -190,7 +190,7 @@ func (g *guess) explainText(name string, told *notices) {
 	case g.dates == g.values && g.withZone == g.values:
 		told.add("column %s has times, but is taken as text because TIMESTAMPTZ does not hold their nanoseconds", name)
 	case g.dates == g.values:
-		told.add("column %s has times, but is taken as text because line %d has an offset from UTC and line %d has none; see --type and --time-zone",
+		told.add("column %s has times, but is taken as text because line %d has an offset from UTC and line %d has none; see ‹type› and ‹time_zone›",
 			name, g.zoned.line, g.unzoned.line)
 	case isHalf(g.numbers):
 		told.add(spoiled, name, "numbers", g.oddNumber.line, names.Abbreviate(g.oddNumber.text))

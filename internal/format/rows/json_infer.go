@@ -187,12 +187,12 @@ func (s *shapes) leaf(at *shape, path string, told *notices) *schema.Column {
 	switch {
 	// Unlike CSV, JSON tells numbers from text, and ids are often text on purpose.
 	case schema.IsNumber(c) && at.bare == 0 && s.options.Decimal == "":
-		told.add("column %s is taken as text, since all its numbers are in quotes; --type overrides that", path)
+		told.add("column %s is taken as text, since all its numbers are in quotes; ‹type› overrides that", path)
 		return text
 	case c.Kind == schema.Boolean && at.bare == 0:
 		return text
 	case holdsDates(c) && !s.knowsDateOrder(at):
-		told.add("column %s has dates, but is taken as text because they do not show one order of day and month; see --date-order", path)
+		told.add("column %s has dates, but is taken as text because they do not show one order of day and month; see ‹date_order›", path)
 		return text
 	}
 	at.explainText(path, told)

@@ -166,7 +166,7 @@ func (e *Encoder) scalar(c *schema.Column) (key scalar.Key, isNull bool, err err
 	s.dateOrder = cmp.Or(s.dateOrder, e.dateOrders[c])
 	key, err = e.leaf(c, text, s)
 	if err != nil && s.decimal == 0 && schema.IsNumber(c) && !isNumeral(text) {
-		err = fmt.Errorf("%w; see --decimal and --null", err)
+		err = fmt.Errorf("%w; see ‹decimal› and ‹null›", err)
 	}
 	return key, false, err
 }

@@ -8,13 +8,13 @@ import (
 func TestJSONTakesTheFlagsOfCSV(t *testing.T) {
 	checkLoads(t, []loadCase{
 		{
-			about: "--null", text: `{"n": 1, "s": "NA", "o": {"x": -999}} {"n": "NA", "s": "", "o": "NA"} {"n": "", "s": "b", "o": {"x": 2}}`, options: Options{Nulls: []string{"NA", "-999"}},
+			about: "‹null›", text: `{"n": 1, "s": "NA", "o": {"x": -999}} {"n": "NA", "s": "", "o": "NA"} {"n": "", "s": "b", "o": {"x": 2}}`, options: Options{Nulls: []string{"NA", "-999"}},
 			types: `BIGINT, VARCHAR, STRUCT("x" BIGINT)`, rows: []string{`1|∅|{"x":null}`, "∅||∅", `∅|b|{"x":2}`},
 		},
-		{about: "--decimal", text: `{"a": "1.234,5"} {"a": 2.5}`, options: Options{Decimal: ","}, types: "DOUBLE", rows: []string{"1234.5", "2.5"}},
-		{about: "a comma with no flag", columns: "a DOUBLE", text: `{"a": "1,234"}`, refusal: "line 1, column a.*--decimal"},
-		{about: "--date-order", text: `{"d": "03/04/2026"}`, options: Options{DateOrder: "dmy"}, types: "DATE", rows: []string{"2026-04-03"}},
-		{about: "a flag that cannot apply", text: `{"a": 1}`, options: Options{SkipRows: new(1)}, rows: []string{"1"}, notices: "--skip-rows has no effect"},
+		{about: "‹decimal›", text: `{"a": "1.234,5"} {"a": 2.5}`, options: Options{Decimal: ","}, types: "DOUBLE", rows: []string{"1234.5", "2.5"}},
+		{about: "a comma with no flag", columns: "a DOUBLE", text: `{"a": "1,234"}`, refusal: "line 1, column a.*‹decimal›"},
+		{about: "‹date_order›", text: `{"d": "03/04/2026"}`, options: Options{DateOrder: "dmy"}, types: "DATE", rows: []string{"2026-04-03"}},
+		{about: "a flag that cannot apply", text: `{"a": 1}`, options: Options{SkipRows: new(1)}, rows: []string{"1"}, notices: "‹skip_rows› has no effect"},
 	})
 }
 
@@ -24,13 +24,13 @@ func TestJSONIsTypedAsCSVIs(t *testing.T) {
 		{about: "a later row settles the order of dates", text: settledLater, types: "DATE", rows: []string{"2026-04-03", "2026-12-25"}},
 		{about: "also for a table", columns: "d DATE NOT NULL", text: settledLater, rows: []string{"2026-04-03", "2026-12-25"}},
 		{about: "or another column does", columns: "d DATE, e DATE[]", text: `{"d": "03/04/2026", "e": ["12/25/2026"]}`, rows: []string{`2026-03-04|["2026-12-25"]`}},
-		{about: "nothing does", columns: "d DATE", text: `{"d": "03/04/2026"}`, refusal: "line 1, column d.*--date-order"},
-		{about: "nothing does, for a new column", text: `{"d": "03/04/2026"}`, types: "VARCHAR", rows: []string{"03/04/2026"}, notices: "column d .*--date-order"},
+		{about: "nothing does", columns: "d DATE", text: `{"d": "03/04/2026"}`, refusal: "line 1, column d.*‹date_order›"},
+		{about: "nothing does, for a new column", text: `{"d": "03/04/2026"}`, types: "VARCHAR", rows: []string{"03/04/2026"}, notices: "column d .*‹date_order›"},
 		{about: "two orders", columns: "d DATE", text: settledLater + "\n" + `{"d": "12/25/2026"}`, refusal: "^column d has the day first on line 2 .* line 3"},
 		{about: "a word among numbers", text: "[\n{\"p\": 1.5},\n\n {\"p\": \"n/a\"}]", rows: []string{"1.5", "n/a"}, notices: `column p has numbers.*line 4 has "n/a"`},
 		{about: "a word deep down", text: `{"a": [{"p": 1}, {"p": "?"}]}`, rows: []string{`[{"p":"1"},{"p":"?"}]`}, notices: `column a\[\]\.p has numbers`},
 		{about: "numbers in and out of quotes", text: `{"p": 1.5} {"p": "NaN"} {"p": "0E-10"}`, types: "DOUBLE", rows: []string{"1.5", "nan", "0"}},
-		{about: "numbers only in quotes", text: `{"id": "12"}`, types: "VARCHAR", rows: []string{"12"}, notices: "column id .* quotes.*--type"},
+		{about: "numbers only in quotes", text: `{"id": "12"}`, types: "VARCHAR", rows: []string{"12"}, notices: "column id .* quotes.*‹type›"},
 		{about: "objects and numbers", text: `{"a": 1} {"a": {}}`, types: "JSON", rows: []string{"1", "{}"}, notices: "column a is taken as JSON"},
 	})
 }

@@ -67,7 +67,7 @@ func (o Options) Check() error {
 		}
 	}
 	if o.SkipRows != nil && *o.SkipRows < 0 {
-		return fault.Usage.Errorf("--skip-rows cannot be negative")
+		return fault.Usage.Errorf("‹skip_rows› cannot be negative")
 	}
 	return nil
 }
@@ -99,15 +99,15 @@ func (o Options) checkCharacters() error {
 
 	switch {
 	case o.Delimiter != "" && o.Delimiter != `\t` && !isCharacter(o.Delimiter):
-		return fault.Usage.Errorf(`--delimiter is %q, but must be one ASCII character, or \t`, o.Delimiter)
+		return fault.Usage.Errorf(`‹delimiter› is %q, but must be one ASCII character, or \t`, o.Delimiter)
 	case o.Quote != "" && o.Quote != noQuote && !isCharacter(o.Quote):
-		return fault.Usage.Errorf("--quote is %q, but must be one ASCII character, or none", o.Quote)
+		return fault.Usage.Errorf("‹quote› is %q, but must be one ASCII character, or none", o.Quote)
 	case o.Escape != "" && !isCharacter(o.Escape):
-		return fault.Usage.Errorf("--escape is %q, but must be one ASCII character", o.Escape)
+		return fault.Usage.Errorf("‹escape› is %q, but must be one ASCII character", o.Escape)
 	case o.Escape != "" && o.Quote == noQuote:
-		return fault.Usage.Errorf("--escape works inside quotes, so it cannot go with --quote none")
+		return fault.Usage.Errorf("‹escape› works inside quotes, so it cannot go with ‹quote› none")
 	case delimiter != 0 && delimiter == quotes.quote:
-		return fault.Usage.Errorf("--delimiter is %q, which is also the quote", delimiter)
+		return fault.Usage.Errorf("‹delimiter› is %q, which is also the quote", delimiter)
 	}
 	return nil
 }
@@ -115,12 +115,12 @@ func (o Options) checkCharacters() error {
 func (o Options) checkNames() error {
 	_, err := htmlindex.Get(o.Encoding)
 	if o.Encoding != "" && err != nil {
-		return fault.Usage.Errorf("--encoding is %q, which is not known; try utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+		return fault.Usage.Errorf("‹encoding› is %q, which is not known; try utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
 	}
 
 	_, err = time.LoadLocation(o.TimeZone)
 	if err != nil {
-		return fault.Usage.Errorf("--time-zone is %q, which is not known; try UTC or Europe/Berlin", o.TimeZone)
+		return fault.Usage.Errorf("‹time_zone› is %q, which is not known; try UTC or Europe/Berlin", o.TimeZone)
 	}
 
 	for _, text := range o.Types {
@@ -163,17 +163,17 @@ func holdsText(c *schema.Column) bool {
 func (o Options) csvOnlyFlag() string {
 	switch {
 	case o.SkipRows != nil:
-		return "--skip-rows"
+		return "‹skip_rows›"
 	case o.NoHeader:
-		return "--no-header"
+		return "‹no_header›"
 	case o.Delimiter != "":
-		return "--delimiter"
+		return "‹delimiter›"
 	case o.Quote != "":
-		return "--quote"
+		return "‹quote›"
 	case o.Escape != "":
-		return "--escape"
+		return "‹escape›"
 	case o.EmptyRows != "":
-		return "--empty-rows"
+		return "‹empty_rows›"
 	}
 	return ""
 }
@@ -205,7 +205,7 @@ func (o Options) Retype(columns []*schema.Column) error {
 	for name, text := range o.Types {
 		at := schema.Index(columns, name)
 		if at < 0 {
-			return fault.Invalid.Errorf("--type names the column %s, but the new columns are %s", name, schema.NameList(columns))
+			return fault.Invalid.Errorf("‹type› names the column %s, but the new columns are %s", name, schema.NameList(columns))
 		}
 		column, err := ddl.ParseType(text)
 		if err != nil {

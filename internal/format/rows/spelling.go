@@ -39,7 +39,7 @@ func (s spelling) value(c *schema.Column, text string) (scalar.Key, error) {
 	case schema.IsNumber(c) && s.decimal != 0:
 		var ok bool
 		if plain, ok = plainNumber(strings.TrimSpace(text), s.decimal); !ok {
-			return nil, fmt.Errorf("%q does not fit %s: it is not a number with %q as its decimal mark; see --decimal and --null", names.Abbreviate(text), schema.TypeSQL(c), s.decimal)
+			return nil, fmt.Errorf("%q does not fit %s: it is not a number with %q as its decimal mark; see ‹decimal› and ‹null›", names.Abbreviate(text), schema.TypeSQL(c), s.decimal)
 		}
 	case (family == schema.Dates || family == schema.Timestamps) && isISO(text):
 	case family == schema.Dates, family == schema.Timestamps, family == schema.Instants:
@@ -191,7 +191,7 @@ func clock24(text string) string {
 	return fmt.Sprintf("%02d%s", hour, m[2])
 }
 
-var errDateOrder = errors.New("the order of day and month is not known; give it with --date-order dmy or --date-order mdy")
+var errDateOrder = errors.New("the order of day and month is not known; give it with ‹date_order› dmy or ‹date_order› mdy")
 
 // moment rewrites a date or a timestamp as ISO 8601, with an offset if it is to be an instant.
 func (s spelling) moment(text string, isInstant bool) (string, error) {
@@ -214,7 +214,7 @@ func (s spelling) moment(text string, isInstant bool) (string, error) {
 		return text, nil
 	}
 	if s.zone == nil {
-		return "", errors.New("it has no offset from UTC; say where it is with --time-zone, such as --time-zone UTC")
+		return "", errors.New("it has no offset from UTC; say where it is with ‹time_zone›, such as ‹time_zone› UTC")
 	}
 	if !m.HasClock {
 		text += " 00:00"
@@ -241,7 +241,7 @@ func (s spelling) withOffset(text string, wall int64) (string, error) {
 
 func (s spelling) fromEpoch(text string) (string, error) {
 	if s.epoch == "" {
-		return "", errors.New("it is a bare number; if it counts from 1970 give its unit with --epoch s, ms, us or ns, and if it is a spreadsheet's day number format the cells as dates")
+		return "", errors.New("it is a bare number; if it counts from 1970 give its unit with ‹epoch› s, ms, us or ns, and if it is a spreadsheet's day number format the cells as dates")
 	}
 	nanos, err := scalar.ParseValue(&schema.Column{Kind: schema.Decimal, Precision: 38, Scale: int32(9 - epochDigits[s.epoch])}, text)
 	if err != nil || !nanos.Big().IsInt64() {

@@ -51,7 +51,7 @@ func (t *tableExport) measureLeaves(ctx context.Context, files []*copiedFile, fi
 	}
 
 	if errors.Is(err, engine.ErrMemory) {
-		err = fmt.Errorf("%w; give it more with --memory", engine.ErrMemory)
+		err = fmt.Errorf("%w; give it more with ‹memory›", engine.ErrMemory)
 	}
 	if !t.overall[first].unknown {
 		t.notice("table %s: column %s has no stats in the export, since its values could not be read: %s", t.name, t.leaves[first], err)

@@ -38,7 +38,7 @@ func Direct(ctx context.Context, roots *snapshots.Roots, statement, label string
 }
 
 func answer(ctx context.Context, dir *scratch.Dir, roots *snapshots.Roots, statement, label string, memory int64, out Output) error {
-	planner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "--memory", WithoutOptimizers: []string{"statistics_propagation"}})
+	planner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "‹memory›", WithoutOptimizers: []string{"statistics_propagation"}})
 	defer planner.Close()
 	var parsed *engine.Query
 	var inputs *Inputs
@@ -61,7 +61,7 @@ func answer(ctx context.Context, dir *scratch.Dir, roots *snapshots.Roots, state
 			return fmt.Errorf("table %s: %w", table.Name, err)
 		}
 	}
-	runner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "--memory"})
+	runner := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "‹memory›"})
 	defer runner.Close()
 	return runner.With(ctx, func(s *engine.Session) error {
 		if err := inputs.declare(s, func(i int, table Table) error { return table.Name.Declare(s, sources[i], nil) }); err != nil {

@@ -113,7 +113,7 @@ func (r *resolver) locate(path []string) (*snapshots.Lake, names.Table, error) {
 	case lake == nil && len(r.roots.All()) == 1:
 		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; the root has a name, so write %s.schema.table", names.Join(path...), names.Join(r.roots.All()[0].Name))
 	case lake == nil:
-		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; with roots side by side, write root.schema.table, or pass --union", names.Join(path...))
+		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; with roots side by side, write root.schema.table, or pass ‹union›", names.Join(path...))
 	case len(rest) == 1:
 		return lake, names.Table{Schema: names.DefaultSchema, Name: rest[0]}, nil
 	case len(rest) == 2:

@@ -40,9 +40,9 @@ type Problem struct {
 const (
 	restoreObject = "copy each damaged object back from a backup"
 	restoreRoot   = "where no object is named, restore the whole root from a backup"
-	allowData     = "pass the --allow-data that is shown, so that the files outside the root can be checked"
+	allowData     = "pass the ‹allow_data› that is shown, so that the files outside the root can be checked"
 	// An adopted file is known by its version, which a plain copy would not bring back.
-	restoreAdopted = "put each adopted file back as it was, with its modification time or ETag, or load its table afresh with rlfs append --replace"
+	restoreAdopted = "put each adopted file back as it was, with its modification time or ETag, or load its table afresh with rlfs append ‹replace›"
 )
 
 // Remedies says what can be done about the problems, once for each kind.

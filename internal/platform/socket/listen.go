@@ -75,10 +75,10 @@ func Bind(ctx context.Context, e Endpoint) (s *Server, err error) {
 		return nil, err
 	}
 	if len(s.path) > maxSocketPath {
-		return nil, fault.Usage.Errorf("the socket's path %s is longer than the limit of %d bytes; choose a shorter one with --socket", s.path, maxSocketPath)
+		return nil, fault.Usage.Errorf("the socket's path %s is longer than the limit of %d bytes; choose a shorter one with ‹socket›", s.path, maxSocketPath)
 	}
 	if info, err := os.Stat(s.path); err == nil && info.Mode().Type() != os.ModeSocket {
-		return nil, fault.Usage.Errorf("%s exists and is not a socket; choose another path with --socket", s.path)
+		return nil, fault.Usage.Errorf("%s exists and is not a socket; choose another path with ‹socket›", s.path)
 	}
 	if e.Listen != "" {
 		if err := s.bindTCP(ctx, e); err != nil {
@@ -100,22 +100,22 @@ func Bind(ctx context.Context, e Endpoint) (s *Server, err error) {
 
 func (s *Server) bindTCP(ctx context.Context, e Endpoint) (err error) {
 	if e.TokenFile == "" {
-		return fault.Usage.Errorf("--listen needs --token-file, since anyone who can reach the port could otherwise use it")
+		return fault.Usage.Errorf("‹listen› needs ‹token_file›, since anyone who can reach the port could otherwise use it")
 	}
 	if s.token, err = ReadToken(e.TokenFile); err != nil {
 		return err
 	}
 	address, err := net.ResolveTCPAddr("tcp", e.Listen)
 	if err != nil {
-		return fault.Usage.Errorf("--listen: %w", err)
+		return fault.Usage.Errorf("‹listen›: %w", err)
 	}
 	var certificate tls.Certificate
 	if e.CertFile != "" || e.KeyFile != "" {
 		if certificate, err = tls.LoadX509KeyPair(e.CertFile, e.KeyFile); err != nil {
-			return fault.Usage.Errorf("--tls-cert and --tls-key: %w", err)
+			return fault.Usage.Errorf("‹tls_cert› and ‹tls_key›: %w", err)
 		}
 	} else if !address.IP.IsLoopback() {
-		return fault.Usage.Errorf("--listen %s is not on loopback, so it needs --tls-cert and --tls-key; the token would otherwise travel in the clear", e.Listen)
+		return fault.Usage.Errorf("‹listen› %s is not on loopback, so it needs ‹tls_cert› and ‹tls_key›; the token would otherwise travel in the clear", e.Listen)
 	}
 	if s.tcp, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err == nil && e.CertFile != "" {
 		s.tcp = tls.NewListener(s.tcp, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12})
@@ -164,7 +164,7 @@ func (s *Server) guard(handler http.Handler) http.Handler {
 	wanted := sha256.Sum256([]byte("Bearer " + s.token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if given := sha256.Sum256([]byte(r.Header.Get("Authorization"))); !IsLocal(r.Context()) && subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
-			WriteError(w, connect.NewError(connect.CodeUnauthenticated, errors.New("the token is missing or wrong; send it as Authorization: Bearer TOKEN, or pass --token-file")))
+			WriteError(w, connect.NewError(connect.CodeUnauthenticated, errors.New("the token is missing or wrong; send it as Authorization: Bearer TOKEN, or pass ‹token_file›")))
 			return
 		}
 		handler.ServeHTTP(w, r)

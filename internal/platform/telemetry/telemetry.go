@@ -52,7 +52,7 @@ func Bind(ctx context.Context, address string) (*Server, error) {
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("--metrics: %w", err)
+		return nil, fmt.Errorf("‹metrics›: %w", err)
 	}
 	return &Server{listener: listener}, nil
 }

@@ -70,7 +70,7 @@ func (p *Places) AllowAll(ctx context.Context, prefixes []string) error {
 			err = p.Allow(ctx, prefix)
 		}
 		if err != nil {
-			return fmt.Errorf("--allow-data: %w", err)
+			return fmt.Errorf("‹allow_data›: %w", err)
 		}
 	}
 	return nil
@@ -88,7 +88,7 @@ func (p *Places) Find(name string) (*Store, string, error) {
 			return allowed, key, nil
 		}
 	}
-	return nil, "", fmt.Errorf("%s: %w; to read it, pass --allow-data %s", name, ErrNotAllowed, DataFolder(name))
+	return nil, "", fmt.Errorf("%s: %w; to read it, pass ‹allow_data› %s", name, ErrNotAllowed, DataFolder(name))
 }
 
 // DataFolder is the prefix to allow for an object outside a root: its folder, less any key=value folders at the end.

@@ -44,7 +44,7 @@ func newChoice(request *api.ImportRequest, earlier *records.Import) (choice, err
 		if len(earlier.Tables) > 0 {
 			chosen = strings.Join(earlier.Tables, ", ")
 		}
-		return choice{}, fault.Usage.Errorf("the root's first import chose %s; leave out --table to go on with that, or import into a new root", chosen)
+		return choice{}, fault.Usage.Errorf("the root's first import chose %s; leave out ‹table› to go on with that, or import into a new root", chosen)
 	}
 	c.names = earlier.Tables
 	return c, nil

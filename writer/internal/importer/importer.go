@@ -179,7 +179,7 @@ func (im *importer) choose(ctx context.Context, current *catalog.Catalog) error 
 	}
 	im.todo = im.Snapshots[sort.Search(len(im.Snapshots), func(i int) bool { return im.Snapshots[i].ID >= from }):]
 	if len(im.todo) == 0 && earlier == nil {
-		return fault.Invalid.Errorf("--from-snapshot is %d, but the DuckLake's newest snapshot is %d", from, im.Snapshots[len(im.Snapshots)-1].ID)
+		return fault.Invalid.Errorf("‹from_snapshot› is %d, but the DuckLake's newest snapshot is %d", from, im.Snapshots[len(im.Snapshots)-1].ID)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-const skipAdvice = "pass --skip-unsupported to leave out what cannot be shown"
+const skipAdvice = "pass ‹skip_unsupported› to leave out what cannot be shown"
 
 // checkDefinitions refuses, before anything is committed, every table whose columns cannot be shown at
 // some snapshot to import.
@@ -33,7 +33,7 @@ func (im *importer) checkDefinitions() error {
 
 	advice := skipAdvice
 	if im.last < 0 {
-		advice += ", or choose other tables with --table"
+		advice += ", or choose other tables with ‹table›"
 	}
 	return fault.Invalid.Errorf("%s; %s", strings.Join(problems, "; "), advice)
 }

@@ -168,7 +168,7 @@ func (im *importer) pin(ctx context.Context, o *origin) error {
 		return err
 	}
 	if file.Size != o.data.Size {
-		return fault.Invalid.Errorf("the DuckLake's file %s has %d bytes, not the %d in its catalog; restore it, or skip its snapshots with --from-snapshot", o.location, file.Size, o.data.Size)
+		return fault.Invalid.Errorf("the DuckLake's file %s has %d bytes, not the %d in its catalog; restore it, or skip its snapshots with ‹from_snapshot›", o.location, file.Size, o.data.Size)
 	}
 	o.foreign = file
 	return nil

@@ -173,7 +173,7 @@ func (im *importer) reach(ctx context.Context, files []store.Location) error {
 				return err
 			}
 			if used[prefix] = true; im.request.InPlace && store.IsOutside(im.Job.Data.Places.Name(file)) {
-				im.Job.Notice("the data stays outside the root, so mounts need --allow-data %s", prefix)
+				im.Job.Notice("the data stays outside the root, so mounts need ‹allow_data› %s", prefix)
 			}
 		}
 	}
@@ -189,7 +189,7 @@ func (im *importer) open(ctx context.Context, location store.Location) (*stage.F
 	}
 	info, err := objects.Stat(ctx, key)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot) {
-		return nil, fault.NotFound.Errorf("the DuckLake's file %s is missing; if its data has moved, say where with --data-path; else a new root can do without it, by starting after it was dropped (--from-snapshot) or by choosing other tables (--table)", location)
+		return nil, fault.NotFound.Errorf("the DuckLake's file %s is missing; if its data has moved, say where with ‹data_path›; else a new root can do without it, by starting after it was dropped (‹from_snapshot›) or by choosing other tables (‹table›)", location)
 	} else if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (p *Plan) skipAdopted(ctx context.Context, t *table, files []input) (fresh 
 			t.adopt(object.Name, &records.Adoption{Size: object.Size, Version: object.Version})
 			fresh = append(fresh, f)
 		case earlier.Size != object.Size || earlier.Version != object.Version:
-			return nil, fault.Invalid.Errorf("%s has changed since snapshot %d took it into table %s; adopted files must never change, so take its folder in again with --sync, or afresh with --replace",
+			return nil, fault.Invalid.Errorf("%s has changed since snapshot %d took it into table %s; adopted files must never change, so take its folder in again with ‹sync›, or afresh with ‹replace›",
 				f.Name, earlier.Snapshot, t.name)
 		}
 	}

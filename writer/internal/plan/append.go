@@ -66,9 +66,9 @@ func (p *Plan) append(ctx context.Context, m *api.Append, inputs Inputs) error {
 func checkAppend(m *api.Append) error {
 	switch {
 	case m.Replace && m.ReplaceWhere != "":
-		return fault.Usage.Errorf("--replace deletes every row, so it cannot go with --replace-where")
+		return fault.Usage.Errorf("‹replace› deletes every row, so it cannot go with ‹replace_where›")
 	case m.RefuseOutside && m.ReplaceWhere == "":
-		return fault.Usage.Errorf("--refuse-outside needs --replace-where, the condition that the new rows must meet")
+		return fault.Usage.Errorf("‹refuse_outside› needs ‹replace_where›, the condition that the new rows must meet")
 	case m.Sync && len(m.Folders) == 0:
 		return fault.Usage.Errorf("sync needs the folders that the table is to follow")
 	}
@@ -84,7 +84,7 @@ func (p *Plan) appendTarget(ctx context.Context, m *api.Append, files []input) (
 		return p.tableFor(ctx, m, files)
 	}
 	if b.isFree() {
-		return nil, fault.NotFound.Errorf("there is no table %s; make it with rlfs create, or with rlfs append --create", b.name)
+		return nil, fault.NotFound.Errorf("there is no table %s; make it with rlfs create, or with rlfs append ‹create›", b.name)
 	}
 
 	t, err := p.table(ctx, m.Table)
@@ -168,10 +168,10 @@ func (p *Plan) makeRoom(ctx context.Context, t *table, m *api.Append, added []*s
 		outside -= count
 	}
 	if outside > 0 && m.RefuseOutside {
-		return fault.Invalid.Errorf("%d of the %d new rows do not match --replace-where %q; check the files and the condition", outside, total, names.Abbreviate(m.ReplaceWhere))
+		return fault.Invalid.Errorf("%d of the %d new rows do not match ‹replace_where› %q; check the files and the condition", outside, total, names.Abbreviate(m.ReplaceWhere))
 	}
 	if outside > 0 {
-		p.job.Notice("%d of the %d new rows do not match --replace-where %q, so they are added beside what was there; rlfs revert undoes that, and --refuse-outside would refuse it",
+		p.job.Notice("%d of the %d new rows do not match ‹replace_where› %q, so they are added beside what was there; rlfs revert undoes that, and ‹refuse_outside› would refuse it",
 			outside, total, names.Abbreviate(m.ReplaceWhere))
 	}
 

@@ -35,7 +35,7 @@ type merge struct {
 
 func (p *Plan) compact(ctx context.Context, m *api.Compact) error {
 	if m.TargetSize < 0 || m.SortBy != "" && m.Table == "" {
-		return fault.Usage.Errorf("--target-size cannot be negative, and --sort-by needs a table")
+		return fault.Usage.Errorf("‹target_size› cannot be negative, and ‹sort_by› needs a table")
 	}
 	tables, err := p.tablesToCompact(ctx, m.Table)
 	if err != nil {

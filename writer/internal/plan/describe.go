@@ -93,7 +93,7 @@ func (p *Plan) remarkOnText(d *description, first input, known []*schema.Column)
 		typed, wasTyped := d.typedIn[names.Fold(c.Name)]
 		isChosen := first.Options.NamesType(c.Name)
 		if wasTyped && isTextual(c) && !isChosen && schema.Index(known, c.Name) < 0 {
-			p.job.Notice("column %s is %s in %s, but is taken as %s because other files have other values; see --null and --type",
+			p.job.Notice("column %s is %s in %s, but is taken as %s because other files have other values; see ‹null› and ‹type›",
 				c.Name, schema.TypeSQL(typed.column), typed.file, schema.TypeSQL(c))
 		}
 	}

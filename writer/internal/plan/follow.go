@@ -191,7 +191,7 @@ func (f *following) drop(ctx context.Context) error {
 			isWhole = f.isAsAdopted(users[i], adopted)
 		}
 		if !isWhole {
-			return fault.Invalid.Errorf("%s has gone or changed, but table %s has deleted or rewritten some of its rows, so --sync cannot tell which are its; adopt the folder afresh with --replace",
+			return fault.Invalid.Errorf("%s has gone or changed, but table %s has deleted or rewritten some of its rows, so ‹sync› cannot tell which are its; adopt the folder afresh with ‹replace›",
 				adopted.Object, f.t.name)
 		}
 		f.t.adopt(adopted.Object, nil)
@@ -227,11 +227,11 @@ func (f *following) remark(ctx context.Context) error {
 		}
 	}
 	if len(needed) > 0 {
-		f.job.Notice("table %s cannot be read whole, since files that it adopted have gone or changed: %s; put them back, or run this on their folder with --sync to drop their rows",
+		f.job.Notice("table %s cannot be read whole, since files that it adopted have gone or changed: %s; put them back, or run this on their folder with ‹sync› to drop their rows",
 			f.t.name, hive.List(objectNames(needed)))
 	}
 	if len(renamed) > 0 {
-		f.job.Notice("table %s may now have rows twice, since a new file has the size of one that it adopted and that has gone: %s; --replace adopts the folder afresh",
+		f.job.Notice("table %s may now have rows twice, since a new file has the size of one that it adopted and that has gone: %s; ‹replace› adopts the folder afresh",
 			f.t.name, hive.List(objectNames(renamed)))
 	}
 	return nil

@@ -79,11 +79,11 @@ func (p *Plan) withPathKeys(columns []*schema.Column, files []input, known []*sc
 		}
 		isNew := schema.Index(known, key.name) < 0
 		if isNew && !key.isColumn() && !options.NamesType(key.name) {
-			p.job.Notice("the key %s stands far up in the path, and is the same for every file, so it does not become a column; --type %[1]s=VARCHAR would keep it", key.name)
+			p.job.Notice("the key %s stands far up in the path, and is the same for every file, so it does not become a column; ‹type› %[1]s=VARCHAR would keep it", key.name)
 			continue
 		}
 		if isNew && key.scope != api.KeyScope_KEY_SCOPE_INNER {
-			p.job.Notice("the column %s comes from a key=value folder in the path; --no-path-keys would leave it out", key.name)
+			p.job.Notice("the column %s comes from a key=value folder in the path; ‹no_path_keys› would leave it out", key.name)
 		}
 
 		column := rows.InferKey(key.name, key.values, options)

@@ -72,7 +72,7 @@ func New(job *stage.Job, memory *Memory, base *catalog.Catalog, options Options)
 		return nil, err
 	}
 	if n := options.IfSnapshot; n != nil && (*n < 0 || *n > base.Head.Snapshot) {
-		return nil, fault.Conflict.Errorf("--if-snapshot is %d, but the newest snapshot is %d", *n, base.Head.Snapshot)
+		return nil, fault.Conflict.Errorf("‹if_snapshot› is %d, but the newest snapshot is %d", *n, base.Head.Snapshot)
 	}
 	return &Plan{Options: options, job: job, memory: memory, catalog: base, head: base.Head.Snapshot, names: map[names.Table]*binding{}}, nil
 }

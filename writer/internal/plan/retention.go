@@ -15,7 +15,7 @@ import (
 
 func (p *Plan) tag(m *api.Tag) error {
 	if m.Delete && (m.Move || m.Snapshot != nil) {
-		return fault.Usage.Errorf("--delete takes neither a snapshot nor --move")
+		return fault.Usage.Errorf("‹delete› takes neither a snapshot nor ‹move›")
 	}
 	p.afterwards = append(p.afterwards, func(ctx context.Context, txn *catalog.Txn, result *Result) error {
 		if n := p.IfSnapshot; n != nil && !result.Committed && *n != txn.Head.Snapshot {
@@ -35,7 +35,7 @@ func (p *Plan) tag(m *api.Tag) error {
 		case old == nil && m.Delete:
 			return fault.NotFound.Errorf("there is no tag %q", m.Name)
 		case old != nil && !m.Delete && !m.Move && (old.Snapshot != target || old.Name != m.Name):
-			return fault.Conflict.Errorf("the tag %q is on snapshot %d already; pass --move to move it", old.Name, old.Snapshot)
+			return fault.Conflict.Errorf("the tag %q is on snapshot %d already; pass ‹move› to move it", old.Name, old.Snapshot)
 		case old != nil:
 			txn.DeleteTag(old, result.Micros)
 		}
@@ -55,9 +55,9 @@ func (p *Plan) tag(m *api.Tag) error {
 func (p *Plan) expire(m *api.Expire) error {
 	switch {
 	case m.KeepLast == nil && m.OlderThan == nil:
-		return fault.Usage.Errorf("say what to keep, with --keep-last or --older-than")
+		return fault.Usage.Errorf("say what to keep, with ‹keep_last› or ‹older_than›")
 	case m.KeepLast != nil && *m.KeepLast < 1, m.OlderThan.AsDuration() < 0:
-		return fault.Usage.Errorf("--keep-last must be at least 1, since the head never expires, and --older-than cannot be negative")
+		return fault.Usage.Errorf("‹keep_last› must be at least 1, since the head never expires, and ‹older_than› cannot be negative")
 	}
 	p.afterwards = append(p.afterwards, func(ctx context.Context, txn *catalog.Txn, result *Result) error {
 		oldest := txn.Head.Snapshot

@@ -91,7 +91,7 @@ func (p *Plan) revertTable(ctx context.Context, n int64, change *records.Change)
 	loadedRows := change.RowsInserted > 0 && !slices.Contains(change.Operations, restoreOperation)
 	switch {
 	case slices.Equal(change.Operations, []string{"seal"}):
-		return fault.Invalid.Errorf("it sealed table %s; move the boundary back with rlfs seal --reopen", t.name)
+		return fault.Invalid.Errorf("it sealed table %s; move the boundary back with rlfs seal ‹reopen›", t.name)
 	case t.dropped != after.Dropped, redefined && !latest && !loadedRows:
 		return fault.Conflict.Errorf("it changed table %s as a whole, and snapshot %d has changed the table since; use rlfs restore or rlfs alter instead", t.name, t.base.Changed)
 	case !existed && latest:

@@ -92,7 +92,7 @@ func (p *Plan) deleteSelected(ctx context.Context, t *table, selector stage.Sele
 // selector picks the rows that match a user's condition.
 func (p *Plan) selector(ctx context.Context, t *table, where string) (stage.Selector, error) {
 	if strings.TrimSpace(where) == "" {
-		return stage.Selector{}, fault.Usage.Errorf("a condition is needed; for every row, write --where true")
+		return stage.Selector{}, fault.Usage.Errorf("a condition is needed; for every row, write ‹where› true")
 	}
 	predicate, err := p.expression(ctx, t, where)
 	if err != nil {
@@ -179,7 +179,7 @@ func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, quer
 // assignments returns a query, without its source, for the new value of every column.
 func (p *Plan) assignments(ctx context.Context, t *table, set []string) (*stage.Query, error) {
 	if len(set) == 0 {
-		return nil, fault.Usage.Errorf("an update needs at least one --set 'column = expression'")
+		return nil, fault.Usage.Errorf("an update needs at least one ‹set› 'column = expression'")
 	}
 
 	columns := t.definition.Columns

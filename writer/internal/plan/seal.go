@@ -37,10 +37,10 @@ func (p *Plan) seal(ctx context.Context, m *api.Seal) error {
 	}
 	boundary, err := key.Parse(m.Before)
 	if err != nil {
-		return fault.Invalid.Errorf("--before: %w", err)
+		return fault.Invalid.Errorf("‹before›: %w", err)
 	}
 	if bytes.Compare(boundary, t.openFrom) < 0 && !p.Reopen {
-		return fault.Conflict.Errorf("table %s is sealed before %s already; to move that back, pass --reopen", t.name, key.Format(t.openFrom))
+		return fault.Conflict.Errorf("table %s is sealed before %s already; to move that back, pass ‹reopen›", t.name, key.Format(t.openFrom))
 	}
 	return p.sealBefore(ctx, t, key, boundary)
 }
@@ -71,7 +71,7 @@ func (p *Plan) carrySeal(t *table, definition *schema.Definition) (err error) {
 		return err
 	}
 	if !p.Reopen {
-		return fault.Conflict.Errorf("it is sealed by %s; to change its first partition key, which reopens every partition, pass --reopen", before[0])
+		return fault.Conflict.Errorf("it is sealed by %s; to change its first partition key, which reopens every partition, pass ‹reopen›", before[0])
 	}
 	t.openFrom = nil
 	return nil
@@ -102,5 +102,5 @@ func (p *Plan) checkSeal(ctx context.Context, t *table) error {
 
 // SealedError is the refusal of a change to a sealed partition.
 func SealedError(name names.Table, key partitioning.Key, boundary scalar.Key) error {
-	return fault.Conflict.Errorf("table %s is sealed where %s is before %s; to change rows there, pass --reopen", name, key, key.Format(boundary))
+	return fault.Conflict.Errorf("table %s is sealed where %s is before %s; to change rows there, pass ‹reopen›", name, key, key.Format(boundary))
 }

@@ -83,7 +83,7 @@ type upserting struct {
 
 func (u *upserting) findKeys(keyNames []string) error {
 	if len(keyNames) == 0 {
-		return fault.Usage.Errorf("an upsert needs --key, the columns that identify a row")
+		return fault.Usage.Errorf("an upsert needs ‹key›, the columns that identify a row")
 	}
 	for _, name := range keyNames {
 		path, err := schema.Descend(u.t.definition.Columns, []string{name})

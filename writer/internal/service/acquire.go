@@ -30,7 +30,7 @@ const (
 type LiveError struct{ Writer *records.WriterInfo }
 
 func (e LiveError) Error() string {
-	return fmt.Sprintf("another writer is live: process %d on %s, with the socket %s; send the work to it (--socket, or --writer), stop it, or displace it with --takeover",
+	return fmt.Sprintf("another writer is live: process %d on %s, with the socket %s; send the work to it (‹socket›, or ‹writer›), stop it, or displace it with ‹takeover›",
 		e.Writer.Pid, e.Writer.Host, e.Writer.Socket)
 }
 

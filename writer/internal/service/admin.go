@@ -23,7 +23,7 @@ func (s *Service) Collect(ctx context.Context, r *api.CollectRequest) (report *a
 		grace = r.Grace.AsDuration()
 	}
 	if grace < 0 {
-		return nil, fault.Usage.Errorf("--grace cannot be negative")
+		return nil, fault.Usage.Errorf("‹grace› cannot be negative")
 	}
 	if r.DryRun {
 		err = s.Read(ctx, func(current *catalog.Catalog) error {

@@ -77,7 +77,7 @@ type capture struct {
 func (c *capture) start(ctx context.Context) (err error) {
 	o := c.options
 	if o.GetFrom() < 0 || c.interval < 0 || len(o.GetProducer()) > maxKeyLength {
-		return fault.Usage.Errorf("--from and --interval cannot be negative, and a producer's name has at most %d bytes", maxKeyLength)
+		return fault.Usage.Errorf("‹from› and ‹interval› cannot be negative, and a producer's name has at most %d bytes", maxKeyLength)
 	}
 	name, err := names.ParseTable(o.GetTable())
 	if err != nil {
@@ -256,7 +256,7 @@ func (c *capture) store(ctx context.Context, j *job, draft plan.Batch) (snapshot
 		func(ctx context.Context, p *plan.Plan) error { return p.Capture(ctx, draft) })
 	landed(result)
 	if fault.Unknown.Is(err) && c.options.Producer != "" {
-		err = fmt.Errorf("%w; replaying the feed with the same --producer is safe", err)
+		err = fmt.Errorf("%w; replaying the feed with the same ‹producer› is safe", err)
 	}
 	if err != nil {
 		return 0, err

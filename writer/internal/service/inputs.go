@@ -147,7 +147,7 @@ func (s *Service) allow(ctx context.Context, caller Caller, prefixes ...string) 
 		}
 		if !caller.Local {
 			if _, _, err := s.Places.Find(prefix.Join("_").String()); err != nil {
-				return fault.Invalid.Errorf("%s lies outside the root; start the writer with --allow-data for it", prefix)
+				return fault.Invalid.Errorf("%s lies outside the root; start the writer with ‹allow_data› for it", prefix)
 			}
 			continue
 		}

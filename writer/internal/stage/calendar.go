@@ -32,7 +32,7 @@ func (r *reading) rebase(ctx context.Context, file *File) error {
 			r.decode(c, leaf.decoder, c)
 			if assumed && c.Kind != schema.Date {
 				r.Notice("column %s has old timestamps in Spark's legacy calendar, which were converted as if Spark ran in UTC; "+
-					"--time-zone names another zone", leaf.path)
+					"‹time_zone› names another zone", leaf.path)
 			} else {
 				r.Notice("column %s has old dates in the legacy calendar of Spark and Hive, which were converted", leaf.path)
 			}

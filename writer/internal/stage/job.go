@@ -47,7 +47,7 @@ func NewWorkshop(data catalog.Data, dir *scratch.Dir, memory int64, newObject fu
 	options := engine.Options{
 		Dirs:              []string{dir.Path},
 		Memory:            memory,
-		MemorySetting:     "--memory on the command that is the writer",
+		MemorySetting:     "‹memory› on the command that is the writer",
 		RetryAlone:        true,
 		WithoutOptimizers: []string{"statistics_propagation"},
 	}

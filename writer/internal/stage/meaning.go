@@ -64,7 +64,7 @@ func (r *reading) announce(path schema.Path, m meaning.Meaning) {
 	const counts = "column %s holds durations, which are stored as counts of the unit that its comment names"
 	switch {
 	case m.Sort == meaning.Duration && len(path) == 1:
-		r.Notice(counts+"; with --type %s, a new column is an INTERVAL instead", path, shellescape.Quote(path[0].Name+"=INTERVAL"))
+		r.Notice(counts+"; with ‹type› %s, a new column is an INTERVAL instead", path, shellescape.Quote(path[0].Name+"=INTERVAL"))
 	case m.Sort == meaning.Duration:
 		r.Notice(counts, path)
 	case m.IsPeriod():

@@ -47,7 +47,7 @@ func (r *reading) bindRange(table []*schema.Column) error {
 	case index.Name == "" && (at < 0 || !schema.IsNumber(table[at])):
 		obstacle = "it has no name; to keep it, write after reset_index()"
 	case at < 0:
-		obstacle = "the table has no such column; to keep it, pass --add-columns"
+		obstacle = "the table has no such column; to keep it, pass ‹add_columns›"
 	case !schema.IsNumber(table[at]):
 		return fault.Invalid.Errorf("the pandas index %s is BIGINT in the file but %s in the table; cast it, or append to another table",
 			names.Join(name), schema.TypeSQL(table[at]))
@@ -66,7 +66,7 @@ func (r *reading) bindRange(table []*schema.Column) error {
 
 // extraIndex is the error for a stored pandas index that the table has no column for.
 func extraIndex(name string, table []*schema.Column) error {
-	return fault.Invalid.Errorf("column %s is a pandas index, and %w (it has %s); write with to_parquet(index=False), or pass --add-columns",
+	return fault.Invalid.Errorf("column %s is a pandas index, and %w (it has %s); write with to_parquet(index=False), or pass ‹add_columns›",
 		names.Abbreviate(name), rows.ErrExtraColumn, schema.NameList(table))
 }
 

@@ -91,10 +91,10 @@ func readKey(constant *api.Constant, column *schema.Column, options rows.Options
 func (j *Job) passOver(constant *api.Constant, columns []*schema.Column) error {
 	switch constant.Scope {
 	case api.KeyScope_KEY_SCOPE_INNER:
-		return fault.Invalid.Errorf("its path has the key %s, and the table has no such column (it has %s); pass --add-columns to keep it, or --no-path-keys to leave it out",
+		return fault.Invalid.Errorf("its path has the key %s, and the table has no such column (it has %s); pass ‹add_columns› to keep it, or ‹no_path_keys› to leave it out",
 			names.Abbreviate(constant.Column), schema.NameList(columns))
 	case api.KeyScope_KEY_SCOPE_PARENT:
-		j.Notice("the key %s in the path is left out, since the table has no such column; --add-columns would keep it", names.Abbreviate(constant.Column))
+		j.Notice("the key %s in the path is left out, since the table has no such column; ‹add_columns› would keep it", names.Abbreviate(constant.Column))
 	default:
 	}
 	return nil
@@ -104,7 +104,7 @@ func (j *Job) passOver(constant *api.Constant, columns []*schema.Column) error {
 func blameKey(err error, keys []pathKey) error {
 	for _, key := range keys {
 		if key.unfit != nil && fault.Invalid.Is(err) && mentions(err, key) {
-			return fault.Invalid.Errorf("its path has %s, but %w; rename the folder, or pass --no-path-keys", key, key.unfit)
+			return fault.Invalid.Errorf("its path has %s, but %w; rename the folder, or pass ‹no_path_keys›", key, key.unfit)
 		}
 	}
 	return err
@@ -118,13 +118,13 @@ func mentions(err error, key pathKey) bool {
 func (j *Job) remarkOnKey(ctx context.Context, in Input, key pathKey, intake Intake, columns []*schema.Column) error {
 	if !intake.Given.ByItself[key.column.Id] {
 		if in.PatchKey != nil && key.Scope == api.KeyScope_KEY_SCOPE_ANCESTOR {
-			j.Notice("%s, far up in the path, sets the column %s of the rows that are updated too; --no-path-keys would keep their values", key, key.column.Name)
+			j.Notice("%s, far up in the path, sets the column %s of the rows that are updated too; ‹no_path_keys› would keep their values", key, key.column.Name)
 		}
 		if rows.LosesZeros(key.column, key.GetValue()) {
 			j.Notice("%s in the path loses its leading zeros, since the column is %s", key, schema.TypeSQL(key.column))
 		}
 		if rows.AssumesUTC(key.column, key.GetValue(), in.Options) {
-			j.Notice("the times under %s= in the path have no offset, and are taken as UTC; --time-zone says otherwise", key.Column)
+			j.Notice("the times under %s= in the path have no offset, and are taken as UTC; ‹time_zone› says otherwise", key.Column)
 		}
 		return nil
 	}
