@@ -1,6 +1,9 @@
 package snapshots
 
-import "github.com/rlfs/rlfs/internal/platform/telemetry"
+import (
+	"github.com/rlfs/rlfs/internal/platform/telemetry"
+	"github.com/rlfs/rlfs/internal/storage/metrics"
+)
 
 // Sample reports each root's head, lag and requests, and the cache's counts.
 func (r *Roots) Sample(sample telemetry.Sample) {
@@ -10,7 +13,7 @@ func (r *Roots) Sample(sample telemetry.Sample) {
 			sample("head_snapshot", "The newest snapshot.", float64(known.Head.Snapshot), "root", root.Name)
 			sample("sync_lag_seconds", "How long ago the head was last confirmed.", age.Seconds(), "root", root.Name)
 		}
-		sample.Store(root.Name, &root.places.Root.Counts)
+		metrics.Store(sample, root.Name, &root.places.Root.Counts)
 	}
-	sample.Cache(r.Cache.Counts())
+	metrics.Cache(sample, r.Cache.Counts())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/platform/socket"
 	"github.com/rlfs/rlfs/internal/platform/telemetry"
+	"github.com/rlfs/rlfs/internal/storage/metrics"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/client"
 	"github.com/rlfs/rlfs/writer/internal/service"
@@ -135,8 +136,8 @@ func (w *instance) sample(sample telemetry.Sample) {
 	sample("head_snapshot", "The newest snapshot.", float64(status.Snapshot), "root", status.Root)
 	sample("oldest_snapshot", "The oldest snapshot that is readable without a tag.", float64(status.Oldest), "root", status.Root)
 	sample("commit_stall_seconds", "How long the write to the log that is in flight has taken.", w.Stalled().Seconds())
-	sample.Store(status.Root, &w.places.Root.Counts)
-	sample.Cache(w.CacheCounts())
+	metrics.Store(sample, status.Root, &w.places.Root.Counts)
+	metrics.Cache(sample, w.CacheCounts())
 }
 
 func (w *instance) health(ctx context.Context) error {

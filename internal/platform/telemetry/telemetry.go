@@ -12,9 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // Sample reports one value of a metric, with its labels as name and value in turn. A metric whose
@@ -91,25 +88,4 @@ func (s *Server) Close() {
 // Durations returns a histogram of how long something took, by its outcome.
 func Durations(name, help string) *prometheus.HistogramVec {
 	return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "rlfs_" + name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0005, 2, 18)}, []string{"outcome"})
-}
-
-// Store reports the requests to one root's store.
-func (sample Sample) Store(root string, counts *store.Counts) {
-	for method, count := range map[string]int64{"get": counts.Gets.Load(), "list": counts.Lists.Load(), "put": counts.Puts.Load(), "delete": counts.Deletes.Load()} {
-		sample("store_requests_total", "Requests to the store, retries included.", float64(count), "root", root, "method", method)
-	}
-	sample("store_failures_total", "Requests to the store that failed.", float64(counts.Failures.Load()), "root", root)
-	sample("store_read_bytes_total", "Bytes read from the store.", float64(counts.BytesRead.Load()), "root", root)
-	sample("store_written_bytes_total", "Bytes written to the store.", float64(counts.BytesWritten.Load()), "root", root)
-}
-
-// Cache reports where blocks came from.
-func (sample Sample) Cache(counts blockcache.Counts) {
-	for source, count := range map[string]int64{"memory": counts.Memory, "disk": counts.Disk, "store": counts.Store} {
-		sample("cache_reads_total", "Blocks read, by where they came from.", float64(count), "source", source)
-	}
-	sample("cache_prefetched_blocks_total", "Blocks fetched before anyone asked.", float64(counts.Prefetched))
-	sample("cache_hedged_requests_total", "Slow requests that were sent a second time.", float64(counts.Hedged))
-	sample("cache_damaged_blocks_total", "Blocks of the disk cache that failed their checksum.", float64(counts.Damaged))
-	sample("cache_unsaved_blocks_total", "Blocks that the disk cache could not take.", float64(counts.Unsaved))
 }
