@@ -170,7 +170,7 @@ func (w *Writer) writeRun(ctx context.Context, pairs *Iterator) (*records.Run, e
 	return out.finish(ctx)
 }
 
-func (w *Writer) nextSerial() serial { return serial{w.epoch, w.serials.Add(1)} }
+func (w *Writer) nextSerial() Serial { return Serial{Epoch: w.epoch, Count: w.serials.Add(1)} }
 
 // publish writes a manifest in which outputs stand for inputs, and then moves the view to it. A flush
 // gives the view that it covers; a merge covers what the last manifest did.

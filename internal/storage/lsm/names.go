@@ -22,39 +22,43 @@ func parseSlotKey(key string) (seq uint64, ok bool) {
 	return seq, err == nil && key == slotKey(seq)
 }
 
-// serial orders the objects that writers make: by epoch, and then by a counter of that writer's.
-type serial struct{ epoch, count uint64 }
+// Serial orders the objects that writers make: by the writer's epoch, and then by a counter of that writer's.
+type Serial struct{ Epoch, Count uint64 }
 
-func (s serial) before(other serial) bool {
-	return s.epoch < other.epoch || s.epoch == other.epoch && s.count < other.count
+// Before reports whether s was handed out earlier than other.
+func (s Serial) Before(other Serial) bool {
+	if s.Epoch != other.Epoch {
+		return s.Epoch < other.Epoch
+	}
+	return s.Count < other.Count
 }
 
 // manifestName lists newest first, and any of a later epoch before all of an earlier one (invariant
 // "later epochs win"). It carries the last slot covered, so the log can be listed before it is read.
 type manifestName struct {
-	serial
+	Serial
 	seq uint64
 }
 
 func (n manifestName) key() string {
-	return fmt.Sprintf("%s%016x-%016x-%d", ManifestFolder, math.MaxUint64-n.epoch, math.MaxUint64-n.count, n.seq)
+	return fmt.Sprintf("%s%016x-%016x-%d", ManifestFolder, math.MaxUint64-n.Epoch, math.MaxUint64-n.Count, n.seq)
 }
 
 func parseManifestKey(key string) (n manifestName, ok bool) {
-	_, err := fmt.Sscanf(key, ManifestFolder+"%x-%x-%d", &n.epoch, &n.count, &n.seq)
-	n.epoch, n.count = math.MaxUint64-n.epoch, math.MaxUint64-n.count
+	_, err := fmt.Sscanf(key, ManifestFolder+"%x-%x-%d", &n.Epoch, &n.Count, &n.seq)
+	n.Epoch, n.Count = math.MaxUint64-n.Epoch, math.MaxUint64-n.Count
 	return n, err == nil && key == n.key()
 }
 
 // sstKey ends in random digits, as a root restored from a backup uses its epochs again.
-func sstKey(s serial) string {
-	return fmt.Sprintf("%s%012x-%08x-%x", SSTFolder, s.epoch, s.count, random(8))
+func sstKey(s Serial) string {
+	return fmt.Sprintf("%s%012x-%08x-%x", SSTFolder, s.Epoch, s.Count, random(8))
 }
 
-func parseSSTKey(key string) (s serial, ok bool) {
+func parseSSTKey(key string) (s Serial, ok bool) {
 	var suffix []byte
-	_, err := fmt.Sscanf(key, SSTFolder+"%x-%x-%x", &s.epoch, &s.count, &suffix)
-	return s, err == nil && len(suffix) == 8 && key == fmt.Sprintf("%s%012x-%08x-%x", SSTFolder, s.epoch, s.count, suffix)
+	_, err := fmt.Sscanf(key, SSTFolder+"%x-%x-%x", &s.Epoch, &s.Count, &suffix)
+	return s, err == nil && len(suffix) == 8 && key == fmt.Sprintf("%s%012x-%08x-%x", SSTFolder, s.Epoch, s.Count, suffix)
 }
 
 func random(n int) []byte {

@@ -49,7 +49,7 @@ func (w *Writer) Garbage(ctx context.Context, cutoff time.Time, found func(store
 		defer w.mu.Unlock()
 		sweep.view = w.view
 		for p := range w.pinned {
-			if sweep.keep(p.view); p.since.before(sweep.before) {
+			if sweep.keep(p.view); p.since.Before(sweep.before) {
 				sweep.before = p.since
 			}
 		}
@@ -85,13 +85,13 @@ func (w *Writer) appendEmpty(ctx context.Context) error {
 
 // Garbage calls found for what a writer's Garbage would find, near enough. None of it may be deleted.
 func (v *View) Garbage(ctx context.Context, cutoff time.Time, found func(store.Info) error) error {
-	return (&sweep{view: v, before: v.manifest.serial, needed: map[string]bool{}}).run(ctx, cutoff, found)
+	return (&sweep{view: v, before: v.manifest.Serial, needed: map[string]bool{}}).run(ctx, cutoff, found)
 }
 
 type sweep struct {
 	view *View
 	// before bounds the SSTs that may go: a later one may belong to work in progress.
-	before serial
+	before Serial
 	needed map[string]bool
 }
 
@@ -110,7 +110,7 @@ func (s *sweep) run(ctx context.Context, cutoff time.Time, found func(store.Info
 	for info, err := range objects.Walk(ctx, ManifestFolder, "") {
 		name, ok := parseManifestKey(info.Key)
 		switch {
-		case err != nil || !ok || s.view.manifest.before(name.serial):
+		case err != nil || !ok || s.view.manifest.Before(name.Serial):
 		case oldest != nil:
 			err = found(info)
 		case !info.Modified.After(cutoff):
@@ -128,7 +128,7 @@ func (s *sweep) run(ctx context.Context, cutoff time.Time, found func(store.Info
 		return nil
 	}
 	for info, err := range objects.Walk(ctx, SSTFolder, "") {
-		if made, ok := parseSSTKey(info.Key); ok && made.before(s.before) && made.before(oldest.serial) && !s.needed[info.Key] {
+		if made, ok := parseSSTKey(info.Key); ok && made.Before(s.before) && made.Before(oldest.Serial) && !s.needed[info.Key] {
 			err = found(info)
 		}
 		if err != nil {

@@ -99,7 +99,7 @@ func (w *Writer) Pin() (view *View, release func()) {
 
 type pin struct {
 	view     *View
-	since    serial
+	since    Serial
 	released chan struct{}
 }
 
