@@ -26,6 +26,12 @@ func openDuckDB() (*sql.DB, error) {
 	return sql.OpenDB(connector), nil
 }
 
+type driverAppender = duckdb.Appender
+
+func newDriverAppender(conn driver.Conn, database, table string) (*driverAppender, error) {
+	return duckdb.NewAppender(conn, database, "main", table)
+}
+
 func registerFunctions(ctx context.Context, db *sql.DB) error {
 	conn, err := db.Conn(ctx)
 	if err != nil {

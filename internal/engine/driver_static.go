@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 )
 
@@ -16,3 +17,12 @@ func Available() error {
 func openDuckDB() (*sql.DB, error) { return nil, Available() }
 
 func registerFunctions(context.Context, *sql.DB) error { return Available() }
+
+// driverAppender stands in for the driver's. None is ever made, since no session can start.
+type driverAppender struct{}
+
+func newDriverAppender(driver.Conn, string, string) (*driverAppender, error) { return nil, Available() }
+
+func (*driverAppender) AppendRow(...driver.Value) error { return Available() }
+
+func (*driverAppender) CloseWithCancel(context.Context) error { return Available() }
