@@ -74,10 +74,9 @@ type Roots struct {
 	left []*store.Places
 
 	// Retired receives a value, if there is room, when a snapshot or a file that was readable no longer is.
-	// Only one receiver gets it; NextRetirement tells any number.
-	Retired chan struct{}
-	// retirement is closed, and replaced, at each such event.
-	retirement atomic.Pointer[chan struct{}]
+	// Only one receiver gets it; OnRetired tells any number.
+	Retired   chan struct{}
+	listeners listeners
 }
 
 // Open opens roots, each given as ROOT or NAME=ROOT. It fails if any cannot be read.
@@ -92,7 +91,6 @@ func Open(ctx context.Context, specs []string, options Options) (_ *Roots, err e
 	r.caches = lsm.NewCaches(r.Cache, options.Memory/12)
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.members.Store(new([]*Root))
-	r.retirement.Store(new(make(chan struct{})))
 	r.named = options.Named || options.Union || len(specs) != 1 || hasName.MatchString(specs[0])
 	if err := r.change(ctx, specs, true); err != nil {
 		r.Close()
@@ -199,18 +197,6 @@ func (r *Roots) checkDistinct(members []*Root) error {
 		}
 	}
 	return nil
-}
-
-// NextRetirement returns a channel that is closed when next a snapshot or a file that was readable no longer
-// is. To miss none, take the next channel before acting on the last.
-func (r *Roots) NextRetirement() <-chan struct{} { return *r.retirement.Load() }
-
-func (r *Roots) retire() {
-	close(*r.retirement.Swap(new(make(chan struct{}))))
-	select {
-	case r.Retired <- struct{}{}:
-	default:
-	}
 }
 
 // All returns the roots, by name.
