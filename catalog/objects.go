@@ -138,3 +138,41 @@ func checkExtents(file *records.File) error {
 	}
 	return nil
 }
+
+// ReadFunc runs work on whatever state of a root is current. It may run it again on a newer one.
+type ReadFunc func(ctx context.Context, work func(*Catalog) error) error
+
+// NewData opens the objects of a lake, whose checksums it looks up through read.
+func NewData(places *store.Places, cache *blockcache.Cache, lake []byte, read ReadFunc) Data {
+	checksums := func(ctx context.Context, object string, first, count int64) ([]uint32, error) {
+		return Ask(ctx, read, func(c *Catalog) ([]uint32, error) { return c.Checksums(ctx, object, first, count) })
+	}
+	return Data{Places: places, Cache: cache, Lake: lake, Checksums: checksums}
+}
+
+// WithPending returns a Data that can also open objects which are stored but not yet committed. For
+// such an object, pending returns the checksums of all its blocks.
+func (d Data) WithPending(pending func(object string) (checksums []uint32, found bool)) Data {
+	committed := d.Checksums
+	d.Checksums = func(ctx context.Context, object string, first, count int64) ([]uint32, error) {
+		if checksums, found := pending(object); found {
+			return checksums[first : first+count], nil
+		}
+		return committed(ctx, object, first, count)
+	}
+	return d
+}
+
+// Ask returns the answer to a question about the state that read gives.
+func Ask[T any](ctx context.Context, read ReadFunc, question func(*Catalog) (T, error)) (T, error) {
+	var answer T
+	err := read(ctx, func(c *Catalog) (err error) {
+		answer, err = question(c)
+		return err
+	})
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return answer, nil
+}

@@ -34,14 +34,7 @@ func (r *Root) tableData(table uint64) *TableData {
 
 // Data opens the root's objects.
 func (r *Root) Data() catalog.Data {
-	return catalog.Data{Places: r.places, Cache: r.roots.Cache, Lake: r.Known().View().Lake(),
-		Checksums: func(ctx context.Context, object string, first, count int64) (sums []uint32, err error) {
-			err = r.Read(ctx, func(c *catalog.Catalog) error {
-				sums, err = c.Checksums(ctx, object, first, count)
-				return err
-			})
-			return sums, err
-		}}
+	return catalog.NewData(r.places, r.roots.Cache, r.Known().View().Lake(), r.Read)
 }
 
 // Expect says which listing readers have been given last, so that the files after one can be fetched ahead.
