@@ -211,6 +211,8 @@ func checkContinues(ctx context.Context, old, next *catalog.Catalog) error {
 
 // Read runs work on the newest state that has been seen. If gc has taken an SST from under it, work
 // is run again on a newer one.
+//
+// Read is plumbing, exported for rlfs's own jobs that walk a whole catalog.
 func (r *Root) Read(ctx context.Context, work func(*catalog.Catalog) error) error {
 	for {
 		if r.Known() == nil {

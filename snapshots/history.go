@@ -1,0 +1,107 @@
+package snapshots
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/records"
+)
+
+// Kept returns the numbers of the snapshots that are kept now, up to this one, oldest first.
+func (s Snapshot) Kept(ctx context.Context) ([]int64, error) {
+	return catalog.Ask(ctx, s.Root.Read, func(c *catalog.Catalog) ([]int64, error) { return c.Kept(ctx, s.Number) })
+}
+
+// Commits returns the records of snapshots, whose numbers must ascend, as Kept and History give them.
+// It fails with catalog.ErrGone if they have expired since, and gc has deleted one.
+func (r *Root) Commits(ctx context.Context, numbers []int64) ([]catalog.Snapshot, error) {
+	return catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]catalog.Snapshot, error) {
+		commits, err := c.Commits(ctx, numbers)
+		if err != nil && c.CheckKept(ctx, numbers[0]) != nil {
+			return nil, fmt.Errorf("the history from snapshot %d on: %w", numbers[0], catalog.ErrGone)
+		}
+		return commits, err
+	})
+}
+
+// Tables returns the state of every table at the snapshot, by name.
+func (s Snapshot) Tables(ctx context.Context) ([]*catalog.Table, error) {
+	return catalog.Ask(ctx, s.Read, func(c *catalog.Catalog) ([]*catalog.Table, error) { return c.Tables(ctx, s.Number) })
+}
+
+// Usage adds up the sizes and the counts of the files of all tables, at the newest head that has been seen.
+func (r *Root) Usage(ctx context.Context) (bytes, files int64, err error) {
+	tables, err := catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]*catalog.Table, error) { return c.Tables(ctx, c.Head.Snapshot) })
+	if err != nil {
+		return 0, 0, err
+	}
+
+	for _, table := range tables {
+		bytes += table.Bytes
+		files += table.Files
+	}
+	return bytes, files, nil
+}
+
+// KeptHistory returns the numbers of the snapshots that changed the part and can still be read, oldest first.
+func (p Part) KeptHistory(ctx context.Context) ([]int64, error) {
+	return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]int64, error) {
+		kept, err := c.Kept(ctx, p.Number)
+		if err != nil {
+			return nil, err
+		}
+		history, err := c.History(ctx, p.State.ID, 0, p.Number)
+		if err != nil {
+			return nil, err
+		}
+
+		return slices.DeleteFunc(history, func(n int64) bool {
+			_, isKept := slices.BinarySearch(kept, n)
+			return !isKept
+		}), nil
+	})
+}
+
+// Definitions returns every definition of the part's table that is still on record, oldest first.
+// Those from after the part's snapshot are among them.
+func (p Part) Definitions(ctx context.Context) ([]*records.Definition, error) {
+	return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]*records.Definition, error) {
+		var definitions []*records.Definition
+		for definition, err := range c.Definitions(ctx, p.State.ID) {
+			if err != nil {
+				return nil, err
+			}
+			definitions = append(definitions, definition)
+		}
+		return definitions, nil
+	})
+}
+
+// EarlierState returns the state of the part's table at a snapshot, or nil if it did not exist yet.
+// If the root's oldest snapshot, tags aside, is a later one, it returns the state at that one.
+func (p Part) EarlierState(ctx context.Context, snapshot int64) (*catalog.Table, error) {
+	return catalog.Ask(ctx, p.Root.Read, func(c *catalog.Catalog) (*catalog.Table, error) {
+		return c.Table(ctx, p.State.ID, max(snapshot, c.Head.Oldest))
+	})
+}
+
+// PartChanges are the files of the rows that were inserted into a part, and deleted from it, after a snapshot.
+type PartChanges struct {
+	After             int64
+	Inserted, Deleted []catalog.ChangedFile
+}
+
+// ChangesAfter returns the part's changes after a snapshot, up to its own. Like EarlierState, it starts at
+// the root's oldest snapshot if that is later; the caller must know that the table did not change in between.
+func (p Part) ChangesAfter(ctx context.Context, snapshot int64) (PartChanges, error) {
+	return catalog.Ask(ctx, p.Root.Read, func(c *catalog.Catalog) (PartChanges, error) {
+		after := max(snapshot, c.Head.Oldest)
+		inserted, deleted, err := c.Changes(ctx, p.State.ID, after, p.Number)
+		if err != nil {
+			return PartChanges{}, err
+		}
+		return PartChanges{After: after, Inserted: inserted, Deleted: deleted}, nil
+	})
+}
