@@ -1,0 +1,124 @@
+package vfs
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/platform/memo"
+)
+
+// Options come from the maker of a tree's nodes. All must be set.
+type Options struct {
+	// Timeout bounds each wait for the store. One request may wait several times.
+	Timeout time.Duration
+	// Memory is the budget for the pages of texts.
+	Memory int64
+	// Classify sorts the errors that the nodes return.
+	Classify func(error) Failure
+	// Record is told of each error that a caller gets.
+	Record func(path string, failure Failure, err error)
+	// OnRetired is as Tree.OnRetired.
+	OnRetired func() (events <-chan struct{}, stop func())
+}
+
+// Tree is what a front is handed: the top directory, and the ways to use nodes within the timeout.
+// It is safe for concurrent use, and several fronts may share one.
+type Tree struct {
+	Top     *Dir
+	options Options
+
+	pages *memo.Cache[pageKey, []byte]
+	// lastText numbers the texts that have been rendered.
+	lastText atomic.Uint64
+}
+
+// New returns the tree under a directory.
+func New(top *Dir, options Options) *Tree {
+	return &Tree{Top: top, options: options, pages: memo.New[pageKey, []byte](options.Memory)}
+}
+
+// Timeout is the longest that one wait for the store takes.
+func (t *Tree) Timeout() time.Duration { return t.options.Timeout }
+
+// OnRetired gives the caller a channel of its own, which receives a value after a directory or a data
+// file has ceased to exist. A front that remembers nodes must then check them. Stop ends the events.
+func (t *Tree) OnRetired() (events <-chan struct{}, stop func()) { return t.options.OnRetired() }
+
+var errTimeout = errors.New("the store did not answer within the timeout")
+
+// bound limits one wait for the store. It gives up a little early, so that the answer still comes within the timeout.
+func (t *Tree) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, t.options.Timeout*19/20, errTimeout)
+}
+
+// Lookup finds a name in a directory.
+func (t *Tree) Lookup(ctx context.Context, dir *Dir, name string) (Node, error) {
+	ctx, cancel := t.bound(ctx)
+	defer cancel()
+	return dir.Lookup(ctx, name)
+}
+
+// ModTime is when a directory last changed.
+func (t *Tree) ModTime(ctx context.Context, dir *Dir) (time.Time, error) {
+	ctx, cancel := t.bound(ctx)
+	defer cancel()
+	return dir.ModTime(ctx)
+}
+
+// Open pins a directory's entries as they are now.
+func (t *Tree) Open(ctx context.Context, dir *Dir) (Listing, error) {
+	ctx, cancel := t.bound(ctx)
+	defer cancel()
+	return dir.Open(ctx)
+}
+
+// Entries returns the entries that Open has pinned.
+func (t *Tree) Entries(ctx context.Context, listing Listing) (Entries, error) {
+	ctx, cancel := t.bound(ctx)
+	defer cancel()
+	return listing.Entries(ctx)
+}
+
+// Check fails if a data file has ceased to exist.
+func (t *Tree) Check(ctx context.Context, source Source, number uint64) error {
+	ctx, cancel := t.bound(ctx)
+	defer cancel()
+	return source.Check(ctx, number)
+}
+
+// Stat describes a data file.
+func (t *Tree) Stat(ctx context.Context, source Source, number uint64) (Data, error) {
+	ctx, cancel := t.boundFor(ctx, source)
+	defer cancel()
+	return source.Stat(ctx, number)
+}
+
+// Read returns a range of a data file, in pieces that the caller must not change.
+func (t *Tree) Read(ctx context.Context, source Source, number uint64, offset, length int64) ([][]byte, error) {
+	ctx, cancel := t.boundFor(ctx, source)
+	defer cancel()
+	return source.Read(ctx, number, offset, length)
+}
+
+// Make makes a derived file, however long that takes, to learn its size.
+func (t *Tree) Make(ctx context.Context, file Derived) (Data, error) {
+	data, err := file.Source.Stat(ctx, file.Number)
+	if err != nil {
+		return Data{}, err
+	}
+	data.Source = derivedSource{Source: file.Source}
+	return data, nil
+}
+
+// derivedSource marks the Source of a file that Make has made. Any later use may have to make it again.
+type derivedSource struct{ Source }
+
+// boundFor is bound, except with a source that bounds its own waits.
+func (t *Tree) boundFor(ctx context.Context, source Source) (context.Context, context.CancelFunc) {
+	if _, isDerived := source.(derivedSource); isDerived {
+		return ctx, func() {}
+	}
+	return t.bound(ctx)
+}
