@@ -4,6 +4,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 )
 
 // Kind says what a caller can do about an error.
@@ -20,6 +21,28 @@ const (
 	Unknown              // the commit may or may not have landed
 )
 
+// An error of a kind matches that kind's sentinel under errors.Is, so that the public packages can let
+// their callers test for it. One of kind NotFound also matches fs.ErrNotExist.
+//
+// errors.Is finds a kind anywhere in a chain, while KindOf and Kind.Is go by the outermost alone.
+var (
+	ErrUsage    = errors.New("the request is malformed")
+	ErrInvalid  = errors.New("the input does not fit")
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("the lake has changed")
+	ErrFenced   = errors.New("another writer has the root")
+	ErrUnknown  = errors.New("the commit may or may not have landed")
+)
+
+var sentinels = map[Kind]error{
+	Usage:    ErrUsage,
+	Invalid:  ErrInvalid,
+	NotFound: ErrNotFound,
+	Conflict: ErrConflict,
+	Fenced:   ErrFenced,
+	Unknown:  ErrUnknown,
+}
+
 type kinded struct {
 	kind Kind
 	error
@@ -27,9 +50,17 @@ type kinded struct {
 
 func (e *kinded) Unwrap() error { return e.error }
 
+// Is serves errors.Is.
+func (e *kinded) Is(target error) bool {
+	if target == fs.ErrNotExist {
+		return e.kind == NotFound
+	}
+	return target == sentinels[e.kind]
+}
+
 // Errorf is fmt.Errorf with a kind.
 func (k Kind) Errorf(format string, args ...any) error {
-	return &kinded{k, fmt.Errorf(format, args...)}
+	return &kinded{kind: k, error: fmt.Errorf(format, args...)}
 }
 
 // Is reports whether err is an error of this kind.
