@@ -46,6 +46,7 @@ type claimant struct {
 
 var errNotYet = errors.New("the root is not free yet")
 
+// acquire opens an epoch, once the claim allows it.
 func acquire(ctx context.Context, objects *store.Store, caches *lsm.Caches, options Options) (*lsm.Writer, error) {
 	reader, err := lsm.OpenReader(ctx, objects, caches)
 	if err != nil {
@@ -83,8 +84,8 @@ func (c *claimant) sitOut(ctx context.Context, err error) {
 
 // try takes the root if it is free. Otherwise it returns errNotYet, once it is time to look again.
 func (c *claimant) try(ctx context.Context) (*lsm.Writer, error) {
-	const racesBeforeAsking = 2
-	if c.waits+c.races > 0 {
+	isFirstTry := c.waits == 0 && c.races == 0
+	if !isFirstTry {
 		if _, err := c.reader.Sync(ctx); err != nil {
 			return nil, err
 		}
@@ -103,8 +104,10 @@ func (c *claimant) try(ctx context.Context) (*lsm.Writer, error) {
 		return log, err
 	}
 
+	// One lost race may be chance. After a second, the holder is busy, and is asked for a pause now and then.
+	const askAfter, askEvery = 2, 16
 	c.races++
-	if holder != nil && c.races%(8*racesBeforeAsking) == racesBeforeAsking {
+	if holder != nil && c.races%askEvery == askAfter {
 		if err := presence.AskToYield(ctx, c.objects, epoch); err != nil {
 			return nil, err
 		}
@@ -120,21 +123,26 @@ func (c *claimant) awaitDeath(ctx context.Context, epoch uint64, holder *records
 	}
 	givesWay := c.Claim == Polite && holder.Socket != ""
 	if givesWay && presence.IsHere(holder) && !presence.HasExited(holder) { // it may be stopped, but it is not dead
-		return fault.Fenced.Errorf("%w", LiveError{holder})
+		return fault.Fenced.Errorf("%w", LiveError{Writer: holder})
 	}
 
 	state, err := c.watch.Check(ctx, c.objects, epoch, holder)
-	if err != nil || state == presence.Dead {
+	if err != nil {
 		return err
 	}
+	if state == presence.Dead {
+		return nil
+	}
 	if state == presence.Alive && givesWay {
-		return fault.Fenced.Errorf("%w", LiveError{holder})
+		return fault.Fenced.Errorf("%w", LiveError{Writer: holder})
 	}
 
 	c.waits++
 	if c.waits == longWait {
 		c.Logger.Info("waiting for the root's writer to finish", "pid", holder.Pid, "host", holder.Host)
 	}
+
+	// A standby may wait for months, so where requests cost money it makes only one a heartbeat.
 	requestsCost := !c.objects.Location.IsLocal()
 	if requestsCost && c.Claim == Standby && c.waits >= longWait {
 		if err := c.watch.Follow(ctx, c.objects, holder); err != nil {

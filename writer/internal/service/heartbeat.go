@@ -12,20 +12,24 @@ import (
 // keepPresence beats, notices a takeover while idle, and while busy looks for a request to yield.
 func (s *Service) keepPresence() {
 	heart := presence.NewHeart(s.Places.Root, s.log.Epoch())
-	seconds, beats := time.Tick(time.Second), time.Tick(presence.Interval)
+	seconds := time.Tick(time.Second)
+	beats := time.Tick(presence.Interval)
 	for {
 		select {
 		case <-seconds:
 			s.lookForYield()
 		case <-beats:
 			s.beat(heart)
-			s.expireUploads()
+			s.uploads.expire()
 		case <-s.life.Done():
 			return
 		}
 	}
 }
 
+// lookForYield sees whether a new writer has asked for a pause. A writer that commits without a break
+// starts each put as soon as the last has ended. A newcomer must first read the log, so it would lose the
+// race for every slot. An idle writer need not look, since its next slot is free anyway.
 func (s *Service) lookForYield() {
 	last := s.lastPut.Load()
 	isBusy := last != nil && time.Since(*last) < time.Second
@@ -44,7 +48,7 @@ func (s *Service) lookForYield() {
 func (s *Service) beat(heart presence.Heart) {
 	ctx, cancel := context.WithTimeout(s.life, presence.Interval)
 	defer cancel()
-	s.beaten.Store(true)
+	s.hasHeartbeat.Store(true)
 
 	err := heart.Beat(ctx)
 	if errors.Is(err, store.ErrVersionsKept) {
@@ -53,7 +57,8 @@ func (s *Service) beat(heart presence.Heart) {
 	}
 
 	// Whether or not the beat landed, another writer may have taken over.
-	err = errors.Join(err, s.log.Confirm(store.Uncounted(ctx)))
+	confirmErr := s.log.Confirm(store.Uncounted(ctx))
+	err = errors.Join(err, confirmErr)
 	if err != nil && s.life.Err() == nil {
 		s.Logger.Warn("the heartbeat failed", "error", err)
 	}

@@ -16,11 +16,10 @@ func (s *Service) Import(ctx context.Context, caller Caller, r *api.ImportReques
 	}
 	ctx, unbind := s.bound(ctx)
 	defer unbind()
-	release, err := take(ctx, s.importing)
-	if err != nil {
-		return nil, err
+	if err := s.importing.Acquire(ctx, 1); err != nil {
+		return nil, context.Cause(ctx)
 	}
-	defer release()
+	defer s.importing.Release(1)
 	j, end := s.newJob(caller.Job)
 	defer end()
 	response, err := importer.Run(ctx, importer.Writer{Job: j.Job, Read: s.Read, Commit: s.submit,

@@ -1,4 +1,8 @@
 // Package service is a running writer: it holds the fence, and turns requests into commits.
+//
+// A request does its slow work side by side with the others. As a job, it writes its objects and draws up
+// a plan against a pinned view of the catalog (attempt.go). One goroutine, the commit loop, then applies
+// the plans in turn, and puts all that were waiting in one entry of the log (loop.go).
 package service
 
 import (
@@ -10,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -17,6 +23,7 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/writer/internal/capture"
 	"github.com/rlfs/rlfs/writer/internal/gc"
 	"github.com/rlfs/rlfs/writer/internal/presence"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -46,38 +53,49 @@ type Options struct {
 // Service is safe for concurrent use.
 type Service struct {
 	Options
-	Places *store.Places
-	log    *lsm.Writer
-	cache  *blockcache.Cache
-	shop   *stage.Workshop
+	Places  *store.Places
+	log     *lsm.Writer
+	cache   *blockcache.Cache
+	shop    *stage.Workshop
+	streams *capture.Streams
 	// life ends when the service can commit no more.
 	life       context.Context
 	background sync.WaitGroup
 	started    time.Time
 
+	// queue leads to the commit loop, which alone sets head, puttingSince and lastPut.
 	queue chan *submission
 	head  atomic.Pointer[records.Head]
 	// puttingSince is when the loop's current put began, and lastPut when the last one ended.
 	puttingSince, lastPut atomic.Pointer[time.Time]
-	yielding              atomic.Bool
-	beaten                atomic.Bool
-	objects               atomic.Uint64
-	collecting, importing chan struct{}
+	// yielding asks the loop to pause before its next put.
+	yielding atomic.Bool
+	// hasHeartbeat is set once the store may hold a heartbeat, which Close must then remove.
+	hasHeartbeat atomic.Bool
+	// objects counts the data objects that have been named in this epoch.
+	objects atomic.Uint64
 
-	mu      sync.Mutex
-	jobs    map[*job]bool
-	keys    map[string]int // the idempotency keys of commits that are in the loop
-	gates   map[uint64]*gate
-	uploads map[string]*upload
-	tidiers map[uint64]*tidier
+	// collecting is held for the whole of a gc, and importing for the whole of an import.
+	collecting, importing *semaphore.Weighted
+	locks                 tableLocks
+	uploads               uploads
+	openKeys              openKeys
+
+	// mu guards jobs, and what each of them has reserved. It is never held across a request to the store.
+	mu   sync.Mutex
+	jobs map[*job]bool
 }
 
 // Open makes this process the root's writer.
 func Open(ctx context.Context, places *store.Places, options Options) (*Service, error) {
-	options.Memory, options.Logger = cmp.Or(options.Memory, DefaultMemory), cmp.Or(options.Logger, slog.Default())
+	options.Memory = cmp.Or(options.Memory, DefaultMemory)
+	if options.Logger == nil {
+		options.Logger = slog.Default()
+	}
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+
 	cache, err := blockcache.New(blockcache.Options{Memory: options.Memory / 12})
 	if err != nil {
 		return nil, err
@@ -87,28 +105,50 @@ func Open(ctx context.Context, places *store.Places, options Options) (*Service,
 		cache.Close()
 		return nil, err
 	}
+
 	s := &Service{
-		Options: options, Places: places, log: log, cache: cache, life: log.Life(), started: time.Now(),
-		queue: make(chan *submission, maxGroup), collecting: make(chan struct{}, 1), importing: make(chan struct{}, 1),
-		jobs: map[*job]bool{}, keys: map[string]int{}, gates: map[uint64]*gate{}, uploads: map[string]*upload{}, tidiers: map[uint64]*tidier{},
+		Options:    options,
+		Places:     places,
+		log:        log,
+		cache:      cache,
+		life:       log.Life(),
+		started:    time.Now(),
+		queue:      make(chan *submission, maxGroup),
+		collecting: semaphore.NewWeighted(1),
+		importing:  semaphore.NewWeighted(1),
+		jobs:       map[*job]bool{},
 	}
-	data := catalog.Data{Places: places, Cache: cache, Lake: s.Lake(), Checksums: func(ctx context.Context, object string, first, count int64) (sums []uint32, err error) {
+	s.shop = s.newWorkshop()
+	s.streams = s.newStreams()
+
+	err = s.Read(ctx, func(current *catalog.Catalog) error {
+		s.head.Store(current.Head)
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.Close(ctx))
+	}
+	s.background.Go(s.loop)
+	s.background.Go(s.keepPresence)
+	return s, nil
+}
+
+func (s *Service) newWorkshop() *stage.Workshop {
+	data := catalog.Data{Places: s.Places, Cache: s.cache, Lake: s.Lake(), Checksums: func(ctx context.Context, object string, first, count int64) (sums []uint32, err error) {
 		err = s.Read(ctx, func(c *catalog.Catalog) error {
 			sums, err = c.Checksums(ctx, object, first, count)
 			return err
 		})
 		return sums, err
 	}}
-	s.shop = stage.NewWorkshop(data, options.Scratch, options.Memory*2/3, func(extension string) string {
-		return gc.ObjectKey(s.Lake(), gc.Serial{Epoch: log.Epoch(), Count: s.objects.Add(1)}, extension)
-	})
-	s.shop.TrustPages = options.TrustPages
-	if err := s.Read(ctx, func(current *catalog.Catalog) error { s.head.Store(current.Head); return nil }); err != nil {
-		return nil, errors.Join(err, s.Close(ctx))
-	}
-	s.background.Go(s.loop)
-	s.background.Go(s.keepPresence)
-	return s, nil
+	shop := stage.NewWorkshop(data, s.Scratch, s.Memory*2/3, s.newObjectKey)
+	shop.TrustPages = s.TrustPages
+	return shop
+}
+
+func (s *Service) newObjectKey(extension string) string {
+	serial := gc.Serial{Epoch: s.log.Epoch(), Count: s.objects.Add(1)}
+	return gc.ObjectKey(s.Lake(), serial, extension)
 }
 
 // Lake is the root's id.
@@ -121,6 +161,7 @@ func (s *Service) Life() context.Context { return s.life }
 func (s *Service) Read(ctx context.Context, work func(*catalog.Catalog) error) error {
 	view, release := s.log.Pin()
 	defer release()
+
 	current, err := catalog.Open(ctx, view)
 	if err != nil {
 		return err
@@ -134,29 +175,42 @@ func (s *Service) Init(ctx context.Context, author, message string) error {
 		if txn.Head.Snapshot >= 0 || txn.Importing() {
 			return lsm.ErrExists
 		}
-		change := &records.Change{Operations: []string{"init"}, Schema: names.DefaultSchema}
-		txn.AddSnapshot(0, &records.Snapshot{Micros: s.Now().UnixMicro(), Author: author, Message: message, Changes: []*records.Change{change}})
-		return errors.Join(txn.SetSchema(ctx, 0, names.DefaultSchema, &records.Name{Name: names.DefaultSchema}), txn.Publish(ctx, 0))
+
+		txn.AddSnapshot(0, &records.Snapshot{
+			Micros:  s.Now().UnixMicro(),
+			Author:  author,
+			Message: message,
+			Changes: []*records.Change{{Operations: []string{"init"}, Schema: names.DefaultSchema}},
+		})
+		if err := txn.SetSchema(ctx, 0, names.DefaultSchema, &records.Name{Name: names.DefaultSchema}); err != nil {
+			return err
+		}
+		return txn.Publish(ctx, 0)
 	})
 }
 
 // Close ends the epoch cleanly if it can, and stops the service. Requests must have ended.
 func (s *Service) Close(ctx context.Context) error {
-	s.awaitTidiers(ctx)
-	stop := context.AfterFunc(ctx, s.log.Abandon)
-	defer stop()
+	s.streams.FinishMerges(ctx)
+	unwatch := context.AfterFunc(ctx, s.log.Abandon)
+	defer unwatch()
+
 	err := s.log.Close(ctx)
-	s.Abandon()
-	if s.beaten.Load() && err == nil {
-		err = presence.Leave(ctx, s.Places.Root, s.log.Epoch())
+	s.Abandon() // whether or not the epoch was closed
+	if err != nil {
+		return err
 	}
-	return err
+	if !s.hasHeartbeat.Load() {
+		return nil
+	}
+	return presence.Leave(ctx, s.Places.Root, s.log.Epoch())
 }
 
 // Abandon stops the service without a word to the store, as a crash would.
 func (s *Service) Abandon() {
 	s.log.Abandon()
 	s.background.Wait()
+	s.streams.Wait()
 	s.shop.Close()
 	s.cache.Close()
 }
@@ -164,19 +218,9 @@ func (s *Service) Abandon() {
 // bound returns a context that also ends when the service does.
 func (s *Service) bound(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
+	unwatch := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
 	return ctx, func() {
-		stop()
+		unwatch()
 		cancel(errors.New("the request has ended"))
-	}
-}
-
-// take waits for a turn at something that only one request may do at a time.
-func take(ctx context.Context, turn chan struct{}) (release func(), err error) {
-	select {
-	case turn <- struct{}{}:
-		return func() { <-turn }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
 	}
 }

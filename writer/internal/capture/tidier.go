@@ -1,4 +1,4 @@
-package service
+package capture
 
 import (
 	"context"
@@ -27,15 +27,19 @@ const (
 	shortestRest = 10 * time.Second
 )
 
-// tidier merges a captured table's small files in the background.
+// tidier merges a captured table's small files in the background, one pass at a time. A crowd is the
+// small files of one partition.
 type tidier struct {
-	*Service
+	writer Writer
+	passes *sync.WaitGroup
 	table  uint64
-	crowds plan.Crowds // the running pass's
+	// crowds belongs to the running pass.
+	crowds plan.Crowds
 
 	mu sync.Mutex
-	// counted is the small files in each partition at the last look, and arrivals the batches since.
-	counted  map[string]int
+	// counted is the size of each crowd at the last look, or nil if there must be a look first.
+	counted map[string]int
+	// arrivals are the batches that the last look did not see.
 	arrivals map[*arrival]bool
 	// pass, while one runs, is closed when it ends.
 	pass chan struct{}
@@ -49,30 +53,18 @@ type arrival struct {
 	snapshot int64
 }
 
-func (s *Service) tidier(table uint64) *tidier {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.tidiers[table] == nil {
-		s.tidiers[table] = &tidier{Service: s, table: table, arrivals: map[*arrival]bool{}}
+// finishPass waits, until ctx ends, for the pass that is under way.
+func (t *tidier) finishPass(ctx context.Context) {
+	t.mu.Lock()
+	pass := t.pass
+	t.mu.Unlock()
+	if pass == nil {
+		return
 	}
-	return s.tidiers[table]
-}
 
-// awaitTidiers lets the passes under way finish, rather than leave their objects for gc.
-func (s *Service) awaitTidiers(ctx context.Context) {
-	s.mu.Lock()
-	tidiers := slices.Collect(maps.Values(s.tidiers))
-	s.mu.Unlock()
-	for _, t := range tidiers {
-		t.mu.Lock()
-		pass := t.pass
-		t.mu.Unlock()
-		if pass != nil {
-			select {
-			case <-pass:
-			case <-ctx.Done():
-			}
-		}
+	select {
+	case <-pass:
+	case <-ctx.Done():
 	}
 }
 
@@ -88,8 +80,8 @@ func (t *tidier) fullest(partitions map[string]int) (most int) {
 	return most
 }
 
-// makeRoom waits until a batch's partitions can take its files. The caller then reports the commit, or nil.
-func (t *tidier) makeRoom(ctx context.Context, files []*stage.File) (landed func(*plan.Result), err error) {
+// makeRoom waits until a batch's partitions can take its files. The caller then calls land or withdraw.
+func (t *tidier) makeRoom(ctx context.Context, files []*stage.File) (*arrival, error) {
 	a := &arrival{files: map[string]int{}, snapshot: math.MaxInt64}
 	for _, f := range files {
 		a.files[stage.PartitionName(f)]++
@@ -98,7 +90,7 @@ func (t *tidier) makeRoom(ctx context.Context, files []*stage.File) (landed func
 	for {
 		pass := t.admit(a)
 		if pass == nil {
-			return func(result *plan.Result) { t.land(a, result) }, nil
+			return a, nil
 		}
 		select {
 		case <-pass:
@@ -130,17 +122,22 @@ func (t *tidier) admit(a *arrival) (pass chan struct{}) {
 	return nil
 }
 
+// isResting reports whether a pass has failed lately. The caller holds t.mu.
 func (t *tidier) isResting() bool { return time.Now().Before(t.restUntil) }
 
-func (t *tidier) land(a *arrival, result *plan.Result) {
+// withdraw forgets a batch whose commit failed.
+func (t *tidier) withdraw(a *arrival) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if result == nil {
-		delete(t.arrivals, a)
-		return
-	}
+	delete(t.arrivals, a)
+}
 
-	a.snapshot = result.Snapshot
+// land notes a batch's commit, and starts a pass if one is due.
+func (t *tidier) land(a *arrival, snapshot int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	a.snapshot = snapshot
 	isDue := t.fullest(a.files) >= crowdedAt || len(t.arrivals) > 4*crowdLimit
 	if isDue && !t.isResting() {
 		t.startPass()
@@ -151,16 +148,16 @@ func (t *tidier) land(a *arrival, result *plan.Result) {
 func (t *tidier) startPass() chan struct{} {
 	if t.pass == nil {
 		t.pass = make(chan struct{})
-		t.background.Go(t.runPass)
+		t.passes.Go(t.runPass)
 	}
 	return t.pass
 }
 
 func (t *tidier) runPass() {
 	began := time.Now()
-	err := t.tidy(t.life)
-	if err != nil && t.life.Err() == nil {
-		t.Logger.Warn("a captured table's small files could not be merged; rows are still taken, and merging will be tried again", "error", err)
+	err := t.tidy(t.writer.Life)
+	if err != nil && t.writer.Life.Err() == nil {
+		t.writer.Logger.Warn("a captured table's small files could not be merged; rows are still taken, and merging will be tried again", "error", err)
 	}
 
 	t.mu.Lock()
@@ -192,8 +189,9 @@ func (t *tidier) tidy(ctx context.Context) error {
 
 // choose picks the files for one pass, from the fullest partitions.
 func choose(crowds map[string][]catalog.Entry) (chosen []catalog.Entry) {
+	fullestFirst := slices.SortedFunc(maps.Values(crowds), func(a, b []catalog.Entry) int { return len(b) - len(a) })
 	var bytes int64
-	for _, crowd := range slices.SortedFunc(maps.Values(crowds), func(a, b []catalog.Entry) int { return len(b) - len(a) }) {
+	for _, crowd := range fullestFirst {
 		if len(crowd) < crowdedAt || len(chosen) >= passFiles || bytes >= passBytes {
 			break
 		}
@@ -207,45 +205,50 @@ func choose(crowds map[string][]catalog.Entry) (chosen []catalog.Entry) {
 
 var errReserved = errors.New("a compaction has reserved the files")
 
+// merge commits the chosen files as fewer. It gives way to a compaction, whose work it would spoil.
 func (t *tidier) merge(ctx context.Context, chosen []catalog.Entry) error {
-	j, end := t.newJob("")
+	job, end := t.writer.NewJob()
 	defer end()
 
-	apply := func(ctx context.Context, txn *catalog.Txn, p *plan.Plan) error {
-		first := t.firstFreeFile(t.table)
+	checkUnreserved := func() error {
+		first := t.writer.FirstFreeFile(t.table)
 		if slices.ContainsFunc(chosen, func(e catalog.Entry) bool { return e.Number < first }) {
 			return errReserved
 		}
-		_, err := p.Apply(ctx, txn, t.Now().UnixMicro())
-		return err
+		return nil
 	}
-	return t.run(ctx, request{
-		job:     j,
-		options: plan.Options{Author: "rlfs", Message: "Merge captured files"},
-		draft:   func(ctx context.Context, p *plan.Plan) error { return p.Merge(ctx, t.table, chosen) },
-		commit: func(ctx context.Context, p *plan.Plan) error {
-			return t.submit(ctx, func(ctx context.Context, txn *catalog.Txn) error { return apply(ctx, txn, p) })
-		},
+	_, err := t.writer.Commit(ctx, Change{
+		Job:     job,
+		Options: plan.Options{Author: "rlfs", Message: "Merge captured files"},
+		Draft:   func(ctx context.Context, p *plan.Plan) error { return p.Merge(ctx, t.table, chosen) },
+		Check:   checkUnreserved,
 	})
+	return err
 }
 
-func (t *tidier) look(ctx context.Context) (crowds map[string][]catalog.Entry, err error) {
-	err = t.Read(ctx, func(current *catalog.Catalog) error {
-		state, err := current.Table(ctx, t.table, current.Head.Snapshot)
-		if err == nil && state != nil {
-			crowds, err = t.crowds.Look(ctx, current, state, t.firstFreeFile(t.table))
-		}
-		if err != nil {
+// look reads the table's crowds from the catalog, and counts from there on.
+func (t *tidier) look(ctx context.Context) (map[string][]catalog.Entry, error) {
+	var crowds map[string][]catalog.Entry
+	var snapshot int64
+	err := t.writer.Read(ctx, func(current *catalog.Catalog) error {
+		snapshot = current.Head.Snapshot
+		table, err := current.Table(ctx, t.table, snapshot)
+		if err != nil || table == nil {
 			return err
 		}
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.counted = make(map[string]int, len(crowds))
-		for name, crowd := range crowds {
-			t.counted[name] = len(crowd)
-		}
-		maps.DeleteFunc(t.arrivals, func(a *arrival, _ bool) bool { return a.snapshot <= current.Head.Snapshot })
-		return nil
+		crowds, err = t.crowds.Look(ctx, current, table, t.writer.FirstFreeFile(t.table))
+		return err
 	})
-	return crowds, err
+	if err != nil {
+		return nil, err
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.counted = make(map[string]int, len(crowds))
+	for name, crowd := range crowds {
+		t.counted[name] = len(crowd)
+	}
+	maps.DeleteFunc(t.arrivals, func(a *arrival, _ bool) bool { return a.snapshot <= snapshot })
+	return crowds, nil
 }

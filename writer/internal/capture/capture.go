@@ -1,0 +1,212 @@
+// Package capture commits a stream of rows to a table, in batches.
+//
+// Each stream has two goroutines. Its reader checks rows and fills a batch, while its committer stores
+// the batch before. A position counts the lines of a feed. It is committed with the rows, under the name
+// of the feed's producer, so a feed that is replayed skips what has landed. Batches leave small files,
+// which a tidier for each table merges in the background.
+package capture
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/format/rows"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/writer/internal/plan"
+	"github.com/rlfs/rlfs/writer/internal/stage"
+)
+
+const (
+	defaultInterval   = 250 * time.Millisecond
+	maxProducerLength = 1024
+)
+
+// Writer is what capture needs of the root's writer.
+type Writer struct {
+	// Life ends when the writer can commit no more.
+	Life   context.Context
+	Logger *slog.Logger
+	// Head returns the newest snapshot.
+	Head func() int64
+	// Read runs work on the current state of the catalog.
+	Read func(ctx context.Context, work func(*catalog.Catalog) error) error
+	// Submit runs a change in the commit loop, after all that were submitted before it.
+	Submit func(ctx context.Context, change func(context.Context, *catalog.Txn) error) error
+	// NewJob starts a job, whose objects gc leaves alone until it is ended.
+	NewJob func() (job *stage.Job, end func())
+	// Commit plans a change and commits it, and plans it again if a rival commit gets in its way.
+	Commit func(context.Context, Change) (*plan.Result, error)
+	// FirstFreeFile returns the number from which no compaction has reserved a file of a table.
+	FirstFreeFile func(table uint64) uint64
+	// Committed, if set, is told how long each batch took to commit, and how that ended.
+	Committed func(time.Duration, error)
+}
+
+// Change is one commit: a batch, or a merge of small files.
+type Change struct {
+	Job     *stage.Job
+	Options plan.Options
+	// Draft puts the change in a new plan.
+	Draft func(context.Context, *plan.Plan) error
+	// Check, if set, runs in the commit loop just before the plan is applied, and may refuse it.
+	Check func() error
+}
+
+// Streams runs all of a writer's streams, and their tables' tidiers. It is safe for concurrent use.
+type Streams struct {
+	writer Writer
+	passes sync.WaitGroup
+
+	mu      sync.Mutex
+	tidiers map[uint64]*tidier // by table
+}
+
+// New starts nothing until the first stream runs.
+func New(writer Writer) *Streams {
+	return &Streams{writer: writer, tidiers: map[uint64]*tidier{}}
+}
+
+// Run commits the rows of a feed in batches, until the feed ends or a row is bad. It calls respond
+// with the starting position, and then for each commit. Once draining ends, it begins no other batch.
+// If it fails, it may return while a read of the feed is still under way.
+func (s *Streams) Run(ctx, draining context.Context, options *api.CaptureOptions, feed io.Reader, respond func(*api.CaptureResponse) error) error {
+	parsed, err := parseOptions(options)
+	if err != nil {
+		return err
+	}
+	table, start, err := s.findStart(ctx, parsed.table, options)
+	if err != nil {
+		return err
+	}
+
+	batches := newBatcher()
+	defer batches.close()
+	reader := &reader{
+		writer:  s.writer,
+		options: options,
+		reading: parsed.reading,
+		tableID: table,
+		batches: batches,
+		line:    options.From,
+		skip:    start.Position,
+	}
+	committer := &committer{
+		writer:   s.writer,
+		options:  options,
+		tableID:  table,
+		batches:  batches,
+		tidier:   s.tidier(table),
+		respond:  respond,
+		position: start.Position,
+	}
+	if err := reader.refresh(ctx); err != nil {
+		return err
+	}
+	if err := respond(start); err != nil {
+		return err
+	}
+
+	go func() { batches.end(reader.read(ctx, feed)) }()
+	return committer.run(ctx, draining, parsed.interval)
+}
+
+type parsedOptions struct {
+	table    names.Table
+	reading  rows.Options
+	interval time.Duration
+}
+
+func parseOptions(options *api.CaptureOptions) (parsedOptions, error) {
+	interval := cmp.Or(options.GetInterval().AsDuration(), defaultInterval)
+	if options.GetFrom() < 0 || interval < 0 || len(options.GetProducer()) > maxProducerLength {
+		return parsedOptions{}, fault.Usage.Errorf("‹from› and ‹interval› cannot be negative, and a producer's name has at most %d bytes", maxProducerLength)
+	}
+	table, err := names.ParseTable(options.GetTable())
+	if err != nil {
+		return parsedOptions{}, err
+	}
+	reading, err := plan.ReadOptions(options.Read)
+	if err != nil {
+		return parsedOptions{}, err
+	}
+	reading.IsStream = true
+
+	if err := plan.CheckText("message", options.Message); err != nil {
+		return parsedOptions{}, err
+	}
+	if err := plan.CheckText("author", options.Author); err != nil {
+		return parsedOptions{}, err
+	}
+	return parsedOptions{table: table, reading: reading, interval: interval}, nil
+}
+
+// findStart returns a table's id, and the position that its producer has come to. It looks from inside
+// the commit loop. A plain read could miss the last batch of a stream that has just died, which may
+// still be on its way to the log.
+func (s *Streams) findStart(ctx context.Context, name names.Table, options *api.CaptureOptions) (uint64, *api.CaptureResponse, error) {
+	var table uint64
+	start := &api.CaptureResponse{Position: options.From}
+	err := s.writer.Submit(ctx, func(ctx context.Context, txn *catalog.Txn) error {
+		bound, err := txn.Lookup(ctx, txn.Head.Snapshot, name)
+		if err != nil {
+			return err
+		}
+		if err := plan.CheckWritable(&txn.Catalog); err != nil {
+			return err
+		}
+		if bound == nil || bound.View != nil {
+			return fault.NotFound.Errorf("there is no table %s; make it with rlfs create", name)
+		}
+
+		table = bound.TableId
+		start.Snapshot = txn.Head.Snapshot
+		if options.Producer == "" {
+			return nil
+		}
+		start.Position, err = txn.Position(ctx, table, options.Producer)
+		return err
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+
+	if options.From > start.Position {
+		return 0, nil, fault.Conflict.Errorf("the feed starts after row %d, but producer %q has only come to row %d; replay it from there",
+			options.From, options.Producer, start.Position)
+	}
+	return table, start, nil
+}
+
+func (s *Streams) tidier(table uint64) *tidier {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if s.tidiers[table] == nil {
+		s.tidiers[table] = &tidier{writer: s.writer, passes: &s.passes, table: table, arrivals: map[*arrival]bool{}}
+	}
+	return s.tidiers[table]
+}
+
+// FinishMerges waits, until ctx ends, for the merges that are under way. A writer that closed without
+// it would leave their objects for gc.
+func (s *Streams) FinishMerges(ctx context.Context) {
+	s.mu.Lock()
+	tidiers := slices.Collect(maps.Values(s.tidiers))
+	s.mu.Unlock()
+
+	for _, t := range tidiers {
+		t.finishPass(ctx)
+	}
+}
+
+// Wait returns when no merge is running. Call it once the writer's Life has ended, which stops them.
+func (s *Streams) Wait() { s.passes.Wait() }
