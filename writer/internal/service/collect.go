@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"time"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
@@ -23,7 +22,9 @@ func (s *Service) Collect(ctx context.Context, r *api.CollectRequest) (*api.Coll
 		return nil, fault.Usage.Errorf("‹grace› cannot be negative")
 	}
 	if r.DryRun {
-		return s.estimate(ctx, grace)
+		return catalog.Ask(ctx, s.Read, func(current *catalog.Catalog) (*api.CollectResponse, error) {
+			return gc.Estimate(ctx, s.Places.Root, current, s.Now(), grace)
+		})
 	}
 
 	if err := s.collecting.Acquire(ctx, 1); err != nil {
@@ -36,13 +37,5 @@ func (s *Service) Collect(ctx context.Context, r *api.CollectRequest) (*api.Coll
 	if fault.Unknown.Is(err) { // there is nothing to be unsure of: gc can simply be run again
 		return report, fault.Failed.Errorf("%w", err)
 	}
-	return report, err
-}
-
-func (s *Service) estimate(ctx context.Context, grace time.Duration) (report *api.CollectResponse, err error) {
-	err = s.Read(ctx, func(current *catalog.Catalog) error {
-		report, err = gc.Estimate(ctx, s.Places.Root, current, s.Now(), grace)
-		return err
-	})
 	return report, err
 }

@@ -91,15 +91,13 @@ type committing struct {
 }
 
 // replay returns the answer that the request got before, or nil if it has not landed.
-func (c *committing) replay(ctx context.Context) (response *api.CommitResponse, err error) {
+func (c *committing) replay(ctx context.Context) (*api.CommitResponse, error) {
 	if c.key.name == "" {
 		return nil, nil
 	}
-	err = c.Read(ctx, func(current *catalog.Catalog) error {
-		response, err = c.key.recall(ctx, current, c.Now())
-		return err
+	return catalog.Ask(ctx, c.Read, func(current *catalog.Catalog) (*api.CommitResponse, error) {
+		return c.key.recall(ctx, current, c.Now())
 	})
-	return response, err
 }
 
 func (c *committing) commit(ctx context.Context, p *plan.Plan) error {

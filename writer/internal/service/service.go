@@ -134,13 +134,7 @@ func Open(ctx context.Context, places *store.Places, options Options) (*Service,
 }
 
 func (s *Service) newWorkshop() *stage.Workshop {
-	data := catalog.Data{Places: s.Places, Cache: s.cache, Lake: s.Lake(), Checksums: func(ctx context.Context, object string, first, count int64) (sums []uint32, err error) {
-		err = s.Read(ctx, func(c *catalog.Catalog) error {
-			sums, err = c.Checksums(ctx, object, first, count)
-			return err
-		})
-		return sums, err
-	}}
+	data := catalog.NewData(s.Places, s.cache, s.Lake(), s.Read)
 	shop := stage.NewWorkshop(data, s.Scratch, s.Memory*2/3, s.newObjectKey)
 	shop.TrustPages = s.TrustPages
 	return shop
