@@ -39,5 +39,11 @@ func checkImport(ctx context.Context, request *api.ImportRequest) error {
 	defer shop.Close()
 	job := shop.NewJob()
 	defer job.Close()
-	return dir.Hide(importer.Check(ctx, job, request))
+
+	source, err := importer.Open(ctx, job, request)
+	if err != nil {
+		return dir.Hide(err)
+	}
+	defer source.Close(ctx)
+	return importer.Check(ctx, source, request)
 }

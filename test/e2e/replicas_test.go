@@ -114,7 +114,7 @@ func TestServedSQLIsBounded(t *testing.T) {
 
 	endless := make(chan error)
 	go func() { endless <- errorOf(server.Try("SELECT max(hash(id, range)) FROM t, range(1e13::BIGINT)")) }()
-	server.Await("a query gave up waiting for the slot", func() bool { return strings.Contains(fmt.Sprint(errorOf(server.Try("FROM u"))), "--replicas") })
+	server.Await("a query gave up waiting for the slot", func() bool { return strings.Contains(fmt.Sprint(errorOf(server.Try("FROM u"))), "raise ‹replicas›") })
 	equal(t, "the table in use still answers", rig.Rows(server.Ask("SELECT count(*) FROM t")), "20")
 	matches(t, "the endless query", fmt.Sprint(<-endless), "longer than 3s")
 	equal(t, "the other table afterwards", rig.Rows(server.Ask("FROM u")), "1")

@@ -2,173 +2,159 @@
 // ducklake.select describes them. It knows nothing of rlfs's own catalog.
 package ducklake
 
-import (
-	"math"
-	"slices"
-)
+import "github.com/rlfs/rlfs/internal/lakes"
 
 // Version is the only format that is read and written.
 const Version = "1.0"
 
-// Life is the snapshots in which a row of the catalog is visible: from Begin up to, but not including, End.
-type Life struct{ Begin, End int64 }
-
-// Open is the End of a row that has not ended.
-const Open = math.MaxInt64
-
-// Has reports whether the row is visible at a snapshot.
-func (l Life) Has(snapshot int64) bool { return l.Begin <= snapshot && snapshot < l.End }
-
-// Catalog is what an import needs of a DuckLake's metadata.
-type Catalog struct {
-	DataPath  string
-	Snapshots []Snapshot
-	Schemas   []Schema
-	Tables    map[int64]*Table
-	Views     []View
-	// Comments has those of tables and views, by their id.
-	Comments map[int64][]Comment
-	Mappings map[int64][]*Mapping
-	Macros   int
+// metadata is the rows of a catalog that an import needs.
+type metadata struct {
+	dataPath  string
+	snapshots lakes.Versions
+	schemas   []schemaRow
+	tables    map[int64]*tableRows
+	views     []viewRow
+	// comments has those of tables and views, by their id.
+	comments map[int64][]commentRow
+	mappings map[int64][]*mappingRow
+	macros   int
 }
 
-// Snapshot is one commit.
-type Snapshot struct {
-	ID, Micros      int64
-	Author, Message string
+// pathPart is a part of a file's path.
+type pathPart struct {
+	text     string
+	relative bool
 }
 
-// Path is a part of a file's path.
-type Path struct {
-	Text     string
-	Relative bool
+type schemaRow struct {
+	lakes.Life
+	id         int64
+	uuid, name string
+	path       pathPart
 }
 
-// Schema is a schema.
-type Schema struct {
-	Life
-	ID         int64
-	UUID, Name string
-	Path       Path
+// schema returns nil for one that is not in the catalog.
+func (m *metadata) schema(id int64) *schemaRow {
+	for i := range m.schemas {
+		if m.schemas[i].id == id {
+			return &m.schemas[i]
+		}
+	}
+	return nil
 }
 
-// Table is everything that has ever been true of one table.
-type Table struct {
-	ID             int64
-	Names          []TableName
-	Columns        []Column
-	ColumnComments []Comment
-	Partitionings  []Partitioning
-	Files          []*DataFile
-	Inlined        []Inlined
+// tableRows is everything that has ever been true of one table.
+type tableRows struct {
+	id             int64
+	names          []nameRow
+	columns        []columnRow
+	columnComments []commentRow
+	partitionings  []partitioningRow
+	files          []*fileRow
+	inlined        []*inlinedTable
 }
 
-// TableName is a table's name for some time.
-type TableName struct {
-	Life
-	Schema int64
-	Name   string
-	Path   Path
+type nameRow struct {
+	lakes.Life
+	schema int64
+	name   string
+	path   pathPart
 }
 
-// Column is a column, or a part of one, for some time.
-type Column struct {
-	Life
-	ID, Order, Parent                 int64
-	Name, Type                        string
-	InitialDefault, Default           *string
-	NullsAllowed, DefaultIsExpression bool
+// columnRow is a column, or a part of one.
+type columnRow struct {
+	lakes.Life
+	id, parent                        int64
+	name, kind                        string
+	initialDefault, laterDefault      *string
+	nullsAllowed, defaultIsExpression bool
 }
 
-// NoParent is the Parent of a top-level column.
-const NoParent = -1
+// noParent is the parent of a top-level column.
+const noParent = -1
 
-// Comment is a comment for some time. Column is set for a column's.
-type Comment struct {
-	Life
-	Column int64
-	Text   string
+// commentRow has a column only if it is a column's.
+type commentRow struct {
+	lakes.Life
+	column int64
+	text   string
 }
 
-// CommentAt returns the comment, among those of one table or view, that a column has at a snapshot.
-func CommentAt(comments []Comment, column, snapshot int64) string {
-	if at := slices.IndexFunc(comments, func(c Comment) bool { return c.Column == column && c.Has(snapshot) }); at >= 0 {
-		return comments[at].Text
+// commentAt returns the comment, among those of one table or view, that a column has at a snapshot.
+func commentAt(comments []commentRow, column, snapshot int64) string {
+	for _, c := range comments {
+		if c.column == column && c.Has(snapshot) {
+			return c.text
+		}
 	}
 	return ""
 }
 
-// Partitioning is a table's partition keys for some time.
-type Partitioning struct {
-	Life
-	ID   int64
-	Keys []PartitionKey
+type partitioningRow struct {
+	lakes.Life
+	id   int64
+	keys []keyRow
 }
 
-// PartitionKey is a column with a transform such as "identity", "month" or "bucket(4)".
-type PartitionKey struct {
-	Column    int64
-	Transform string
+// keyRow is a column with a transform such as "identity", "month" or "bucket(4)".
+type keyRow struct {
+	column    int64
+	transform string
 }
 
-// DataFile is a Parquet file, with what has been deleted from it.
-type DataFile struct {
-	Life
-	ID, Rows, Size int64
-	Path           Path
-	// Mapping, if set, says which of its columns is which; otherwise their field ids do.
-	Mapping *int64
-	// PartialMax, if set, is the last snapshot that some of its rows begin at.
-	PartialMax   *int64
-	Partitioning *int64
-	Partition    map[int]*string
-	HasNaN       map[int64]bool
-	DeleteFiles  []DeleteFile
-	// InlinedDeletes are positions, each deleted from a snapshot on.
-	InlinedDeletes []Deletion
+// fileRow is a Parquet file, with what has been deleted from it.
+type fileRow struct {
+	lakes.Life
+	id, rows, size int64
+	path           pathPart
+	// mapping, if set, says which of its columns is which; otherwise their field ids do.
+	mapping *int64
+	// partialMax, if set, marks a merged file, and is the last snapshot at which some of its rows begin.
+	partialMax   *int64
+	partitioning *int64
+	partition    map[int]*string
+	hasNaN       map[int64]bool
+	deleteFiles  []deleteFileRow
+	// inlinedDeletes are positions, by the snapshot from which they are gone.
+	inlinedDeletes map[int64][]int64
 }
 
-// Deletion is a row's position in its file, and the snapshot from which it is gone.
-type Deletion struct{ Position, Snapshot int64 }
-
-// DeleteFile lists deleted positions of a data file.
-type DeleteFile struct {
-	Life
-	Path Path
-	// Format is "parquet", or "puffin" for a deletion vector.
-	Format string
+// deleteFileRow is a file that lists deleted positions of a data file.
+type deleteFileRow struct {
+	lakes.Life
+	path pathPart
+	// format is "parquet", or "puffin" for a deletion vector.
+	format string
 }
 
-// SnapshotColumn is a column that DuckLake adds to files, and that is no table's.
-const SnapshotColumn = "_ducklake_internal_snapshot_id"
+// snapshotColumn is a column that DuckLake adds to files, and that is no table's.
+const snapshotColumn = "_ducklake_internal_snapshot_id"
 
-// Inlined is a table of the catalog that holds rows under the columns of one snapshot.
-type Inlined struct {
-	Name     string
-	Snapshot int64
-	// Batches count its rows by their lives.
-	Batches []InlinedBatch
+// inlinedTable is a table of the catalog that holds rows under the columns of one snapshot.
+type inlinedTable struct {
+	name     string
+	snapshot int64
+	// batches are in the order in which they begin.
+	batches []inlinedBatch
 }
 
-// InlinedBatch is the inlined rows that began and ended together.
-type InlinedBatch struct {
-	Life
-	Rows int64
+// inlinedBatch counts the inlined rows that began and ended together.
+type inlinedBatch struct {
+	lakes.Life
+	rows int64
 }
 
-// Mapping names a column of a file that was added from outside.
-type Mapping struct {
-	Source      string
-	Target      int64
-	IsPartition bool
-	Children    []*Mapping
+// mappingRow names a column of a file that was added from outside.
+type mappingRow struct {
+	source      string
+	target      int64
+	isPartition bool
+	children    []*mappingRow
 }
 
-// View is a view for some time.
-type View struct {
-	Life
-	ID, Schema  int64
-	Name, SQL   string
-	ColumnNames []string
-	Dialect     string
+type viewRow struct {
+	lakes.Life
+	id, schema  int64
+	name, sql   string
+	columnNames []string
 }

@@ -2,7 +2,6 @@ package ducklake
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,105 +12,155 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-var geometryTypes = []string{"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "linestring_z", "geometrycollection"}
-
-// Definition returns a table's columns, partitioning and comment at a snapshot. It calls notice for
-// what cannot be kept and does not affect the rows.
-func (c *Catalog) Definition(t *Table, snapshot int64, notice func(string)) (*schema.Definition, error) {
-	definition := &schema.Definition{Comment: CommentAt(c.Comments[t.ID], 0, snapshot)}
-	children := map[int64][]Column{}
-	for _, row := range t.Columns {
-		if definition.NextColumnId = max(definition.NextColumnId, row.ID+1); row.Has(snapshot) {
-			children[row.Parent] = append(children[row.Parent], row)
-		}
-	}
-	var build func(parent int64, depth int) ([]*schema.Column, error)
-	build = func(parent int64, depth int) (columns []*schema.Column, err error) {
-		for _, row := range children[parent] {
-			column, err := columnOf(row, notice)
-			if err == nil && depth <= schema.MaxDepth {
-				column.Children, err = build(row.ID, depth+1)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("column %s: %w", row.Name, err)
-			}
-			if column.Kind == schema.List && len(column.Children) == 1 {
-				column.Children[0].Name = schema.ElementName
-			}
-			column.Comment, columns = CommentAt(t.ColumnComments, row.ID, snapshot), append(columns, column)
-		}
-		return columns, nil
-	}
-	var err error
-	if definition.Columns, err = build(NoParent, 0); err == nil {
-		err = schema.Check(definition.Columns)
-	}
-	if at := slices.IndexFunc(t.Partitionings, func(p Partitioning) bool { return p.Has(snapshot) }); at >= 0 && err == nil {
-		for _, key := range t.Partitionings[at].Keys {
-			if converted := key.Convert(definition.Columns); converted != nil {
-				definition.PartitionBy = append(definition.PartitionBy, converted)
-			} else {
-				notice(fmt.Sprintf("its partition key %s of column %d has no counterpart, and is left out", key.Transform, key.Column))
-			}
-		}
-	}
-	return definition, err
+var geometryTypes = []string{
+	"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "linestring_z", "geometrycollection",
 }
 
-func columnOf(row Column, notice func(string)) (*schema.Column, error) {
-	if slices.Contains(geometryTypes, row.Type) {
-		row.Type = "GEOMETRY"
-	}
-	if row.Type == "int128" || row.Type == "uint128" {
-		notice(fmt.Sprintf("column %s has 128-bit integers, which Parquet lacks, and becomes DECIMAL(38,0)", row.Name))
-		row.Type = "DECIMAL(38,0)"
-	}
-	column, err := ddl.ParseLakeType(row.Type)
-	if err != nil {
-		return nil, fault.Invalid.Errorf("its type, %s, cannot be shown as plain Parquet", strings.ToUpper(row.Type))
-	}
-	if row.ID < 1 {
-		return nil, fault.Invalid.Errorf("its id is %d", row.ID)
+// Define returns a table's columns, partitioning and comment at a snapshot.
+func (m *metadata) Define(table, snapshot int64, notice func(string)) (*schema.Definition, error) {
+	t := m.tables[table]
+	definition := &schema.Definition{Comment: commentAt(m.comments[table], 0, snapshot)}
+	tree := columnTree{children: map[int64][]columnRow{}, comments: t.columnComments, snapshot: snapshot, notice: notice}
+	for _, row := range t.columns {
+		definition.NextColumnId = max(definition.NextColumnId, row.id+1)
+		if row.Has(snapshot) {
+			tree.children[row.parent] = append(tree.children[row.parent], row)
+		}
 	}
 
+	columns, err := tree.build(noParent, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := schema.Check(columns); err != nil {
+		return nil, err
+	}
+	definition.Columns = columns
+
+	for _, key := range t.keysAt(snapshot) {
+		converted := key.convert(columns)
+		if converted == nil {
+			notice(fmt.Sprintf("its partition key %s of column %d has no counterpart, and is left out", key.transform, key.column))
+			continue
+		}
+		definition.PartitionBy = append(definition.PartitionBy, converted)
+	}
+	return definition, nil
+}
+
+// quietly is a notice that goes nowhere.
+func quietly(string) {}
+
+// columnTree is a table's columns at a snapshot, by the ids of their parents.
+type columnTree struct {
+	children map[int64][]columnRow
+	comments []commentRow
+	snapshot int64
+	notice   func(string)
+}
+
+func (t columnTree) build(parent int64, depth int) (columns []*schema.Column, err error) {
+	if depth > schema.MaxDepth+1 { // schema.Check refuses what has been built by now, and a cycle ends
+		return nil, nil
+	}
+
+	for _, row := range t.children[parent] {
+		column, err := row.column(t.notice)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", row.name, err)
+		}
+		column.Children, err = t.build(row.id, depth+1)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", row.name, err)
+		}
+
+		if column.Kind == schema.List && len(column.Children) == 1 {
+			column.Children[0].Name = schema.ElementName
+		}
+		column.Comment = commentAt(t.comments, row.id, t.snapshot)
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+func (row columnRow) column(notice func(string)) (*schema.Column, error) {
+	if slices.Contains(geometryTypes, row.kind) {
+		row.kind = "GEOMETRY"
+	}
+	if row.kind == "int128" || row.kind == "uint128" {
+		notice(fmt.Sprintf("column %s has 128-bit integers, which Parquet lacks, and becomes DECIMAL(38,0)", row.name))
+		row.kind = "DECIMAL(38,0)"
+	}
+	column, err := ddl.ParseLakeType(row.kind)
+	if err != nil {
+		return nil, fault.Invalid.Errorf("its type, %s, cannot be shown as plain Parquet", strings.ToUpper(row.kind))
+	}
+	if row.id < 1 {
+		return nil, fault.Invalid.Errorf("its id is %d", row.id)
+	}
+
+	column.Id = row.id
+	column.Name = row.name
 	// DuckLake marks the fields that it alters as NOT NULL, though they are not.
-	column.Id, column.Name, column.NotNull = row.ID, row.Name, !row.NullsAllowed && row.Parent == NoParent
-	if row.InitialDefault != nil {
-		if err := ddl.SetDefault(column, *row.InitialDefault); err != nil {
+	column.NotNull = !row.nullsAllowed && row.parent == noParent
+
+	if row.initialDefault != nil {
+		if err := ddl.SetDefault(column, *row.initialDefault); err != nil {
 			return nil, err
 		}
-		column.InitialDefault, column.Default = column.Default, nil
+		column.InitialDefault = column.Default
+		column.Default = nil
 	}
-	if row.Default != nil && !keepDefault(column, row) {
-		notice(fmt.Sprintf("the default of column %s, %s, is not a constant of its type, and is left out", row.Name, *row.Default))
+	if row.laterDefault == nil {
+		return column, nil
+	}
+	if err := row.setDefault(column); err != nil {
+		notice(fmt.Sprintf("the default of column %s, %s, is not a constant of its type, and is left out", row.name, *row.laterDefault))
 	}
 	return column, nil
 }
 
-// keepDefault gives a column the default in a row, and reports whether that is a constant that it can hold.
-func keepDefault(column *schema.Column, row Column) bool {
-	text := *row.Default
-	if row.DefaultIsExpression {
-		parsed, err := ddl.ParseColumns("c VARCHAR DEFAULT " + text)
-		isQuoted := strings.HasPrefix(strings.TrimPrefix(text, "("), "'")
-		if err != nil || !isQuoted {
-			return false
-		}
-		text = parsed[0].GetDefault()
+// setDefault gives a column the row's default, which must be a constant that it can hold.
+func (row columnRow) setDefault(column *schema.Column) error {
+	text := *row.laterDefault
+	if !row.defaultIsExpression {
+		return ddl.SetDefault(column, text)
 	}
-	return ddl.SetDefault(column, text) == nil
+
+	isQuoted := strings.HasPrefix(strings.TrimPrefix(text, "("), "'")
+	if !isQuoted {
+		return fault.Invalid.Errorf("it is not a constant")
+	}
+	parsed, err := ddl.ParseColumns("c VARCHAR DEFAULT " + text)
+	if err != nil {
+		return err
+	}
+	return ddl.SetDefault(column, parsed[0].GetDefault())
 }
 
-// Convert returns a key as rlfs has it, or nil. DuckLake's month, day and hour are parts of a date, and
+func (t *tableRows) keysAt(snapshot int64) []keyRow {
+	for _, p := range t.partitionings {
+		if p.Has(snapshot) {
+			return p.keys
+		}
+	}
+	return nil
+}
+
+// convert returns a key as rlfs has it, or nil. DuckLake's month, day and hour are parts of a date, and
 // rlfs's are whole periods, which divide the rows as finely or more so.
-func (k PartitionKey) Convert(columns []*schema.Column) *records.PartitionKey {
-	key, name := &records.PartitionKey{ColumnId: k.Column}, strings.TrimPrefix(k.Transform, "epoch_")
-	if _, err := fmt.Sscanf(name, "bucket(%d)", &key.Buckets); err == nil {
+func (k keyRow) convert(columns []*schema.Column) *records.PartitionKey {
+	key := &records.PartitionKey{ColumnId: k.column}
+	name := strings.TrimPrefix(k.transform, "epoch_")
+	_, notBucket := fmt.Sscanf(name, "bucket(%d)", &key.Buckets)
+	if notBucket == nil {
 		name = "bucket"
 	}
+
 	transform, known := records.Transform_value["TRANSFORM_"+strings.ToUpper(name)]
 	key.Transform = records.Transform(transform)
-	if path := schema.ByID(columns, k.Column); !known || len(path) != 1 || partitioning.Check(key, path.Column()) != nil {
+	path := schema.ByID(columns, k.column)
+	if !known || len(path) != 1 || partitioning.Check(key, path.Column()) != nil {
 		return nil
 	}
 	return key
@@ -129,34 +178,4 @@ func HashesAlike(c *schema.Column) bool {
 	default:
 		return false
 	}
-}
-
-// Locate joins the parts of a file's path, as far as each is relative. A path that is not relative,
-// and not absolute either, starts at home, which is the catalog's folder.
-func Locate(home string, parts ...Path) string {
-	var joined string
-	for _, part := range parts {
-		if !part.Relative || joined == "" {
-			joined = ""
-		} else if !strings.HasSuffix(joined, "/") {
-			joined += "/"
-		}
-		joined += part.Text
-	}
-	joined = strings.TrimPrefix(joined, "file://")
-	for alias, scheme := range map[string]string{"gcs://": "gs://", "az://": "azblob://", "azure://": "azblob://", "s3a://": "s3://", "r2://": "s3://"} {
-		if rest, ok := strings.CutPrefix(joined, alias); ok {
-			return scheme + rest
-		}
-	}
-	if strings.Contains(joined, "://") || filepath.IsAbs(joined) {
-		return joined
-	}
-	return filepath.Join(home, joined)
-}
-
-// IsURL reports whether what was given as a catalog's path is a URL.
-func IsURL(path string) bool {
-	scheme, _, found := strings.Cut(path, "://")
-	return found && !strings.Contains(scheme, "/")
 }

@@ -1,18 +1,17 @@
 package importer
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-// choice is the part of a DuckLake that a root is to have.
+// choice is the part of a source that a root is to have.
 type choice struct {
 	// names are folded and sorted. If there are none, everything is chosen.
 	names           []string
@@ -52,35 +51,30 @@ func newChoice(request *api.ImportRequest, earlier *records.Import) (choice, err
 
 func (c choice) isPartial() bool { return len(c.names) > 0 || c.skipUnsupported }
 
-// narrow takes out of the catalog the tables and views that never had a chosen name, except for tables
+// narrow takes out of an outline the tables and views that never had a chosen name, except for tables
 // that the root has already. It returns the chosen names that nothing ever had.
-func (s *source) narrow(chosen []string, held map[int64]*table) (unknown []string) {
-	if len(chosen) == 0 {
+func (c choice) narrow(outline *lakes.Outline, held map[int64]*table) (unknown []string) {
+	if len(c.names) == 0 {
 		return nil
 	}
 
-	found := map[string]bool{}
-	isChosen := func(schemaID int64, name string) bool {
-		full := names.Table{Schema: s.schemaName(schemaID), Name: name}.Fold().String()
-		found[full] = true
-		return slices.Contains(chosen, full)
-	}
-	maps.DeleteFunc(s.Tables, func(id int64, t *ducklake.Table) bool {
+	existing := map[string]bool{}
+	for id, t := range outline.Tables {
 		stays := held[id] != nil
 		for _, name := range t.Names {
-			stays = isChosen(name.Schema, name.Name) || stays
+			existing[name.Name.Fold().String()] = true
+			stays = stays || c.has(name.Name)
 		}
-		return !stays
-	})
-	s.Views = slices.DeleteFunc(s.Views, func(v ducklake.View) bool { return !isChosen(v.Schema, v.Name) })
-	return slices.DeleteFunc(slices.Clone(chosen), func(name string) bool { return found[name] })
+		if !stays {
+			delete(outline.Tables, id)
+		}
+	}
+
+	outline.Views = slices.DeleteFunc(outline.Views, func(v lakes.View) bool { return !c.has(v.Name) })
+	for _, v := range outline.Views {
+		existing[v.Name.Fold().String()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return existing[name] })
 }
 
-// schemaName returns "" for a schema that is not in the catalog.
-func (s *source) schemaName(id int64) string {
-	at := slices.IndexFunc(s.Schemas, func(schema ducklake.Schema) bool { return schema.ID == id })
-	if at < 0 {
-		return ""
-	}
-	return s.Schemas[at].Name
-}
+func (c choice) has(name names.Table) bool { return slices.Contains(c.names, name.Fold().String()) }

@@ -7,25 +7,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/writer/internal/plan"
 )
 
 const skipAdvice = "pass ‹skip_unsupported› to leave out what cannot be shown"
 
 // checkDefinitions refuses, before anything is committed, every table whose columns cannot be shown at
-// some snapshot to import.
+// some version to import.
 func (im *importer) checkDefinitions() error {
 	var problems []string
-	for _, id := range slices.Sorted(maps.Keys(im.Tables)) {
-		err := im.definitionProblem(im.Tables[id])
-		if err == nil {
-			continue
+	for _, id := range slices.Sorted(maps.Keys(im.outline.Tables)) {
+		if err := im.checkDefinitionsOf(id); err != nil {
+			im.doubtful[id] = true
+			problems = append(problems, err.Error())
 		}
-		im.doubtful[id] = true
-		problems = append(problems, err.Error())
 	}
 	if len(problems) == 0 || im.choice.skipUnsupported {
 		return nil
@@ -38,20 +35,18 @@ func (im *importer) checkDefinitions() error {
 	return fault.Invalid.Errorf("%s; %s", strings.Join(problems, "; "), advice)
 }
 
-func (im *importer) definitionProblem(t *ducklake.Table) error {
-	var snapshots []int64
-	for _, life := range im.definitionLives(t) {
-		position := im.position(life.Begin)
-		if position < len(im.todo) {
-			snapshots = append(snapshots, im.todo[position].ID)
+func (im *importer) checkDefinitionsOf(id int64) error {
+	var versions []int64
+	for _, version := range redefinitions(im.outline.Tables[id]) {
+		if later := im.todo.From(version); len(later) > 0 {
+			versions = append(versions, later[0].ID)
 		}
 	}
-	slices.Sort(snapshots)
+	slices.Sort(versions)
 
-	for _, snapshot := range slices.Compact(snapshots) {
-		_, _, err := im.define(t, snapshot, func(string) {})
-		if err != nil {
-			return fmt.Errorf("at snapshot %d, %w", snapshot, err)
+	for _, version := range slices.Compact(versions) {
+		if _, _, err := im.define(id, version, func(string) {}); err != nil {
+			return fmt.Errorf("at snapshot %d, %w", version, err)
 		}
 	}
 	return nil
@@ -59,59 +54,51 @@ func (im *importer) definitionProblem(t *ducklake.Table) error {
 
 // changeOrLeaveOut is changeTable for a table that may not be fit to show. If the user allows it, the
 // root then drops the table, and tries it again whenever its definition changes, and at each run.
-func (im *importer) changeOrLeaveOut(ctx context.Context, id, snapshot int64, happened *tableEvents, first bool) (*tableChange, error) {
-	if im.leftOut[id] != nil {
-		if !happened.redefined {
-			return nil, nil
-		}
-		for _, o := range im.origins[id] {
-			happened.origins[o] = true
-		}
+func (im *importer) changeOrLeaveOut(ctx context.Context, step tableStep) (*plan.TableReplay, error) {
+	if im.leftOut[step.id] != nil && !step.redefined {
+		return nil, nil
 	}
 
-	var pieces []*piece // changeTable replaces them before it knows that it can make the new ones
-	if im.choice.skipUnsupported {
-		pieces = im.tables[id].allPieces()
+	change, err := im.changeTable(ctx, step)
+	if fault.Invalid.Is(err) {
+		return im.leaveOut(step, err)
 	}
-	change, err := im.changeTable(ctx, id, snapshot, happened, first)
-	switch {
-	case err == nil:
-		im.takeBack(id, snapshot, change)
-		return change, nil
-	case !fault.Invalid.Is(err):
+	if err != nil {
 		return nil, err
-	case !im.choice.skipUnsupported:
-		return nil, fmt.Errorf("%w; or %s", err, skipAdvice)
+	}
+	im.takeBack(step, change)
+	return change, nil
+}
+
+func (im *importer) leaveOut(step tableStep, why error) (*plan.TableReplay, error) {
+	if !im.choice.skipUnsupported {
+		return nil, fmt.Errorf("%w; or %s", why, skipAdvice)
 	}
 
-	if im.leftOut[id] == nil {
-		im.leftOut[id] = &records.LeftOut{TableId: id, Snapshot: snapshot, Name: im.lastName(id).String()}
+	if im.leftOut[step.id] == nil {
+		name := im.outline.Tables[step.id].LastName()
+		im.leftOut[step.id] = &records.LeftOut{TableId: step.id, Snapshot: step.version, Name: name.String()}
 	}
-	im.leftOut[id].Reason = err.Error()
-	return im.drop(id, pieces), nil
+	im.leftOut[step.id].Reason = why.Error()
+	return im.drop(step.id), nil
 }
 
 // takeBack ends the time for which a table was left out, if it was.
-func (im *importer) takeBack(id, snapshot int64, change *tableChange) {
-	out := im.leftOut[id]
+func (im *importer) takeBack(step tableStep, change *plan.TableReplay) {
+	out := im.leftOut[step.id]
 	if out == nil {
 		return
 	}
-	delete(im.leftOut, id)
-	if change == nil { // the DuckLake has dropped it
+
+	delete(im.leftOut, step.id)
+	if change == nil { // the source has dropped it
 		im.Job.Notice("%s is left out from snapshot %d until it was dropped: %s", out.Name, out.Snapshot, out.Reason)
 		return
 	}
-	im.Job.Notice("%s is left out from snapshot %d, and is back at %d: %s", out.Name, out.Snapshot, snapshot, out.Reason)
+	im.Job.Notice("%s is left out from snapshot %d, and is back at %d: %s", out.Name, out.Snapshot, step.version, out.Reason)
 }
 
-func (im *importer) lastName(id int64) names.Table {
-	all := im.Tables[id].Names
-	last := all[len(all)-1]
-	return names.Table{Schema: im.schemaName(last.Schema), Name: last.Name}
-}
-
-// stillLeftOut returns the tables that the root lacks at the snapshot in hand.
+// stillLeftOut returns the tables that the root lacks at the version in hand.
 func (im *importer) stillLeftOut() (tables []*records.LeftOut) {
 	for _, id := range slices.Sorted(maps.Keys(im.leftOut)) {
 		tables = append(tables, im.leftOut[id])

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +12,6 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
 // Result is what a commit did.
@@ -27,6 +24,15 @@ type Result struct {
 	Micros int64
 }
 
+// commit is a plan being written as a snapshot.
+type commit struct {
+	plan   *Plan
+	txn    *catalog.Txn
+	number int64
+	*Result
+	ids map[*table]uint64
+}
+
 // Apply checks a finished plan against the current state, and writes it. After an error, the
 // transaction must be dropped.
 func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*Result, error) {
@@ -37,8 +43,10 @@ func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*R
 	if err != nil {
 		return nil, err
 	}
+
 	// Times never go back, whatever the clock does, so that an instant names one snapshot.
-	c := commit{p, txn, txn.Head.Snapshot + 1, &Result{Snapshot: txn.Head.Snapshot, Micros: max(nowMicros, txn.Head.Micros)}, map[*table]uint64{}}
+	result := &Result{Snapshot: txn.Head.Snapshot, Micros: max(nowMicros, txn.Head.Micros)}
+	c := commit{plan: p, txn: txn, number: txn.Head.Snapshot + 1, Result: result, ids: map[*table]uint64{}}
 	for i, t := range p.tables {
 		if err := c.applyTable(ctx, t, current[i]); err != nil {
 			return nil, err
@@ -49,115 +57,83 @@ func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*R
 			return nil, err
 		}
 	}
-	if len(c.Changes) > 0 {
-		txn.AddSnapshot(c.number, &records.Snapshot{Micros: c.Micros, Author: p.Author, Message: p.Message, Changes: c.Changes})
-		if err := txn.Publish(ctx, c.number); err != nil {
-			return nil, err
-		}
-		c.Snapshot, c.Committed = c.number, true
+	if err := c.publish(ctx); err != nil {
+		return nil, err
 	}
+
 	for _, step := range p.afterwards {
-		if err := step(ctx, txn, c.Result); err != nil {
+		if err := step(ctx, txn, result); err != nil {
 			return nil, err
 		}
 	}
-	return c.Result, nil
+	return result, nil
 }
 
-// validate returns the current state of each of the plan's tables.
-func (p *Plan) validate(ctx context.Context, txn *catalog.Txn) ([]*catalog.Table, error) {
-	head := txn.Head.Snapshot
-	for _, n := range p.read {
-		if err := txn.CheckKept(ctx, n); err != nil {
-			return nil, err
-		}
-	}
-	for _, b := range p.order {
-		if now, err := txn.Lookup(ctx, head, b.name); err != nil {
-			return nil, err
-		} else if (now == nil) != (b.was == nil) || now != nil && now.Begin != b.was.Begin {
-			return nil, ErrRedo
-		}
-	}
-	current := make([]*catalog.Table, len(p.tables))
-	for i, t := range p.tables {
-		if t.base == nil {
-			continue
-		}
-		var err error
-		if current[i], err = txn.Table(ctx, t.base.ID, head); err == nil && len(t.operations) > 0 {
-			err = cmp.Or(p.checkUnchanged(current[i]), t.validate(ctx, txn, current[i]))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return current, nil
-}
-
-func (t *table) validate(ctx context.Context, txn *catalog.Txn, now *catalog.Table) error {
-	base := t.base
-	if now.Definition != base.Definition || now.Dropped != base.Dropped || now.FullName() != base.FullName() ||
-		!bytes.Equal(now.OpenFrom, base.OpenFrom) || t.complete && now.FilesChanged != base.FilesChanged {
-		return ErrRedo
-	}
-	for object, adoption := range t.adoptions {
-		if other, err := txn.Adoption(ctx, now, object); err != nil {
-			return err
-		} else if adoption != nil && other.GetSnapshot() > base.Since {
-			return ErrRedo
-		}
-	}
-	if t.producer == nil {
+// publish makes the snapshot, if anything has changed.
+func (c *commit) publish(ctx context.Context) error {
+	if len(c.Changes) == 0 {
 		return nil
 	}
-	position, err := txn.Position(ctx, base.ID, t.producer.name)
-	if err == nil && position != t.producer.from {
-		return fault.Conflict.Errorf("another stream has moved producer %q of table %s on to row %d; run one stream for each producer", t.producer.name, t.name, position)
+
+	c.txn.AddSnapshot(c.number, &records.Snapshot{Micros: c.Micros, Author: c.plan.Author, Message: c.plan.Message, Changes: c.Changes})
+	if err := c.txn.Publish(ctx, c.number); err != nil {
+		return err
 	}
-	return err
+	c.Snapshot = c.number
+	c.Committed = true
+	return nil
 }
 
-// commit is a plan being written as a snapshot.
-type commit struct {
-	plan   *Plan
-	txn    *catalog.Txn
-	number int64
-	*Result
-	ids map[*table]uint64
+// idOf returns zero for a table that the plan both creates and drops.
+func (c *commit) idOf(t *table, current *catalog.Table) uint64 {
+	switch {
+	case current != nil:
+		return current.ID
+	case t.dropped:
+		return 0
+	default:
+		return c.txn.NewID()
+	}
 }
 
 func (c *commit) applyTable(ctx context.Context, t *table, current *catalog.Table) error {
-	state := &catalog.Table{Since: c.number, Table: &records.Table{}}
-	if current != nil {
-		state.ID, state.Table = current.ID, proto.CloneOf(current.Table)
-	} else if !t.dropped {
-		state.ID = c.txn.NewID()
-	}
-	if c.ids[t] = state.ID; len(t.operations) == 0 || state.ID == 0 {
+	id := c.idOf(t, current)
+	c.ids[t] = id
+	if len(t.operations) == 0 || id == 0 {
 		return nil
 	}
 	if t.producer != nil {
-		c.txn.SetPosition(state.ID, t.producer.name, t.producer.to)
+		c.txn.SetPosition(id, t.producer.name, t.producer.to)
 	}
-	if holder, err := c.txn.Schema(ctx, c.number, t.name.Schema); err != nil {
+
+	holder, err := c.txn.Schema(ctx, c.number, t.name.Schema)
+	if err != nil {
 		return err
-	} else if holder != nil {
-		t.name.Schema = holder.GetName()
 	}
-	state.Schema, state.Name, state.Dropped, state.OpenFrom = t.name.Schema, t.name.Name, t.dropped, t.openFrom
-	if current == nil || !proto.Equal(t.definition, t.baseDefinition) {
-		state.Definition = c.number
+	if holder != nil {
+		t.name.Schema = holder.GetName() // in the case in which it was first written
 	}
-	if current == nil || !schema.SameColumns(t.definition.Columns, t.baseDefinition.Columns) {
-		state.ColumnsChanged = c.number
-	}
-	change := &records.Change{Operations: t.operations, Reverts: t.reverts, Schema: state.Schema, Name: state.Name, TableId: state.ID}
+
+	isNew := current == nil
+	state := transition{
+		id:        id,
+		snapshot:  c.number,
+		name:      t.name,
+		dropped:   t.dropped,
+		redefined: isNew || !proto.Equal(t.definition, t.baseDefinition),
+		reshaped:  isNew || !schema.SameColumns(t.definition.Columns, t.baseDefinition.Columns),
+	}.after(current)
+	state.OpenFrom = t.openFrom
+
+	change := &records.Change{Operations: t.operations, Reverts: t.reverts, Schema: state.Schema, Name: state.Name, TableId: id}
 	c.Changes = append(c.Changes, change)
-	if current != nil && !t.changesFiles() && len(t.adoptions) == 0 && proto.Equal(state.Table, current.Table) {
-		return nil // the commit is on record, but the table has not changed
+	unchanged := !isNew && !t.changesFiles() && len(t.adoptions) == 0 && proto.Equal(state.Table, current.Table)
+	if unchanged { // the commit is on record all the same
+		return nil
 	}
-	if state.Micros = c.Micros; !slices.Equal(t.operations, []string{compactOperation}) {
+
+	state.Micros = c.Micros
+	if !slices.Equal(t.operations, []string{compactOperation}) {
 		state.Changed = c.number
 	}
 	if err := c.applyFiles(ctx, t, state, change); err != nil {
@@ -169,59 +145,50 @@ func (c *commit) applyTable(ctx context.Context, t *table, current *catalog.Tabl
 }
 
 func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table, change *records.Change) error {
-	err := c.txn.EndFiles(ctx, state, t.deleted, true)
-	if err == nil {
-		err = c.txn.EndFiles(ctx, state, t.carried, false)
+	if err := c.txn.EndFiles(ctx, state, t.deleted, true); err != nil {
+		return redoIfTaken(err)
 	}
-	if fault.Conflict.Is(err) || errors.Is(err, catalog.ErrGone) {
-		return fmt.Errorf("%w: %s", ErrRedo, err.Error())
-	} else if err != nil {
-		return err
+	if err := c.txn.EndFiles(ctx, state, t.carried, false); err != nil {
+		return redoIfTaken(err)
 	}
 	change.FilesRemoved = int64(len(t.deleted) + len(t.carried))
 	for _, entry := range t.deleted {
 		change.RowsDeleted += entry.Rows
 	}
+
 	for _, m := range t.added {
 		switch m.origin {
 		case records.Origin_ORIGIN_DELETED:
 			change.RowsDeleted += m.file.Rows
 		case records.Origin_ORIGIN_INSERTED:
-			change.RowsInserted, change.FilesAdded = change.RowsInserted+m.file.Rows, change.FilesAdded+1
+			change.RowsInserted += m.file.Rows
+			change.FilesAdded++
 		default:
 			change.FilesAdded++
 		}
-		if _, err := AddFile(ctx, c.txn, c.plan.job, state, m.file.Record(m.origin)); err != nil {
+		if _, err := addFile(ctx, c.txn, c.plan.job, state, m.file.Record(m.origin)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// AddFile adds a file that a job has stored, with the records of those of its objects that are new.
-func AddFile(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table, file catalog.NewFile) (catalog.Entry, error) {
-	for _, use := range file.Objects {
-		if owned, isNew := job.Registration(use.Name); isNew {
-			if err := txn.Register(ctx, use.Name, &records.Object{Size: use.Size, Version: use.Version, Owned: owned}); err != nil {
-				return catalog.Entry{}, err
-			}
-		} else if written, isNew := job.Written(use.Name); isNew {
-			if known, err := txn.Object(ctx, use.Name); err != nil {
-				return catalog.Entry{}, err
-			} else if known == nil {
-				txn.AddObject(use.Name, written.Size, written.Checksums)
-			}
-		}
+// redoIfTaken asks for the plan to be made again if another commit has ended one of its files first.
+func redoIfTaken(err error) error {
+	if fault.Conflict.Is(err) || errors.Is(err, catalog.ErrGone) {
+		return fmt.Errorf("%w: %s", ErrRedo, err.Error())
 	}
-	return txn.AddFile(ctx, state, file)
+	return err
 }
 
 func (c *commit) applyAdoptions(t *table, state *catalog.Table) {
 	if t.adoptedSince != nil {
-		if state.AdoptedSince = *t.adoptedSince; *t.adoptedSince == sinceThisCommit {
+		state.AdoptedSince = *t.adoptedSince
+		if *t.adoptedSince == sinceThisCommit {
 			state.AdoptedSince = c.number
 		}
 	}
+
 	for object, adoption := range t.adoptions {
 		if adoption != nil {
 			adoption.Snapshot = c.number
@@ -231,22 +198,30 @@ func (c *commit) applyAdoptions(t *table, state *catalog.Table) {
 }
 
 func (c *commit) applyName(ctx context.Context, b *binding) error {
+	if len(b.viewOperations) > 0 {
+		c.Changes = append(c.Changes, &records.Change{Operations: b.viewOperations, Schema: b.name.Schema, Name: b.name.Name})
+	}
+
 	var now *records.Name
 	if !b.isFree() {
 		now = &records.Name{Name: b.name.Name, TableId: c.ids[b.table], View: b.view}
 	}
-	if len(b.viewOperations) > 0 {
-		c.Changes = append(c.Changes, &records.Change{Operations: b.viewOperations, Schema: b.name.Schema, Name: b.name.Name})
-	}
-	if b.was == nil && now == nil || b.was != nil && proto.Equal(now, b.was.Name) {
+	staysFree := b.was == nil && now == nil
+	staysBound := b.was != nil && proto.Equal(now, b.was.Name)
+	if staysFree || staysBound {
 		return nil
 	}
-	if holder, err := c.txn.Schema(ctx, c.number, b.name.Schema); err != nil {
+
+	if err := c.ensureSchema(ctx, b.name.Schema); err != nil {
 		return err
-	} else if holder == nil {
-		if err := c.txn.SetSchema(ctx, c.number, b.name.Schema, &records.Name{Name: b.name.Schema}); err != nil {
-			return err
-		}
 	}
 	return c.txn.SetName(ctx, c.number, b.name, now)
+}
+
+func (c *commit) ensureSchema(ctx context.Context, name string) error {
+	holder, err := c.txn.Schema(ctx, c.number, name)
+	if err != nil || holder != nil {
+		return err
+	}
+	return c.txn.SetSchema(ctx, c.number, name, &records.Name{Name: name})
 }

@@ -20,17 +20,28 @@ func (s *Service) Import(ctx context.Context, caller Caller, r *api.ImportReques
 		return nil, context.Cause(ctx)
 	}
 	defer s.importing.Release(1)
-	j, end := s.newJob(caller.Job)
-	defer end()
-	response, err := importer.Run(ctx, importer.Writer{Job: j.Job, Read: s.Read, Commit: s.submit,
-		Allow: func(ctx context.Context, prefix store.Location, remember bool) error {
-			if remember {
-				return s.allow(ctx, caller, prefix.URL())
-			}
-			return s.Places.Allow(ctx, prefix)
-		}}, r)
+
+	response, err := s.runImport(ctx, caller, r)
 	if fault.Unknown.Is(err) { // there is nothing to be unsure of: the next run goes on from whatever landed
 		err = fault.Failed.Errorf("%w; run the import again", err)
 	}
 	return response, s.shop.Scratch.Hide(err)
+}
+
+func (s *Service) runImport(ctx context.Context, caller Caller, r *api.ImportRequest) (*api.ImportResponse, error) {
+	j, end := s.newJob(caller.Job)
+	defer end()
+	source, err := importer.Open(ctx, j.Job, r)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close(ctx)
+
+	allow := func(ctx context.Context, prefix store.Location, remember bool) error {
+		if remember {
+			return s.allow(ctx, caller, prefix.URL())
+		}
+		return s.Places.Allow(ctx, prefix)
+	}
+	return importer.Run(ctx, importer.Writer{Job: j.Job, Read: s.Read, Commit: s.submit, Allow: allow}, source, r)
 }

@@ -1,0 +1,88 @@
+// Package lakes says what an import needs to know of another system's lake, whatever its format. Each
+// format has a package below this one.
+package lakes
+
+import (
+	"context"
+
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// Source is another system's lake, as it stood when it was opened.
+//
+// An error of the kind fault.Invalid means that a table cannot be shown exactly, and so may be left out.
+type Source interface {
+	// Outline returns the lake's versions, and what has which name in each.
+	Outline() *Outline
+	// Define returns a table's columns at a version that has the table. A column keeps its id through
+	// renames. Define calls notice for what cannot be kept and does not affect the rows.
+	Define(table, version int64, notice func(string)) (*schema.Definition, error)
+	// Pieces returns the rows that some tables have at any of some versions, in the order of their files.
+	Pieces(ctx context.Context, tables []int64, versions Versions, files Files) ([]*Piece, error)
+	Close(ctx context.Context)
+}
+
+// Outline is what a lake's metadata tells with no other file read.
+type Outline struct {
+	// Kind is what messages call the lake, such as "DuckLake".
+	Kind string
+	// Data is the folder that its files are expected in.
+	Data     store.Location
+	Versions Versions
+	Marks    []Mark
+	Schemas  []Schema
+	Views    []View
+	Tables   map[int64]*Table
+	// Notices tell of what the lake has, beside tables and views, that is not brought over.
+	Notices []string
+}
+
+// Mark is a text that a lake has during some versions, and that no other lake ever has.
+type Mark struct {
+	Life
+	Text string
+}
+
+// Schema is a schema during some versions.
+type Schema struct {
+	Life
+	Name string
+}
+
+// View is a view during some versions, in which nothing about it changes.
+type View struct {
+	Life
+	Name        names.Table
+	SQL         string
+	ColumnNames []string
+	Comment     string
+}
+
+// Table is a table through all its renames.
+type Table struct {
+	// Names are in the order of their lives.
+	Names []TableName
+	// Redefinitions are the versions at which its columns, partitioning or comments may have changed.
+	Redefinitions []int64
+}
+
+// TableName is a table's name during some versions.
+type TableName struct {
+	Life
+	Name names.Table
+}
+
+// NameAt returns the table's name at a version, if it is there then.
+func (t *Table) NameAt(version int64) (name names.Table, exists bool) {
+	for _, candidate := range t.Names {
+		if candidate.Has(version) {
+			return candidate.Name, true
+		}
+	}
+	return names.Table{}, false
+}
+
+// LastName returns the name that the table has now, or had when it was dropped.
+func (t *Table) LastName() names.Table { return t.Names[len(t.Names)-1].Name }

@@ -1,0 +1,46 @@
+package lakes
+
+import (
+	"math"
+	"sort"
+)
+
+// Version is one commit of a lake. It becomes the root's snapshot of the same number.
+type Version struct {
+	ID, Micros      int64
+	Author, Message string
+}
+
+// Versions are in ascending order, and may have gaps.
+type Versions []Version
+
+// Position returns the place of the first version that is id or later. That is the first to see a change made at id.
+func (v Versions) Position(id int64) int {
+	return sort.Search(len(v), func(i int) bool { return v[i].ID >= id })
+}
+
+// From returns the versions that are id or later.
+func (v Versions) From(id int64) Versions { return v[v.Position(id):] }
+
+// Newest returns the last version's id.
+func (v Versions) Newest() int64 { return v[len(v)-1].ID }
+
+// See reports whether any of the versions lies in a life.
+func (v Versions) See(life Life) bool {
+	first := v.Position(life.Begin)
+	return first < len(v) && v[first].ID < life.End
+}
+
+// Life is the versions in which something is visible: from Begin up to, but not including, End.
+type Life struct{ Begin, End int64 }
+
+// Open is the End of what has not ended.
+const Open = math.MaxInt64
+
+// Has reports whether a version lies in the life.
+func (l Life) Has(version int64) bool { return l.Begin <= version && version < l.End }
+
+// Within returns the part of the life that lies in another.
+func (l Life) Within(other Life) Life {
+	return Life{Begin: max(l.Begin, other.Begin), End: min(l.End, other.End)}
+}

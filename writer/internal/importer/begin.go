@@ -1,0 +1,191 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/writer/internal/plan"
+	"github.com/rlfs/rlfs/writer/internal/stage"
+)
+
+// begin settles which versions and tables to bring over, and takes up what the root has.
+func (im *importer) begin(ctx context.Context, current *catalog.Catalog) (err error) {
+	earlier := current.Head.Import
+	if err := im.chooseVersions(ctx, current); err != nil {
+		return err
+	}
+	im.choice, err = newChoice(im.request, earlier)
+	if err != nil {
+		return err
+	}
+	if err := im.resume(ctx, current); err != nil {
+		return err
+	}
+
+	unknown := im.choice.narrow(im.outline, im.tables)
+	if len(unknown) > 0 && earlier == nil {
+		return fault.NotFound.Errorf("the %s has never had a table or view named %s (a name with a dot in it needs double quotes)",
+			im.outline.Kind, strings.Join(unknown, " or "))
+	}
+
+	for _, out := range earlier.GetLeftOut() {
+		if im.outline.Tables[out.TableId] != nil {
+			im.leftOut[out.TableId] = proto.CloneOf(out)
+		}
+	}
+	return im.checkDefinitions()
+}
+
+// chooseVersions picks those to bring over, once it is sure that they continue what the root has.
+func (im *importer) chooseVersions(ctx context.Context, current *catalog.Catalog) error {
+	versions := im.outline.Versions
+	if earlier := current.Head.Import; earlier != nil {
+		im.last = earlier.Snapshot
+		im.todo = versions.From(earlier.Snapshot + 1)
+		return im.checkSameHistory(ctx, current)
+	}
+
+	if current.Head.Snapshot >= 0 {
+		return fault.Conflict.Errorf("the root holds a lake that was not imported; import into a new root")
+	}
+	from := im.request.GetFromSnapshot()
+	im.todo = versions.From(from)
+	if len(im.todo) == 0 {
+		return fault.Invalid.Errorf("‹from_snapshot› is %d, but the %s's newest snapshot is %d", from, im.outline.Kind, versions.Newest())
+	}
+	return nil
+}
+
+func (im *importer) checkSameHistory(ctx context.Context, current *catalog.Catalog) error {
+	kind, versions := im.outline.Kind, im.outline.Versions
+	if current.Head.Snapshot > im.last {
+		return im.diverged("the root has commits of its own after snapshot %d", im.last)
+	}
+	if versions.Newest() < im.last {
+		return im.diverged("the root has snapshot %d, and the %s's newest is %d", im.last, kind, versions.Newest())
+	}
+
+	fingerprint := strings.TrimPrefix(string(current.Head.Import.Fingerprint), partialMark)
+	if !slices.ContainsFunc(im.outline.Marks, func(m lakes.Mark) bool { return m.Text == fingerprint }) {
+		return im.diverged("it is not the %s that the root was imported from", kind)
+	}
+
+	// The newest snapshot that both still have must be the same commit.
+	at := versions.Position(im.last+1) - 1
+	if at < 0 || versions[at].ID < current.Head.Oldest {
+		return nil
+	}
+	theirs := versions[at]
+	ours, err := current.Commits(ctx, []int64{theirs.ID})
+	neverHadIt := errors.Is(err, lsm.ErrDamaged) && theirs.ID != im.last
+	if err != nil && !neverHadIt {
+		return err
+	}
+	if neverHadIt || ours[0].Micros != theirs.Micros {
+		return im.diverged("their snapshots %d are different commits", theirs.ID)
+	}
+	return nil
+}
+
+func (im *importer) diverged(why string, args ...any) error {
+	return fault.Conflict.Errorf("the root and the %s have diverged: %s; import into a new root", im.outline.Kind, fmt.Sprintf(why, args...))
+}
+
+// record is what a later run needs to go on from a version.
+func (im *importer) record(version int64) *records.Import {
+	oldest := slices.IndexFunc(im.outline.Marks, func(m lakes.Mark) bool { return m.Has(version) })
+	fingerprint := im.outline.Marks[max(oldest, 0)].Text
+	if im.choice.isPartial() {
+		fingerprint = partialMark + fingerprint
+	}
+
+	return &records.Import{
+		Snapshot:        version,
+		Fingerprint:     []byte(fingerprint),
+		Tables:          im.choice.names,
+		SkipUnsupported: im.choice.skipUnsupported,
+		LeftOut:         im.stillLeftOut(),
+	}
+}
+
+// resume takes up what an earlier import left.
+func (im *importer) resume(ctx context.Context, current *catalog.Catalog) error {
+	if im.last < 0 || len(im.todo) == 0 {
+		return nil
+	}
+
+	schemas, err := current.Schemas(ctx, im.last)
+	if err != nil {
+		return err
+	}
+	for _, s := range schemas {
+		im.schemas[names.Fold(s.GetName())] = s.GetName()
+	}
+
+	members, err := current.Members(ctx, im.last)
+	if err != nil {
+		return err
+	}
+	for _, m := range members {
+		if m.View != nil {
+			im.views[m.Name] = m.View
+			continue
+		}
+		im.tables[sourceID(m.Table)], err = resumeTable(ctx, current, m, im.last)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func resumeTable(ctx context.Context, current *catalog.Catalog, member catalog.Member, snapshot int64) (*table, error) {
+	state, err := current.Table(ctx, member.Table, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := current.Definition(ctx, state.ID, state.Definition)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := current.Files(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+
+	stats := make([]*records.Stats, len(entries))
+	err = current.EachStats(ctx, state.ID, entries, func(i int, s *records.Stats) error {
+		stats[i] = s
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	held := map[string]*plan.Piece{}
+	err = current.EachFile(ctx, state.ID, entries, func(i int, record *records.File) error {
+		p := held[record.Source]
+		if p == nil {
+			p = &plan.Piece{Signature: record.Source}
+			held[record.Source] = p
+		}
+		p.Files = append(p.Files, stage.Stored(record, stats[i]))
+		p.Entries = append(p.Entries, entries[i])
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &table{name: member.Name, definition: definition, held: held}, nil
+}

@@ -1,0 +1,139 @@
+package importer
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+// events is what may change at a version.
+type events struct {
+	// names is set if a schema or a view may.
+	names  bool
+	tables map[int64]*tableEvents
+}
+
+type tableEvents struct {
+	// redefined is set if the table's name, columns, partitioning or comments may change.
+	redefined    bool
+	ended, begun []*piece
+}
+
+// piece is a source's piece, with its place in the order of files.
+type piece struct {
+	*lakes.Piece
+	position int
+}
+
+// at returns the events of the first version that sees a change made at another. If none to be
+// imported does, they are thrown away.
+func (im *importer) at(version int64) *events {
+	position := im.todo.Position(version)
+	if position == len(im.todo) {
+		return &events{}
+	}
+	return &im.events[position]
+}
+
+func (e *events) of(table int64) *tableEvents {
+	if e.tables == nil {
+		e.tables = map[int64]*tableEvents{}
+	}
+	if e.tables[table] == nil {
+		e.tables[table] = &tableEvents{}
+	}
+	return e.tables[table]
+}
+
+// schedule sorts every change of the source under its version. What is older than the first to import falls under that.
+func (im *importer) schedule(ctx context.Context) error {
+	im.events = make([]events, len(im.todo))
+	im.scheduleNames()
+
+	pieces, err := im.source.Pieces(ctx, slices.Sorted(maps.Keys(im.outline.Tables)), im.todo, im.files)
+	if err != nil {
+		return err
+	}
+	pieces = slices.DeleteFunc(pieces, func(p *lakes.Piece) bool { return !im.todo.See(p.Life) })
+	if err := im.findFiles(ctx, pieces); err != nil {
+		return err
+	}
+
+	for position, p := range pieces {
+		if p.Problem != nil && !im.choice.skipUnsupported {
+			return p.Problem
+		}
+		placed := &piece{Piece: p, position: position}
+		atBegin := im.at(p.Begin).of(p.Table)
+		atBegin.begun = append(atBegin.begun, placed)
+		atEnd := im.at(p.End).of(p.Table)
+		atEnd.ended = append(atEnd.ended, placed)
+	}
+	return nil
+}
+
+func (im *importer) scheduleNames() {
+	im.events[0].names = true
+	for _, s := range im.outline.Schemas {
+		im.at(s.Begin).names = true
+		im.at(s.End).names = true
+	}
+	for _, v := range im.outline.Views {
+		im.at(v.Begin).names = true
+		im.at(v.End).names = true
+	}
+
+	for id, t := range im.outline.Tables {
+		for _, version := range redefinitions(t) {
+			im.at(version).of(id).redefined = true
+		}
+	}
+	for id := range im.tables { // which the source may have forgotten
+		im.events[0].of(id).redefined = true
+	}
+}
+
+// redefinitions returns the versions at which a table's name or definition may change.
+func redefinitions(t *lakes.Table) []int64 {
+	versions := slices.Clone(t.Redefinitions)
+	for _, name := range t.Names {
+		versions = append(versions, name.Begin, name.End)
+	}
+	return versions
+}
+
+// findFiles pins the files of the pieces that the root lacks, so that a missing one is refused before anything is
+// committed. A lake that is followed thus costs no request for each file that the root has already.
+func (im *importer) findFiles(ctx context.Context, pieces []*lakes.Piece) error {
+	var needed []*lakes.File
+	piecesOf := map[*lakes.File][]*lakes.Piece{}
+	for _, p := range pieces {
+		if p.File == nil {
+			continue
+		}
+		if err := im.files.reach(ctx, p.File.Location); err != nil {
+			return err
+		}
+		if im.tables[p.Table].holds(p.Signature) {
+			continue
+		}
+		if piecesOf[p.File] == nil {
+			needed = append(needed, p.File)
+		}
+		piecesOf[p.File] = append(piecesOf[p.File], p)
+	}
+
+	return im.Job.Each(ctx, "finding files", len(needed), func(ctx context.Context, i int) error {
+		_, err := im.files.pin(ctx, needed[i])
+		if !fault.Invalid.Is(err) {
+			return err
+		}
+		for _, p := range piecesOf[needed[i]] {
+			p.Problem = err
+		}
+		return nil
+	})
+}
