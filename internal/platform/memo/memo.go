@@ -13,11 +13,14 @@ import (
 // admits every value at once, which suits values that are about to be used. The newest value stays
 // even if it alone is over the budget.
 type Cache[K comparable, V any] struct {
+	budget int64
+
+	// mu guards the rest. It is never held while a value is being made.
 	mu      sync.Mutex
 	entries *simplelru.LRU[K, costed[V]]
-	loading map[K]chan struct{}
 	cost    int64
-	budget  int64
+	// loading has a channel for each value that is being made, which closes when that ends.
+	loading map[K]chan struct{}
 }
 
 type costed[V any] struct {
@@ -31,7 +34,8 @@ const entryOverhead = 200
 // New returns a cache with a budget in bytes.
 func New[K comparable, V any](budget int64) *Cache[K, V] {
 	c := &Cache[K, V]{budget: budget, loading: map[K]chan struct{}{}}
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ K, e costed[V]) { c.cost -= e.cost })
+	evicted := func(_ K, e costed[V]) { c.cost -= e.cost } // called with mu held
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, evicted)  // it fails only for a size below one
 	return c
 }
 
@@ -47,9 +51,13 @@ func (c *Cache[K, V]) Get(key K) (V, bool) {
 func (c *Cache[K, V]) Put(key K, value V, cost int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+
+	cost += entryOverhead
 	c.entries.Remove(key)
-	c.entries.Add(key, costed[V]{value, cost + entryOverhead})
-	for c.cost += cost + entryOverhead; c.cost > c.budget && c.entries.Len() > 1; {
+	c.entries.Add(key, costed[V]{value: value, cost: cost})
+	c.cost += cost
+
+	for c.cost > c.budget && c.entries.Len() > 1 {
 		c.entries.RemoveOldest()
 	}
 }
@@ -72,6 +80,7 @@ func (c *Cache[K, V]) Load(ctx context.Context, key K, build func() (V, int64, e
 			c.loading[key] = make(chan struct{})
 		}
 		c.mu.Unlock()
+
 		if ok {
 			return e.value, nil
 		}
@@ -86,6 +95,7 @@ func (c *Cache[K, V]) Load(ctx context.Context, key K, build func() (V, int64, e
 	}
 }
 
+// build makes the value for a key that the caller has entered in loading, and then wakes those who wait for it.
 func (c *Cache[K, V]) build(key K, build func() (V, int64, error)) (V, error) {
 	defer func() {
 		c.mu.Lock()
@@ -93,9 +103,11 @@ func (c *Cache[K, V]) build(key K, build func() (V, int64, error)) (V, error) {
 		close(c.loading[key])
 		delete(c.loading, key)
 	}()
+
 	value, cost, err := build()
-	if err == nil {
-		c.Put(key, value, cost)
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	c.Put(key, value, cost)
+	return value, nil
 }

@@ -17,6 +17,7 @@ func MakeDir(path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil && !os.IsExist(err) {
 		return err
 	}
+
 	var stat syscall.Stat_t
 	if err := syscall.Lstat(path, &stat); err != nil {
 		return &os.PathError{Op: "stat", Path: path, Err: err}
@@ -24,6 +25,7 @@ func MakeDir(path string) error {
 	if stat.Mode&syscall.S_IFMT != syscall.S_IFDIR || int(stat.Uid) != os.Geteuid() {
 		return fmt.Errorf("%s is not a folder of this user's", path)
 	}
+
 	if stat.Mode&0o077 != 0 {
 		return os.Chmod(path, 0o700)
 	}

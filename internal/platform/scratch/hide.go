@@ -12,12 +12,13 @@ func (d *Dir) Hide(err error) error {
 	if err == nil {
 		return nil
 	}
+
 	paths := regexp.MustCompile(`["']?` + regexp.QuoteMeta(d.Path) + `[\w/.=-]*["']?`)
 	message := paths.ReplaceAllLiteralString(err.Error(), "(a temporary copy under "+filepath.Clean(os.TempDir())+")")
 	if message == err.Error() {
 		return err
 	}
-	return reworded{err, message}
+	return reworded{cause: err, message: message}
 }
 
 // reworded is an error with another message.

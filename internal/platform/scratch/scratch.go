@@ -3,11 +3,11 @@
 package scratch
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,24 +24,42 @@ type Dir struct {
 
 // New makes a folder under parent, or under the system's temporary folder if that is empty.
 func New(parent string) (*Dir, error) {
-	parent, err := filepath.Abs(filepath.Join(cmp.Or(parent, os.TempDir()), fmt.Sprint("rlfs-", os.Geteuid())))
-	if err == nil {
-		err = private.MakeDir(parent)
+	if parent == "" {
+		parent = os.TempDir()
 	}
-	d := &Dir{}
-	if err == nil {
-		sweep(parent)
-		d.Path, err = os.MkdirTemp(parent, "work-")
-	}
-	if err == nil {
-		d.lock, err = lock(d.Path)
-	}
+	d, err := create(filepath.Join(parent, fmt.Sprint("rlfs-", os.Geteuid())))
 	if err != nil {
 		return nil, fmt.Errorf("temporary folder: %w; choose another with TMPDIR", err)
 	}
 	return d, nil
 }
 
+// folderPrefix starts the name of each process's folder.
+const folderPrefix = "work-"
+
+// create makes a folder in home, which all of this user's processes share.
+func create(home string) (*Dir, error) {
+	home, err := filepath.Abs(home)
+	if err != nil {
+		return nil, err
+	}
+	if err := private.MakeDir(home); err != nil {
+		return nil, err
+	}
+	sweep(home)
+
+	path, err := os.MkdirTemp(home, folderPrefix)
+	if err != nil {
+		return nil, err
+	}
+	held, err := lock(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Dir{Path: path, lock: held}, nil
+}
+
+// lock marks a folder as in use. The kernel lets go of the lock when the process dies.
 func lock(path string) (*os.File, error) {
 	folder, err := os.Open(path)
 	if err != nil {
@@ -54,21 +72,25 @@ func lock(path string) (*os.File, error) {
 	return folder, nil
 }
 
-func sweep(parent string) {
+// sweep deletes the folders that no process has locked. What it cannot delete waits for the next sweep.
+func sweep(home string) {
 	const settled = 10 * time.Second // a new folder is unlocked for a moment
-	entries, _ := os.ReadDir(parent)
+	entries, _ := os.ReadDir(home)
 	for _, entry := range entries {
-		path := filepath.Join(parent, entry.Name())
-		if ours, _ := filepath.Match("work-*", entry.Name()); !ours {
+		if !strings.HasPrefix(entry.Name(), folderPrefix) {
 			continue
 		}
 		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < settled {
 			continue
 		}
-		if folder, err := lock(path); err == nil {
-			_ = os.RemoveAll(path)
-			folder.Close()
+
+		path := filepath.Join(home, entry.Name())
+		folder, err := lock(path)
+		if err != nil {
+			continue
 		}
+		_ = os.RemoveAll(path)
+		folder.Close()
 	}
 }
 

@@ -29,6 +29,10 @@ func MarshalJSON(message proto.Message) ([]byte, error) {
 
 // HandlerOptions are those of every service, with a limit on the size of one message.
 func HandlerOptions(maxMessage int) connect.HandlerOption {
-	return connect.WithHandlerOptions(connect.WithCodec(jsonCodec{"json"}), connect.WithCodec(jsonCodec{"json; charset=utf-8"}),
-		connect.WithReadMaxBytes(maxMessage), connect.WithCompressMinBytes(1<<20))
+	return connect.WithHandlerOptions(
+		connect.WithCodec(jsonCodec{name: "json"}),
+		connect.WithCodec(jsonCodec{name: "json; charset=utf-8"}),
+		connect.WithReadMaxBytes(maxMessage),
+		connect.WithCompressMinBytes(1<<20),
+	)
 }

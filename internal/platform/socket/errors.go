@@ -14,15 +14,24 @@ import (
 )
 
 var codes = map[fault.Kind]connect.Code{
-	fault.Failed: connect.CodeInternal, fault.Usage: connect.CodeInvalidArgument, fault.Invalid: connect.CodeFailedPrecondition,
-	fault.NotFound: connect.CodeNotFound, fault.Conflict: connect.CodeAborted, fault.Fenced: connect.CodeUnavailable, fault.Unknown: connect.CodeUnknown,
+	fault.Failed:   connect.CodeInternal,
+	fault.Usage:    connect.CodeInvalidArgument,
+	fault.Invalid:  connect.CodeFailedPrecondition,
+	fault.NotFound: connect.CodeNotFound,
+	fault.Conflict: connect.CodeAborted,
+	fault.Fenced:   connect.CodeUnavailable,
+	fault.Unknown:  connect.CodeUnknown,
 }
 
 // ToWire gives an error the code of its kind.
 func ToWire(err error) error {
-	if _, coded := errors.AsType[*connect.Error](err); err == nil || coded && fault.Failed.Is(err) {
-		return err
+	if err == nil {
+		return nil
 	}
+	if _, coded := errors.AsType[*connect.Error](err); coded && fault.Failed.Is(err) {
+		return err // its code says more than its kind does
+	}
+
 	code := codes[fault.KindOf(err)]
 	if code == connect.CodeInternal && errors.Is(err, context.DeadlineExceeded) {
 		code = connect.CodeDeadlineExceeded
@@ -57,7 +66,7 @@ type WireError struct {
 // Describe spells an error.
 func Describe(err error) WireError {
 	sent, _ := errors.AsType[*connect.Error](ToWire(err))
-	return WireError{sent.Code(), sent.Message()}
+	return WireError{Code: sent.Code(), Message: sent.Message()}
 }
 
 // Outcome is "ok", or an error's code, for a metric's label.
@@ -72,8 +81,12 @@ func Outcome(err error) string {
 func (e WireError) Err() error { return withCode(e.Code, e.Message) }
 
 var statuses = map[connect.Code]int{
-	connect.CodeInvalidArgument: http.StatusBadRequest, connect.CodeFailedPrecondition: http.StatusBadRequest, connect.CodeNotFound: http.StatusNotFound,
-	connect.CodeAborted: http.StatusConflict, connect.CodeUnavailable: http.StatusServiceUnavailable, connect.CodeUnauthenticated: http.StatusUnauthorized,
+	connect.CodeInvalidArgument:    http.StatusBadRequest,
+	connect.CodeFailedPrecondition: http.StatusBadRequest,
+	connect.CodeNotFound:           http.StatusNotFound,
+	connect.CodeAborted:            http.StatusConflict,
+	connect.CodeUnavailable:        http.StatusServiceUnavailable,
+	connect.CodeUnauthenticated:    http.StatusUnauthorized,
 }
 
 // WriteError answers a plain HTTP call with an error.

@@ -25,10 +25,11 @@ func (sampler) Describe(chan<- *prometheus.Desc) {}
 
 func (s sampler) Collect(out chan<- prometheus.Metric) {
 	s(func(name, help string, value float64, labels ...string) {
-		kind, fixed := prometheus.GaugeValue, prometheus.Labels{}
+		kind := prometheus.GaugeValue
 		if strings.HasSuffix(name, "_total") {
 			kind = prometheus.CounterValue
 		}
+		fixed := prometheus.Labels{}
 		for i := 0; i < len(labels); i += 2 {
 			fixed[labels[i]] = strings.ToValidUTF8(labels[i+1], "?")
 		}
@@ -59,11 +60,20 @@ func (s *Server) Serve(samples func(Sample), health func(context.Context) error,
 	if s == nil {
 		return
 	}
+
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(append(more, sampler(samples), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))...)
+	registry.MustRegister(more...)
+	registry.MustRegister(sampler(samples), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("GET /healthz", healthHandler(health))
+	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go s.http.Serve(s.listener) //nolint:errcheck // it ends with Close
+}
+
+func healthHandler(health func(context.Context) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
 		defer cancel()
 		if err := health(ctx); err != nil {
@@ -71,21 +81,26 @@ func (s *Server) Serve(samples func(Sample), health func(context.Context) error,
 			return
 		}
 		fmt.Fprintln(w, "ok")
-	})
-	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go s.http.Serve(s.listener) //nolint:errcheck // it ends with Close
+	}
 }
 
 // Close stops the server.
 func (s *Server) Close() {
-	if s != nil {
-		if s.listener.Close(); s.http != nil {
-			s.http.Close()
-		}
+	if s == nil {
+		return
+	}
+	s.listener.Close()
+	if s.http != nil {
+		s.http.Close()
 	}
 }
 
 // Durations returns a histogram of how long something took, by its outcome.
 func Durations(name, help string) *prometheus.HistogramVec {
-	return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "rlfs_" + name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0005, 2, 18)}, []string{"outcome"})
+	options := prometheus.HistogramOpts{
+		Name:    "rlfs_" + name,
+		Help:    help,
+		Buckets: prometheus.ExponentialBuckets(0.0005, 2, 18), // from half a millisecond to about a minute
+	}
+	return prometheus.NewHistogramVec(options, []string{"outcome"})
 }
