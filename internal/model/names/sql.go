@@ -1,0 +1,46 @@
+package names
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Identifier quotes a name for SQL.
+func Identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Literal quotes a text for SQL.
+func Literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.ContainsRune(text, 0) {
+		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
+	}
+	return quoted
+}
+
+// Glob spells a path so that DuckDB takes none of it as a pattern.
+func Glob(path string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
+}
+
+// IsWordRune reports whether a character can be part of a name in SQL without quotes.
+func IsWordRune(r rune) bool {
+	return r == '_' || r == '$' || r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+// CreateView is the statement that makes a view.
+func CreateView(name Table, query string, columnNames []string) string {
+	var columns string
+	if len(columnNames) > 0 {
+		quoted := make([]string, len(columnNames))
+		for i, column := range columnNames {
+			quoted[i] = Identifier(column)
+		}
+		columns = " (" + strings.Join(quoted, ", ") + ")"
+	}
+
+	lastLine := query[strings.LastIndexByte(query, '\n')+1:]
+	if strings.Contains(lastLine, "--") {
+		query += "\n" // or the semicolon could be part of a comment
+	}
+	return "CREATE OR REPLACE VIEW " + name.SQL() + columns + " AS " + query + ";"
+}
