@@ -9,16 +9,6 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
-	"github.com/rlfs/rlfs/internal/records"
-)
-
-// Definition is a table's columns and partitioning.
-type Definition = records.Definition
-
-// The limits on a table's shape. The parts of nested columns count as columns.
-const (
-	MaxColumns = 10_000
-	MaxDepth   = 64
 )
 
 // The names of a list's and a map's parts.
@@ -57,7 +47,11 @@ func All(columns []*Column) iter.Seq[Path] {
 
 func walk(parent Path, columns []*Column, yield func(Path) bool) bool {
 	for _, c := range columns {
-		if path := append(slices.Clip(parent), c); !yield(path) || !walk(path, c.Children, yield) {
+		path := append(slices.Clip(parent), c)
+		if !yield(path) {
+			return false
+		}
+		if !walk(path, c.Children, yield) {
 			return false
 		}
 	}
@@ -109,10 +103,12 @@ func Descend(columns []*Column, parts []string) (Path, error) {
 		at := Index(columns, part)
 		if at < 0 && i > 0 && !IsNested(path.Column()) {
 			return nil, fault.NotFound.Errorf("column %s is %s, which has no fields", path, TypeSQL(path.Column()))
-		} else if at < 0 {
+		}
+		if at < 0 {
 			return nil, fault.NotFound.Errorf("there is no column %s; there are %s", names.Join(parts[:i+1]...), NameList(columns))
 		}
-		path, columns = append(path, columns[at]), columns[at].Children
+		path = append(path, columns[at])
+		columns = columns[at].Children
 	}
 	return path, nil
 }
@@ -144,26 +140,6 @@ func SameColumns(a, b []*Column) bool {
 	})
 }
 
-// Adopt returns a copy of a column for a definition, with new ids and a type that a table can have.
-func Adopt(definition *Definition, column *Column) *Column {
-	column = proto.CloneOf(column)
-	for path := range All([]*Column{column}) {
-		c := path.Column()
-		c.Id = max(definition.NextColumnId, 1)
-		definition.NextColumnId = c.Id + 1
-		switch c.Kind {
-		case Null:
-			c.Kind = Int32 // as DuckDB does
-		case TimestampTZNS:
-			c.Kind = TimestampTZ
-		case Varchar:
-			c.Untyped = false // it takes whatever a later text file has
-		default:
-		}
-	}
-	return column
-}
-
 // AsRead returns a column as DuckDB reads it from Parquet, where coarser timestamps become TIMESTAMP.
 func AsRead(column *Column) *Column {
 	column = proto.CloneOf(column)
@@ -173,83 +149,4 @@ func AsRead(column *Column) *Column {
 		}
 	}
 	return column
-}
-
-// NewDefinition numbers columns for a new table.
-func NewDefinition(columns []*Column) *Definition {
-	definition := &Definition{}
-	for _, c := range columns {
-		definition.Columns = append(definition.Columns, Adopt(definition, c))
-	}
-	return definition
-}
-
-// Check refuses columns that are past a limit, clash, or are malformed.
-func Check(columns []*Column) error {
-	if len(columns) == 0 {
-		return fault.Invalid.Errorf("a table needs at least one column")
-	}
-	if err := checkNames(columns); err != nil {
-		return err
-	}
-	leaves := 0
-	for path := range All(columns) {
-		c := path.Column()
-		if !IsNested(c) {
-			leaves++
-		}
-		switch wanted := map[Kind]int{List: 1, Map: 2, Struct: max(len(c.Children), 1)}[c.Kind]; {
-		case leaves > MaxColumns:
-			return fault.Invalid.Errorf("there are more columns than the limit of %d", MaxColumns)
-		case len(path) > MaxDepth+1:
-			return fault.Invalid.Errorf("column %s is nested deeper than the limit of %d", path[:1], MaxDepth)
-		case of(c.Kind).lake == "" && of(c.Kind).sql == "" || len(c.Children) != wanted:
-			return fault.Invalid.Errorf("column %s has a type that this rlfs does not know", path)
-		case c.Kind == Decimal && (c.Precision < 1 || c.Precision > 38 || c.Scale < 0 || c.Scale > c.Precision):
-			return fault.Invalid.Errorf("column %s is %s, but a decimal has 1 to 38 digits and no more of them after the point", path, TypeSQL(c))
-		case c.Kind == Geometry && len(path) > 1:
-			return fault.Invalid.Errorf("column %s is a geometry inside another column, which GeoParquet does not allow", path)
-		}
-		if err := checkNames(c.Children); err != nil {
-			return fault.Invalid.Errorf("in column %s: %w", path, err)
-		}
-	}
-	return nil
-}
-
-func checkNames(columns []*Column) error {
-	seen := make(map[string]string, len(columns))
-	for _, c := range columns {
-		if err := names.Check("column", c.Name, ""); err != nil {
-			return err
-		}
-		if other, clash := seen[names.Fold(c.Name)]; clash {
-			return fault.Invalid.Errorf("the columns %q and %q have the same name, case aside; rename one", other, c.Name)
-		}
-		seen[names.Fold(c.Name)] = c.Name
-	}
-	return nil
-}
-
-// ColumnsSQL is the list of columns in a CREATE TABLE statement, one a line.
-func ColumnsSQL(columns []*Column) string {
-	lines := make([]string, len(columns))
-	for i, c := range columns {
-		lines[i] = "  " + names.Identifier(c.Name) + " " + TypeSQL(c)
-		if c.NotNull {
-			lines[i] += " NOT NULL"
-		}
-		if c.Default != nil {
-			lines[i] += " DEFAULT " + names.Literal(*c.Default)
-		}
-	}
-	return strings.Join(lines, ",\n")
-}
-
-// DefaultSQL is a default, or NULL, as an expression of a column's type.
-func DefaultSQL(c *Column, text *string) string {
-	if text == nil {
-		return "CAST(NULL AS " + EngineSQL(c) + ")"
-	}
-	return "CAST(" + names.Literal(*text) + " AS " + EngineSQL(c) + ")"
 }

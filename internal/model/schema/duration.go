@@ -26,7 +26,7 @@ func (u Unit) Digits() int { return unitDigits[u] }
 func (u Unit) ConvertsTo(other Unit) bool {
 	_, fixed := unitDigits[u]
 	_, otherFixed := unitDigits[other]
-	return u == other || fixed && otherFixed
+	return u == other || (fixed && otherFixed)
 }
 
 // Comment is the comment of a column of durations in this unit.

@@ -2,11 +2,6 @@
 package schema
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -120,6 +115,7 @@ var traitsOf = func() (all [Null + 1]traits) {
 	return all
 }()
 
+// of returns a kind's traits, which are all zero for a kind that this release does not know.
 func of(kind Kind) *traits {
 	if kind < 0 || kind > Null {
 		kind = 0
@@ -149,90 +145,9 @@ func IsOrdered(c *Column) bool {
 	return !IsNested(c) && c.Kind != Interval && c.Kind != Geometry && c.Kind != Null
 }
 
-// TypeSQL is a column's type as DuckDB spells it.
-func TypeSQL(c *Column) string { return typeSQL(c, of(Geometry).sql) }
-
-// EngineSQL is TypeSQL for the engine, which passes geometries through as bytes.
-func EngineSQL(c *Column) string { return typeSQL(c, of(Blob).sql) }
-
-func typeSQL(c *Column, geometry string) string {
-	parts := make([]string, len(c.Children))
-	for i, child := range c.Children {
-		if parts[i] = typeSQL(child, geometry); c.Kind == Struct {
-			parts[i] = names.Identifier(child.Name) + " " + parts[i]
-		}
-	}
-	switch c.Kind {
-	case Decimal:
-		return fmt.Sprintf("DECIMAL(%d,%d)", c.Precision, c.Scale)
-	case Geometry:
-		return geometry
-	case List:
-		return strings.Join(parts, "") + "[]"
-	case Struct, Map:
-		return of(c.Kind).sql + "(" + strings.Join(parts, ", ") + ")"
-	default:
-		return of(c.Kind).sql
-	}
-}
-
-// LakeType is a column's type as DuckLake spells it.
-func LakeType(c *Column) string {
-	if c.Kind == Decimal {
-		return fmt.Sprintf("decimal(%d,%d)", c.Precision, c.Scale)
-	}
-	return of(c.Kind).lake
-}
-
 // SameType reports whether two leaf columns have one type.
 func SameType(a, b *Column) bool {
 	return a.Kind == b.Kind && a.Precision == b.Precision && a.Scale == b.Scale && a.Geo == b.Geo
-}
-
-// integerDigits is how many decimal digits a column's values can have before the point.
-func integerDigits(c *Column) int32 {
-	if c.Kind == Decimal {
-		return c.Precision - c.Scale
-	}
-	if c.Kind == Uint64 {
-		return 20
-	}
-	return map[int]int32{8: 3, 16: 5, 32: 10, 64: 19}[Bits(c)]
-}
-
-// Widens reports whether every value of one leaf type is exactly a value of another.
-func Widens(from, to *Column) bool {
-	f, t := of(from.Kind), of(to.Kind)
-	switch {
-	case SameType(from, to), from.Kind == Null:
-		return true
-	case f.family == Integers && t.family == Integers:
-		return t.bits > f.bits && (f.unsigned || !t.unsigned)
-	case f.family == Integers && t.family == Floats:
-		return f.bits*2 <= t.bits
-	case (f.family == Integers || f.family == Decimals) && t.family == Decimals:
-		return integerDigits(to) >= integerDigits(from) && to.Scale >= from.Scale
-	case f.family == Floats && t.family == Floats:
-		return t.bits > f.bits
-	case f.family == Times && t.family == Times:
-		return t.digits > f.digits
-	case f.family == Timestamps && t.family == Timestamps:
-		return t.digits > f.digits && to.Kind != TimestampNS // nanoseconds reach only from 1677 to 2262
-	}
-	return from.Kind == JSON && to.Kind == Varchar
-}
-
-// Converts reports whether some values of one leaf type are exactly values of another, so that a
-// column can be converted if each of its values is checked.
-func Converts(from, to *Column) bool {
-	switch f, t := FamilyOf(from), FamilyOf(to); {
-	case Widens(from, to), IsNumber(from) && IsNumber(to):
-		return true
-	case f == Dates && t == Timestamps, f == Timestamps && t == Dates, from.Kind == TimeTZ && t == Times, f == Times && to.Kind == TimeTZ:
-		return true
-	default:
-		return f == t && f != Other && f != Nested || from.Kind == Varchar && (to.Kind == JSON || to.Kind == UUID)
-	}
 }
 
 // DefaultGeo is the GeoParquet metadata of a geometry column that names no coordinate system.
@@ -255,24 +170,3 @@ func MapOf(key, value *Column) *Column {
 
 // Digits is how many a time has after the point of its seconds.
 func Digits(c *Column) int { return of(c.Kind).digits }
-
-// KindNamed returns the kind that a word of SQL, in lower case, stands for.
-func KindNamed(word string) (Kind, bool) {
-	for kind, t := range kinds {
-		isNamed := word == t.lake || word == strings.ToLower(t.sql) || slices.Contains(strings.Fields(t.aliases), word)
-		if isNamed && t.lake != "" && kind != List {
-			return kind, true
-		}
-	}
-	return Null, false
-}
-
-// LakeKind undoes LakeType, for a type without parameters.
-func LakeKind(text string) (Kind, bool) {
-	for kind, t := range kinds {
-		if t.lake == text && kind != Decimal && text != "" {
-			return kind, true
-		}
-	}
-	return Null, false
-}

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -13,13 +12,14 @@ func Unify(first, second []*Column, fromText bool) []*Column {
 	unified := make([]*Column, len(first))
 	copy(unified, first)
 	for _, b := range second {
-		if at := Index(unified, b.Name); at < 0 {
+		at := Index(unified, b.Name)
+		if at < 0 {
 			unified = append(unified, b)
-		} else {
-			a := unified[at]
-			unified[at] = named(a.Name, unifyTypes(a, b, fromText))
-			unified[at].Comment = unifyComments(a, b)
+			continue
 		}
+		a := unified[at]
+		unified[at] = named(a.Name, unifyTypes(a, b, fromText))
+		unified[at].Comment = unifyComments(a, b)
 	}
 	return unified
 }
@@ -31,25 +31,44 @@ func Alike(first, second []*Column) bool {
 	})
 }
 
+// unifyTypes returns a new column, and leaves both arguments as they are.
 func unifyTypes(a, b *Column, fromText bool) *Column {
 	a, b = proto.CloneOf(a), proto.CloneOf(b)
+	eitherIsNested := IsNested(a) || IsNested(b)
 	switch {
 	case b.Untyped && a.Kind != Null:
+		return a
 	case a.Untyped && b.Kind != Null:
 		return b
 	case IsNested(a) && a.Kind == b.Kind:
 		a.Children = Unify(a.Children, b.Children, fromText)
+		return a
 	case Widens(b, a):
-	case Widens(a, b), a.Kind == Date && FamilyOf(b) == Timestamps, a.Kind == Timestamp && b.Kind == TimestampNS:
+		return a
+	case Widens(a, b), isFiner(b, a):
 		return b
-	case FamilyOf(a) == Integers && IsNumber(b) && FamilyOf(b) != Integers, a.Kind == Decimal && b.Kind == Decimal && b.Scale > a.Scale:
-		return b
-	case fromText && (IsNested(a) || IsNested(b)):
+	case fromText && eitherIsNested:
 		return &Column{Kind: JSON}
 	case fromText && !Converts(b, a):
 		return &Column{Kind: Varchar}
 	}
 	return a
+}
+
+// isFiner reports whether a type has finer steps than another, though perhaps a smaller range. It is
+// the better of the two: it takes most values of the coarse type, which would take few of its own.
+func isFiner(fine, coarse *Column) bool {
+	switch {
+	case coarse.Kind == Date:
+		return FamilyOf(fine) == Timestamps
+	case coarse.Kind == Timestamp:
+		return fine.Kind == TimestampNS
+	case coarse.Kind == Decimal:
+		return fine.Kind == Decimal && fine.Scale > coarse.Scale
+	case FamilyOf(coarse) == Integers:
+		return IsNumber(fine) && FamilyOf(fine) != Integers
+	}
+	return false
 }
 
 // TypeUnknown gives a kind to the columns that had no value to infer one from.
@@ -60,30 +79,4 @@ func TypeUnknown(columns []*Column, kind Kind) {
 			c.Untyped = true
 		}
 	}
-}
-
-// AddMissing adds to a definition the columns, and the fields of structs, that it lacks. It reports
-// whether there were any.
-func AddMissing(definition *Definition, incoming []*Column) bool {
-	return addMissing(definition, &definition.Columns, incoming)
-}
-
-func addMissing(definition *Definition, columns *[]*Column, incoming []*Column) (added bool) {
-	for _, c := range incoming {
-		if at := Index(*columns, c.Name); at < 0 {
-			*columns, added = append(*columns, Adopt(definition, c)), true
-		} else if existing := (*columns)[at]; IsNested(c) && existing.Kind == c.Kind {
-			added = addMissing(definition, &existing.Children, c.Children) || added
-		}
-	}
-	return added
-}
-
-// Replace gives a column that has only NULL another type. It becomes a new column in the same place,
-// so that files lose the old one and no value needs converting.
-func Replace(definition *Definition, c, wanted *Column) {
-	made := Adopt(definition, wanted)
-	c.Id, c.Children, c.Untyped = made.Id, made.Children, false
-	c.Kind, c.Precision, c.Scale, c.Geo = made.Kind, made.Precision, made.Scale, made.Geo
-	c.Comment = cmp.Or(c.Comment, made.Comment)
 }
