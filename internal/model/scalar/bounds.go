@@ -16,25 +16,41 @@ type Range struct {
 	LowOpen, HighOpen bool
 }
 
+// overlaps reports whether the range has a value from least to most, either of which may be nil for no bound.
 func (r Range) overlaps(least, most Key) bool {
-	below := func(a, b Key, strictly bool) bool {
-		order := bytes.Compare(a, b)
-		return a != nil && b != nil && (order < 0 || order == 0 && strictly)
+	allBelow := isBelow(most, r.Low, r.LowOpen)
+	allAbove := isBelow(r.High, least, r.HighOpen)
+	isEmpty := isBelow(r.High, r.Low, r.LowOpen || r.HighOpen)
+	return !allBelow && !allAbove && !isEmpty
+}
+
+// isBelow reports whether both keys are set, and a is less than b, or with orEqual no greater.
+func isBelow(a, b Key, orEqual bool) bool {
+	if a == nil || b == nil {
+		return false
 	}
-	return !below(most, r.Low, r.LowOpen) && !below(r.High, least, r.HighOpen) && !below(r.High, r.Low, r.LowOpen || r.HighOpen)
+	if orEqual {
+		return bytes.Compare(a, b) <= 0
+	}
+	return bytes.Compare(a, b) < 0
 }
 
 // StatsOf finds one column's stats, or nil.
 func StatsOf(stats *records.Stats, id int64) *records.ColumnStats {
-	if at := slices.IndexFunc(stats.GetColumns(), func(s *records.ColumnStats) bool { return s.ColumnId == id }); at >= 0 {
-		return stats.Columns[at]
+	for _, column := range stats.GetColumns() {
+		if column.ColumnId == id {
+			return column
+		}
 	}
 	return nil
 }
 
 // MayHoldNaN reports whether a column's stats leave room for a NaN, which lies outside their bounds.
 func MayHoldNaN(c *schema.Column, stats *records.ColumnStats) bool {
-	return schema.FamilyOf(c) == schema.Floats && (stats == nil || stats.HasNan == nil || *stats.HasNan)
+	if schema.FamilyOf(c) != schema.Floats {
+		return false
+	}
+	return stats == nil || stats.HasNan == nil || *stats.HasNan
 }
 
 // MayHold reports whether rows with these stats can have a value in the range. In doubt, they can.
@@ -48,11 +64,17 @@ func (r Range) MayHold(c *schema.Column, stats *records.ColumnStats, rows int64)
 	if schema.FamilyOf(c) != schema.Floats {
 		return r.overlaps(stats.Min, stats.Max)
 	}
-	nan, most := FloatKey(math.NaN()), stats.Max
+
+	// NaN sorts after infinity, and the bounds do not cover it.
+	most := stats.Max
 	if most == nil {
 		most = FloatKey(math.Inf(1))
 	}
-	return r.overlaps(stats.Min, most) || MayHoldNaN(c, stats) && r.overlaps(nan, nan)
+	if r.overlaps(stats.Min, most) {
+		return true
+	}
+	nan := FloatKey(math.NaN())
+	return MayHoldNaN(c, stats) && r.overlaps(nan, nan)
 }
 
 // maxBound is how many bytes of a text or a blob a bound keeps.
@@ -67,16 +89,21 @@ func Bounds(c *schema.Column, least, most Key) (Key, Key) {
 		}
 		return FloatBound(least.Float(), false), FloatBound(most.Float(), true)
 	}
+
 	isText := c.Kind == schema.Varchar || c.Kind == schema.JSON
 	if len(least) > maxBound {
 		least = shorten(least, isText)
 	}
-	if len(most) > maxBound {
-		most = raise(shorten(most, isText), isText)
+	if len(most) <= maxBound {
+		return least, most
 	}
-	return least, most
+	if isText {
+		return least, raiseText(shorten(most, isText))
+	}
+	return least, raiseBytes(shorten(most, isText))
 }
 
+// shorten copies the start of a long key. It cuts text between characters.
 func shorten(key Key, isText bool) Key {
 	end := maxBound
 	for isText && end > 0 && !utf8.RuneStart(key[end]) {
@@ -85,69 +112,24 @@ func shorten(key Key, isText bool) Key {
 	return bytes.Clone(key[:end])
 }
 
-// raise returns a key after all those that start with prefix, or nil if there is none.
-func raise(prefix Key, isText bool) Key {
-	for len(prefix) > 0 {
-		last, size := rune(prefix[len(prefix)-1]), 1
-		if isText {
-			last, size = utf8.DecodeLastRune(prefix)
-		}
-		prefix = prefix[:len(prefix)-size]
-		if !isText && last < 0xff {
-			return append(prefix, byte(last+1))
-		} else if isText && last != utf8.RuneError && utf8.ValidRune(last+1) {
-			return utf8.AppendRune(prefix, last+1)
+// raiseBytes returns a key after all those that start with prefix, or nil if there is none. It overwrites prefix.
+func raiseBytes(prefix Key) Key {
+	for i, b := range slices.Backward(prefix) {
+		if b < 0xff {
+			return append(prefix[:i], b+1)
 		}
 	}
 	return nil
 }
 
-// Condition is the part of a predicate that stats can judge. A nil one may always hold.
-type Condition struct {
-	// All must each hold, and of Any, if it is not empty, one.
-	All, Any []*Condition
-	// If Column is set, its value must be NULL if IsNull, and otherwise in the range.
-	Column *schema.Column
-	IsNull bool
-	Range  Range
-	// Never is set for a predicate that no row meets.
-	Never bool
-}
-
-// MayHold reports whether rows with these stats can meet the condition.
-func (c *Condition) MayHold(stats *records.Stats, rows int64) bool {
-	if c == nil {
-		return true
+// raiseText is raiseBytes for a key that must stay UTF-8.
+func raiseText(prefix Key) Key {
+	for len(prefix) > 0 {
+		last, size := utf8.DecodeLastRune(prefix)
+		prefix = prefix[:len(prefix)-size]
+		if last != utf8.RuneError && utf8.ValidRune(last+1) {
+			return utf8.AppendRune(prefix, last+1)
+		}
 	}
-	holds := func(part *Condition) bool { return part.MayHold(stats, rows) }
-	if c.Never || len(c.Any) > 0 && !slices.ContainsFunc(c.Any, holds) || slices.ContainsFunc(c.All, func(part *Condition) bool { return !holds(part) }) {
-		return false
-	}
-	if c.Column == nil {
-		return true
-	}
-	column := StatsOf(stats, c.Column.Id)
-	if c.IsNull {
-		return column == nil || column.Nulls == nil || *column.Nulls > 0
-	}
-	return c.Range.MayHold(c.Column, column, rows)
-}
-
-// For returns the condition on the columns of another table of the same shape, whose ids differ.
-func (c *Condition) For(from, to []*schema.Column) *Condition {
-	if c == nil {
-		return nil
-	}
-	moved := &Condition{IsNull: c.IsNull, Range: c.Range, Never: c.Never}
-	for _, part := range c.All {
-		moved.All = append(moved.All, part.For(from, to))
-	}
-	for _, part := range c.Any {
-		moved.Any = append(moved.Any, part.For(from, to))
-	}
-	if c.Column != nil {
-		at := slices.IndexFunc(schema.Leaves(from...), func(leaf schema.Path) bool { return leaf.Column().Id == c.Column.Id })
-		moved.Column = schema.Leaves(to...)[at].Column()
-	}
-	return moved
+	return nil
 }

@@ -25,6 +25,7 @@ func IntKey(n int64) Key {
 
 // UintKey encodes an unsigned integer.
 func UintKey(n uint64) Key {
+	// Write all eight bytes after a spare one, and put the header just before the first that counts.
 	length := (bits.Len64(n) + 7) / 8
 	key := binary.BigEndian.AppendUint64(make(Key, 1, 9), n)[8-length:]
 	key[0] = byte(0x80 + length)
@@ -62,29 +63,38 @@ func (k Key) Big() *big.Int {
 }
 
 // Int decodes the low 64 bits of an integer.
-func (k Key) Int() (n int64) {
-	if len(k) > 0 && k[0] < 0x80 {
+func (k Key) Int() int64 {
+	if len(k) == 0 {
+		return 0
+	}
+
+	var n int64
+	if k[0] < 0x80 {
 		for _, b := range k[1:] {
 			n = n<<8 | int64(^b)
 		}
 		return -n
 	}
-	for _, b := range k[min(len(k), 1):] {
+	for _, b := range k[1:] {
 		n = n<<8 | int64(b)
 	}
 	return n
 }
 
+const floatSign = 1 << 63
+
 // FloatKey encodes a float. NaN sorts last, as in DuckDB.
 func FloatKey(f float64) Key {
 	if math.IsNaN(f) {
-		f = math.NaN()
+		f = math.NaN() // of its many patterns of bits, one that is positive
 	}
+
+	// The bits of negative floats sort backwards, and after those of positive ones.
 	b := math.Float64bits(f)
-	if b>>63 == 1 {
+	if b&floatSign != 0 {
 		return binary.BigEndian.AppendUint64(nil, ^b)
 	}
-	return binary.BigEndian.AppendUint64(nil, b|1<<63)
+	return binary.BigEndian.AppendUint64(nil, b|floatSign)
 }
 
 // Float decodes a float.
@@ -93,8 +103,8 @@ func (k Key) Float() float64 {
 		return math.NaN()
 	}
 	b := binary.BigEndian.Uint64(k)
-	if b>>63 == 0 {
+	if b&floatSign == 0 {
 		return math.Float64frombits(^b)
 	}
-	return math.Float64frombits(b &^ (1 << 63))
+	return math.Float64frombits(b &^ floatSign)
 }

@@ -19,15 +19,20 @@ var (
 	errMalformed = errors.New("it is not written as one")
 	errRange     = errors.New("it is out of range")
 	errRounded   = errors.New("it would be rounded")
+	errBackslash = errors.New(`a backslash must begin a byte such as \x5C`)
 )
 
 // ParseValue reads a leaf column's value from text. It never rounds.
 func ParseValue(c *schema.Column, text string) (Key, error) {
 	key, err := parseValue(c, text)
 	if err != nil {
-		return nil, fmt.Errorf("%q does not fit %s: %w", names.Abbreviate(text), schema.TypeSQL(c), err)
+		return nil, misfit(c, text, err)
 	}
 	return key, nil
+}
+
+func misfit(c *schema.Column, text string, reason error) error {
+	return fmt.Errorf("%q does not fit %s: %w", names.Abbreviate(text), schema.TypeSQL(c), reason)
 }
 
 // Fits reports whether ParseValue would succeed, without the cost of a message.
@@ -42,7 +47,7 @@ func parseValue(c *schema.Column, text string) (Key, error) {
 		if !utf8.ValidString(text) {
 			return nil, errors.New("it is not UTF-8")
 		}
-		return append(Key{}, text...), nil
+		return append(Key{}, text...), nil // never nil, which stands for NULL
 	case schema.JSON:
 		if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 			return nil, errMalformed
@@ -63,14 +68,22 @@ func parseValue(c *schema.Column, text string) (Key, error) {
 	case schema.Interval:
 		return parseInterval(text)
 	default:
-		key, exact, err := parseCount(c, text)
-		if err == nil && !exact {
-			err = errRounded
-		} else if err == nil && !inRange(c, key) {
-			err = errRange
-		}
-		return key, err
+		return parseExactCount(c, text)
 	}
+}
+
+func parseExactCount(c *schema.Column, text string) (Key, error) {
+	key, exact, err := parseCount(c, text)
+	if err != nil {
+		return nil, err
+	}
+	if !exact {
+		return nil, errRounded
+	}
+	if !inRange(c, key) {
+		return nil, errRange
+	}
+	return key, nil
 }
 
 // parseCount reads a value whose key is an integer. One that is not exact is rounded down.
@@ -87,21 +100,25 @@ func parseCount(c *schema.Column, text string) (key Key, exact bool, err error) 
 // ParseBound reads one end of a range of a column's values, both ends included. Unlike a value, an
 // end may lie between two values or beyond them all.
 func ParseBound(c *schema.Column, text string, upper bool) (Key, error) {
-	if family := schema.FamilyOf(c); family == schema.Floats {
+	switch schema.FamilyOf(c) {
+	case schema.Other:
+		return ParseValue(c, text)
+	case schema.Floats:
 		f, err := strconv.ParseFloat(text, schema.Bits(c))
-		if err == nil || errors.Is(err, strconv.ErrRange) {
-			return FloatBound(f, upper), nil
+		if err != nil && !errors.Is(err, strconv.ErrRange) { // out of range, f is an infinity
+			return nil, misfit(c, text, errMalformed)
 		}
-	} else if family != schema.Other {
+		return FloatBound(f, upper), nil
+	default:
 		key, exact, err := parseCount(c, text)
-		if err == nil && !exact && !upper {
-			key = successor(key)
+		if err != nil {
+			return nil, misfit(c, text, err)
 		}
-		if err == nil {
-			return key, nil
+		if !exact && !upper {
+			return successor(key), nil
 		}
+		return key, nil
 	}
-	return ParseValue(c, text)
 }
 
 func parseBoolean(text string) (Key, error) {
@@ -116,20 +133,24 @@ func parseBoolean(text string) (Key, error) {
 
 // parseBlob reads bytes as DuckDB prints them: ASCII, and \xAB for any byte.
 func parseBlob(text string) (Key, error) {
+	const escapeLength = len(`\xAB`)
 	key := make(Key, 0, len(text))
-	for ; text != ""; text = text[1:] {
+	for text != "" {
 		if text[0] != '\\' {
 			key = append(key, text[0])
+			text = text[1:]
 			continue
 		}
+
+		if len(text) < escapeLength || text[1] != 'x' {
+			return nil, errBackslash
+		}
 		var err error
-		if len(text) >= 4 && text[1] == 'x' {
-			key, err = hex.AppendDecode(key, []byte(text[2:4]))
+		key, err = hex.AppendDecode(key, []byte(text[2:escapeLength]))
+		if err != nil {
+			return nil, errBackslash
 		}
-		if len(text) < 4 || text[1] != 'x' || err != nil {
-			return nil, errors.New(`a backslash must begin a byte such as \x5C`)
-		}
-		text = text[3:]
+		text = text[escapeLength:]
 	}
 	return key, nil
 }
@@ -178,7 +199,8 @@ func formatBlob(key Key) string {
 // FormatJSON writes a value as JSON: a number or a boolean where JSON has one, otherwise Format's text.
 func FormatJSON(c *schema.Column, key Key) jsontext.Value {
 	text := Format(c, key)
-	if (schema.IsNumber(c) || c.Kind == schema.Boolean) && jsontext.Value(text).IsValid() {
+	needsNoQuotes := schema.IsNumber(c) || c.Kind == schema.Boolean
+	if needsNoQuotes && jsontext.Value(text).IsValid() { // nan and inf are not valid
 		return jsontext.Value(text)
 	}
 	quoted, _ := jsontext.AppendQuote(nil, text) // a bound that is not UTF-8 gets U+FFFD
