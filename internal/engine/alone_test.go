@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 	"testing"
 )
@@ -22,7 +23,7 @@ func TestWorkThatRunsOutIsRunAgainAlone(t *testing.T) {
 		}
 		return s.Row("SELECT current_setting('threads')", &threads)
 	})
-	if err != nil || len(alone) != 2 || alone[0] || !alone[1] || threads != 1 {
+	if err != nil || !slices.Equal(alone, []bool{false, true}) || threads != 1 {
 		t.Errorf("got %v, after tries that were alone: %v, the last on %d threads", err, alone, threads)
 	}
 }

@@ -34,26 +34,39 @@ func (c Conversion) convert(value string, from *schema.Column, path schema.Path)
 	case from.Kind == schema.Null:
 		return schema.DefaultSQL(to, nil)
 	case schema.IsNested(to):
-		return rebuild(value, path, func(child *schema.Column) int {
-			return slices.Index(from.Children, footer.Counterpart(from.Children, child))
-		},
-			func(value string, child schema.Path) string {
-				return c.convert(value, footer.Counterpart(from.Children, child.Column()), child)
-			})
+		return c.convertNested(value, from, path)
+	default:
+		return c.convertLeaf(value, from, path)
+	}
+}
+
+func (c Conversion) convertNested(value string, from *schema.Column, path schema.Path) string {
+	position := func(field *schema.Column) int {
+		return slices.Index(from.Children, footer.Counterpart(from.Children, field))
+	}
+	return rebuild(value, path, position, func(value string, child schema.Path) string {
+		return c.convert(value, footer.Counterpart(from.Children, child.Column()), child)
+	})
+}
+
+func (c Conversion) convertLeaf(value string, from *schema.Column, path schema.Path) string {
+	leaf := Stored{value: value, kind: from.Kind, row: c.Row, path: path}
+	if decoder := c.Decoders[from.Id]; decoder != nil {
+		leaf.value = "(" + decoder(leaf) + ")"
 	}
 
-	if decoder := c.Decoders[from.Id]; decoder != nil {
-		value = "(" + decoder(Stored{value: value, kind: from.Kind, row: c.Row, path: path}) + ")"
-	}
-	cast := "CAST(" + value + " AS " + schema.EngineSQL(to) + ")"
+	to := path.Column()
+	cast := "CAST(" + leaf.value + " AS " + schema.EngineSQL(to) + ")"
 	if schema.Widens(from, to) {
 		return cast
 	}
-	exact := fmt.Sprintf("TRY_CAST(TRY_%s AS %s) = %s", cast, ReadType(from), value)
+
+	// A value is exact if casting it back gives the same. Text has many spellings of a value, so it need only parse.
+	exact := fmt.Sprintf("TRY_CAST(TRY_%s AS %s) = %s", cast, ReadType(from), leaf.value)
 	if from.Kind == schema.Varchar {
 		exact = "TRY_" + cast + " IS NOT NULL"
 	}
-	return checked(value, exact, cast, c.Row, path, "does not fit "+schema.TypeSQL(to)+" exactly; "+remedy(from, to))
+	return leaf.require(exact, cast, "does not fit "+schema.TypeSQL(to)+" exactly; "+remedy(from, to))
 }
 
 // remedy is advice for a value that does not fit a column.
@@ -67,50 +80,28 @@ func remedy(from, to *schema.Column) string {
 	return "round or change the value, or give it a column of its own type, " + schema.TypeSQL(from)
 }
 
-// rebuild applies an expression to each part of a nested value. A field's position in the value may
-// differ from the one in its column.
-func rebuild(value string, path schema.Path, position func(*schema.Column) int, part func(string, schema.Path) string) string {
-	to, item := path.Column(), fmt.Sprint("item", len(path))
-	child := func(value string, i int) string { return part(value, append(slices.Clip(path), to.Children[i])) }
+// rebuild is a nested value with each of its children replaced by the expression that change gives for it.
+// Position says where in the value a struct's field is, which may differ from its place in the column.
+func rebuild(value string, path schema.Path, position func(*schema.Column) int, change func(string, schema.Path) string) string {
+	to := path.Column()
+	changeChild := func(i int, value string) string {
+		return change(value, append(slices.Clip(path), to.Children[i]))
+	}
+	item := fmt.Sprint("item", len(path)) // nested lambdas need different names
+
 	switch to.Kind {
 	case schema.List:
-		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", value, item, child(item, 0))
+		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", value, item, changeChild(0, item))
 	case schema.Map:
-		return fmt.Sprintf("map_from_entries(list_transform(map_entries(%s), lambda %s: {'key': %s, 'value': %s}))",
-			value, item, child("struct_extract("+item+", 'key')", 0), child("struct_extract("+item+", 'value')", 1))
+		entry := fmt.Sprintf("{'key': %s, 'value': %s}",
+			changeChild(0, "struct_extract("+item+", 'key')"),
+			changeChild(1, "struct_extract("+item+", 'value')"))
+		return fmt.Sprintf("map_from_entries(list_transform(map_entries(%s), lambda %s: %s))", value, item, entry)
 	default:
 		fields := make([]string, len(to.Children))
 		for i, field := range to.Children {
-			fields[i] = names.Identifier(field.Name) + " := " + child(fmt.Sprintf("struct_extract_at(%s, %d)", value, position(field)+1), i)
+			fields[i] = names.Identifier(field.Name) + " := " + changeChild(i, FieldSQL(value, position(field)))
 		}
 		return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN struct_pack(%s) END", value, strings.Join(fields, ", "))
 	}
-}
-
-func checked(value, holds, result, row string, path schema.Path, problem string) string {
-	place := names.Literal("column " + path.String() + ": ")
-	if row != "" {
-		place = "'row ' || " + row + " || ', ' || " + place
-	}
-	return fmt.Sprintf("CASE WHEN %s IS NULL OR %s THEN %s ELSE %s END", value, holds, result,
-		Raise(place+" || left("+value+"::VARCHAR, 60) || "+names.Literal(" "+problem)))
-}
-
-// storable guards against the values that DuckDB would change, without a word, to write them as Parquet.
-func storable(value string, path schema.Path) string {
-	c := path.Column()
-	lossy := func(leaf schema.Path) bool {
-		return leaf.Column().Kind == schema.Interval || leaf.Column().Kind == schema.TimeTZ
-	}
-	switch {
-	case !slices.ContainsFunc(schema.Leaves(c), lossy):
-		return value
-	case schema.IsNested(c):
-		return rebuild(value, path, func(field *schema.Column) int { return slices.Index(c.Children, field) }, storable)
-	case c.Kind == schema.TimeTZ:
-		return checked(value, "date_part('timezone', "+value+") = 0", value, "", path, "has an offset, and Parquet keeps only times in UTC")
-	}
-	micros := fmt.Sprintf("(hour(%[1]s)::HUGEINT * 3600000000 + minute(%[1]s) * 60000000 + microsecond(%[1]s))", value)
-	holds := fmt.Sprintf("(%[1]s %% 1000 = 0 AND %[1]s BETWEEN 0 AND 4294967295000 AND day(%[2]s) >= 0 AND month(%[2]s) >= 0 AND year(%[2]s) >= 0)", micros, value)
-	return checked(value, holds, value, "", path, "cannot be stored: Parquet's intervals are not negative, and have whole milliseconds and at most 1193 hours")
 }

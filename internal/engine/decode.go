@@ -3,9 +3,9 @@ package engine
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -21,43 +21,58 @@ type Stored struct {
 	path schema.Path
 }
 
-// require is result, or an error that names the value and its problem.
-func (s Stored) require(holds, result, problem string) string {
-	return checked(s.value, holds, result, s.row, s.path, problem)
+// require is an expression that gives result if the value is NULL or meets a condition. Otherwise it fails the
+// query, with a message that names the value, its place and its problem.
+func (s Stored) require(condition, result, problem string) string {
+	place := names.Literal("column " + s.path.String() + ": ")
+	if s.row != "" {
+		place = "'row ' || " + s.row + " || ', ' || " + place
+	}
+	message := place + " || left(" + s.value + "::VARCHAR, 60) || " + names.Literal(" "+problem)
+	return fmt.Sprintf("CASE WHEN %s IS NULL OR %s THEN %s ELSE %s END", s.value, condition, result, Raise(message))
 }
 
 func powerOfTen(digits int) int64 { return int64(math.Pow10(digits)) }
 
 // Rescale counts a duration in another unit, for a column of a numeric type. It also returns the type of the result.
 func Rescale(from, to schema.Unit, column *schema.Column) (Decoder, *schema.Column) {
+	// finer is how many more decimal digits the file's unit has: 3 from milliseconds to seconds.
 	finer := from.Digits() - to.Digits()
 	if finer <= 0 {
-		return func(s Stored) string {
+		multiply := func(s Stored) string {
 			return fmt.Sprintf("CAST(%s::HUGEINT * %d AS DECIMAL(28,0))", s.value, powerOfTen(-finer))
-		}, &schema.Column{Kind: schema.Decimal, Precision: 28}
+		}
+		return multiply, &schema.Column{Kind: schema.Decimal, Precision: 28}
 	}
 
 	fraction := &schema.Column{Kind: schema.Decimal, Precision: int32(19 + finer), Scale: int32(finer)}
 	if schema.FamilyOf(column) != schema.Integers {
-		return func(s Stored) string {
-			return fmt.Sprintf("CAST(%s::DECIMAL(19,0) * 0.%s1 AS %s)", s.value, strings.Repeat("0", finer-1), schema.TypeSQL(fraction))
-		}, fraction
+		factor := "0." + strings.Repeat("0", finer-1) + "1"
+		movePoint := func(s Stored) string {
+			return fmt.Sprintf("CAST(%s::DECIMAL(19,0) * %s AS %s)", s.value, factor, schema.TypeSQL(fraction))
+		}
+		return movePoint, fraction
 	}
 
 	problem := fmt.Sprintf("%s are not whole %s, which the column counts; round them, or widen the column with alter set-type to %s; "+
 		"a new column takes the unit of the first file", from, to, schema.TypeSQL(fraction))
-	return func(s Stored) string {
-		return s.require(fmt.Sprintf("%s %% %d = 0", s.value, powerOfTen(finer)), fmt.Sprintf("(%s // %d)", s.value, powerOfTen(finer)), problem)
-	}, &schema.Column{Kind: schema.Int64}
+	divideExactly := func(s Stored) string {
+		isWhole := fmt.Sprintf("%s %% %d = 0", s.value, powerOfTen(finer))
+		quotient := fmt.Sprintf("(%s // %d)", s.value, powerOfTen(finer))
+		return s.require(isWhole, quotient, problem)
+	}
+	return divideExactly, &schema.Column{Kind: schema.Int64}
 }
 
-// Interval reads a count of a unit as an INTERVAL. Whole days go in its days, since Parquet has room for only 49 among its milliseconds.
+// Interval reads a count of a unit as an INTERVAL. Whole days go in its days, since Parquet's field of
+// milliseconds can hold only 49 days.
 func Interval(unit schema.Unit) Decoder {
 	problem := fmt.Sprintf("%s do not fit INTERVAL, which is never negative and has whole milliseconds; a BIGINT column takes them", unit)
 	return func(s Stored) string {
 		if unit == schema.Months {
 			return s.require(s.value+" >= 0", "to_months("+s.value+")", problem)
 		}
+
 		const nanosADay int64 = 24 * 3600e9
 		nanos := fmt.Sprintf("(%s::HUGEINT * %d)", s.value, powerOfTen(9-unit.Digits()))
 		holds := fmt.Sprintf("(%[1]s >= 0 AND %[1]s %% 1000000 = 0 AND %[1]s // %[2]d <= %[3]d)", nanos, nanosADay, math.MaxInt32)
@@ -82,6 +97,7 @@ func Moment(unit schema.Unit, as *schema.Column) Decoder {
 		if as.Kind == schema.Date {
 			whole = micros + " % 86400000000 = 0"
 		}
+
 		holds := fmt.Sprintf("(%s AND abs(%s) < %d)", whole, micros, limit)
 		moment := fmt.Sprintf("CAST(make_timestamp(%s::BIGINT) AS %s)", micros, schema.TypeSQL(as))
 		return s.require(holds, moment, fmt.Sprintf("%s since 1970 do not fit %s; a BIGINT column takes them", unit, schema.TypeSQL(as)))
@@ -93,7 +109,8 @@ func Clock(unit schema.Unit) Decoder {
 	return func(s Stored) string {
 		micros, whole := microsOf(s.value, unit)
 		holds := fmt.Sprintf("(%s AND %s BETWEEN 0 AND 86399999999)", whole, micros)
-		return s.require(holds, "TIME '00:00:00' + to_microseconds("+micros+"::BIGINT)", string(unit)+" are no time of day; a BIGINT column takes them")
+		clock := "TIME '00:00:00' + to_microseconds(" + micros + "::BIGINT)"
+		return s.require(holds, clock, string(unit)+" are no time of day; a BIGINT column takes them")
 	}
 }
 
@@ -110,40 +127,11 @@ func WideInteger(signed bool) Decoder {
 		integer = "HUGEINT"
 	}
 	return func(s Stored) string {
+		// Reversing the hex digits reverses the bytes, but also swaps the two digits of each, which are then swapped back.
 		highestFirst := `unhex(regexp_replace(reverse(hex(` + s.value + `)), '(.)(.)', '\2\1', 'g'))`
 		s.value = highestFirst + "::BIT::" + integer
 		decimal := "CAST(" + s.value + " AS DECIMAL(38,0))"
-		return s.require("TRY_"+decimal+" IS NOT NULL", decimal, "has more than the 38 digits of a DECIMAL; cast it to text, or keep its bytes in a BLOB column")
+		return s.require("TRY_"+decimal+" IS NOT NULL", decimal,
+			"has more than the 38 digits of a DECIMAL; cast it to text, or keep its bytes in a BLOB column")
 	}
-}
-
-// Changes is the condition that a decoder changes any value of a leaf, given the outermost column's value.
-func Changes(value string, leaf schema.Path, decoder Decoder) string {
-	return anyValue(value, leaf, 0, func(value string) string {
-		return decoder(Stored{value: value, kind: leaf.Column().Kind, path: leaf}) + " <> " + value
-	})
-}
-
-// HasValue is the condition that a part of a column is not NULL throughout a row, given the outermost column's value.
-func HasValue(value string, part schema.Path) string {
-	return anyValue(value, part, 0, func(value string) string { return value + " IS NOT NULL" })
-}
-
-func anyValue(value string, leaf schema.Path, depth int, test func(value string) string) string {
-	if depth == len(leaf)-1 {
-		return test(value)
-	}
-
-	c := leaf[depth]
-	position := slices.Index(c.Children, leaf[depth+1])
-	switch {
-	case c.Kind == schema.Struct:
-		return anyValue(fmt.Sprintf("struct_extract_at(%s, %d)", value, position+1), leaf, depth+1, test)
-	case c.Kind == schema.Map && position == 0:
-		value = "map_keys(" + value + ")"
-	case c.Kind == schema.Map:
-		value = "map_values(" + value + ")"
-	}
-	item := fmt.Sprint("item", depth)
-	return fmt.Sprintf("list_contains(list_transform(%s, lambda %s: %s), true)", value, item, anyValue(item, leaf, depth+1, test))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-// BandLeaves is the most leaf columns that a query should take at once. It holds 2,048 values of each, at every step.
+// BandLeaves is the most leaf columns that a query should have at once. DuckDB holds 2,048 values of each, at every step.
 const BandLeaves = 1024
 
 // Digests returns a table that has, for each row of a source, a digest of its values as content, and one
@@ -26,13 +26,17 @@ func (s *Session) Digests(source string, columns []*schema.Column, n string) (st
 			return "", err
 		}
 	}
-	return fmt.Sprintf("(SELECT %s.n, %s AS content FROM %s)", tables[0], strings.Join(digests, " || "), strings.Join(tables, " POSITIONAL JOIN ")), nil
+
+	content := strings.Join(digests, " || ")
+	sideBySide := strings.Join(tables, " POSITIONAL JOIN ")
+	return fmt.Sprintf("(SELECT %s.n, %s AS content FROM %s)", tables[0], content, sideBySide), nil
 }
 
+// bands divides columns into runs. A run ends with the column that brings it to BandLeaves.
 func bands(columns []*schema.Column) (all [][]*schema.Column) {
-	leaves := BandLeaves
-	for _, c := range columns {
-		if leaves >= BandLeaves {
+	var leaves int
+	for i, c := range columns {
+		if i == 0 || leaves >= BandLeaves {
 			all = append(all, nil)
 			leaves = 0
 		}

@@ -19,7 +19,11 @@ import (
 func Available() error { return nil }
 
 func openDuckDB() (*sql.DB, error) {
-	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false&allow_community_extensions=false&allow_persistent_secrets=false", nil)
+	const noExtensionsOrSecrets = "?autoinstall_known_extensions=false" +
+		"&autoload_known_extensions=false" +
+		"&allow_community_extensions=false" +
+		"&allow_persistent_secrets=false"
+	connector, err := duckdb.NewConnector(noExtensionsOrSecrets, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +45,8 @@ func registerFunctions(ctx context.Context, db *sql.DB) error {
 	return duckdb.RegisterScalarUDF(conn, bucketFunction, bucket{})
 }
 
-// bucket is the function behind BucketSQL. It takes the value as text, so that one piece of code
-// decides every bucket.
+// bucket is the SQL function that partitionSQL calls. Its arguments are a value as text, its column's kind and
+// scale, and the number of buckets. It calls back into Go, so that the same code decides every bucket.
 type bucket struct{}
 
 func (bucket) Config() duckdb.ScalarFuncConfig {
@@ -52,10 +56,19 @@ func (bucket) Config() duckdb.ScalarFuncConfig {
 }
 
 func (bucket) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{RowExecutor: func(args []driver.Value) (any, error) {
-		column := &schema.Column{Kind: schema.Kind(args[1].(int32)), Precision: 38, Scale: args[2].(int32)}
-		value, err := scalar.ParseValue(column, args[0].(string))
-		key := &records.PartitionKey{Transform: partitioning.Bucket, Buckets: args[3].(int32)}
-		return int32(partitioning.Key{PartitionKey: key, Column: column}.Of(value).Int()), err
-	}}
+	return duckdb.ScalarFuncExecutor{RowExecutor: bucketOf}
+}
+
+func bucketOf(args []driver.Value) (any, error) {
+	column := &schema.Column{Kind: schema.Kind(args[1].(int32)), Precision: 38, Scale: args[2].(int32)}
+	value, err := scalar.ParseValue(column, args[0].(string))
+	if err != nil {
+		return nil, err
+	}
+
+	key := partitioning.Key{
+		PartitionKey: &records.PartitionKey{Transform: partitioning.Bucket, Buckets: args[3].(int32)},
+		Column:       column,
+	}
+	return int32(key.Of(value).Int()), nil
 }

@@ -20,45 +20,57 @@ type Needs struct {
 // are named by database, schema and table, and columnsOf gives the columns of one. The engine must
 // have statistics_propagation off, or it would plan for their being empty.
 func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column) (map[[3]string]*Needs, error) {
-	plan, err := s.serialize("json_serialize_plan", query, ", optimize := true")
+	plan, err := s.planOf(query)
 	if err != nil {
 		return nil, err
 	}
+
 	all := map[[3]string]*Needs{}
-	err = walk(map[string]any(plan), nil, func(node tree, _ []string) error {
+	err = plan.walk(nil, func(node tree, _ []string) error {
 		path := node.child("function_data").child("qualified_name").texts("path")
 		if node.text("type") != "LOGICAL_GET" || len(path) != 3 {
 			return nil
 		}
+
 		name := [3]string(path)
 		if all[name] == nil {
-			all[name] = &Needs{map[int]bool{}, &scalar.Condition{}}
+			all[name] = &Needs{Columns: map[int]bool{}, Condition: &scalar.Condition{}}
 		}
-		all[name].add(node, columnsOf(name))
+		all[name].addScan(node, columnsOf(name))
 		return nil
 	})
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
-// add takes in one scan of the table. Its filters are keyed by position among the columns that it reads.
-func (n *Needs) add(scan tree, columns []*schema.Column) {
-	read := map[string]*schema.Column{}
+// addScan adds what one scan of the table needs.
+func (n *Needs) addScan(scan tree, columns []*schema.Column) {
+	// A filter's key is the position of its column among those that the scan reads.
+	byKey := map[string]*schema.Column{}
 	for i, index := range scan.list("column_indexes") {
-		if at, err := strconv.Atoi(fmt.Sprint(index["index"])); err == nil && at < len(columns) {
-			if n.Columns[at] = true; !schema.IsNested(columns[at]) {
-				read[strconv.Itoa(i)] = columns[at]
-			}
+		at, err := strconv.Atoi(fmt.Sprint(index["index"]))
+		if err != nil || at >= len(columns) { // a virtual column, such as rowid
+			continue
+		}
+		n.Columns[at] = true
+		if !schema.IsNested(columns[at]) {
+			byKey[strconv.Itoa(i)] = columns[at]
 		}
 	}
+
 	condition := &scalar.Condition{}
 	for _, filter := range scan.child("table_filters").list("filters") {
-		if c := read[fmt.Sprint(filter["key"])]; c != nil && scan["table_filters_by_projection"] == true {
+		c := byKey[fmt.Sprint(filter["key"])]
+		if c != nil && scan.flag("table_filters_by_projection") {
 			condition.All = append(condition.All, filterCondition(c, filter.child("value")))
 		}
 	}
 	n.Condition.Any = append(n.Condition.Any, condition)
 }
 
+// filterCondition translates a filter that DuckDB has pushed into a scan. One that it does not know becomes nil.
 func filterCondition(c *schema.Column, filter tree) *scalar.Condition {
 	var parts []*scalar.Condition
 	for _, child := range filter.list("child_filters") {
@@ -67,6 +79,7 @@ func filterCondition(c *schema.Column, filter tree) *scalar.Condition {
 	for _, value := range filter.list("values") {
 		parts = append(parts, compareColumn(c, false, "COMPARE_EQUAL", value))
 	}
+
 	switch filter.text("filter_type") {
 	case "LEGACY_CONJUNCTION_AND":
 		return &scalar.Condition{All: parts}

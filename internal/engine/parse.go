@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
@@ -27,110 +25,22 @@ type Query struct {
 	root tree
 }
 
-// tree is a node of the JSON that DuckDB makes of a statement or a plan.
-type tree map[string]any
-
-func (t tree) text(key string) string {
-	text, _ := t[key].(string)
-	return text
-}
-
-func (t tree) child(key string) tree {
-	child, _ := t[key].(map[string]any)
-	return child
-}
-
-func (t tree) list(key string) (children []tree) {
-	items, _ := t[key].([]any)
-	for _, item := range items {
-		child, _ := item.(map[string]any)
-		children = append(children, child)
-	}
-	return children
-}
-
-func (t tree) texts(key string) (texts []string) {
-	items, _ := t[key].([]any)
-	for _, item := range items {
-		text, _ := item.(string)
-		texts = append(texts, text)
-	}
-	return texts
-}
-
-// function is the name of the function that a node calls.
-func (t tree) function() string {
-	path := slices.Concat([]string{""}, t.child("qname").texts("path"), t.child("qualified_name").texts("path"))
-	return strings.ToLower(path[len(path)-1])
-}
-
-// walk visits every node, with the folded names of the WITH clauses that are in scope there.
-func walk(node any, scope []string, visit func(tree, []string) error) (err error) {
-	children, _ := node.([]any)
-	if object, ok := node.(map[string]any); ok {
-		for _, clause := range tree(object).child("cte_map").list("map") {
-			with := append(slices.Clip(scope), names.Fold(clause.text("key")))
-			if clause.child("value").child("query_node").text("type") == "RECURSIVE_CTE_NODE" {
-				// Its name means the clause only after the UNION.
-				recursive := clause.child("value").child("query_node")
-				err = cmp.Or(err, walk(recursive["left"], scope, visit))
-				scope = with
-			}
-			err, scope = cmp.Or(err, walk(clause["value"], scope, visit)), with
-		}
-		err = cmp.Or(err, visit(object, scope))
-		for key, child := range object {
-			if key != "cte_map" {
-				children = append(children, child)
-			}
-		}
-	}
-	for i := 0; err == nil && i < len(children); i++ {
-		err = walk(children[i], scope, visit)
-	}
-	return err
-}
-
-// JSON has no word for the floats that DuckDB writes bare.
-var bareFloats = strings.NewReplacer(`"value":Infinity`, `"value":"inf"`, `"value":-Infinity`, `"value":"-inf"`, `"value":NaN`, `"value":"nan"`, `"value":-NaN`, `"value":"nan"`)
-
-func (s *Session) serialize(function, statement, options string) (tree, error) {
-	var text string
-	if strings.ContainsRune(statement, 0) {
-		return nil, fault.Invalid.Errorf("SQL cannot hold a NUL; write chr(0)")
-	}
-	err := s.Row("SELECT "+function+"("+names.Literal(statement)+", skip_null := true, skip_empty := true"+options+")::VARCHAR", &text)
-	if err != nil {
-		return nil, err
-	}
-	var root tree
-	decoder := json.NewDecoder(strings.NewReader(bareFloats.Replace(text)))
-	decoder.UseNumber()
-	if err := decoder.Decode(&root); err != nil {
-		return nil, err
-	}
-	if message, _, _ := strings.Cut(root.text("error_message"), "\n\nLINE "); root["error"] == true {
-		if strings.Contains(message, "Only SELECT") {
-			message = "only a SELECT can be run here"
-		}
-		return nil, fault.Invalid.Errorf("%s", strings.Join(strings.Fields(message), " "))
-	}
-	return root, nil
-}
-
-// The table functions that make rows out of their arguments alone, and the scalar ones that would
-// reach past the query.
 var (
-	harmlessTables  = []string{"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
-	harmfulScalars  = []string{"json_serialize_plan", "getenv", "current_setting", "write_log", "nextval", "currval", "setseed"}
+	// harmlessTables are the table functions that make rows out of their arguments alone.
+	harmlessTables = []string{"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
+	// harmfulScalars are the functions that would reach past the query.
+	harmfulScalars = []string{"json_serialize_plan", "getenv", "current_setting", "write_log", "nextval", "currval", "setseed"}
+	// harmlessQueries are the kinds of query that only read.
 	harmlessQueries = []string{"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 )
+
+var errNotSelect = fault.Invalid.Errorf("only a SELECT can be run here")
 
 // Parse checks that a user's SQL is one SELECT that can only read, and only the tables that it names.
 // The caller must see to it that each of those is a table of the lake.
 func (s *Session) Parse(statement string) (*Query, error) {
 	statement = strings.TrimRight(statement, "; \t\r\n")
-	root, err := s.serialize("json_serialize_sql", statement, "")
+	root, err := s.syntaxOf(statement)
 	if err != nil {
 		return nil, err
 	}
@@ -138,11 +48,14 @@ func (s *Session) Parse(statement string) (*Query, error) {
 	if len(statements) != 1 {
 		return nil, fault.Invalid.Errorf("expected one SELECT, but found %d statements", len(statements))
 	}
-	if _, err := s.serialize("json_serialize_sql", "SELECT * FROM ("+statement+"\n)", ""); err != nil {
+
+	// The newline ends any final comment, which would swallow a closing parenthesis.
+	q := &Query{SQL: statement + "\n", Words: map[string]bool{}, root: statements[0].child("node")}
+	if _, err := s.syntaxOf("SELECT * FROM (" + q.SQL + ")"); err != nil {
 		return nil, fault.Invalid.Errorf("nothing may follow the statement's semicolon: %w", err)
 	}
-	q := &Query{SQL: statement + "\n", Words: map[string]bool{}, root: statements[0].child("node")}
-	if err := walk(map[string]any(statements[0]), nil, q.inspect); err != nil {
+
+	if err := statements[0].walk(nil, q.inspect); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(q.Tables, slices.Compare)
@@ -150,12 +63,33 @@ func (s *Session) Parse(statement string) (*Query, error) {
 	return q, nil
 }
 
+// inspect refuses a node that could do more than read tables, and otherwise notes what it refers to.
 func (q *Query) inspect(node tree, scope []string) error {
-	switch kind := node.text("type"); {
-	case kind == "BASE_TABLE":
-		if path := node.child("qualified_name").texts("path"); len(path) != 1 || !slices.Contains(scope, names.Fold(path[0])) {
+	if err := checkHarmless(node); err != nil {
+		return err
+	}
+
+	switch node.text("type") {
+	case "BASE_TABLE":
+		path := node.child("qualified_name").texts("path")
+		isWithClause := len(path) == 1 && slices.Contains(scope, names.Fold(path[0]))
+		if !isWithClause {
 			q.Tables = append(q.Tables, path)
 		}
+	case "COLUMN_REF":
+		for _, part := range node.texts("column_names") {
+			q.Words[names.Fold(part)] = true
+		}
+	case "STAR", "POSITIONAL_REFERENCE":
+		q.Everything = true
+	case "SUBQUERY":
+		q.HasSubquery = true
+	}
+	return nil
+}
+
+func checkHarmless(node tree) error {
+	switch kind := node.text("type"); {
 	case kind == "TABLE_FUNCTION" && !slices.Contains(harmlessTables, node.child("function").function()):
 		return fault.Invalid.Errorf("%s() is not allowed: SQL here can read only the lake's tables", node.child("function").function())
 	case kind == "FUNCTION" && slices.Contains(harmfulScalars, node.function()):
@@ -163,15 +97,7 @@ func (q *Query) inspect(node tree, scope []string) error {
 	case kind == "SHOW_REF" && node.child("query") == nil:
 		return fault.Invalid.Errorf("SHOW is not supported; to see a table's columns, write DESCRIBE SELECT * FROM its name")
 	case strings.HasSuffix(kind, "_NODE") && !slices.Contains(harmlessQueries, kind):
-		return fault.Invalid.Errorf("only a SELECT can be run here")
-	case kind == "COLUMN_REF":
-		for _, part := range node.texts("column_names") {
-			q.Words[names.Fold(part)] = true
-		}
-	case kind == "STAR", kind == "POSITIONAL_REFERENCE":
-		q.Everything = true
-	case kind == "SUBQUERY":
-		q.HasSubquery = true
+		return errNotSelect
 	}
 	return nil
 }
@@ -179,35 +105,54 @@ func (q *Query) inspect(node tree, scope []string) error {
 // ParseExpression is Parse for one expression, which may use columns but no table.
 // The SQL that it returns is in parentheses.
 func (s *Session) ParseExpression(expression string) (*Query, error) {
-	// Parsed bare, it must balance its own parentheses; parsed between them, it can have no clauses.
-	in := fmt.Sprintf("in %q", names.Abbreviate(expression))
-	bare, err := s.serialize("json_serialize_sql", "SELECT "+expression, "")
+	q, err := s.parseExpression(expression)
 	if err != nil {
-		return nil, fault.Invalid.Errorf("%s: %w", in, err)
+		return nil, blameText(expression, err)
 	}
-	q, err := s.Parse("SELECT (" + expression + "\n)")
+	return q, nil
+}
+
+func (s *Session) parseExpression(expression string) (*Query, error) {
+	// It is parsed twice. Bare, it must balance its own parentheses. Between parentheses, it can have no clauses.
+	bare, err := s.syntaxOf("SELECT " + expression)
 	if err != nil {
-		return nil, fault.Invalid.Errorf("%s: %w", in, err)
+		return nil, err
+	}
+	enclosed := "(" + expression + "\n)"
+	q, err := s.Parse("SELECT " + enclosed)
+	if err != nil {
+		return nil, err
 	}
 
-	if len(bare.list("statements")[0].child("node").list("select_list")) > 1 { // between parentheses, they would be one struct
-		return nil, fault.Invalid.Errorf("%s: expected one expression, not a list; give each assignment on its own, and join conditions with AND", in)
+	// Only the bare form shows a list: between parentheses, it is one struct.
+	items := bare.list("statements")[0].child("node").list("select_list")
+	if len(items) > 1 {
+		return nil, errors.New("expected one expression, not a list; give each assignment on its own, and join conditions with AND")
 	}
 	if len(q.Tables) > 0 || len(q.root.list("select_list")) != 1 {
-		return nil, fault.Invalid.Errorf("%s: expected one expression, which can use the table's columns but read no table", in)
+		return nil, errors.New("expected one expression, which can use the table's columns but read no table")
 	}
-	q.SQL = "(" + expression + "\n)"
+
+	q.SQL = enclosed
 	return q, nil
 }
 
 // ParseOrder checks a list of columns or expressions, each perhaps with ASC or DESC, and returns it for ORDER BY.
 func (s *Session) ParseOrder(order string) (string, error) {
-	q, err := s.Parse("SELECT 1 ORDER BY " + order)
-	if err == nil && (len(q.Tables) > 0 || len(q.root.list("modifiers")) != 1) {
-		err = fault.Invalid.Errorf("expected columns, each perhaps with ASC or DESC")
-	}
+	const prefix = "SELECT 1 ORDER BY "
+	q, err := s.Parse(prefix + order)
 	if err != nil {
-		return "", fault.Invalid.Errorf("in %q: %w", names.Abbreviate(order), err)
+		return "", blameText(order, err)
 	}
-	return strings.TrimPrefix(q.SQL, "SELECT 1 ORDER BY "), nil
+
+	// The ORDER BY is one modifier, and a LIMIT would be another.
+	if len(q.Tables) > 0 || len(q.root.list("modifiers")) != 1 {
+		return "", blameText(order, errors.New("expected columns, each perhaps with ASC or DESC"))
+	}
+	return strings.TrimPrefix(q.SQL, prefix), nil
+}
+
+// blameText quotes the user's SQL in an error about it.
+func blameText(text string, err error) error {
+	return fault.Invalid.Errorf("in %q: %w", names.Abbreviate(text), err)
 }

@@ -10,23 +10,25 @@ import (
 type ResultColumn struct{ Name, Type string }
 
 // Describe returns the columns of a query that has passed Parse.
-func (s *Session) Describe(query string, args ...any) (columns []ResultColumn, err error) {
+func (s *Session) Describe(query string, args ...any) ([]ResultColumn, error) {
+	var columns []ResultColumn
 	var column ResultColumn
-	var rest [4]any
-	err = s.Each("DESCRIBE "+query, args, []any{&column.Name, &column.Type, &rest[0], &rest[1], &rest[2], &rest[3]}, func() error {
+	var unused any
+	into := []any{&column.Name, &column.Type, &unused, &unused, &unused, &unused}
+
+	err := s.Each("DESCRIBE "+query, args, into, func() error {
 		columns = append(columns, column)
 		return nil
 	})
-	return columns, err
+	if err != nil {
+		return nil, err
+	}
+	return columns, nil
 }
 
 // EachRow runs a query that has passed Parse, and calls visit with each row's values as text, or with
 // asJSON as JSON. NULL is nil. It stops after limit rows, unless that is negative.
 func (s *Session) EachRow(query string, args []any, columns int, asJSON bool, limit int64, visit func([]*string) error) error {
-	values, into := make([]*string, columns), make([]any, columns)
-	for i := range values {
-		into[i] = &values[i]
-	}
 	wrapped := "SELECT COLUMNS(*)::VARCHAR FROM (" + query + ")"
 	if asJSON {
 		wrapped = "SELECT to_json(COLUMNS(*))::VARCHAR FROM (" + query + ")"
@@ -34,10 +36,17 @@ func (s *Session) EachRow(query string, args []any, columns int, asJSON bool, li
 	if limit >= 0 {
 		wrapped += fmt.Sprint(" LIMIT ", limit)
 	}
+
+	values := make([]*string, columns)
+	into := make([]any, columns)
+	for i := range values {
+		into[i] = &values[i]
+	}
+
 	return s.Each(wrapped, args, into, func() error {
-		for i := 0; asJSON && i < columns; i++ {
-			if values[i] != nil {
-				*values[i] = StrictJSON(*values[i])
+		for _, value := range values {
+			if asJSON && value != nil {
+				*value = StrictJSON(*value)
 			}
 		}
 		return visit(values)
@@ -57,4 +66,5 @@ func StrictJSON(text string) string {
 	})
 }
 
+// jsonToken matches strings too, so that the words inside one are passed over.
 var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?NaN|-?Infinity`)

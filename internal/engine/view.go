@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-
 	"github.com/rlfs/rlfs/internal/model/names"
 )
 
@@ -19,9 +17,11 @@ func (s *Session) In(database string, work func() error) error {
 	if database == DefaultDatabase {
 		return work()
 	}
-	if err := s.Exec("ATTACH IF NOT EXISTS ':memory:' AS " + names.Identifier(database) + "; USE " + names.Identifier(database)); err != nil {
+
+	name := names.Identifier(database)
+	if err := s.Exec("ATTACH IF NOT EXISTS ':memory:' AS " + name + "; USE " + name); err != nil {
 		return err
 	}
-	defer s.conn.ExecContext(context.WithoutCancel(s.ctx), "USE "+DefaultDatabase) //nolint:errcheck // it always exists
+	defer s.cleanUp("USE " + DefaultDatabase)
 	return work()
 }

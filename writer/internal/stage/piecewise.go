@@ -107,7 +107,7 @@ func (p *piecewise) save(query string) (string, error) {
 // sort puts the rows of every band in the order of their partitions, and then the shape's.
 // It returns the number of the row after each partition.
 func (p *piecewise) sort() (ends []int64, err error) {
-	groups := engine.GroupsSQL(p.shape.Partitions)
+	groups := engine.PartitionsSQL(p.shape.Partitions)
 	if groups == "" && p.shape.Order == "" {
 		return []int64{p.rows}, nil
 	}

@@ -20,7 +20,7 @@ func (j *Job) copyScattered(ctx context.Context, s *engine.Session, query string
 	if len(shape.Partitions) == 0 || shape.FewPartitions || shape.Rows < dealFrom {
 		return j.copyTo(ctx, s, query, shape.output())
 	}
-	typed, partition := engine.TypedSQL(query, shape.Columns), "hash("+engine.GroupsSQL(shape.Partitions)+")"
+	typed, partition := engine.TypedSQL(query, shape.Columns), "hash("+engine.PartitionsSQL(shape.Partitions)+")"
 	var partitions int64
 	err := s.Row("SELECT count(DISTINCT "+partition+") FROM ("+typed+")", &partitions)
 	if err != nil {
