@@ -19,13 +19,11 @@ var errMisfit = errors.New("a row does not fit")
 
 // convert completes an edit by converting some of its columns.
 func (r *Reshaper) convert(ctx context.Context, job Job, edit footer.Edit, changing []*schema.Column) (*File, error) {
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
+	if err := r.turn.Acquire(ctx, 1); err != nil {
 		return nil, context.Cause(ctx)
 	}
-	if err := r.start(); err != nil {
+	defer r.turn.Release(1)
+	if err := r.startEngine(); err != nil {
 		return nil, err
 	}
 
@@ -33,19 +31,28 @@ func (r *Reshaper) convert(ctx context.Context, job Job, edit footer.Edit, chang
 	err := r.engine.With(ctx, func(session *engine.Session) (err error) {
 		work := conversion{Job: job, session: session, scratch: r.scratch, columns: changing}
 		file, err = work.run(ctx, edit)
-		if errors.Is(err, errMisfit) { // a row can be left out only of every column at once
-			work.columns, work.omitting = job.filledColumns(), true
-			file, err = work.run(ctx, edit)
+		if !errors.Is(err, errMisfit) {
+			return err
 		}
+
+		// A row must be left out of every column at once, so all of them are converted.
+		work.columns = job.filledColumns()
+		work.omitting = true
+		file, err = work.run(ctx, edit)
 		return err
 	})
-	return file, r.scratch.Hide(err)
+	if err != nil {
+		return nil, r.scratch.Hide(err)
+	}
+	return file, nil
 }
 
-func (r *Reshaper) start() error {
+// startEngine does nothing if there is one. The caller holds r.turn.
+func (r *Reshaper) startEngine() error {
 	if r.engine != nil {
 		return nil
 	}
+
 	dir, err := scratch.New("")
 	if err != nil {
 		return err
@@ -92,6 +99,7 @@ func (c conversion) run(ctx context.Context, edit footer.Edit) (*File, error) {
 		if parsed.Rows == 0 {
 			continue
 		}
+
 		group.Rows = parsed.Rows
 		edit.Groups = append(edit.Groups, group)
 		edit.Converted = append(edit.Converted, parsed)
@@ -101,10 +109,8 @@ func (c conversion) run(ctx context.Context, edit footer.Edit) (*File, error) {
 
 // convertGroup adds a file of one row group, or of none, to the spool, and returns its footer.
 func (c conversion) convertGroup(ctx context.Context, group footer.Group, converted *spool) (*footer.Footer, error) {
-	input, output := c.scratch.Name(), c.scratch.Name()
+	input := c.scratch.Name()
 	defer os.Remove(input)
-	defer os.Remove(output)
-
 	if err := c.saveGroup(ctx, group, input); err != nil {
 		return nil, err
 	}
@@ -112,11 +118,14 @@ func (c conversion) convertGroup(ctx context.Context, group footer.Group, conver
 	if err != nil {
 		return nil, err
 	}
-	_, err = c.session.Write(query, output, engine.Output{Columns: c.columns, GroupRows: 2*group.Rows + engine.DefaultGroupRows})
-	if err != nil {
+
+	output := c.scratch.Name()
+	defer os.Remove(output)
+	moreThanAllRows := 2*group.Rows + engine.DefaultGroupRows
+	if _, err := c.session.Write(query, output, engine.Output{Columns: c.columns, GroupRows: moreThanAllRows}); err != nil {
 		return nil, err
 	}
-	return c.takeOutput(output, group, converted)
+	return c.spoolOutput(output, group, converted)
 }
 
 // saveGroup writes the columns that are converted, of one row group, to a file for the engine.
@@ -135,6 +144,7 @@ func (c conversion) saveGroup(ctx context.Context, group footer.Group, path stri
 		return err
 	}
 	defer out.Close()
+
 	var at int64
 	for _, piece := range pieces {
 		if piece.From == nil {
@@ -155,7 +165,8 @@ func (c conversion) query(source string) (string, error) {
 	values := make([]string, len(c.columns))
 	conditions := make([]string, len(c.columns))
 	for i, to := range c.columns {
-		name, from := footer.SubsetName(i), footer.Counterpart(c.From, to)
+		name := footer.SubsetName(i)
+		from := footer.Counterpart(c.From, to)
 		values[i] = convertSQL(name, from, to)
 		conditions[i] = fitsSQL(name, from, to)
 		if c.omitting || conditions[i] == always {
@@ -175,9 +186,13 @@ func (c conversion) query(source string) (string, error) {
 
 func (c conversion) checkFits(source, name, condition string, to *schema.Column) error {
 	misfits, err := c.session.Strings(fmt.Sprintf("SELECT left(%s::VARCHAR, 60) FROM %s WHERE NOT (%s) LIMIT 1", name, source, condition))
-	if err != nil || len(misfits) == 0 {
+	if err != nil {
 		return err
 	}
+	if len(misfits) == 0 {
+		return nil
+	}
+
 	if c.OmitMisfits {
 		return errMisfit
 	}
@@ -185,7 +200,8 @@ func (c conversion) checkFits(source, name, condition string, to *schema.Column)
 		to.Name, misfits[0], schema.TypeSQL(to))
 }
 
-func (c conversion) takeOutput(path string, group footer.Group, converted *spool) (*footer.Footer, error) {
+// spoolOutput checks the file that the engine made of a row group, adds it to the spool, and returns its footer.
+func (c conversion) spoolOutput(path string, group footer.Group, converted *spool) (*footer.Footer, error) {
 	in, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -207,5 +223,9 @@ func (c conversion) takeOutput(path string, group footer.Group, converted *spool
 	if lostRows || len(parsed.Groups) > 1 {
 		return nil, fmt.Errorf("a row group has %d rows, but converting it gave %d in %d groups", group.Rows, parsed.Rows, len(parsed.Groups))
 	}
-	return parsed, converted.add(in, parsed, c.scratch.Name())
+
+	if err := converted.add(in, parsed, c.scratch.Name()); err != nil {
+		return nil, err
+	}
+	return parsed, nil
 }

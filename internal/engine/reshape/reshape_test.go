@@ -1,6 +1,7 @@
 package reshape
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"os"
@@ -34,11 +35,23 @@ func (m inMemory) Copy(_ context.Context, out io.WriterAt, to, offset, length in
 func newJob(t *testing.T, duck *rig.Duck, query, columns string) Job {
 	data, err := os.ReadFile(duck.Save(filepath.Join(t.TempDir(), "in.parquet"), query, "ROW_GROUP_SIZE 2048"))
 	rig.Check(t, err)
-	parsed, err := footer.Read(strings.NewReader(string(data)), int64(len(data)))
+	parsed, err := footer.Read(bytes.NewReader(data), int64(len(data)))
 	rig.Check(t, err)
 	wanted, err := ddl.ParseColumns(columns)
 	rig.Check(t, err)
-	return Job{Original: inMemory(data), Footer: parsed, From: schema.NewDefinition(parsed.Columns).Columns, To: schema.NewDefinition(wanted).Columns}
+
+	return Job{
+		Original: inMemory(data),
+		Footer:   parsed,
+		From:     schema.NewDefinition(parsed.Columns).Columns,
+		To:       schema.NewDefinition(wanted).Columns,
+	}
+}
+
+func newReshaper(t *testing.T) *Reshaper {
+	reshaper := New(256 << 20)
+	t.Cleanup(reshaper.Close)
+	return reshaper
 }
 
 // save reads a file in ranges that cut across its pieces, and returns SQL for the copy.
@@ -56,8 +69,8 @@ func save(t *testing.T, file *File) string {
 }
 
 func TestAValueComesThroughExactlyOrNotAtAll(t *testing.T) {
-	duck, reshaper := rig.NewDuck(t), New(256<<20)
-	defer reshaper.Close()
+	duck := rig.NewDuck(t)
+	reshaper := newReshaper(t)
 	const misfit = ""
 	for _, c := range []struct{ value, kind, want string }{
 		{"7::INT", "BIGINT", "7"},
@@ -108,10 +121,11 @@ func TestAValueComesThroughExactlyOrNotAtAll(t *testing.T) {
 }
 
 func TestAFooterEditStartsNoEngine(t *testing.T) {
-	duck, reshaper := rig.NewDuck(t), New(256<<20)
-	defer reshaper.Close()
+	duck := rig.NewDuck(t)
+	reshaper := newReshaper(t)
 	job := newJob(t, duck, "SELECT range::SMALLINT AS a, {x: 1, y: 2} AS s FROM range(5000)", "renamed INT, s STRUCT(z INT), added VARCHAR")
-	job.To[2].Id, job.To[2].InitialDefault = 99, new("old")
+	job.To[2].Id = 99
+	job.To[2].InitialDefault = new("old")
 
 	file, err := reshaper.Reshape(t.Context(), job)
 	rig.Check(t, err)
@@ -122,8 +136,8 @@ func TestAFooterEditStartsNoEngine(t *testing.T) {
 }
 
 func TestMisfitsAreLeftOutOfEveryColumn(t *testing.T) {
-	duck, reshaper := rig.NewDuck(t), New(256<<20)
-	defer reshaper.Close()
+	duck := rig.NewDuck(t)
+	reshaper := newReshaper(t)
 	for _, first := range []string{"0", "30000", "40000"} { // so that some row groups lose no rows, some, or all
 		rows := "SELECT range AS id, md5(range::VARCHAR) || md5((-range)::VARCHAR) AS note FROM range(" + first + ", 45000)"
 		job := newJob(t, duck, rows, "id SMALLINT, note VARCHAR, added INT")
@@ -136,13 +150,36 @@ func TestMisfitsAreLeftOutOfEveryColumn(t *testing.T) {
 }
 
 func TestADamagedPageLeaksNoTemporaryPath(t *testing.T) {
-	duck, reshaper := rig.NewDuck(t), New(256<<20)
-	defer reshaper.Close()
+	duck := rig.NewDuck(t)
+	reshaper := newReshaper(t)
 	job := newJob(t, duck, "SELECT hash(range) % 1000000 AS id FROM range(2000)", "id DOUBLE")
 	clear(job.Original.(inMemory)[25:60])
 
 	_, err := reshaper.Reshape(t.Context(), job)
 	if err == nil || strings.Contains(err.Error(), reshaper.scratch.Path) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLargeConversionsMoveToTheDiskAndGiveTheSameBytes(t *testing.T) {
+	duck := rig.NewDuck(t)
+	const rows = "SELECT range AS id, md5(range::VARCHAR) || sha256(range::VARCHAR) AS note FROM range(30000)"
+
+	var copies [][]byte
+	for range 2 {
+		file, err := newReshaper(t).Reshape(t.Context(), newJob(t, duck, rows, "id BIGINT, note BLOB"))
+		rig.Check(t, err)
+		if memory, disk := file.Footprint(); memory > mostHeld || disk <= mostHeld {
+			t.Errorf("it holds %d bytes of memory and %d of disk", memory, disk)
+		}
+		duck.Same(save(t, file), "(SELECT id, note::BLOB AS note FROM ("+rows+"))")
+
+		parts, err := file.Read(t.Context(), 0, file.Size())
+		rig.Check(t, err)
+		copies = append(copies, slices.Concat(parts...))
+	}
+
+	if !bytes.Equal(copies[0], copies[1]) {
+		t.Error("two reshapers gave different bytes")
 	}
 }

@@ -57,18 +57,26 @@ func fitsSQL(value string, from, to *schema.Column) string {
 		return partsFitSQL(value, from, to)
 	case schema.Widens(from, to):
 		return always
+	default:
+		return fmt.Sprintf("coalesce(%s IS NULL OR %s, false)", value, exactSQL(value, from, to))
 	}
+}
 
+// exactSQL is the condition that a cast keeps a leaf's value. Text that becomes a number may change its
+// spelling, since 1.5 and 1.50 are one number.
+func exactSQL(value string, from, to *schema.Column) string {
 	cast := fmt.Sprintf("TRY_CAST(%s AS %s)", value, schema.EngineSQL(to))
-	exact := fmt.Sprintf("TRY_CAST(%s AS %s) = %s", cast, engine.ReadType(from), value)
-	switch { // 1.5 and 1.50 are one number
-	case from.Kind != schema.Varchar:
-	case schema.FamilyOf(to) == schema.Floats:
-		exact += fmt.Sprintf(" OR %s::DOUBLE = TRY_CAST(%s AS DOUBLE)", cast, value)
-	case schema.IsNumber(to):
-		exact = withoutTrailingZeros(cast+"::VARCHAR") + " = " + withoutTrailingZeros(value)
+	comesBack := fmt.Sprintf("TRY_CAST(%s AS %s) = %s", cast, engine.ReadType(from), value)
+
+	isText := from.Kind == schema.Varchar
+	switch {
+	case isText && schema.FamilyOf(to) == schema.Floats:
+		return fmt.Sprintf("%s OR %s::DOUBLE = TRY_CAST(%s AS DOUBLE)", comesBack, cast, value)
+	case isText && schema.IsNumber(to):
+		return withoutTrailingZeros(cast+"::VARCHAR") + " = " + withoutTrailingZeros(value)
+	default:
+		return comesBack
 	}
-	return fmt.Sprintf("coalesce(%s IS NULL OR %s, false)", value, exact)
 }
 
 func withoutTrailingZeros(text string) string {
@@ -92,7 +100,7 @@ func partsFitSQL(value string, from, to *schema.Column) string {
 func partFitsSQL(value string, from *schema.Column, position int, to *schema.Column) string {
 	part := from.Children[position]
 	if from.Kind == schema.Struct {
-		return fitsSQL(fmt.Sprintf("struct_extract_at(%s, %d)", value, position+1), part, to)
+		return fitsSQL(engine.FieldSQL(value, position), part, to)
 	}
 
 	item := fmt.Sprint("part", part.Id)
@@ -100,9 +108,6 @@ func partFitsSQL(value string, from *schema.Column, position int, to *schema.Col
 	if condition == always {
 		return always
 	}
-	items := value
-	if from.Kind == schema.Map {
-		items = []string{"map_keys", "map_values"}[position] + "(" + value + ")"
-	}
+	items := engine.ItemsSQL(value, from, position)
 	return fmt.Sprintf("coalesce(len(list_filter(%s, lambda %s: NOT (%s))), 0) = 0", items, item, condition)
 }
