@@ -5,11 +5,21 @@ import (
 	"slices"
 )
 
-// Piece is a part of a new file: a range of the file that From describes, or else Bytes.
+// Piece is one step of the recipe for a new file: copy a range of the file that From describes, or else write Bytes.
+// It is not an extent, which says where in the store some bytes lie. This package never knows where a file is
+// kept, so its callers turn each piece into extents, or into bytes.
 type Piece struct {
 	From           *Footer
 	Offset, Length int64
 	Bytes          []byte
+}
+
+// continues reports whether a piece and the one before it can be one.
+func (p Piece) continues(before Piece) bool {
+	if p.From != before.From {
+		return false
+	}
+	return p.From == nil || before.Offset+before.Length == p.Offset
 }
 
 // assembly lays chunks out one after another, and describes them in a new footer.
@@ -17,25 +27,35 @@ type assembly struct {
 	pieces []Piece
 	size   int64
 	rows   int64
+	// groups are the finished row groups, encoded.
 	groups [][]byte
-
-	// The row group in progress.
-	chunks                          [][]byte
-	start, compressed, uncompressed int64
+	open   openGroup
 }
 
+// openGroup is the row group in progress.
+type openGroup struct {
+	// chunks are encoded.
+	chunks       [][]byte
+	start        int64
+	compressed   int64
+	uncompressed int64
+}
+
+// add appends a piece. One of Bytes needs no Length.
 func (a *assembly) add(p Piece) {
 	if p.From == nil {
 		p.Length = int64(len(p.Bytes))
 	}
 	a.size += p.Length
-	if n := len(a.pieces); n > 0 {
-		if last := &a.pieces[n-1]; last.From == p.From && (p.From == nil || last.Offset+last.Length == p.Offset) {
-			last.Length, last.Bytes = last.Length+p.Length, append(last.Bytes, p.Bytes...)
-			return
-		}
+
+	n := len(a.pieces)
+	if n == 0 || !p.continues(a.pieces[n-1]) {
+		a.pieces = append(a.pieces, p)
+		return
 	}
-	a.pieces = append(a.pieces, p)
+	last := &a.pieces[n-1]
+	last.Length += p.Length
+	last.Bytes = append(last.Bytes, p.Bytes...)
 }
 
 // move appends a chunk of another file. Its page index and bloom filter stay behind: the first holds
@@ -48,34 +68,59 @@ func (a *assembly) move(from *Footer, c chunk, meta object) {
 
 // describe records a chunk that started at offset, and has been moved by shift.
 func (a *assembly) describe(fields, meta object, offset, shift int64) {
-	data := meta.intOr(metaDataPage, 0)
-	if meta = meta.without(metaDictionaryPage).with(i64(metaDataPage, data+shift)); offset < data {
+	dataPage := meta.intOr(metaDataPage, 0)
+	meta = meta.without(metaDictionaryPage).with(i64(metaDataPage, dataPage+shift))
+	if offset < dataPage { // what precedes the data is the dictionary
 		meta = meta.with(i64(metaDictionaryPage, offset+shift))
 	}
-	if len(a.chunks) == 0 {
-		a.start = offset + shift
+
+	group := &a.open
+	if len(group.chunks) == 0 {
+		group.start = offset + shift
 	}
-	a.compressed, a.uncompressed = a.compressed+meta.intOr(metaCompressed, 0), a.uncompressed+meta.intOr(metaUncompressed, 0)
-	a.chunks = append(a.chunks, fields.with(i64(chunkOffset, 0), nested(chunkMeta, meta...)).encode())
+	group.compressed += meta.intOr(metaCompressed, 0)
+	group.uncompressed += meta.intOr(metaUncompressed, 0)
+	group.chunks = append(group.chunks, fields.with(i64(chunkOffset, 0), nested(chunkMeta, meta...)).encode())
 }
 
+// endGroup makes a row group of the chunks since the last one, with any more fields.
 func (a *assembly) endGroup(rows int64, more ...wireField) {
-	a.groups = append(a.groups, object(more).with(list(groupChunks, wireStruct, a.chunks...), i64(groupBytes, a.uncompressed),
-		i64(groupRows, rows), i64(groupOffset, a.start), i64(groupCompressed, a.compressed)).encode())
-	a.rows, a.chunks, a.compressed, a.uncompressed = a.rows+rows, nil, 0, 0
+	group := object(more).with(
+		list(groupChunks, wireStruct, a.open.chunks...),
+		i64(groupBytes, a.open.uncompressed),
+		i64(groupRows, rows),
+		i64(groupOffset, a.open.start),
+		i64(groupCompressed, a.open.compressed),
+	)
+	a.groups = append(a.groups, group.encode())
+	a.rows += rows
+	a.open = openGroup{}
 }
 
-// finish appends the footer, and returns it as it will be read.
+// finish appends the footer. It returns the file's pieces, and the footer as it will be read.
 func (a *assembly) finish(original *Footer, elements [][]byte, more ...wireField) ([]Piece, *Footer, error) {
-	meta := object{i32(fileVersion, original.meta.intOr(fileVersion, 1)), text(fileCreatedBy, "rlfs version 1")}
+	createdBy := text(fileCreatedBy, "rlfs version 1")
 	if original.meta.has(fileCreatedBy) { // readers work around a writer's known faults by this name
-		meta[1] = original.meta.field(fileCreatedBy)
+		createdBy = original.meta.field(fileCreatedBy)
 	}
-	data := meta.with(append(more, list(fileSchema, wireStruct, elements...), i64(fileRows, a.rows), list(fileGroups, wireStruct, a.groups...))...).encode()
+	meta := object{i32(fileVersion, original.meta.intOr(fileVersion, 1)), createdBy}
+	more = append(more,
+		list(fileSchema, wireStruct, elements...),
+		i64(fileRows, a.rows),
+		list(fileGroups, wireStruct, a.groups...),
+	)
+	data := meta.with(more...).encode()
 	if len(data) > MaxSize {
 		return nil, nil, errFooterTooLarge
 	}
-	a.add(Piece{Bytes: append(binary.LittleEndian.AppendUint32(slices.Clip(data), uint32(len(data))), magic...)})
+
+	// A file ends with its metadata, the length of that, and the magic.
+	tail := binary.LittleEndian.AppendUint32(slices.Clip(data), uint32(len(data)))
+	a.add(Piece{Bytes: append(tail, magic...)})
+
 	made, err := parse(data, a.size)
-	return a.pieces, made, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return a.pieces, made, nil
 }
