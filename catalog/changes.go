@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
-	"github.com/rlfs/rlfs/internal/records"
 )
 
 // ChangedFile is a file whose rows a snapshot inserted or deleted.
@@ -16,12 +15,15 @@ type ChangedFile struct {
 	Definition int64
 }
 
-// CheckChanges fails, with kind fault.NotFound, unless the changes of the snapshots after one, up to
-// another, are on record.
+// CheckChanges fails with ErrNotFound unless the changes of the snapshots after one, up to another, are on record.
 func (c *Catalog) CheckChanges(ctx context.Context, after, upTo int64) error {
-	if err := c.CheckKept(ctx, upTo); err != nil || after >= upTo {
+	if err := c.CheckKept(ctx, upTo); err != nil {
 		return err
 	}
+	if after >= upTo { // there are no such snapshots
+		return nil
+	}
+
 	if c.Head.Import != nil && after < c.Head.Import.Snapshot {
 		return fault.NotFound.Errorf("the snapshots up to %d were imported, and which rows they changed is not on record", c.Head.Import.Snapshot)
 	}
@@ -37,30 +39,65 @@ func (c *Catalog) Changes(ctx context.Context, table uint64, after, upTo int64) 
 	if err := c.CheckChanges(ctx, after, upTo); err != nil {
 		return nil, nil, err
 	}
-	var firstFile uint64
-	if before, err := c.Table(ctx, table, after); err != nil {
-		return nil, nil, err
-	} else if before != nil {
-		firstFile = before.NextFile
-	}
-	for item, err := range scan[records.File](ctx, c.kv, tableKey(table, filePart), ascending(firstFile)) {
-		if err != nil {
-			return nil, nil, err
-		}
-		if file := item.record; file.Begin > upTo {
-			break
-		} else if file.Origin == records.Origin_ORIGIN_INSERTED {
-			inserted = append(inserted, ChangedFile{EntryOf(uint64(readAscending(item.suffix)), file), file.Begin, file.Definition})
-		}
-	}
-	entries, err := c.ended(ctx, table, after, func(int) int64 { return upTo }, func(_ Entry, rowsDeleted bool) (bool, bool) { return rowsDeleted, false })
+	inserted, err = c.insertedFiles(ctx, table, after, upTo)
 	if err != nil {
 		return nil, nil, err
 	}
+	deleted, err = c.deletedFiles(ctx, table, after, upTo)
+	if err != nil {
+		return nil, nil, err
+	}
+	return inserted, deleted, nil
+}
+
+// insertedFiles reads one run of records, since files are numbered in the order of their commits.
+func (c *Catalog) insertedFiles(ctx context.Context, table uint64, after, upTo int64) ([]ChangedFile, error) {
+	before, err := c.Table(ctx, table, after)
+	if err != nil {
+		return nil, err
+	}
+	var firstFile uint64
+	if before != nil {
+		firstFile = before.NextFile
+	}
+
+	var inserted []ChangedFile
+	for item, err := range scan[FileRecord](ctx, c.kv, tableKey(table, filePart), ascending(firstFile)) {
+		if err != nil {
+			return nil, err
+		}
+		file := item.record
+		if file.Begin > upTo {
+			break
+		}
+		if file.Origin == OriginInserted {
+			entry := EntryOf(readUnsigned(item.suffix), file)
+			inserted = append(inserted, ChangedFile{Entry: entry, Snapshot: file.Begin, Definition: file.Definition})
+		}
+	}
+	return inserted, nil
+}
+
+func (c *Catalog) deletedFiles(ctx context.Context, table uint64, after, upTo int64) ([]ChangedFile, error) {
+	entries, err := c.endedFiles(ctx, endedQuery{
+		table:           table,
+		after:           after,
+		upTo:            func(int) int64 { return upTo },
+		begunBy:         upTo,
+		onlyRowsDeleted: true,
+	})
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(entries, byNumber)
-	err = c.EachFile(ctx, table, entries, func(i int, file *records.File) error {
-		deleted = append(deleted, ChangedFile{entries[i], file.End, file.Definition})
+
+	var deleted []ChangedFile
+	err = c.EachFile(ctx, table, entries, func(i int, file *FileRecord) error {
+		deleted = append(deleted, ChangedFile{Entry: entries[i], Snapshot: file.End, Definition: file.Definition})
 		return nil
 	})
-	return inserted, deleted, err
+	if err != nil {
+		return nil, err
+	}
+	return deleted, nil
 }

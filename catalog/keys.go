@@ -3,7 +3,7 @@ package catalog
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
+	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/names"
 )
@@ -49,31 +49,61 @@ func ascending[N int64 | uint64](n N) string {
 	return string(binary.BigEndian.AppendUint64(nil, uint64(n)))
 }
 
+// descending encodes a number so that greater ones sort first. A scan from N then meets the newest that is at most N.
 func descending(n int64) string { return ascending(math.MaxInt64 - uint64(n)) }
 
-// readAscending reads the number at the start of a part of a key, or zero if that is too short.
-func readAscending(part string) int64 {
+// readUnsigned reads the number at the start of a part of a key, or zero if that is too short.
+func readUnsigned(part string) uint64 {
 	if len(part) < numberSize {
 		return 0
 	}
-	return int64(binary.BigEndian.Uint64([]byte(part[:numberSize])))
+	return binary.BigEndian.Uint64([]byte(part[:numberSize]))
 }
+
+func readAscending(part string) int64 { return int64(readUnsigned(part)) }
 
 func readDescending(part string) int64 { return math.MaxInt64 - readAscending(part) }
 
 func lastNumber(key string) string { return key[max(len(key)-numberSize, 0):] }
 
+func withoutLastNumber(key string) string { return key[:max(len(key)-numberSize, 0)] }
+
+func snapshotKey(n int64) string { return snapshotPrefix + ascending(n) }
+
 func tableKey(id uint64, part string) string { return tablePrefix + ascending(id) + part }
+
+// fileKey is the key of a file in one of the parts of its table that have a key for each file.
+func fileKey(table uint64, part string, file uint64) string {
+	return tableKey(table, part) + ascending(file)
+}
 
 func objectKey(name, part string) string { return objectPrefix + name + "\x00" + part }
 
+func checksumsKey(object string, page int64) string {
+	return objectKey(object, checksumsPart) + ascending(page)
+}
+
+func useKey(object string, use Use) string {
+	return objectKey(object, usePart) + ascending(use.Table) + ascending(use.File)
+}
+
+// splitObjectKey returns the name in any key of an object, and what follows it.
+func splitObjectKey(key string) (name, part string) {
+	name, part, _ = strings.Cut(key[len(objectPrefix):], "\x00")
+	return name, part
+}
+
 func tagKey(name string) string { return tagPrefix + names.Fold(name) }
+
+func taggedKey(tag *TagRecord) string {
+	return taggedPrefix + ascending(tag.Snapshot) + names.Fold(tag.Name)
+}
 
 func schemaKey(name string) string { return schemaPrefix + names.Fold(name) + "\x00" }
 
 func namesKey(schema string) string { return namePrefix + names.Fold(schema) + "\x00" }
 
-func nameKey(name names.Table) string { return namesKey(name.Schema) + names.Fold(name.Name) + "\x00" }
+func nameKey(name TableName) string { return namesKey(name.Schema) + names.Fold(name.Name) + "\x00" }
 
 func timeKey(micros, snapshot int64) string {
 	return timePrefix + descending(micros) + descending(snapshot)
@@ -81,11 +111,15 @@ func timeKey(micros, snapshot int64) string {
 
 func snapshotOfTimeKey(key string) int64 { return readDescending(lastNumber(key)) }
 
-// level files a lifetime by the highest bit in which its first and last snapshots differ. All the
-// lifetimes of one level that hold snapshot N end within one aligned stretch after N, so a listing of
-// an old snapshot reads one short range a level, and passes over files that came and went later.
-func level(begin, end int64) int { return bits.Len64(uint64(begin ^ max(end-1, begin))) }
-
+// endedKey is what the keys of the files of one level and one end start with. ended.go explains levels.
 func endedKey(table uint64, level int, end int64) string {
 	return tableKey(table, endedPart) + string([]byte{byte(level)}) + ascending(end)
+}
+
+// entryKey is where a file's Entry is: among the live files, or in the index of ended ones.
+func entryKey(table, number uint64, file *FileRecord) string {
+	if file.End == 0 {
+		return fileKey(table, livePart, number)
+	}
+	return endedKey(table, level(file.Begin, file.End), file.End) + ascending(number)
 }

@@ -3,18 +3,22 @@ package catalog
 import (
 	"context"
 
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-// Name is a schema's, a table's or a view's name, with the snapshot that bound it.
+// Name is a schema's, a table's or a view's name, with the snapshot that bound it. It embeds a [NameRecord].
 type Name struct {
 	Begin int64
 	*records.Name
 }
 
+func nameOf(item keyed[*NameRecord]) Name {
+	return Name{Begin: readDescending(lastNumber(item.suffix)), Name: item.record}
+}
+
 func (n Name) visibleAt(snapshot int64) bool {
-	return n.Name != nil && n.Begin <= snapshot && (n.End == 0 || snapshot < n.End)
+	hasEnded := n.End != 0 && n.End <= snapshot
+	return n.Begin <= snapshot && !hasEnded
 }
 
 // Schema returns the schema of a name, in any case, at a snapshot, or nil.
@@ -23,16 +27,22 @@ func (c *Catalog) Schema(ctx context.Context, snapshot int64, name string) (*Nam
 }
 
 // Lookup returns the table or view of a name, in any case, at a snapshot, or nil.
-func (c *Catalog) Lookup(ctx context.Context, snapshot int64, name names.Table) (*Name, error) {
+func (c *Catalog) Lookup(ctx context.Context, snapshot int64, name TableName) (*Name, error) {
 	return c.bound(ctx, snapshot, nameKey(name))
 }
 
+// bound returns what one name, given as the prefix of its keys, stands for at a snapshot, or nil.
 func (c *Catalog) bound(ctx context.Context, snapshot int64, prefix string) (*Name, error) {
-	item, err := first[records.Name](ctx, c.kv, prefix, descending(snapshot))
-	if name := (Name{readDescending(item.suffix), item.record}); err == nil && name.visibleAt(snapshot) {
-		return &name, nil
+	item, err := first[NameRecord](ctx, c.kv, prefix, descending(snapshot))
+	if err != nil || item.record == nil {
+		return nil, err
 	}
-	return nil, err
+
+	name := nameOf(item)
+	if !name.visibleAt(snapshot) {
+		return nil, nil
+	}
+	return &name, nil
 }
 
 // Schemas lists the schemas at a snapshot.
@@ -45,12 +55,13 @@ func (c *Catalog) Names(ctx context.Context, snapshot int64, schema string) ([]N
 	return c.allBound(ctx, snapshot, namesKey(schema))
 }
 
-func (c *Catalog) allBound(ctx context.Context, snapshot int64, prefix string) (visible []Name, err error) {
-	for item, err := range scan[records.Name](ctx, c.kv, prefix, "") {
+func (c *Catalog) allBound(ctx context.Context, snapshot int64, prefix string) ([]Name, error) {
+	var visible []Name
+	for item, err := range scan[NameRecord](ctx, c.kv, prefix, "") {
 		if err != nil {
 			return nil, err
 		}
-		if name := (Name{readDescending(lastNumber(item.suffix)), item.record}); name.visibleAt(snapshot) {
+		if name := nameOf(item); name.visibleAt(snapshot) {
 			visible = append(visible, name)
 		}
 	}
@@ -59,21 +70,29 @@ func (c *Catalog) allBound(ctx context.Context, snapshot int64, prefix string) (
 
 // Member is a table or a view, with its whole name.
 type Member struct {
-	Name names.Table
+	Name TableName
 	// Table is the id of a table, and zero for a view.
 	Table uint64
-	View  *records.View
+	View  *View
 }
 
 // Members lists the tables and views of every schema at a snapshot.
-func (c *Catalog) Members(ctx context.Context, snapshot int64) (members []Member, err error) {
+func (c *Catalog) Members(ctx context.Context, snapshot int64) ([]Member, error) {
 	schemas, err := c.Schemas(ctx, snapshot)
-	for i := 0; err == nil && i < len(schemas); i++ {
-		var bound []Name
-		bound, err = c.Names(ctx, snapshot, schemas[i].GetName())
-		for _, name := range bound {
-			members = append(members, Member{names.Table{Schema: schemas[i].GetName(), Name: name.GetName()}, name.TableId, name.View})
+	if err != nil {
+		return nil, err
+	}
+
+	var members []Member
+	for _, schema := range schemas {
+		inSchema, err := c.Names(ctx, snapshot, schema.GetName())
+		if err != nil {
+			return nil, err
+		}
+		for _, bound := range inSchema {
+			name := TableName{Schema: schema.GetName(), Name: bound.GetName()}
+			members = append(members, Member{Name: name, Table: bound.TableId, View: bound.View})
 		}
 	}
-	return members, err
+	return members, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -18,25 +17,29 @@ const mostOutsideSteps = 256
 
 // Unreachable returns some folders and bucket prefixes that hold objects of the root which places do not
 // allow. It jumps over each folder that it has met, and so reads little.
-func (c *Catalog) Unreachable(ctx context.Context, places *store.Places) ([]string, error) {
+func (c *Catalog) Unreachable(ctx context.Context, places *Places) ([]string, error) {
 	var folders []string
 	steps := 0
 	for _, start := range outsideStarts {
-		it := c.kv.Scan(ctx, objectPrefix+start, lsm.PrefixEnd(objectPrefix+start))
+		it := c.under(ctx, objectPrefix+start)
 		for ; steps < mostOutsideSteps && it.Next(); steps++ {
-			name, _, _ := strings.Cut(it.Key()[len(objectPrefix):], "\x00")
-			object, err := decode[records.Object](it.Key(), it.Value()) // an object's own record is its first
+			name, _ := splitObjectKey(it.Key())
+			object, err := decode[ObjectRecord](it.Key(), it.Value()) // an object's own record is its first
 			if err != nil {
 				return nil, err
 			}
 
-			settled := name + "\x00"
+			// The names that start with this need no look of their own.
+			var settled string
 			holder, _, err := places.Find(name)
-			if err == nil {
-				settled = strings.TrimSuffix(holder.Location.String(), "/") + "/"
-			} else if errors.Is(err, store.ErrNotAllowed) && !object.Condemned {
+			switch {
+			case err == nil:
+				settled = withSlash(holder.Location.String())
+			case errors.Is(err, store.ErrNotAllowed) && !object.Condemned:
 				folders = addFolder(folders, store.DataFolder(strings.Clone(name)))
-				settled = strings.TrimSuffix(folders[len(folders)-1], "/") + "/"
+				settled = withSlash(folders[len(folders)-1])
+			default:
+				settled = name + "\x00"
 			}
 			it.Seek(lsm.PrefixEnd(objectPrefix + settled))
 		}
@@ -47,6 +50,8 @@ func (c *Catalog) Unreachable(ctx context.Context, places *store.Places) ([]stri
 	return folders, nil
 }
 
+func withSlash(folder string) string { return strings.TrimSuffix(folder, "/") + "/" }
+
 // addFolder adds a folder to sorted ones. If it lies beside the last, or above it, their parent stands for both.
 func addFolder(folders []string, folder string) []string {
 	for len(folders) > 0 {
@@ -55,7 +60,8 @@ func addFolder(folders []string, folder string) []string {
 		if !hasParent || !strings.HasPrefix(folder+"/", parent+"/") {
 			break
 		}
-		folders, folder = folders[:len(folders)-1], parent
+		folders = folders[:len(folders)-1]
+		folder = parent
 	}
 	return append(folders, folder)
 }

@@ -3,9 +3,6 @@ package catalog
 import (
 	"context"
 	"slices"
-
-	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/records"
 )
 
 // Tenure is the snapshots, both ends included, through which a name stood for one table.
@@ -16,9 +13,9 @@ type Tenure struct {
 
 // Tenures returns the tables that a name stood for from one snapshot to another, oldest first, each
 // cut to that range. A change of the name's case alone does not end a tenure.
-func (c *Catalog) Tenures(ctx context.Context, name names.Table, from, to int64) ([]Tenure, error) {
+func (c *Catalog) Tenures(ctx context.Context, name TableName, from, to int64) ([]Tenure, error) {
 	var tenures []Tenure // newest first, as the keys are
-	for item, err := range scan[records.Name](ctx, c.kv, nameKey(name), descending(to)) {
+	for item, err := range scan[NameRecord](ctx, c.kv, nameKey(name), descending(to)) {
 		if err != nil {
 			return nil, err
 		}
@@ -30,7 +27,7 @@ func (c *Catalog) Tenures(ctx context.Context, name names.Table, from, to int64)
 		if item.record.View == nil && tenure.First <= tenure.Last {
 			tenures = appendEarlier(tenures, tenure)
 		}
-		if tenure.First == from {
+		if tenure.First == from { // the earlier bindings ended before the range
 			break
 		}
 	}

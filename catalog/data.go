@@ -1,0 +1,104 @@
+package catalog
+
+import (
+	"context"
+
+	"github.com/rlfs/rlfs/blockcache"
+)
+
+// Data opens the objects and files that a root's catalog names.
+type Data struct {
+	Places *Places
+	Cache  *blockcache.Cache
+	Lake   []byte
+	// Checksums is Catalog.Checksums, on whatever state of the root is current.
+	Checksums func(ctx context.Context, object string, first, count int64) ([]uint32, error)
+}
+
+// NewData opens the objects of a lake, whose checksums it looks up through read.
+func NewData(places *Places, cache *blockcache.Cache, lake []byte, read ReadFunc) Data {
+	checksums := func(ctx context.Context, object string, first, count int64) ([]uint32, error) {
+		return Ask(ctx, read, func(c *Catalog) ([]uint32, error) { return c.Checksums(ctx, object, first, count) })
+	}
+	return Data{Places: places, Cache: cache, Lake: lake, Checksums: checksums}
+}
+
+// WithPending returns a Data that can also open objects which are stored but not yet committed. For
+// such an object, pending returns the checksums of all its blocks.
+func (d Data) WithPending(pending func(object string) (checksums []uint32, found bool)) Data {
+	committed := d.Checksums
+	d.Checksums = func(ctx context.Context, object string, first, count int64) ([]uint32, error) {
+		if checksums, found := pending(object); found {
+			return checksums[first : first+count], nil
+		}
+		return committed(ctx, object, first, count)
+	}
+	return d
+}
+
+// Object opens an object. What is read is checked against its version if it has one, and otherwise against its checksums.
+func (d Data) Object(name string, size int64, version string) (*blockcache.Object, error) {
+	objects, key, err := d.Places.Find(name)
+	if err != nil {
+		return nil, err
+	}
+
+	source := blockcache.Source{Store: objects, Key: key, Size: size, Lake: string(d.Lake), Version: version}
+	if version == "" {
+		source.Checksums = func(ctx context.Context, first, count int64) ([]uint32, error) {
+			return d.Checksums(ctx, name, first, count)
+		}
+	}
+	return blockcache.NewObject(source), nil
+}
+
+// File opens a file.
+func (d Data) File(file *FileRecord) (*blockcache.File, error) {
+	if err := checkExtents(file); err != nil {
+		return nil, err
+	}
+
+	objects := make([]*blockcache.Object, len(file.Objects))
+	for i, use := range file.Objects {
+		object, err := d.Object(use.Name, use.Size, use.Version)
+		if err != nil {
+			return nil, err
+		}
+		objects[i] = object
+	}
+
+	extents := make([]blockcache.Extent, len(file.Extents))
+	for i, extent := range file.Extents {
+		extents[i] = blockcache.Extent{Offset: extent.Offset, Length: extent.Length}
+		if !isZeros(extent) {
+			extents[i].Object = objects[extent.Object]
+		}
+	}
+	return d.Cache.NewFile(extents), nil
+}
+
+func isZeros(extent *Extent) bool { return extent.Object < 0 }
+
+// checkExtents fails unless a file's extents lie within their objects, and add up to its size.
+func checkExtents(file *FileRecord) error {
+	left := file.Size
+	for _, extent := range file.Extents {
+		fitsFile := extent.Length > 0 && extent.Length <= left
+		if !fitsFile || !fitsObject(extent, file.Objects) {
+			return damaged("a file has an extent outside its object or itself")
+		}
+		left -= extent.Length
+	}
+	if left != 0 {
+		return damaged("a file's extents do not add up to its size")
+	}
+	return nil
+}
+
+func fitsObject(extent *Extent, objects []*ObjectUse) bool {
+	if extent.Offset < 0 || int(extent.Object) >= len(objects) {
+		return false
+	}
+	// It subtracts, since the sum of a damaged offset and a length could overflow.
+	return isZeros(extent) || extent.Offset <= objects[extent.Object].Size-extent.Length
+}
