@@ -1,0 +1,81 @@
+package catalog
+
+import (
+	"context"
+	"testing"
+
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+func TestChecksumsAcrossPages(t *testing.T) {
+	f := newFixture(t)
+	sums := make([]uint32, 2*checksumPage+5)
+	for i := range sums {
+		sums[i] = uint32(i)
+	}
+	f.change(func(txn *Txn) { txn.AddObject("big", 1, sums) })
+	read := func(_ context.Context, work func(*Catalog) error) error { return work(f.current()) }
+	data := NewData(nil, nil, nil, read).WithPending(func(object string) ([]uint32, bool) {
+		return []uint32{7, 8, 9}, object == "pending"
+	})
+
+	for _, want := range [][]uint32{sums[:1], sums[checksumPage-1 : checksumPage+1], sums[checksumPage:], sums} {
+		sameItems(t, "a range", must(data.Checksums(ctx, "big", int64(want[0]), int64(len(want)))), want)
+	}
+	equal(t, "those of a pending object", must(data.Checksums(ctx, "pending", 1, 2)), []uint32{8, 9})
+
+	_, err := data.Checksums(ctx, "big", 2*checksumPage, 6)
+	failsWith(t, err, ErrDamaged, "big has no checksum for block 8197")
+	_, err = data.Checksums(ctx, "other", 0, 1)
+	failsWith(t, err, ErrGone, "other")
+}
+
+func TestAdoptions(t *testing.T) {
+	f := newFixture(t)
+	f.change(func(txn *Txn) {
+		for object, snapshot := range map[string]int64{"in/a": 1, "in/b": 2, "in/c": 3, "in/undone": 3, "out/d": 3} {
+			txn.SetAdoption(1, object, &AdoptionRecord{Snapshot: snapshot})
+		}
+		txn.SetAdoption(1, "in/undone", nil)
+	})
+	c := f.current()
+	replacedAt2 := &Table{ID: 1, Table: &TableRecord{AdoptedSince: 2}}
+
+	var listed []string
+	for adopted, err := range c.Adoptions(ctx, replacedAt2, "in/") {
+		check(err)
+		listed = append(listed, adopted.Object)
+	}
+	equal(t, "those under in/", listed, []string{"in/b", "in/c"})
+	for object, want := range map[string]bool{"in/a": false, "in/b": true, "in/undone": false} {
+		equal(t, "whether it has "+object, must(c.Adoption(ctx, replacedAt2, object)) != nil, want)
+	}
+	equal(t, "those after 1, up to 2", must(c.AdoptedBetween(ctx, 1, 1, 2)), []string{"in/b"})
+}
+
+func TestUnreachable(t *testing.T) {
+	for _, test := range []struct {
+		what                   string
+		objects, allowed, want []string
+	}{
+		{what: "under the root", objects: []string{"data/a"}},
+		{what: "allowed", objects: []string{"/x/y/a"}, allowed: []string{"/x"}},
+		{what: "one folder", objects: []string{"/x/y/a", "/x/y/b"}, want: []string{"/x/y"}},
+		{what: "Hive folders", objects: []string{"/x/y/k=1/a", "/x/y/k=2/a"}, want: []string{"/x/y"}},
+		{what: "neighbours", objects: []string{"/x/y/a", "/x/z/a"}, want: []string{"/x"}},
+		{what: "far apart", objects: []string{"/x/y/a", "/z/y/a"}, want: []string{"/x/y", "/z/y"}},
+		{what: "a longer name than the allowed", objects: []string{"/x/y/a", "/x/yy/a"}, allowed: []string{"/x/y"}, want: []string{"/x/yy"}},
+		{what: "two buckets", objects: []string{"s3://one/a", "s3://two/a"}, want: []string{"s3://one", "s3://two"}},
+	} {
+		f := newFixture(t)
+		f.change(func(txn *Txn) {
+			for _, name := range test.objects {
+				check(txn.Register(ctx, name, &ObjectRecord{Version: "v"}))
+			}
+		})
+		places := must(store.OpenPlaces(ctx, must(store.Parse("/lake")), 0, test.allowed))
+
+		equal(t, test.what, must(f.current().Unreachable(ctx, places)), test.want)
+		equal(t, test.what+": whether it is self-contained", f.current().Head.SelfContained, !store.IsOutside(test.objects[0]))
+	}
+}
