@@ -26,7 +26,8 @@ func CheckFileCount(count int) error {
 // Files returns the files that the request's mutations name.
 func (r *CommitRequest) Files() (files []*File) {
 	for _, m := range r.GetMutations() {
-		files = append(append(files, m.GetAppend().GetFiles()...), m.GetUpsert().GetFiles()...)
+		files = append(files, m.GetAppend().GetFiles()...)
+		files = append(files, m.GetUpsert().GetFiles()...)
 	}
 	return files
 }

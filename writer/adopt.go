@@ -54,6 +54,7 @@ func (s *Session) Adopt(ctx context.Context, request *api.CommitRequest, locatio
 	return a.total, nil
 }
 
+// adoption is one Adopt call.
 type adoption struct {
 	*Session
 	request *api.CommitRequest
@@ -114,14 +115,16 @@ func (a *adoption) commit(ctx context.Context) error {
 
 	batch := proto.CloneOf(a.request)
 	change := batch.Mutations[0].GetAppend()
-	change.Files, change.Folders = a.files, a.folders
+	change.Files = a.files
+	change.Folders = a.folders
 	change.Sync = change.Sync && len(a.folders) > 0
 	batch.AllowData = nil
 	for _, prefix := range a.outside {
 		batch.AllowData = append(batch.AllowData, prefix.URL())
 	}
 	if a.batches > 0 { // skipping what the table has makes the later batches safe to repeat
-		batch.IfSnapshot, batch.IdempotencyKey = nil, ""
+		batch.IfSnapshot = nil
+		batch.IdempotencyKey = ""
 	}
 	response, err := a.Commit(ctx, batch)
 	if err != nil {
@@ -132,7 +135,8 @@ func (a *adoption) commit(ctx context.Context) error {
 	response.Changes = append(a.total.Changes, response.Changes...)
 	response.Notices = append(a.total.Notices, response.Notices...)
 	a.total = response
-	a.files, a.folders = nil, nil
+	a.files = nil
+	a.folders = nil
 	a.batches++
 	return nil
 }

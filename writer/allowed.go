@@ -2,7 +2,6 @@ package writer
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,26 +28,31 @@ func allowedFile(lake []byte) (string, error) {
 	return filepath.Join(state, "rlfs", fmt.Sprintf("%x.allow-data", lake)), nil
 }
 
-// allowed returns the prefixes outside a lake's root that this user has adopted files from on this machine.
-func allowed(lake []byte) (prefixes []string) {
-	path, _ := allowedFile(lake)
-	content, _ := os.ReadFile(path) // without it, --allow-data is needed
-	for decoder := json.NewDecoder(bytes.NewReader(content)); ; {
+// recallAllowed returns the prefixes outside a lake's root that this user has adopted files from on this
+// machine. It passes over what it cannot read, since the user can always name a prefix again.
+func recallAllowed(lake []byte) (prefixes []string) {
+	path, err := allowedFile(lake)
+	if err != nil {
+		return nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	for {
 		var prefix string
-		if decoder.Decode(&prefix) != nil {
+		if err := decoder.Decode(&prefix); err != nil {
 			return prefixes
 		}
 		prefixes = append(prefixes, prefix)
 	}
 }
 
-func recallAllowed(ctx context.Context, places *store.Places, lake []byte) error {
-	return places.AllowAll(ctx, allowed(lake))
-}
-
 func rememberAllowed(logger *slog.Logger) func([]byte, store.Location) {
 	return func(lake []byte, prefix store.Location) {
-		if slices.Contains(allowed(lake), prefix.URL()) {
+		if slices.Contains(recallAllowed(lake), prefix.URL()) {
 			return
 		}
 		if err := appendAllowed(lake, prefix); err != nil {
@@ -59,15 +63,17 @@ func rememberAllowed(logger *slog.Logger) func([]byte, store.Location) {
 
 func appendAllowed(lake []byte, prefix store.Location) error {
 	path, err := allowedFile(lake)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(prefix.URL()), file.Close())
+	err = json.NewEncoder(file).Encode(prefix.URL())
+	return errors.Join(err, file.Close())
 }

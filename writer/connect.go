@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"syscall"
 	"time"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -34,8 +32,9 @@ type Session struct {
 	*client.Client
 	root    store.Location
 	options ConnectOptions
-	own     *instance
-	turn    *os.File
+	// own is the writer, if that is this process.
+	own  *instance
+	turn turn
 }
 
 // Connect finds the root's running writer, or else waits its turn and becomes the writer.
@@ -44,6 +43,7 @@ func Connect(ctx context.Context, root string, options ConnectOptions) (*Session
 	if err != nil {
 		return nil, err
 	}
+
 	s := &Session{root: location, options: options}
 	if options.Client.Socket != "" || options.Client.URL != "" {
 		err = s.dial(ctx, options.Client.Socket)
@@ -59,24 +59,42 @@ func Connect(ctx context.Context, root string, options ConnectOptions) (*Session
 // greeting is how long a writer has to answer before it is taken to be stopped.
 const greeting = 10 * time.Second
 
+// dial makes this a session of another process's writer, on a socket or else at the options' URL.
 func (s *Session) dial(ctx context.Context, path string) (err error) {
+	s.closeClient()
 	options := s.options.Client
-	if options.Socket = path; s.Client != nil {
-		s.Client.Close()
-	}
-	if s.Client, err = client.New(options); err != nil || s.own != nil {
+	options.Socket = path
+	s.Client, err = client.New(options)
+	if err != nil {
 		return err
 	}
+
 	hello, cancel := context.WithTimeout(ctx, greeting)
 	defer cancel()
 	status, err := s.Status(hello)
-	switch {
-	case err != nil && hello.Err() != nil && ctx.Err() == nil:
+	timedOut := hello.Err() != nil && ctx.Err() == nil
+	if err != nil && timedOut {
 		return fault.Fenced.Errorf("another writer is live but does not answer on %s; it may be stopped, and ‹takeover› displaces it", cmp.Or(path, options.URL))
-	case err == nil && status.Root != s.root.String():
+	}
+	if err != nil {
+		return err
+	}
+	if status.Root != s.root.String() {
 		return fault.Usage.Errorf("that is the writer of %s, not of %s", status.Root, s.root)
 	}
-	return err
+	return nil
+}
+
+// errTryAgain means that the root's writer cannot be reached or displaced just now.
+var errTryAgain = errors.New("the root is not free yet")
+
+// search is one look for a root's writer.
+type search struct {
+	*Session
+	// usual is the socket on which a writer of the root listens by default.
+	usual string
+	// began is when the search started, or last had to wait its turn.
+	began time.Time
 }
 
 func (s *Session) find(ctx context.Context) error {
@@ -84,35 +102,12 @@ func (s *Session) find(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r := role{create: s.options.Create}
-	if s.options.Share {
-		r.endpoint.Socket = usual
-	}
-	// A writer that is starting or stopping holds the root for a moment without answering.
-	for tries, began := 0, time.Now(); ; tries++ {
-		if !s.options.Takeover && socket.Answers(ctx, usual) {
-			if err := s.dial(ctx, usual); err == nil || time.Since(began) > greeting {
-				return err
-			}
-		}
-		if s.options.Takeover || s.takeTurn() {
-			s.own, err = start(ctx, s.root, s.options.Options, r)
-			if err == nil {
-				if s.options.Share {
-					s.giveTurn()
-				}
-				return s.dial(ctx, s.own.server.Path())
-			}
-			s.giveTurn()
-			live, isLive := errors.AsType[service.LiveError](err)
-			if !isLive || !presence.IsHere(live.Writer) || time.Since(began) > greeting {
-				return err
-			}
-			if socket.Answers(ctx, live.Writer.Socket) && s.dial(ctx, live.Writer.Socket) == nil {
-				return nil
-			}
-		} else {
-			began = time.Now()
+
+	search := &search{Session: s, usual: usual, began: time.Now()}
+	for tries := 0; ; tries++ {
+		err := search.try(ctx)
+		if !errors.Is(err, errTryAgain) {
+			return err
 		}
 		if !store.Backoff(ctx, min(tries, 2)) {
 			return fmt.Errorf("waiting for the writer of %s: %w", s.root, context.Cause(ctx))
@@ -120,37 +115,77 @@ func (s *Session) find(ctx context.Context) error {
 	}
 }
 
-// takeTurn reports whether no other command of this user's is the root's writer. The log would keep
-// them in turn too, but at the cost of polling the store.
-func (s *Session) takeTurn() bool {
-	path, err := socket.RuntimePath(s.root.Identity(), ".lock")
-	if err == nil {
-		s.turn, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+// isPatient reports whether a failure may still pass. A writer that is starting or stopping holds the
+// root for a moment without answering.
+func (s *search) isPatient() bool { return time.Since(s.began) <= greeting }
+
+// try joins the root's writer, or becomes it, or else returns errTryAgain.
+func (s *search) try(ctx context.Context) error {
+	if s.options.Takeover {
+		return s.becomeWriter(ctx)
 	}
-	if err == nil && errors.Is(syscall.Flock(int(s.turn.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		s.turn.Close()
-		s.turn = nil
-		return false
+
+	if socket.Answers(ctx, s.usual) {
+		err := s.dial(ctx, s.usual)
+		if err == nil || !s.isPatient() {
+			return err
+		}
 	}
-	return true
+
+	isOurTurn := s.turn.tryLock(s.root)
+	if !isOurTurn {
+		s.began = time.Now()
+		return errTryAgain
+	}
+	err := s.becomeWriter(ctx)
+	live, isLive := errors.AsType[service.LiveError](err)
+	if !isLive || !presence.IsHere(live.Writer) || !s.isPatient() {
+		return err
+	}
+
+	// The log has told of a writer on this machine, and where it listens.
+	if !socket.Answers(ctx, live.Writer.Socket) {
+		return errTryAgain
+	}
+	if err := s.dial(ctx, live.Writer.Socket); err != nil {
+		return errTryAgain
+	}
+	return nil
 }
 
-func (s *Session) giveTurn() {
-	if s.turn != nil {
-		_ = os.Remove(s.turn.Name()) // two holders of a lock would only meet again at the log
-		s.turn.Close()
-		s.turn = nil
+func (s *search) becomeWriter(ctx context.Context) (err error) {
+	r := role{create: s.options.Create}
+	if s.options.Share {
+		r.endpoint.Socket = s.usual
+	}
+	s.own, err = start(ctx, s.root, s.options.Options, r)
+	if err != nil {
+		s.turn.unlock()
+		return err
+	}
+	if s.options.Share { // the other commands can now find the socket
+		s.turn.unlock()
+	}
+
+	s.closeClient()
+	options := s.options.Client
+	options.Socket = s.own.server.Path()
+	s.Client, err = client.NewInProcess(options, s.own.Upload)
+	return err
+}
+
+func (s *Session) closeClient() {
+	if s.Client != nil {
+		s.Client.Close()
 	}
 }
 
 // Close ends the session, and its writer if that is this process.
-func (s *Session) Close(ctx context.Context) (err error) {
-	if s.Client != nil {
-		s.Client.Close()
+func (s *Session) Close(ctx context.Context) error {
+	defer s.turn.unlock()
+	s.closeClient()
+	if s.own == nil {
+		return nil
 	}
-	if s.own != nil {
-		err = s.own.stop(ctx)
-	}
-	s.giveTurn()
-	return err
+	return s.own.stop(ctx)
 }

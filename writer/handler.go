@@ -1,16 +1,12 @@
 package writer
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 
 	"connectrpc.com/connect"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -30,6 +26,7 @@ func (h handler) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(prefix, socket.Impatient(calls))
 	mux.Handle(api.WriterServiceCaptureProcedure, calls) // a feed may be quiet for hours
+
 	// Connect frames its streams, which curl cannot.
 	mux.Handle("PUT /upload", socket.Impatient(http.HandlerFunc(h.plainUpload)))
 	mux.Handle("POST /upload", socket.Impatient(http.HandlerFunc(h.plainUpload)))
@@ -70,45 +67,36 @@ type chunks struct {
 	next    func() ([]byte, error)
 }
 
-func (c *chunks) Read(p []byte) (n int, err error) {
-	for len(c.pending) == 0 && err == nil {
-		c.pending, err = c.next()
+func (c *chunks) Read(p []byte) (int, error) {
+	for len(c.pending) == 0 {
+		data, err := c.next()
+		if err != nil {
+			return 0, err
+		}
+		c.pending = data
 	}
-	n = copy(p, c.pending)
+
+	n := copy(p, c.pending)
 	c.pending = c.pending[n:]
-	return n, err
+	return n, nil
 }
 
 func (h handler) Upload(_ context.Context, stream *connect.ClientStream[api.UploadRequest]) (*connect.Response[api.UploadResponse], error) {
-	body := &chunks{next: func() ([]byte, error) {
-		if !stream.Receive() {
-			return nil, cmp.Or(stream.Err(), io.EOF)
+	next := func() ([]byte, error) {
+		if stream.Receive() {
+			return stream.Msg().Data, nil
 		}
-		return stream.Msg().Data, nil
-	}}
-	var err error
-	if body.pending, err = body.next(); err != nil {
+		if err := stream.Err(); err != nil {
+			return nil, err
+		}
+		return nil, io.EOF
+	}
+
+	first, err := next()
+	if err != nil {
 		return nil, socket.ToWire(fault.Usage.Errorf("the upload has no first message: %w", err))
 	}
-	return reply(h.Service.Upload(stream.Msg().Name, body))
-}
-
-func (h handler) plainUpload(w http.ResponseWriter, r *http.Request) {
-	response, err := h.Service.Upload(strings.ToValidUTF8(r.URL.Query().Get("name"), "\uFFFD"), r.Body)
-	if err != nil {
-		socket.WriteError(w, err)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = writeLine(w, response) // the client may have gone
-}
-
-func writeLine(w io.Writer, message proto.Message) error {
-	encoded, err := socket.MarshalJSON(message)
-	if err == nil {
-		_, err = w.Write(append(encoded, '\n'))
-	}
-	return err
+	return reply(h.Service.Upload(stream.Msg().Name, &chunks{pending: first, next: next}))
 }
 
 func (h handler) Capture(ctx context.Context, stream *connect.BidiStream[api.CaptureRequest, api.CaptureResponse]) error {
@@ -116,34 +104,18 @@ func (h handler) Capture(ctx context.Context, stream *connect.BidiStream[api.Cap
 	if err != nil || first.Options == nil {
 		return socket.ToWire(fault.Usage.Errorf("the first message of a capture needs options"))
 	}
-	feed := &chunks{pending: first.Data, next: func() ([]byte, error) {
-		message, err := stream.Receive()
-		if errors.Is(err, io.EOF) && connect.CodeOf(err) == connect.CodeUnknown { // and not a message cut short
-			err = io.EOF
-		}
-		return message.GetData(), err
-	}}
-	return socket.ToWire(h.Service.Capture(ctx, h.draining, first.Options, feed, stream.Send))
-}
 
-// plainCapture takes the feed as the body, and the options, as JSON, from the query.
-func (h handler) plainCapture(w http.ResponseWriter, r *http.Request) {
-	options, err := captureOptions(r.URL.Query())
-	control, started := http.NewResponseController(w), false
-	_ = control.EnableFullDuplex() // HTTP/2 always is
-	if err == nil {
-		_, _ = r.Body.Read(nil) // which answers "Expect: 100-continue" before our first line would
-		err = h.Service.Capture(r.Context(), h.draining, options, r.Body, func(response *api.CaptureResponse) error {
-			w.Header().Set("Content-Type", "application/x-ndjson")
-			started = true
-			return cmp.Or(writeLine(w, response), control.Flush())
-		})
+	next := func() ([]byte, error) {
+		message, err := stream.Receive()
+		isEnd := errors.Is(err, io.EOF) && connect.CodeOf(err) == connect.CodeUnknown // a message cut short has another code
+		if isEnd {
+			return nil, io.EOF
+		}
+		if err != nil {
+			return nil, err
+		}
+		return message.Data, nil
 	}
-	if err != nil && !started {
-		socket.WriteError(w, err)
-	} else if err != nil {
-		_ = json.NewEncoder(w).Encode(map[string]any{"error": socket.Describe(err)}) // the client may have gone
-		_ = control.Flush()
-		panic(http.ErrAbortHandler) // the status has been sent, so only a broken stream can make curl fail
-	}
+	feed := &chunks{pending: first.Data, next: next}
+	return socket.ToWire(h.Service.Capture(ctx, h.draining, first.Options, feed, stream.Send))
 }

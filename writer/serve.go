@@ -56,38 +56,52 @@ func Serve(ctx context.Context, root string, options ServeOptions) error {
 	if err := checkSocketIsFree(ctx, options.Socket, location); err != nil {
 		return err
 	}
-	metrics, err := telemetry.Bind(ctx, options.Metrics)
+
+	monitor, err := telemetry.Bind(ctx, options.Metrics)
 	if err != nil {
 		return err
 	}
-	defer metrics.Close()
+	defer monitor.Close()
 	commits := telemetry.Durations("commit_seconds", "How long requests to commit took.")
-	r := role{
-		endpoint: socket.Endpoint{Socket: cmp.Or(options.Socket, usual), Listen: options.Listen, TokenFile: options.TokenFile, CertFile: options.CertFile, KeyFile: options.KeyFile},
-		committed: func(took time.Duration, err error) {
-			commits.WithLabelValues(socket.Outcome(err)).Observe(took.Seconds())
-		},
-	}
-	if options.Standby {
-		r.claim = service.Standby
+
+	r := options.role(usual)
+	r.committed = func(took time.Duration, err error) {
+		commits.WithLabelValues(socket.Outcome(err)).Observe(took.Seconds())
 	}
 	w, err := start(ctx, location, options.Options, r)
+	if err != nil && ctx.Err() != nil { // it was told to stop, perhaps while it stood by
+		return nil
+	}
 	if err != nil {
-		if ctx.Err() != nil {
-			return nil
-		}
 		return err
 	}
+
 	if w.server.Path() != usual { // the link spares commands a look at the log
 		_ = os.Remove(usual)
 		_ = os.Symlink(w.server.Path(), usual)
 	}
-	metrics.Serve(w.sample, w.health, commits)
+	monitor.Serve(w.sample, w.health, commits)
 	w.Logger.Info("the writer is ready", "root", location.String(), "socket", w.server.Path(), "listen", w.server.Address())
 	if options.Ready != nil {
 		options.Ready(w.server.Path())
 	}
-	return errors.Join(w.maintain(ctx, options), w.stop(ctx))
+
+	err = w.runSchedule(ctx, options)
+	return errors.Join(err, w.stop(ctx))
+}
+
+func (o ServeOptions) role(usualSocket string) role {
+	r := role{endpoint: socket.Endpoint{
+		Socket:    cmp.Or(o.Socket, usualSocket),
+		Listen:    o.Listen,
+		TokenFile: o.TokenFile,
+		CertFile:  o.CertFile,
+		KeyFile:   o.KeyFile,
+	}}
+	if o.Standby {
+		r.claim = service.Standby
+	}
+	return r
 }
 
 // checkSocketIsFree refuses a path on which something other than this root's writer listens.
@@ -97,17 +111,22 @@ func checkSocketIsFree(ctx context.Context, path string, root store.Location) er
 	}
 	other, _ := client.New(client.Options{Socket: path}) // only a URL can be wrong
 	defer other.Close()
+
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if status, err := other.Status(ctx); ctx.Err() == nil && !client.IsFenced(err) && status.GetRoot() != root.String() {
-		return fault.Usage.Errorf("another program, or the writer of another root, listens on %s; choose another path with ‹socket›", path)
+	status, err := other.Status(ctx)
+	// A writer that is stopped does not answer, and one that has been displaced does not name its root.
+	mayBeOurs := ctx.Err() != nil || client.IsFenced(err)
+	if mayBeOurs || status.GetRoot() == root.String() {
+		return nil
 	}
-	return nil
+	return fault.Usage.Errorf("another program, or the writer of another root, listens on %s; choose another path with ‹socket›", path)
 }
 
-// maintain runs the schedule until the writer is to stop, and returns the reason unless that was ctx.
-func (w *instance) maintain(ctx context.Context, options ServeOptions) error {
-	for due := time.Tick(options.Every); ; { // which never ticks for zero
+// runSchedule runs expiry and gc until the writer is to stop, and returns the reason unless that was ctx.
+func (w *instance) runSchedule(ctx context.Context, options ServeOptions) error {
+	due := time.Tick(options.Every) // which never ticks for zero
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -115,20 +134,30 @@ func (w *instance) maintain(ctx context.Context, options ServeOptions) error {
 			return context.Cause(w.Life())
 		case <-due:
 		}
-		var err error
-		if options.Expire != nil {
-			_, err = w.Commit(ctx, service.Caller{}, &api.CommitRequest{Mutations: []*api.Mutation{{Kind: &api.Mutation_Expire{Expire: options.Expire}}}})
-		}
-		var freed *api.CollectResponse
-		if err == nil {
-			freed, err = w.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(options.Grace)})
-		}
-		if err == nil {
-			w.Logger.Info("gc has run", "objects", freed.Data.Objects+freed.Abandoned.Objects+freed.Catalog.Objects, "bytes", freed.Data.Bytes+freed.Abandoned.Bytes+freed.Catalog.Bytes)
-		} else if ctx.Err() == nil {
+
+		err := w.expireAndCollect(ctx, options)
+		if err != nil && ctx.Err() == nil {
 			w.Logger.Warn("scheduled expiry or gc failed, and will be tried again", "error", err)
 		}
 	}
+}
+
+func (w *instance) expireAndCollect(ctx context.Context, options ServeOptions) error {
+	if options.Expire != nil {
+		expire := &api.Mutation{Kind: &api.Mutation_Expire{Expire: options.Expire}}
+		if _, err := w.Commit(ctx, service.Caller{}, &api.CommitRequest{Mutations: []*api.Mutation{expire}}); err != nil {
+			return err
+		}
+	}
+
+	freed, err := w.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(options.Grace)})
+	if err != nil {
+		return err
+	}
+	w.Logger.Info("gc has run",
+		"objects", freed.Data.Objects+freed.Abandoned.Objects+freed.Catalog.Objects,
+		"bytes", freed.Data.Bytes+freed.Abandoned.Bytes+freed.Catalog.Bytes)
+	return nil
 }
 
 func (w *instance) sample(sample telemetry.Sample) {

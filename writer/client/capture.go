@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
+type captureStream = connect.BidiStreamForClient[api.CaptureRequest, api.CaptureResponse]
+
 // Capture streams a feed into a table until the feed ends. It calls respond with the position to go
 // on from, and then with each acknowledgement and each batch of rejects. If it fails, it may return
 // while a read of the feed is still under way.
@@ -20,40 +21,63 @@ func (c *Client) Capture(ctx context.Context, options *api.CaptureOptions, feed 
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+
 	stream := api.NewWriterServiceClient(c.streams, c.base).Capture(ctx)
-	if err := stream.Send(&api.CaptureRequest{Options: options}); err != nil && !errors.Is(err, io.EOF) {
+	err := stream.Send(&api.CaptureRequest{Options: options})
+	if err != nil && !errors.Is(err, io.EOF) { // after io.EOF, Receive has the reason
 		return c.explain(err)
 	}
 	go func() {
-		buffer := make([]byte, 256<<10)
-		for {
-			n, err := feed.Read(buffer)
-			if n > 0 && stream.Send(&api.CaptureRequest{Data: buffer[:n]}) != nil {
-				return // Receive has the reason
-			}
-			if errors.Is(err, io.EOF) {
-				_ = stream.CloseRequest() // as above
-			} else if err != nil {
-				cancel(err)
-			}
-			if err != nil {
-				return
-			}
+		if err := sendFeed(stream, feed); err != nil {
+			cancel(err)
 		}
 	}()
-	for started := false; ; started = true {
+	return c.receiveAcks(ctx, stream, respond)
+}
+
+// sendFeed fails only if the feed does. If the stream fails it just stops, since Receive has the reason.
+func sendFeed(stream *captureStream, feed io.Reader) error {
+	buffer := make([]byte, 256<<10)
+	for {
+		n, readErr := feed.Read(buffer)
+		if n > 0 {
+			if err := stream.Send(&api.CaptureRequest{Data: buffer[:n]}); err != nil {
+				return nil
+			}
+		}
+		if errors.Is(readErr, io.EOF) {
+			_ = stream.CloseRequest()
+			return nil
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+}
+
+func (c *Client) receiveAcks(ctx context.Context, stream *captureStream, respond func(*api.CaptureResponse) error) error {
+	started := false
+	for {
 		response, err := stream.Receive()
-		if errors.Is(err, io.EOF) && connect.CodeOf(err) == connect.CodeUnknown && !connect.IsWireError(err) {
+		if isCleanEnd(err) {
 			return nil
 		}
 		if err != nil {
-			if err = c.explain(cmp.Or(context.Cause(ctx), err)); started && errors.Is(err, errUnanswered) {
+			err = c.explainWithin(ctx, err)
+			if started && errors.Is(err, errUnanswered) {
 				return fault.Unknown.Errorf("%w; a batch that was not acknowledged may have landed, and replaying the feed is safe only with the same ‹producer›", err)
 			}
 			return err
 		}
+
+		started = true
 		if err := respond(response); err != nil {
 			return err
 		}
 	}
+}
+
+// isCleanEnd tells the end of a stream from a message that was cut short, and from an error that the writer sent.
+func isCleanEnd(err error) bool {
+	return errors.Is(err, io.EOF) && connect.CodeOf(err) == connect.CodeUnknown && !connect.IsWireError(err)
 }

@@ -16,9 +16,12 @@ func ExampleClient_Commit() {
 		log.Fatal(err)
 	}
 	defer writer.Close()
-	request := &api.CommitRequest{Message: "Load the day's orders", Mutations: []*api.Mutation{{Kind: &api.Mutation_Append{Append: &api.Append{
-		Table: "orders", Create: true, Files: []*api.File{{Source: &api.File_Path{Path: "orders.parquet"}}},
-	}}}}}
+
+	orders := &api.Append{Table: "orders", Create: true, Files: []*api.File{{Source: &api.File_Path{Path: "orders.parquet"}}}}
+	request := &api.CommitRequest{
+		Message:   "Load the day's orders",
+		Mutations: []*api.Mutation{{Kind: &api.Mutation_Append{Append: orders}}},
+	}
 	response, err := writer.Commit(context.Background(), request)
 	if client.IsUnknown(err) { // the request now has its key, so it lands once
 		response, err = writer.Commit(context.Background(), request)

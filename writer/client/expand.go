@@ -74,7 +74,10 @@ func (e *expansion) find(ctx context.Context, given *api.File) (files []*api.Fil
 		e.bytes += entry.Size
 		return api.CheckFileCount(len(files))
 	})
-	return files, err
+	if err != nil {
+		return nil, err
+	}
+	return files, nil
 }
 
 // entries yields the files under a folder. A link stands for what it leads to.
@@ -88,7 +91,8 @@ func entries(top string) iter.Seq2[hive.Entry, error] {
 			entry := hive.Entry{Path: relative}
 			info, err := os.Stat(filepath.Join(top, relative))
 			if err == nil { // a broken link matters only if it is data, and opening it will then say so
-				entry.Size, entry.IsFolderLink = info.Size(), info.IsDir()
+				entry.Size = info.Size()
+				entry.IsFolderLink = info.IsDir()
 			}
 			if !yield(entry, nil) {
 				return fs.SkipAll

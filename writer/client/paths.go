@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -16,14 +15,16 @@ import (
 
 // uploadPaths returns a request in which each path has become an upload.
 func (c *Client) uploadPaths(ctx context.Context, request *api.CommitRequest) (_ *api.CommitRequest, notices []string, err error) {
-	if !slices.ContainsFunc(request.Files(), func(f *api.File) bool { return f.GetPath() != "" }) {
-		return request, nil, api.CheckFileCount(len(request.Files()))
+	if files := request.Files(); !slices.ContainsFunc(files, hasPath) {
+		if err := api.CheckFileCount(len(files)); err != nil {
+			return nil, nil, err
+		}
+		return request, nil, nil
 	}
 
-	request = proto.CloneOf(request)
+	request = proto.CloneOf(request) // the caller's keeps its paths, so that it can be sent again
 	found := newExpansion()
-	err = found.expandAll(ctx, request)
-	if err != nil {
+	if err := found.expandAll(ctx, request); err != nil {
 		return nil, nil, err
 	}
 
@@ -34,12 +35,17 @@ func (c *Client) uploadPaths(ctx context.Context, request *api.CommitRequest) (_
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(streams)
 	for _, file := range request.Files() {
-		if file.GetPath() != "" {
+		if hasPath(file) {
 			group.Go(func() error { return c.uploadPath(ctx, file, meter) })
 		}
 	}
-	return request, found.search.Notices, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	return request, found.search.Notices, nil
 }
+
+func hasPath(file *api.File) bool { return file.GetPath() != "" }
 
 func (c *Client) uploadPath(ctx context.Context, file *api.File, meter *meter) error {
 	content, err := os.Open(file.GetPath())
@@ -48,11 +54,16 @@ func (c *Client) uploadPath(ctx context.Context, file *api.File, meter *meter) e
 	}
 	defer content.Close()
 
-	uploaded, err := c.Upload(ctx, cmp.Or(file.Name, file.GetPath()), io.TeeReader(content, meter))
+	name := file.Name
+	if name == "" {
+		name = file.GetPath()
+	}
+	uploaded, err := c.Upload(ctx, name, io.TeeReader(content, meter))
 	if err != nil {
 		return err
 	}
-	file.Source, file.Name = uploaded.Source, uploaded.Name
+	file.Source = uploaded.Source
+	file.Name = uploaded.Name
 	return nil
 }
 

@@ -13,7 +13,8 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// UploadFrom copies the object at a bucket's URL, or the data files under it, to the writer.
+// UploadFrom copies the object at a bucket's URL, or the data files under it, to the writer. Its notices
+// say what it passed over, and come with an error too, which they may explain.
 func (s *Session) UploadFrom(ctx context.Context, url string) (files []*api.File, notices []string, err error) {
 	finder := s.newFinder(hive.AllEndings)
 	defer finder.close()
@@ -26,7 +27,10 @@ func (s *Session) UploadFrom(ctx context.Context, url string) (files []*api.File
 		files = append(files, f.Describe(file))
 		return api.CheckFileCount(len(files))
 	})
-	return files, finder.search.Notices, err
+	if err != nil {
+		return nil, finder.search.Notices, err
+	}
+	return files, finder.search.Notices, nil
 }
 
 // found is a data file at, or under, a location that a user gave.
@@ -139,10 +143,10 @@ func (f *finder) target(ctx context.Context, text string, location store.Locatio
 		}
 		f.buckets[top] = objects
 	}
-	return hive.Target{Place: bucket{f.buckets[top]}, Shown: location.String(), Path: "/" + key, Typed: "/" + key}, nil
+	return hive.Target{Place: bucket{objects: f.buckets[top]}, Shown: location.String(), Path: "/" + key, Typed: "/" + key}, nil
 }
 
-// bucket is a whole bucket as a hive.Place.
+// bucket is a whole bucket as a hive.Place. A path in it is a key with a slash in front.
 type bucket struct{ objects *store.Store }
 
 func (b bucket) Name(path string) string { return b.objects.Location.Join(path[1:]).String() }
