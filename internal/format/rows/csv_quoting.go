@@ -16,17 +16,22 @@ type quoting struct {
 
 var (
 	// doubled is RFC 4180's, backslashed is Spark's, and a plain TSV is unquoted.
-	doubled     = quoting{'"', '"'}
-	backslashed = quoting{'"', '\\'}
+	doubled     = quoting{quote: '"', escape: '"'}
+	backslashed = quoting{quote: '"', escape: '\\'}
 	unquoted    = quoting{}
 )
 
 // quoteSigns are the first fields of a file, read one way, that bear on how it is quoted.
 type quoteSigns struct {
-	// Quoted fields: with a line ending, with what may be an escape, with a quote, and with nothing that needs quotes.
-	multiline, backslash, innerQuote, needless place
-	// Bare fields: one that starts with a quote, and one that looks just as a quoting writer makes them.
-	opening, wellQuoted place
+	// These were quoted.
+	multiline  place // holds a line ending
+	backslash  place // holds what may be an escape
+	innerQuote place // holds a quote
+	needless   place // holds nothing that a TSV would quote
+
+	// These were bare.
+	opening    place // starts with a quote
+	wellQuoted place // looks just as a writer that doubles quotes would make it
 }
 
 func (s *quoteSigns) observe(line int, c cell) {
@@ -44,7 +49,7 @@ func (s *quoteSigns) observe(line int, c cell) {
 	if strings.Contains(c.text, `"`) {
 		s.innerQuote.note(line, c.text)
 	}
-	if s.needless.line == 0 && !c.isBlank() && !strings.ContainsAny(c.text, "\t\r\n\"") {
+	if !s.needless.isSet() && !c.isBlank() && !strings.ContainsAny(c.text, "\t\r\n\"") {
 		s.needless.note(line, c.text)
 	}
 }
@@ -63,73 +68,83 @@ func (s *quoteSigns) observeBare(line int, text string) {
 	}
 }
 
-// surveyAnyQuoting reads a file with doubled quotes, unless another quoting explains it better.
-// Where two make a table of it, with different values, the user is told.
-func (s csvSource) surveyAnyQuoting(start layout) (*csvFile, error) {
+// findQuoting surveys the file with the quoting that the options name. Without one it takes quotes to be
+// doubled, unless another quoting explains the file better.
+func (s *csvSource) findQuoting(start layout) (*csvFile, error) {
+	if s.options.namesQuoting() {
+		return s.survey(start, s.options.quoting())
+	}
+
 	usual, err := s.survey(start, doubled)
 	if fault.Invalid.Is(err) {
-		other := s.surveyOtherQuotings(start)
-		if other != nil {
-			return other, nil
-		}
+		return s.surveyOtherQuotings(start, err)
 	}
 	if err != nil {
 		return nil, err
 	}
+	return s.weighOtherQuotings(start, usual), nil
+}
 
-	if first := usual.signs.multiline; first.line > 0 {
+// weighOtherQuotings is for a file that doubled quotes make a table of. Where another quoting does too,
+// with different values, the user is told. Each is tried only if some field shows that it would differ.
+func (s *csvSource) weighOtherQuotings(start layout, usual *csvFile) *csvFile {
+	if first := usual.signs.multiline; first.isSet() {
 		plain, isTable := s.surveyUnquoted(start)
 		isTable = isTable && len(plain.header) > 1 // any lines at all make a table of one column
 		if isTable && plain.isUsuallyUnquoted() {
-			return plain.withPlainQuotes(), nil
+			return plain.withPlainQuotes()
 		}
 		if isTable {
 			usual.add("the quoted field on line %d takes in lines that look like rows; if its quotes are plain text, pass ‹quote› none", first.line)
 		}
 	}
 
-	if first := usual.signs.backslash; first.line > 0 {
+	if first := usual.signs.backslash; first.isSet() {
 		_, err := s.survey(start, backslashed)
 		if err == nil {
 			usual.add(`took the backslashes on line %d for text; if they are escapes, as Spark writes them, pass ‹escape› '\'`, first.line)
 		}
 	}
 
-	if first := usual.signs.needless; first.line > 0 && usual.delimiter == '\t' && !usual.quotedHeader {
-		usual.add("removed the quotes around %q on line %d; if the file's quotes are plain text, pass ‹quote› none", names.Abbreviate(first.text), first.line)
+	if first := usual.signs.needless; first.isSet() && usual.delimiter == '\t' && !usual.quotedHeader {
+		usual.add("removed the quotes around %q on line %d; if the file's quotes are plain text, pass ‹quote› none",
+			names.Abbreviate(first.text), first.line)
 	}
-	return usual, nil
+	return usual
 }
 
-// surveyOtherQuotings returns nil unless a quoting explains why doubled quotes failed.
-func (s csvSource) surveyOtherQuotings(start layout) *csvFile {
+// surveyOtherQuotings returns the refusal that doubled quotes met with, unless another quoting explains it.
+func (s *csvSource) surveyOtherQuotings(start layout, refusal error) (*csvFile, error) {
 	escaped, err := s.survey(start, backslashed)
-	if err == nil && escaped.signs.innerQuote.line > 0 {
-		escaped.add(`took \" for a quote, as on line %d, since the file cannot be read otherwise; ‹escape› '\' says so`, escaped.signs.innerQuote.line)
-		return escaped
+	if err == nil && escaped.signs.innerQuote.isSet() {
+		escaped.add(`took \" for a quote, as on line %d, since the file cannot be read otherwise; ‹escape› '\' says so`,
+			escaped.signs.innerQuote.line)
+		return escaped, nil
 	}
 
 	plain, isTable := s.surveyUnquoted(start)
-	if isTable && plain.isUsuallyUnquoted() && plain.signs.opening.line > 0 {
-		return plain.withPlainQuotes()
+	if isTable && plain.isUsuallyUnquoted() && plain.signs.opening.isSet() {
+		return plain.withPlainQuotes(), nil
 	}
-	return nil
+	return nil, refusal
 }
 
 // surveyUnquoted reports whether every line is a row, and nothing shows that the writer quoted fields.
-func (s csvSource) surveyUnquoted(start layout) (f *csvFile, isTable bool) {
+func (s *csvSource) surveyUnquoted(start layout) (f *csvFile, isTable bool) {
 	f, err := s.survey(start, unquoted)
 	if err != nil {
 		return nil, false
 	}
+
 	headerHasQuotes := slices.ContainsFunc(f.header, func(name string) bool { return strings.HasPrefix(name, `"`) })
-	return f, !headerHasQuotes && f.signs.wellQuoted.line == 0
+	return f, !headerHasQuotes && !f.signs.wellQuoted.isSet()
 }
 
 // isUsuallyUnquoted reports whether the delimiter is one that writers choose so as to need no quotes.
 func (f *csvFile) isUsuallyUnquoted() bool { return f.delimiter == '\t' || f.delimiter == '|' }
 
 func (f *csvFile) withPlainQuotes() *csvFile {
-	f.add(`took its quotes, as on line %d, for plain text, since that makes each line a row; ‹quote› none says so, and ‹quote› '"' overrides it`, f.signs.opening.line)
+	f.add(`took its quotes, as on line %d, for plain text, since that makes each line a row; ‹quote› none says so, and ‹quote› '"' overrides it`,
+		f.signs.opening.line)
 	return f
 }

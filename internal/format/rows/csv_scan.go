@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -32,8 +33,13 @@ func (r record) filled() (n int) {
 	return n
 }
 
-// csvScanner splits text into records. Unlike encoding/csv it tells "" from nothing, takes any line
-// ending, and allows an inch mark in a bare field without also allowing a quote that never closes.
+func (r record) hasBareCell() bool {
+	return slices.ContainsFunc(r.cells, func(c cell) bool { return !c.quoted })
+}
+
+// csvScanner splits text into records. It stands in for encoding/csv, which turns CRLF inside quotes
+// into LF, takes no lone CR for a line ending, drops empty lines, knows only doubled quotes, has no
+// limit on a record, and allows an inch mark in a bare field only along with a quote that never closes.
 type csvScanner struct {
 	text *bufio.Reader
 	syntax
@@ -84,22 +90,29 @@ func (s *csvScanner) next() (record, error) {
 		return record{}, err
 	}
 
-	r := record{line: s.line + 1}
-	s.bytes, s.ends, s.quoted = s.bytes[:0], s.ends[:0], s.quoted[:0]
+	line := s.line + 1
+	s.bytes = s.bytes[:0]
+	s.ends = s.ends[:0]
+	s.quoted = s.quoted[:0]
 	for more := true; more; {
 		more, err = s.field()
 		if err != nil {
-			return r, fault.Invalid.Errorf("line %d: %w", r.line, err)
+			return record{}, fault.Invalid.Errorf("line %d: %w", line, err)
 		}
 	}
+	return record{line: line, cells: s.cells()}, nil
+}
 
-	all, start := string(s.bytes), 0
-	r.cells = make([]cell, len(s.ends))
+// cells cuts the record's fields from one string, which saves an allocation for each.
+func (s *csvScanner) cells() []cell {
+	all := string(s.bytes)
+	cells := make([]cell, len(s.ends))
+	start := 0
 	for i, end := range s.ends {
-		r.cells[i] = cell{all[start:end], s.quoted[i]}
+		cells[i] = cell{text: all[start:end], quoted: s.quoted[i]}
 		start = end
 	}
-	return r, nil
+	return cells
 }
 
 var (
@@ -118,7 +131,10 @@ func (s *csvScanner) field() (more bool, err error) {
 		s.skip(' ')
 	}
 
-	quoted := s.quoting != unquoted && s.skip(s.quote)
+	quoted := false
+	if s.quoting != unquoted {
+		quoted = s.skip(s.quote)
+	}
 	if quoted {
 		err = s.insideQuotes()
 		if err != nil {
@@ -128,13 +144,15 @@ func (s *csvScanner) field() (more bool, err error) {
 
 	for len(s.bytes) <= MaxLine {
 		b, err := s.read()
+		if err != nil {
+			s.endField(quoted)
+			return false, ignoreEOF(err)
+		}
+
 		switch {
-		case ignoreEOF(err) != nil:
-			return false, err
-		case err != nil || b == '\n' || b == s.delimiter:
-			s.ends = append(s.ends, len(s.bytes))
-			s.quoted = append(s.quoted, quoted)
-			return err == nil && b == s.delimiter, nil
+		case b == s.delimiter || b == '\n':
+			s.endField(quoted)
+			return b == s.delimiter, nil
 		case !quoted:
 			s.bytes = append(s.bytes, b)
 		case b != ' ':
@@ -144,25 +162,34 @@ func (s *csvScanner) field() (more bool, err error) {
 	return false, errLongRecord
 }
 
+func (s *csvScanner) endField(quoted bool) {
+	s.ends = append(s.ends, len(s.bytes))
+	s.quoted = append(s.quoted, quoted)
+}
+
 // insideQuotes reads up to a field's closing quote. Line endings there are part of the value, byte for byte.
 func (s *csvScanner) insideQuotes() error {
 	var previous byte
 	for len(s.bytes) <= MaxLine {
 		b, err := s.text.ReadByte()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // only the plain end of the text
 			return errOpenQuote
 		}
 		if err != nil {
 			return err
 		}
 
-		escapesQuote := b == s.escape && s.skip(s.quote)
+		escapesQuote := false
+		if b == s.escape {
+			escapesQuote = s.skip(s.quote)
+		}
+
 		switch {
 		case escapesQuote:
 			b = s.quote
 		case b == s.quote:
 			return nil
-		case b == s.escape:
+		case b == s.escape: // two stand for one, and one before anything else stands for itself
 			s.skip(s.escape)
 		case b == '\r', b == '\n' && previous != '\r':
 			s.line++

@@ -56,22 +56,6 @@ func NewEncoder(definition *schema.Definition, options Options) *Encoder {
 	return e
 }
 
-func positionsOf(columns []*schema.Column) map[string]int {
-	positions := make(map[string]int, 2*len(columns))
-	for i, c := range columns {
-		positions[c.Name], positions[names.Fold(c.Name)] = i, i
-	}
-	return positions
-}
-
-func position(positions map[string]int, name []byte) (int, bool) {
-	at, ok := positions[string(name)]
-	if !ok {
-		at, ok = positions[names.Fold(string(name))]
-	}
-	return at, ok
-}
-
 // SelectSQL is a query for the rows that an Encoder for these columns wrote to a file.
 func SelectSQL(columns []*schema.Column, path string, tally Tally) string {
 	values, source := ReadSQL(columns, path, tally)

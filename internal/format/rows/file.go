@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"path"
 	"strings"
@@ -20,6 +21,9 @@ type File interface {
 	Convert(encoder *Encoder, out io.Writer) error
 	// Notices are what the user should know of how the file was read.
 	Notices() []Notice
+	// Reopen returns what Open would for other columns, such as those of a table that has just been made
+	// from this file. It reads only a sample, unless the columns ask something that was not noted before.
+	Reopen(columns []*schema.Column) (File, error)
 }
 
 var extensions = map[string]string{
@@ -29,46 +33,87 @@ var extensions = map[string]string{
 
 // FormatOf is the format that a file's name promises, or "".
 func FormatOf(name string) string {
-	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")
+	name = strings.ToLower(name)
+	name = strings.TrimSuffix(name, ".gz")
+	name = strings.TrimSuffix(name, ".zst")
 	return extensions[path.Ext(name)]
 }
 
-// Open reads enough of the file at a path, which the user calls name, to know how it is written.
+// Open reads the file at a path, which the user calls name, to learn how it is written.
 // The columns are those of the table that it is for, if that exists.
 func Open(path, name string, options Options, columns []*schema.Column) (File, error) {
-	told := &notices{}
-	file, err := openText(path, options.Encoding, told)
+	return open(onDisk(path), name, options, columns)
+}
+
+func open(content opener, name string, options Options, columns []*schema.Column) (File, error) {
+	text, err := openText(content, options.Encoding)
 	if err != nil {
 		return nil, err
 	}
 
-	format := cmp.Or(options.Format, FormatOf(name))
-	if format == "" {
-		format, err = sniffFormat(file)
-		if err != nil {
-			return nil, err
-		}
+	file, err := openChecked(text, name, options, columns)
+	if errors.Is(err, errOtherEncoding) {
+		return openChecked(text.asWindows1252(), name, options, columns)
+	}
+	return file, err
+}
+
+// openChecked puts what is wrong with the text before what is wrong with its rows, which that may explain.
+func openChecked(text *textFile, name string, options Options, columns []*schema.Column) (File, error) {
+	file, formatErr := openFormat(text, name, options, columns)
+
+	err := text.check()
+	if err != nil {
+		return nil, err
+	}
+	return file, formatErr
+}
+
+func openFormat(text *textFile, name string, options Options, columns []*schema.Column) (File, error) {
+	format, err := findFormat(text, name, options)
+	if err != nil {
+		return nil, err
 	}
 
 	if format == "json" || format == "jsonl" {
-		if flag := options.csvOnlyFlag(); flag != "" {
-			told.add("it is JSON, on which %s has no effect", flag)
-		}
-		return jsonFile{file, options, columns, told}, nil
+		return openJSON(text, options, columns), nil
 	}
-	return csvSource{file: file, options: options, columns: columns, namedTSV: format == "tsv", told: *told}.open()
+	source := &csvSource{file: text, options: options, columns: columns, namedTSV: format == "tsv"}
+	return source.open()
 }
 
-// sniffFormat takes a text for JSON if it starts with an object, or with an array of them.
-func sniffFormat(file textFile) (string, error) {
+// findFormat goes by the options and the name. Without them, a text is JSON if it starts with an object, or an array of them.
+func findFormat(file *textFile, name string, options Options) (string, error) {
+	if promised := cmp.Or(options.Format, FormatOf(name)); promised != "" {
+		return promised, nil
+	}
+
 	format := "csv"
 	err := file.read(func(text *bufio.Reader) error {
-		head, _ := text.Peek(headSize)
-		head = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(head), []byte("[")))
-		if bytes.HasPrefix(head, []byte("{")) {
+		head, _ := text.Peek(headSize) // a short file has a short head
+		head = bytes.TrimPrefix(bytes.TrimSpace(head), []byte("["))
+		if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
 			format = "json"
 		}
 		return nil
 	})
-	return format, err
+	if err != nil {
+		return "", err
+	}
+	return format, nil
+}
+
+// IsEmpty reports whether the file at a path has nothing but white space in it, compressed or not.
+func IsEmpty(path string) (bool, error) {
+	var empty bool
+	file := &textFile{content: onDisk(path)}
+	err := file.read(func(text *bufio.Reader) error {
+		head, err := text.Peek(headSize)
+		empty = len(head) < headSize && len(bytes.TrimSpace(head)) == 0
+		return ignoreEOF(err)
+	})
+	if err != nil {
+		return false, err
+	}
+	return empty, nil
 }

@@ -24,31 +24,21 @@ type guess struct {
 	zoned, unzoned place
 }
 
-// place is a value with its line.
-type place struct {
-	line int
-	text string
-}
-
-func (p *place) note(line int, text string) {
-	if p.line == 0 {
-		*p = place{line, strings.Clone(text)}
-	}
-}
-
 var (
 	int64Column  = &schema.Column{Kind: schema.Int64}
 	doubleColumn = &schema.Column{Kind: schema.Float64}
 )
 
-// hopeless reports whether so many values are text that more of them can teach nothing.
-func (g *guess) hopeless() bool {
+// isSurelyText reports whether so many values are text that more of them can teach nothing.
+func (g *guess) isSurelyText() bool {
 	return g.values-max(g.booleans, g.numbers, g.dates, g.clocks) > 100
 }
 
+func (g *guess) isMostlyNumbers() bool { return 4*g.numbers > 3*g.values }
+
 // add takes a CSV field, which may be anything.
 func (g *guess) add(line int, text string, decimal byte) {
-	if g.hopeless() {
+	if g.isSurelyText() {
 		return
 	}
 
@@ -75,16 +65,6 @@ func asISO(text string) string {
 		return date.iso(date.order())
 	}
 	return clock24(text)
-}
-
-// isCode reports whether a numeral has what a number would lose: a leading zero or a plus sign.
-func isCode(plain string) bool {
-	return plain[0] == '+' || hasLeadingZero(strings.TrimPrefix(plain, "-"))
-}
-
-// hasLeadingZero is true of 007, but not of 0.5 or of 0E-10, as Java and Python print a zero decimal.
-func hasLeadingZero(numeral string) bool {
-	return len(numeral) > 1 && numeral[0] == '0' && '0' <= numeral[1] && numeral[1] <= '9'
 }
 
 func (g *guess) addBoolean(line int, text string) {

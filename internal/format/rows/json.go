@@ -15,11 +15,23 @@ import (
 
 // jsonFile is objects one after another, or in one array.
 type jsonFile struct {
-	file    textFile
+	file    *textFile
 	options Options
 	// columns are the table's, if it exists.
 	columns []*schema.Column
 	*notices
+}
+
+func openJSON(file *textFile, options Options, columns []*schema.Column) jsonFile {
+	told := file.encodingNotices()
+	if option := options.csvOnly(); option != "" {
+		told.add("it is JSON, on which %s has no effect", option)
+	}
+	return jsonFile{file: file, options: options, columns: columns, notices: &told}
+}
+
+func (f jsonFile) Reopen(columns []*schema.Column) (File, error) {
+	return openJSON(f.file, f.options, columns), nil
 }
 
 // ErrLongLine is the error for a row past MaxLine.

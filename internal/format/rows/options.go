@@ -1,6 +1,3 @@
-// Package rows reads rows as people have them (CSV, TSV, JSON, Arrow) and writes them in one exact
-// form for the engine to load. DuckDB's own readers would round a number that does not fit, and cannot
-// say on which line it stood.
 package rows
 
 import (
@@ -159,8 +156,8 @@ func holdsText(c *schema.Column) bool {
 	return c.GetKind() == schema.Varchar || c.GetKind() == schema.Blob
 }
 
-// csvOnlyFlag names an option that is set, and is about how a CSV file is laid out.
-func (o Options) csvOnlyFlag() string {
+// csvOnly names an option that is set, and is about how a CSV file is laid out.
+func (o Options) csvOnly() string {
 	switch {
 	case o.SkipRows != nil:
 		return "‹skip_rows›"
