@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 // GregorianStart is 15 October 1582, in seconds since 1970.
-const GregorianStart = -141427 * 24 * 60 * 60
+const GregorianStart = -141427 * scalar.SecondsADay
 
 // Calendar says which of a file's values are in the hybrid calendar.
 type Calendar struct {
@@ -41,6 +42,7 @@ func (f *Footer) Calendar() Calendar {
 	if legacy || legacyInt96 {
 		return Calendar{dates: legacy, timestamps: legacy, int96: legacyInt96}
 	}
+
 	byHive := f.Metadata(hiveProlepticKey) != nil // not HiveZoneKey, which Trino writes beside Gregorian values
 	return Calendar{dates: string(f.Metadata(hiveProlepticKey)) == "false", int96: byHive, ByHive: byHive}
 }
@@ -54,7 +56,10 @@ func (f *Footer) bySparkBefore(major, minor int) bool {
 	if _, err := fmt.Sscanf(string(version), "%d.%d", &itsMajor, &itsMinor); err != nil {
 		return false
 	}
-	return itsMajor < major || itsMajor == major && itsMinor < minor
+	if itsMajor != major {
+		return itsMajor < major
+	}
+	return itsMinor < minor
 }
 
 // IsHybrid reports whether one of the file's columns is in the hybrid calendar.
@@ -65,7 +70,8 @@ func (f *Footer) IsHybrid(calendar Calendar, c *schema.Column) bool {
 	case c.Kind == schema.Date:
 		return calendar.dates
 	}
-	return calendar.timestamps && (c.Kind == schema.TimestampTZ || f.IsBareTimestamp(c))
+	isInstant := c.Kind == schema.TimestampTZ || f.IsBareTimestamp(c)
+	return calendar.timestamps && isInstant
 }
 
 // Earliest returns a date's or a timestamp's least bound in seconds since 1970, or false if a row
@@ -89,8 +95,9 @@ func (f *Footer) Earliest(c *schema.Column) (seconds int64, known bool) {
 		}
 		least = min(least, low.Int())
 	}
+
 	if c.Kind == schema.Date {
-		return least * 24 * 60 * 60, true
+		return least * scalar.SecondsADay, true
 	}
 	return least/shape.perSecond - 1, true // the division rounds towards 1970
 }
@@ -100,7 +107,7 @@ func (f *Footer) Earliest(c *schema.Column) (seconds int64, known bool) {
 func (e Edit) keepsJulianDates(sources []leafSource) bool {
 	calendar := e.From.Calendar()
 	return slices.ContainsFunc(sources, func(source leafSource) bool {
-		if source.form == nil || source.converted {
+		if !source.isOriginal() {
 			return false
 		}
 		c := e.From.paths[source.form.leaf].Column()

@@ -91,3 +91,9 @@ const (
 	encodingPlain, encodingRLE, encodingDictionary = 0, 3, 8
 	codecNone, codecLZO, codecHadoopLZ4, codecZstd = 0, 3, 5, 6
 )
+
+// The names that the format recommends for the repeated group inside a list and a map.
+const (
+	listEntriesName = "list"
+	mapEntriesName  = "key_value"
+)

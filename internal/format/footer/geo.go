@@ -19,8 +19,11 @@ func (f *Footer) readGeo() {
 	var geo geoFile
 	_ = json.Unmarshal(f.Metadata(geoKey), &geo) // without it, they are the blobs that readers would see
 	for _, c := range f.Columns {
-		if about := geo.Columns[c.Name]; about["encoding"] == "WKB" && (c.Kind == schema.Blob || c.Kind == schema.Geometry) {
-			c.Kind, c.Geo = schema.Geometry, lastingGeo(about)
+		about := geo.Columns[c.Name]
+		holdsBytes := c.Kind == schema.Blob || c.Kind == schema.Geometry
+		if holdsBytes && about["encoding"] == "WKB" {
+			c.Kind = schema.Geometry
+			c.Geo = lastingGeo(about)
 		}
 	}
 }
@@ -57,7 +60,7 @@ func nativeGeo(spherical bool, crs []byte) string {
 		about["edges"] = "spherical"
 	}
 	var projection any
-	if json.Unmarshal(crs, &projection) == nil {
+	if err := json.Unmarshal(crs, &projection); err == nil {
 		about["crs"] = projection
 	} else if len(crs) > 0 && string(crs) != "OGC:CRS84" {
 		about["crs"] = string(crs)
@@ -65,16 +68,23 @@ func nativeGeo(spherical bool, crs []byte) string {
 	return lastingGeo(about)
 }
 
+// writeGeo returns the "geo" metadata for a table's columns, or nil if none is a geometry.
 func writeGeo(columns []*schema.Column) []byte {
 	geo := geoFile{Version: "1.0.0", Columns: map[string]map[string]any{}}
 	for _, c := range columns {
+		if c.Kind != schema.Geometry {
+			continue
+		}
 		about := map[string]any{"geometry_types": []string{}}
-		if c.Kind == schema.Geometry && json.Unmarshal([]byte(c.Geo), &about) == nil {
-			if geo.Columns[c.Name] = about; geo.Primary == "" {
-				geo.Primary = c.Name
-			}
+		if err := json.Unmarshal([]byte(c.Geo), &about); err != nil {
+			continue
+		}
+		geo.Columns[c.Name] = about
+		if geo.Primary == "" {
+			geo.Primary = c.Name
 		}
 	}
+
 	if geo.Primary == "" {
 		return nil
 	}

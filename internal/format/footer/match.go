@@ -5,6 +5,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Counterpart returns the one of a file's columns that has the id of a table's column, or nil.
@@ -29,13 +30,21 @@ func (f *Footer) reuse(from, to *schema.Column) (leaves []*form, ok bool) {
 		return nil, false
 	}
 	if !schema.IsNested(to) {
-		return []*form{shape}, !schema.IsNested(from) && shape.holds(to) && sameBytes(from, to)
+		serves := !schema.IsNested(from) && shape.holds(to) && sameBytes(from, to)
+		return []*form{shape}, serves
 	}
+
 	for i, child := range to.Children {
 		source := Counterpart(from.Children, child)
-		if from.Kind != to.Kind || source == nil || f.forms[source].required != (childRepetition(to, i) == required) {
+		if from.Kind != to.Kind || source == nil {
 			return nil, false
 		}
+		// The levels in the pages depend on which parts are required.
+		mustBeRequired := childRepetition(to, i) == required
+		if f.forms[source].required != mustBeRequired {
+			return nil, false
+		}
+
 		more, ok := f.reuse(source, child)
 		if !ok {
 			return nil, false
@@ -48,7 +57,7 @@ func (f *Footer) reuse(from, to *schema.Column) (leaves []*form, ok bool) {
 // sameBytes reports whether every value of one type is stored as the same value of another would be,
 // given one physical type.
 func sameBytes(from, to *schema.Column) bool {
-	if family := schema.FamilyOf(to); !schema.Widens(from, to) || family != schema.FamilyOf(from) {
+	if !schema.Widens(from, to) || schema.FamilyOf(from) != schema.FamilyOf(to) {
 		return false
 	}
 	return from.Scale == to.Scale && scalar.UnitsPerSecond(from) == scalar.UnitsPerSecond(to)
@@ -70,4 +79,42 @@ func (f *Footer) Fits(columns []*schema.Column) bool {
 		}
 	}
 	return true
+}
+
+// Label gives the file's columns the ids of a table's columns that have the same shape.
+func (f *Footer) Label(columns []*schema.Column) error {
+	if !f.label(f.Columns, columns) {
+		return fault.Failed.Errorf("a data file has the columns %s, not those on record for it", schema.NameList(f.Columns))
+	}
+	return nil
+}
+
+func (f *Footer) label(file, table []*schema.Column) bool {
+	if len(file) != len(table) {
+		return false
+	}
+	for i := range file {
+		f.Relabel(file[i], table[i])
+		if !f.label(file[i].Children, table[i].Children) {
+			return false
+		}
+	}
+	return true
+}
+
+// Relabel gives one of the file's columns the id of a table's column that it is known to hold, and
+// with it what Parquet does not say of its type.
+func (f *Footer) Relabel(from, to *schema.Column) {
+	from.Id = to.Id
+	if to.Kind == schema.TimestampS && from.Kind == schema.Timestamp {
+		from.Kind = to.Kind
+	}
+
+	isOtherGeometry := from.Kind == schema.Geometry && from.Geo != to.Geo
+	lacksTheMetadata := from.Kind == schema.Blob || isOtherGeometry
+	if to.Kind == schema.Geometry && lacksTheMetadata {
+		from.Kind = to.Kind
+		from.Geo = to.Geo
+		f.forms[from].plain = false
+	}
 }

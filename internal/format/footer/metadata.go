@@ -25,12 +25,14 @@ var schemaKeys = []string{
 // Metadata returns the value of a key, which is nil only if the footer lacks the key.
 func (f *Footer) Metadata(key string) []byte {
 	for encoded := range f.meta.list(fileKeyValues) {
-		if pair := parseObject(encoded); string(pair.bytes(pairKey)) == key {
-			if !pair.has(pairValue) {
-				return []byte{}
-			}
-			return pair.bytes(pairValue)
+		pair := parseObject(encoded)
+		if string(pair.bytes(pairKey)) != key {
+			continue
 		}
+		if !pair.has(pairValue) {
+			return []byte{}
+		}
+		return pair.bytes(pairValue)
 	}
 	return nil
 }
@@ -55,19 +57,32 @@ func (e Edit) carriedMetadata(sources []leafSource) (pairs [][]byte) {
 
 // hasPlainMetadata reports whether readers see the same columns with the metadata as without it.
 func (f *Footer) hasPlainMetadata() bool {
-	if encoded := f.Metadata(ArrowKey); encoded != nil {
-		if message, err := base64.StdEncoding.AppendDecode(nil, encoded); err != nil || !arrowmeta.IsPlain(message) {
-			return false
-		}
+	return isPlainArrow(f.Metadata(ArrowKey)) && isPlainPandas(f.Metadata(PandasKey))
+}
+
+func isPlainArrow(encoded []byte) bool {
+	if encoded == nil {
+		return true
 	}
+	message, err := base64.StdEncoding.AppendDecode(nil, encoded)
+	return err == nil && arrowmeta.IsPlain(message)
+}
+
+// isPlainPandas reports whether pandas would neither rename a column nor hide one in its index.
+func isPlainPandas(encoded []byte) bool {
+	if encoded == nil {
+		return true
+	}
+
 	var frame struct {
-		Index   []struct{ Start, Step int } `json:"index_columns"` // a name here hides a column in the index
+		// An index is a range, or else the name of a column, which then fails to decode.
+		Index   []struct{ Start, Step int } `json:"index_columns"`
 		Columns []struct {
 			Name  any    `json:"name"`
 			Field string `json:"field_name"`
 		} `json:"columns"`
 	}
-	if pandas := f.Metadata(PandasKey); pandas != nil && json.Unmarshal(pandas, &frame) != nil {
+	if err := json.Unmarshal(encoded, &frame); err != nil {
 		return false
 	}
 	for _, c := range frame.Columns {

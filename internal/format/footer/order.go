@@ -52,7 +52,8 @@ func (f *Footer) withoutUndefinedBounds(fields, meta object, c *schema.Column) (
 	oldMin, oldMax := stats.bytes(statsOldMin), stats.bytes(statsOldMax)
 	olderHold := f.sortsAsSigned(c) || bytes.Equal(oldMin, oldMax) // one value is in any order
 	newerAgree := oldMin != nil && bytes.Equal(stats.bytes(statsMin), oldMin) && bytes.Equal(stats.bytes(statsMax), oldMax)
-	if olderHold && (!hasNewer || newerAgree) {
+	newerHold := !hasNewer || newerAgree
+	if olderHold && newerHold {
 		return fields, false
 	}
 

@@ -1,9 +1,6 @@
 package footer
 
 import (
-	"bytes"
-
-	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -48,10 +45,12 @@ var errTooWide = fault.Invalid.Errorf("it has more columns than the limit of %d"
 func (f *Footer) readSchema() error {
 	var elements []object
 	for encoded := range f.meta.list(fileSchema) {
-		if elements = append(elements, parseObject(encoded)); len(elements) > maxElements {
+		if len(elements) == maxElements {
 			return errTooWide
 		}
+		elements = append(elements, parseObject(encoded))
 	}
+
 	root, rest, err := f.readNode(elements, 0)
 	if err != nil {
 		return err
@@ -59,6 +58,7 @@ func (f *Footer) readSchema() error {
 	if len(rest) > 0 || len(root.children) == 0 {
 		return corrupt("its schema has no columns, or elements outside its tree")
 	}
+
 	f.top = root.children
 	for _, n := range f.top {
 		column, err := f.readField(n)
@@ -72,6 +72,7 @@ func (f *Footer) readSchema() error {
 	return nil
 }
 
+// readNode reads a subtree from the start of elements, which are in depth-first order, and returns the rest.
 func (f *Footer) readNode(elements []object, depth int) (*node, []object, error) {
 	if len(elements) == 0 {
 		return nil, nil, corrupt("its schema ends early")
@@ -79,18 +80,23 @@ func (f *Footer) readNode(elements []object, depth int) (*node, []object, error)
 	if depth > maxElementDepth {
 		return nil, nil, fault.Invalid.Errorf("it has a column nested deeper than the limit of %d", schema.MaxDepth)
 	}
-	n, rest := &node{fields: elements[0], firstLeaf: f.leaves}, elements[1:]
+
+	n := &node{fields: elements[0], firstLeaf: f.leaves}
+	rest := elements[1:]
 	for range n.fields.intOr(elementChildren, 0) {
 		child, after, err := f.readNode(rest, depth+1)
 		if err != nil {
 			return nil, nil, err
 		}
-		n.children, rest = append(n.children, child), after
+		n.children = append(n.children, child)
+		rest = after
 	}
+
 	if len(n.children) == 0 {
-		if f.leaves++; f.leaves > schema.MaxColumns+2 { // DuckLake adds two of its own
-			return nil, nil, errTooWide
-		}
+		f.leaves++
+	}
+	if f.leaves > schema.MaxColumns+2 { // DuckLake adds two of its own
+		return nil, nil, errTooWide
 	}
 	n.endLeaf = f.leaves
 	return n, rest, nil
@@ -106,158 +112,93 @@ func (f *Footer) readField(n *node) (*schema.Column, error) {
 		column = schema.ListOf(column)
 		f.forms[column] = &form{}
 	}
-	form := f.forms[column]
-	form.fieldID, form.hasID = n.fields.int(elementID)
-	column.Name, form.required = n.name(), n.repetition() == required
+
+	column.Name = n.name()
+	shape := f.forms[column]
+	shape.fieldID, shape.hasID = n.fields.int(elementID)
+	shape.required = n.repetition() == required
 	return column, nil
 }
 
-func (f *Footer) readType(n *node) (column *schema.Column, err error) {
-	shape := &form{standard: true, plain: true}
-	logical, _ := n.fields.union(elementLogical)
-	wraps := len(n.children) == 1 && n.children[0].repetition() == repeated
-	switch {
-	case len(n.children) == 0:
-		column, shape, err = readLeaf(n)
-	case logical == logicalVariant:
-		err = fault.Invalid.Errorf("it is a VARIANT, whose Parquet form differs from file to file; cast it to JSON")
-	case wraps && (logical == logicalMap || n.converted() == convertedMap || n.children[0].converted() == convertedMapKeyValue):
-		column, err = f.readMap(n.children[0], shape)
-	case wraps && (logical == logicalList || n.converted() == convertedList):
-		column, err = f.readList(n, shape)
-	default:
-		column = &schema.Column{Kind: schema.Struct}
-		column.Children, err = f.readFields(n.children)
+// readType reads a column without its name, and records its form.
+func (f *Footer) readType(n *node) (*schema.Column, error) {
+	column, shape, err := f.readTypeAndForm(n)
+	if err != nil {
+		return nil, err
 	}
 	f.forms[column] = shape
-	return column, err
+	return column, nil
 }
 
-func (f *Footer) readFields(nodes []*node) (columns []*schema.Column, err error) {
-	columns = make([]*schema.Column, len(nodes))
-	for i := 0; err == nil && i < len(nodes); i++ {
-		columns[i], err = f.readField(nodes[i])
+func (f *Footer) readTypeAndForm(n *node) (*schema.Column, *form, error) {
+	if len(n.children) == 0 {
+		return readLeaf(n)
 	}
-	return columns, err
+
+	logical, _ := n.fields.union(elementLogical)
+	inner := n.children[0]
+	wraps := len(n.children) == 1 && inner.repetition() == repeated
+	saysMap := logical == logicalMap || n.converted() == convertedMap || inner.converted() == convertedMapKeyValue
+	saysList := logical == logicalList || n.converted() == convertedList
+	switch {
+	case logical == logicalVariant:
+		return nil, nil, fault.Invalid.Errorf("it is a VARIANT, whose Parquet form differs from file to file; cast it to JSON")
+	case wraps && saysMap:
+		return f.readMap(inner)
+	case wraps && saysList:
+		return f.readList(n)
+	}
+
+	fields, err := f.readFields(n.children)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &schema.Column{Kind: schema.Struct, Children: fields}, &form{standard: true, plain: true}, nil
 }
 
-func (f *Footer) readMap(entries *node, shape *form) (*schema.Column, error) {
+func (f *Footer) readFields(nodes []*node) ([]*schema.Column, error) {
+	columns := make([]*schema.Column, len(nodes))
+	for i, n := range nodes {
+		column, err := f.readField(n)
+		if err != nil {
+			return nil, err
+		}
+		columns[i] = column
+	}
+	return columns, nil
+}
+
+func (f *Footer) readMap(entries *node) (*schema.Column, *form, error) {
 	if len(entries.children) != 2 {
-		return nil, fault.Invalid.Errorf("it is a map without values, which DuckDB cannot read")
+		return nil, nil, fault.Invalid.Errorf("it is a map without values, which DuckDB cannot read")
 	}
 	parts, err := f.readFields(entries.children)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	shape.plain = entries.name() == "key_value" && parts[0].Name == schema.KeyName && parts[1].Name == schema.ValueName
-	return schema.MapOf(parts[0], parts[1]), nil
+
+	key, value := parts[0], parts[1]
+	hasUsualNames := entries.name() == mapEntriesName && key.Name == schema.KeyName && value.Name == schema.ValueName
+	return schema.MapOf(key, value), &form{standard: true, plain: hasUsualNames}, nil
 }
 
 // readList follows the format's rules for the lists of older writers, which have one level fewer.
-func (f *Footer) readList(n *node, shape *form) (element *schema.Column, err error) {
+func (f *Footer) readList(n *node) (*schema.Column, *form, error) {
 	inner := n.children[0]
-	if len(inner.children) != 1 || inner.children[0].repetition() == repeated || inner.name() == "array" || inner.name() == n.name()+"_tuple" {
-		shape.standard = false
-		element, err = f.readType(inner)
-	} else if element, err = f.readField(inner.children[0]); err == nil {
-		shape.plain = inner.name() == "list" && element.Name == schema.ElementName
-	}
-	if err != nil {
-		return nil, err
-	}
-	return schema.ListOf(element), nil
-}
-
-var (
-	physicalKinds = map[int64]schema.Kind{
-		typeBoolean: schema.Boolean, typeInt32: schema.Int32, typeInt64: schema.Int64, typeInt96: schema.Timestamp,
-		typeFloat: schema.Float32, typeDouble: schema.Float64, typeBytes: schema.Blob, typeFixed: schema.Blob,
-	}
-	convertedKinds = map[int64]schema.Kind{
-		convertedUTF8: schema.Varchar, convertedEnum: schema.Varchar, convertedJSON: schema.JSON, convertedInterval: schema.Interval,
-		convertedDecimal: schema.Decimal, convertedDate: schema.Date, convertedTimeMillis: schema.Time, convertedTimeMicros: schema.Time,
-		convertedTimestampMillis: schema.TimestampMS, convertedTimestampMicros: schema.Timestamp,
-		convertedUint8: schema.Uint8, convertedUint16: schema.Uint16, convertedUint32: schema.Uint32, convertedUint64: schema.Uint64,
-		convertedInt8: schema.Int8, convertedInt16: schema.Int16, convertedInt32: schema.Int32, convertedInt64: schema.Int64,
-	}
-	logicalKinds = map[int16]schema.Kind{
-		logicalString: schema.Varchar, logicalEnum: schema.Varchar, logicalJSON: schema.JSON, logicalUUID: schema.UUID,
-		logicalDecimal: schema.Decimal, logicalDate: schema.Date, logicalNull: schema.Null, logicalFloat16: schema.Float32,
-		logicalGeometry: schema.Geometry, logicalGeography: schema.Geometry,
-	}
-	signedKinds   = map[int64]schema.Kind{8: schema.Int8, 16: schema.Int16, 32: schema.Int32, 64: schema.Int64}
-	unsignedKinds = map[int64]schema.Kind{8: schema.Uint8, 16: schema.Uint16, 32: schema.Uint32, 64: schema.Uint64}
-)
-
-func temporalKind(logical int16, isUTC bool, unit int16) schema.Kind {
-	switch {
-	case logical == logicalTime && isUTC:
-		return schema.TimeTZ
-	case logical == logicalTime && unit == unitNanos:
-		return schema.TimeNS
-	case logical == logicalTime:
-		return schema.Time
-	case isUTC && unit == unitNanos:
-		return schema.TimestampTZNS
-	case isUTC:
-		return schema.TimestampTZ
-	}
-	return map[int16]schema.Kind{unitMillis: schema.TimestampMS, unitMicros: schema.Timestamp, unitNanos: schema.TimestampNS}[unit]
-}
-
-func readLeaf(n *node) (*schema.Column, *form, error) {
-	shape := &form{node: n, leaf: n.firstLeaf, physical: n.fields.intOr(elementType, -1)}
-	if shape.physical == typeFixed {
-		shape.length = n.fields.intOr(elementLength, 0)
-	}
-	column := &schema.Column{Kind: physicalKinds[shape.physical]}
-	if kind, ok := convertedKinds[n.converted()]; ok {
-		column.Kind = kind
-	}
-	logical, details := n.fields.union(elementLogical)
-	unit, _ := details.union(timeUnit)
-	switch kind, ok := logicalKinds[logical]; {
-	case ok:
-		column.Kind = kind
-	case logical == logicalInteger && details.bool(integerSigned):
-		column.Kind = signedKinds[details.intOr(integerBits, 0)]
-	case logical == logicalInteger:
-		column.Kind = unsignedKinds[details.intOr(integerBits, 0)]
-	case logical == logicalTime, logical == logicalTimestamp:
-		column.Kind = temporalKind(logical, details.bool(timeIsUTC), unit)
-	}
-	switch column.Kind {
-	case 0:
-		return nil, nil, fault.Invalid.Errorf("it has no type that Parquet defines, or is a struct without fields")
-	case schema.Geometry:
-		column.Geo = nativeGeo(logical == logicalGeography, details.bytes(geometryCRS))
-	case schema.Decimal:
-		precision := details.intOr(decimalPrecision, n.fields.intOr(elementPrecision, 0))
-		scale := details.intOr(decimalScale, n.fields.intOr(elementScale, 0))
-		if precision < 1 || precision > 38 || scale < 0 || scale > precision {
-			return nil, nil, fault.Invalid.Errorf("it is DECIMAL(%d,%d), and DuckDB reads only 1 to 38 digits exactly", precision, scale)
+	wrapsOneField := len(inner.children) == 1 && inner.children[0].repetition() != repeated
+	hasLegacyName := inner.name() == "array" || inner.name() == n.name()+"_tuple"
+	if !wrapsOneField || hasLegacyName { // inner is itself the element
+		element, err := f.readType(inner)
+		if err != nil {
+			return nil, nil, err
 		}
-		column.Precision, column.Scale = int32(precision), int32(scale)
-	default:
-	}
-	shape.bareTimestamp = logical == 0 && (n.converted() == convertedTimestampMillis || n.converted() == convertedTimestampMicros)
-	shape.perSecond = scalar.UnitsPerSecond(column)
-	if unit == unitMillis {
-		shape.perSecond = 1e3
+		return schema.ListOf(element), &form{standard: false, plain: true}, nil
 	}
 
-	wanted := leafElement(column, nil)
-	wantedLogical, wantedDetails := wanted.union(elementLogical)
-	wantedUnit, _ := wantedDetails.union(timeUnit)
-	isTemporal := wantedLogical == logicalTime || wantedLogical == logicalTimestamp
-	shape.standard = shape.holds(column) && (!isTemporal || logical == 0 || unit == wantedUnit) && column.Kind != schema.Null && column.Kind != schema.TimestampTZNS
-	switch {
-	case logical == 0:
-		shape.plain = !isTemporal && (n.converted() == wanted.intOr(elementConverted, convertedNone) || n.converted() == convertedInt32 || n.converted() == convertedInt64)
-	case logical == logicalInteger:
-		shape.plain = true
-	default:
-		shape.plain = logical == wantedLogical && bytes.Equal(details.encode(), wantedDetails.encode())
+	element, err := f.readField(inner.children[0])
+	if err != nil {
+		return nil, nil, err
 	}
-	return column, shape, nil
+	hasUsualNames := inner.name() == listEntriesName && element.Name == schema.ElementName
+	return schema.ListOf(element), &form{standard: true, plain: hasUsualNames}, nil
 }

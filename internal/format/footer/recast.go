@@ -6,13 +6,13 @@ import "github.com/rlfs/rlfs/internal/model/schema"
 // timestamp. The format says that it is in UTC, though DuckDB reads it without a zone.
 func (f *Footer) IsBareTimestamp(c *schema.Column) bool { return f.forms[c].bareTimestamp }
 
-// AsInstants makes a column of microseconds, which is known to be in UTC, one with a time zone.
+// AsInstants gives a time zone to a column of microseconds that is known to be in UTC.
 func (f *Footer) AsInstants(c *schema.Column) {
 	c.Kind = schema.TimestampTZ
 	f.forms[c].plain = false
 }
 
-// AsCounts makes a column of times one of the 64-bit integers that it stores, in a Subset too.
+// AsCounts has a column of times read as the 64-bit integers that it stores. A Subset shows it so too.
 func (f *Footer) AsCounts(c *schema.Column) {
 	c.Kind = schema.Int64
 	shape := f.forms[c]
@@ -26,6 +26,7 @@ func (f *Footer) Disown() { f.misleading = true }
 // Recast gives a leaf the type that its values have once they are decoded. Its chunks and their
 // bounds are of no further use.
 func (f *Footer) Recast(c, decoded *schema.Column) {
-	c.Kind, c.Precision, c.Scale = decoded.Kind, decoded.Precision, decoded.Scale
+	c.Kind = decoded.Kind
+	c.Precision, c.Scale = decoded.Precision, decoded.Scale
 	f.forms[c].standard = false
 }

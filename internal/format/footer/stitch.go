@@ -20,7 +20,8 @@ func Stitch(rows [][]Tile) ([]Piece, error) {
 	var elements, orders [][]byte
 	var columns, leaves int
 	for _, tile := range rows[0] {
-		elements = append(elements, slices.Collect(tile.From.meta.list(fileSchema))[1:]...)
+		belowRoot := tile.From.elements()[1:]
+		elements = append(elements, belowRoot...)
 		orders = append(orders, tile.From.orders...)
 		columns += len(tile.From.Columns)
 		leaves += tile.From.leaves
@@ -44,13 +45,23 @@ func Stitch(rows [][]Tile) ([]Piece, error) {
 	if len(orders) == leaves {
 		more = append(more, list(fileColumnOrders, wireStruct, orders...))
 	}
-	pieces, _, err := a.finish(rows[0][0].From, append([][]byte{rootElement(columns)}, elements...), more...)
-	return pieces, err
+	elements = slices.Insert(elements, 0, rootElement(columns))
+	pieces, _, err := a.finish(rows[0][0].From, elements, more...)
+	if err != nil {
+		return nil, err
+	}
+	return pieces, nil
 }
 
 // Alike reports whether the row groups of two files could be those of one.
 func (f *Footer) Alike(other *Footer) bool {
-	return f == other || bytes.Equal(f.meta.bytes(fileCreatedBy), other.meta.bytes(fileCreatedBy)) &&
-		slices.EqualFunc(f.orders, other.orders, bytes.Equal) &&
-		slices.EqualFunc(slices.Collect(f.meta.list(fileSchema)), slices.Collect(other.meta.list(fileSchema)), bytes.Equal)
+	if f == other {
+		return true
+	}
+	sameWriter := bytes.Equal(f.meta.bytes(fileCreatedBy), other.meta.bytes(fileCreatedBy))
+	sameOrders := slices.EqualFunc(f.orders, other.orders, bytes.Equal)
+	return sameWriter && sameOrders && slices.EqualFunc(f.elements(), other.elements(), bytes.Equal)
 }
+
+// elements returns the schema's encoded elements, the root first.
+func (f *Footer) elements() [][]byte { return slices.Collect(f.meta.list(fileSchema)) }

@@ -3,7 +3,6 @@ package footer
 import (
 	"encoding/binary"
 	"iter"
-	"slices"
 )
 
 // A footer is edited as Thrift's compact encoding, field by field, and what is not touched keeps its
@@ -38,6 +37,9 @@ type wireField struct {
 	value []byte // encoded
 }
 
+// malformed is the length that the skip functions return for what they cannot decode.
+const malformed = -1
+
 // object is a struct whose fields are still encoded. A missing or mistyped field reads as absent.
 type object []wireField
 
@@ -54,39 +56,52 @@ func parseObject(data []byte) object {
 	return o
 }
 
+// skipStruct returns the length of the struct at the start of data. It appends the fields to out, unless that is nil.
 func skipStruct(data []byte, depth int, out *object) int {
 	var id int16
-	for at, fields := 0, 0; at < len(data) && fields < maxWireFields; fields++ {
+	at := 0
+	for fields := 0; at < len(data) && fields < maxWireFields; fields++ {
 		header := data[at]
-		if at++; header == 0 {
+		at++
+		if header == 0 {
 			return at
 		}
-		if id += int16(header >> 4); header>>4 == 0 {
+
+		// The header's high half is the step from the last field's id. If that is zero, the id follows.
+		if step := int16(header >> 4); step != 0 {
+			id += step
+		} else {
 			long, n := binary.Varint(data[at:])
 			if n <= 0 {
-				return -1
+				return malformed
 			}
-			id, at = int16(long), at+n
+			id = int16(long)
+			at += n
 		}
-		wire, n := wireType(header&0xf), 0
+
+		wire := wireType(header & 0xf)
+		length := 0 // a boolean's value is its type
 		if wire != wireTrue && wire != wireFalse {
-			if n = skipValue(data[at:], wire, depth+1); n < 0 {
-				return -1
-			}
+			length = skipValue(data[at:], wire, depth+1)
+		}
+		if length < 0 {
+			return malformed
 		}
 		if out != nil {
-			*out = append(*out, wireField{id, wire, data[at : at+n]})
+			*out = append(*out, wireField{id: id, wire: wire, value: data[at : at+length]})
 		}
-		at += n
+		at += length
 	}
-	return -1
+	return malformed
 }
 
+// fixedSizes has the lengths that do not vary. In a list, a boolean takes a byte.
 var fixedSizes = [16]int{wireTrue: 1, wireFalse: 1, wireByte: 1, wireDouble: 8, wireUUID: 16}
 
+// skipValue returns the length of the value at the start of data.
 func skipValue(data []byte, wire wireType, depth int) int {
 	if depth > maxWireDepth || len(data) < max(fixedSizes[wire], 1) {
-		return -1
+		return malformed
 	}
 	switch wire {
 	case wireTrue, wireFalse, wireByte, wireDouble, wireUUID:
@@ -100,29 +115,42 @@ func skipValue(data []byte, wire wireType, depth int) int {
 			return n + int(length)
 		}
 	case wireList, wireSet:
-		element, count, at := listHeader(data)
-		for ; count > 0 && at >= 0; count-- {
-			n := skipValue(data[at:], element, depth+1)
-			if at += n; n < 0 {
-				return -1
-			}
-		}
-		return at
+		return skipList(data, depth)
 	case wireStruct:
 		return skipStruct(data, depth, nil)
 	case wireMap: // Parquet has none
 	}
-	return -1
+	return malformed
 }
 
+func skipList(data []byte, depth int) int {
+	element, count, at := listHeader(data)
+	if at < 0 {
+		return malformed
+	}
+	for range count {
+		length := skipValue(data[at:], element, depth+1)
+		if length < 0 {
+			return malformed
+		}
+		at += length
+	}
+	return at
+}
+
+// longList is the count in a list's first byte which means that the real count follows.
+const longList = 15
+
 func listHeader(data []byte) (element wireType, count uint64, size int) {
-	element, count = wireType(data[0]&0xf), uint64(data[0]>>4)
-	if count < 15 {
+	element = wireType(data[0] & 0xf)
+	count = uint64(data[0] >> 4)
+	if count < longList {
 		return element, count, 1
 	}
+
 	count, n := binary.Uvarint(data[1:])
 	if n <= 0 {
-		return element, 0, -1
+		return element, 0, malformed
 	}
 	return element, count, 1 + n
 }
@@ -192,7 +220,10 @@ func (o object) list(id int16) iter.Seq[[]byte] {
 			return
 		}
 		element, count, at := listHeader(f.value)
-		for ; count > 0 && element == wireStruct; count-- {
+		if element != wireStruct {
+			return
+		}
+		for range count {
 			n := skipStruct(f.value[at:], 0, nil)
 			if !yield(f.value[at : at+n]) {
 				return
@@ -200,63 +231,4 @@ func (o object) list(id int16) iter.Seq[[]byte] {
 			at += n
 		}
 	}
-}
-
-// with returns a copy in which the fields are set.
-func (o object) with(fields ...wireField) object {
-	out := slices.Clone(o)
-	for _, f := range fields {
-		out = append(slices.DeleteFunc(out, func(old wireField) bool { return old.id == f.id }), f)
-	}
-	slices.SortStableFunc(out, func(a, b wireField) int { return int(a.id) - int(b.id) })
-	return out
-}
-
-func (o object) without(ids ...int16) object {
-	return slices.DeleteFunc(slices.Clone(o), func(f wireField) bool { return slices.Contains(ids, f.id) })
-}
-
-func (o object) encode() []byte {
-	var out []byte
-	var previous int16
-	for _, f := range o {
-		if delta := int(f.id) - int(previous); delta > 0 && delta <= 15 {
-			out = append(out, byte(delta)<<4|byte(f.wire))
-		} else {
-			out = binary.AppendVarint(append(out, byte(f.wire)), int64(f.id))
-		}
-		out, previous = append(out, f.value...), f.id
-	}
-	return append(out, 0)
-}
-
-func i32(id int16, n int64) wireField { return wireField{id, wireI32, varint(n)} }
-
-func i64(id int16, n int64) wireField { return wireField{id, wireI64, varint(n)} }
-
-func varint(n int64) []byte { return binary.AppendVarint(nil, n) }
-
-func boolean(id int16, b bool) wireField {
-	if b {
-		return wireField{id: id, wire: wireTrue}
-	}
-	return wireField{id: id, wire: wireFalse}
-}
-
-func encodeText(text string) []byte {
-	return append(binary.AppendUvarint(nil, uint64(len(text))), text...)
-}
-
-func text(id int16, s string) wireField { return wireField{id, wireBinary, encodeText(s)} }
-
-func nested(id int16, fields ...wireField) wireField {
-	return wireField{id, wireStruct, object(fields).encode()}
-}
-
-func list(id int16, element wireType, encoded ...[]byte) wireField {
-	header := []byte{byte(min(len(encoded), 15))<<4 | byte(element)}
-	if len(encoded) >= 15 {
-		header = binary.AppendUvarint(header, uint64(len(encoded)))
-	}
-	return wireField{id, wireList, append(header, slices.Concat(encoded...)...)}
 }

@@ -2,6 +2,7 @@ package footer
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
@@ -11,7 +12,10 @@ import (
 
 // storage is the physical type, and the length if that is fixed, in which a table stores a type.
 func storage(c *schema.Column) (physical, length int64) {
-	switch family := schema.FamilyOf(c); {
+	family := schema.FamilyOf(c)
+	isSmallInteger := family == schema.Integers && schema.Bits(c) <= 32
+	isSmallDecimal := family == schema.Decimals && c.Precision <= 9
+	switch {
 	case c.Kind == schema.Boolean:
 		return typeBoolean, 0
 	case c.Kind == schema.Float32:
@@ -22,7 +26,7 @@ func storage(c *schema.Column) (physical, length int64) {
 		return typeFixed, 12
 	case c.Kind == schema.UUID, c.Precision > 18:
 		return typeFixed, 16
-	case c.Kind == schema.Date, family == schema.Integers && schema.Bits(c) <= 32, family == schema.Decimals && c.Precision <= 9:
+	case c.Kind == schema.Date, isSmallInteger, isSmallDecimal:
 		return typeInt32, 0
 	case family == schema.Other && c.Kind != schema.TimeTZ:
 		return typeBytes, 0
@@ -36,8 +40,20 @@ func (f *form) holds(c *schema.Column) bool {
 		physical, length := storage(c)
 		return f.physical == physical && f.length == length
 	}
-	size, ok := map[int64]int64{typeInt32: 4, typeInt64: 8, typeFixed: f.length}[f.physical]
-	return ok && size <= 16 && float64(c.Precision) <= float64(8*size-1)*math.Log10(2)
+
+	var size int64
+	switch f.physical {
+	case typeInt32:
+		size = 4
+	case typeInt64:
+		size = 8
+	case typeFixed:
+		size = f.length
+	default:
+		return false
+	}
+	mostDigits := float64(8*size-1) * math.Log10(2) // one bit is the sign
+	return size <= 16 && float64(c.Precision) <= mostDigits
 }
 
 // leafElement is a leaf's type, in a given form or else the usual one.
@@ -53,6 +69,7 @@ func leafElement(c *schema.Column, in *form) object {
 	return element.with(annotations(c)...)
 }
 
+// annotated is the fields for a converted and a logical type, either of which may be absent.
 func annotated(converted int64, logical int16, details ...wireField) (fields []wireField) {
 	if converted != convertedNone {
 		fields = append(fields, i32(elementConverted, converted))
@@ -63,22 +80,32 @@ func annotated(converted int64, logical int16, details ...wireField) (fields []w
 	return fields
 }
 
+// annotations is the fields of an element that say what its physical type stands for.
 func annotations(c *schema.Column) []wireField {
+	integer := func(converted int64) []wireField {
+		return annotated(converted, logicalInteger, i8(integerBits, schema.Bits(c)), boolean(integerSigned, !schema.IsUnsigned(c)))
+	}
 	temporal := func(converted int64, logical int16, isUTC bool, unit int16) []wireField {
 		return annotated(converted, logical, boolean(timeIsUTC, isUTC), nested(timeUnit, nested(unit)))
 	}
+
 	switch c.Kind {
-	case schema.Int8, schema.Int16, schema.Uint8, schema.Uint16, schema.Uint32, schema.Uint64:
-		converted := int64(convertedInt8)
-		if schema.IsUnsigned(c) {
-			converted = convertedUint8
-		}
-		converted += int64(math.Log2(float64(schema.Bits(c) / 8)))
-		return annotated(converted, logicalInteger, wireField{integerBits, wireByte, []byte{byte(schema.Bits(c))}}, boolean(integerSigned, !schema.IsUnsigned(c)))
+	case schema.Int8:
+		return integer(convertedInt8)
+	case schema.Int16:
+		return integer(convertedInt16)
+	case schema.Uint8:
+		return integer(convertedUint8)
+	case schema.Uint16:
+		return integer(convertedUint16)
+	case schema.Uint32:
+		return integer(convertedUint32)
+	case schema.Uint64:
+		return integer(convertedUint64)
 	case schema.Decimal:
 		precision, scale := int64(c.Precision), int64(c.Scale)
-		return append(annotated(convertedDecimal, logicalDecimal, i32(decimalScale, scale), i32(decimalPrecision, precision)),
-			i32(elementScale, scale), i32(elementPrecision, precision))
+		fields := annotated(convertedDecimal, logicalDecimal, i32(decimalScale, scale), i32(decimalPrecision, precision))
+		return append(fields, i32(elementScale, scale), i32(elementPrecision, precision))
 	case schema.Date:
 		return annotated(convertedDate, logicalDate)
 	case schema.Time, schema.TimeTZ:
@@ -113,8 +140,11 @@ type schemaWriter struct {
 	withIDs  bool
 	elements [][]byte
 	leaves   []writtenLeaf
+	// forms has the forms that the next leaves must keep.
+	forms []*form
 }
 
+// writtenLeaf is a leaf's place in the new schema.
 type writtenLeaf struct {
 	column *schema.Column
 	// path is the encoded names of the elements that lead to it.
@@ -122,34 +152,52 @@ type writtenLeaf struct {
 	maxDefinition, maxRepetition int
 }
 
-// write adds a column under parent. Its leaves take their forms, in order, from forms, if there are any.
-func (w *schemaWriter) write(c *schema.Column, repetition int64, parent writtenLeaf, forms *[]*form) {
+// addColumn adds a top-level column. Its leaves keep the given forms, in order, or without any take the usual ones.
+func (w *schemaWriter) addColumn(c *schema.Column, repetition int64, forms []*form) {
+	w.forms = forms
+	w.write(c, repetition, writtenLeaf{})
+}
+
+func (w *schemaWriter) write(c *schema.Column, repetition int64, parent writtenLeaf) {
 	at := parent.descend(c.Name, repetition)
 	element := object{i32(elementRepetition, repetition), text(elementName, c.Name)}
 	if w.withIDs {
 		element = append(element, i32(elementID, c.Id))
 	}
 	if !schema.IsNested(c) {
-		var in *form
-		if len(*forms) > 0 {
-			in, *forms = (*forms)[0], (*forms)[1:]
-		}
 		at.column = c
-		w.elements, w.leaves = append(w.elements, leafElement(c, in).with(element...).encode()), append(w.leaves, at)
+		w.leaves = append(w.leaves, at)
+		w.add(leafElement(c, w.nextForm()).with(element...))
 		return
 	}
+
 	children := i32(elementChildren, int64(len(c.Children)))
 	if c.Kind == schema.Struct {
-		w.elements = append(w.elements, element.with(children).encode())
+		w.add(element.with(children))
 	} else {
-		entries := map[schema.Kind]string{schema.List: "list", schema.Map: "key_value"}[c.Kind]
+		entries := listEntriesName
+		if c.Kind == schema.Map {
+			entries = mapEntriesName
+		}
+		w.add(element.with(annotations(c)...).with(i32(elementChildren, 1)))
+		w.add(object{i32(elementRepetition, repeated), text(elementName, entries), children})
 		at = at.descend(entries, repeated)
-		w.elements = append(w.elements, element.with(append(annotations(c), i32(elementChildren, 1))...).encode(),
-			object{i32(elementRepetition, repeated), text(elementName, entries), children}.encode())
 	}
+
 	for i, child := range c.Children {
-		w.write(child, childRepetition(c, i), at, forms)
+		w.write(child, childRepetition(c, i), at)
 	}
+}
+
+func (w *schemaWriter) add(element object) { w.elements = append(w.elements, element.encode()) }
+
+func (w *schemaWriter) nextForm() *form {
+	if len(w.forms) == 0 {
+		return nil
+	}
+	next := w.forms[0]
+	w.forms = w.forms[1:]
+	return next
 }
 
 func childRepetition(parent *schema.Column, position int) int64 {
@@ -160,7 +208,7 @@ func childRepetition(parent *schema.Column, position int) int64 {
 }
 
 func (l writtenLeaf) descend(name string, repetition int64) writtenLeaf {
-	l.path = append(l.path[:len(l.path):len(l.path)], encodeText(name))
+	l.path = append(slices.Clip(l.path), encodeText(name))
 	if repetition != required {
 		l.maxDefinition++
 	}
