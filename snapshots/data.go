@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -25,30 +27,88 @@ type TableData struct {
 func (r *Root) tableData(table uint64) *TableData {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tables[table] == nil {
-		d := &TableData{root: r, table: table}
-		d.scan, r.tables[table] = r.roots.Cache.NewScan(d.upcoming), d
+	if d := r.tables[table]; d != nil {
+		return d
 	}
-	return r.tables[table]
+
+	d := &TableData{root: r, table: table}
+	d.scan = r.roots.Cache.NewScan(d.upcoming)
+	r.tables[table] = d
+	return d
 }
 
-// Data opens the root's objects.
-func (r *Root) Data() catalog.Data {
-	return catalog.NewData(r.places, r.roots.Cache, r.Known().View().Lake(), r.Read)
+// Record returns a file's record. It fails with ErrGone if there is none.
+func (d *TableData) Record(ctx context.Context, number uint64) (*catalog.FileRecord, error) {
+	return catalog.Ask(ctx, d.root.Read, func(c *catalog.Catalog) (*catalog.FileRecord, error) { return c.File(ctx, d.table, number) })
 }
 
-// Expect says which listing readers have been given last, so that the files after one can be fetched ahead.
+// Read returns a range of a file, and fetches ahead of it. It fails with ErrGone if gc has deleted the file.
+func (d *TableData) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
+	file, err := d.file(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	pieces, err := d.scan.Read(ctx, file, offset, length)
+	if err != nil {
+		return nil, d.explain(ctx, number, err)
+	}
+	return pieces, nil
+}
+
+// Copy writes a range of a file to out, starting there at the offset to.
+func (d *TableData) Copy(ctx context.Context, number uint64, out io.WriterAt, to, offset, length int64) error {
+	file, err := d.file(ctx, number)
+	if err != nil {
+		return err
+	}
+	if err := file.Copy(ctx, out, to, offset, length); err != nil {
+		return d.explain(ctx, number, err)
+	}
+	return nil
+}
+
+// explain tells a file that gc has deleted from one whose object has been lost.
+func (d *TableData) explain(ctx context.Context, number uint64, readErr error) error {
+	if !errors.Is(readErr, store.ErrNotFound) {
+		return readErr
+	}
+	if err := d.root.Sync(ctx, 0); err != nil { // only the newest state can tell
+		return readErr
+	}
+
+	if _, err := d.Record(ctx, number); errors.Is(err, ErrGone) {
+		return err
+	}
+	return fmt.Errorf("%w, though the catalog needs it; rlfs verify lists what is affected", readErr)
+}
+
+// Expect says which listing readers have been given last, so that the files after one can be fetched ahead. It is plumbing.
 func (d *TableData) Expect(order func(context.Context) ([]catalog.Entry, error)) {
 	d.order.Store(&order)
 }
 
-// Record returns a file's record. It fails with catalog.ErrGone if there is none.
-func (d *TableData) Record(ctx context.Context, number uint64) (file *records.File, err error) {
-	err = d.root.Read(ctx, func(c *catalog.Catalog) error {
-		file, err = c.File(ctx, d.table, number)
-		return err
-	})
-	return file, err
+// upcoming opens up to count files that follow one in the expected listing. It drops errors, since a reader who needs
+// those files will get them.
+func (d *TableData) upcoming(ctx context.Context, after uint64, count int) []*blockcache.ScanFile {
+	order := d.order.Load()
+	if order == nil {
+		return nil
+	}
+	entries, err := (*order)(ctx)
+	if err != nil {
+		return nil
+	}
+	at, found := findNumber(entries, after)
+	if !found {
+		return nil
+	}
+
+	following := entries[at+1:]
+	files, err := d.open(ctx, following[:min(count, len(following))])
+	if err != nil {
+		return nil
+	}
+	return files
 }
 
 // openKey includes the count of retention changes, so that a file which gc has deleted is not served from memory.
@@ -58,51 +118,15 @@ type openKey struct {
 	retention uint64
 }
 
-func (d *TableData) openKey(number uint64) openKey {
-	return openKey{d, number, d.root.Known().Head.RetentionChanges}
-}
+func (d *TableData) retention() uint64 { return d.root.Known().Head.RetentionChanges }
 
-// open returns files that can be read, in one pass over their records.
-func (d *TableData) open(ctx context.Context, entries []catalog.Entry) (files []*blockcache.ScanFile, err error) {
-	files = make([]*blockcache.ScanFile, len(entries))
-	layouts, key := make([]*records.Layout, len(entries)), d.openKey(0)
-	err = d.root.Read(ctx, func(c *catalog.Catalog) error {
-		return each([]bool{true, false}, func(_ int, layout bool) error {
-			if layout {
-				return c.EachLayout(ctx, d.table, entries, func(i int, layout *records.Layout) error { layouts[i] = layout; return nil })
-			}
-			return c.EachFile(ctx, d.table, entries, func(i int, record *records.File) error {
-				file, err := d.root.Data().File(record)
-				files[i] = &blockcache.ScanFile{File: file, Number: entries[i].Number, FooterSize: min(max(record.FooterSize, 0), record.Size)}
-				return err
-			})
-		})
-	})
-	for i := 0; err == nil && i < len(files); i++ {
-		files[i].Chunks, files[i].Columns = chunksOf(layouts[i])
-		key.number = files[i].Number
-		d.root.roots.remembered.Put(key, files[i], files[i].Footprint())
-	}
-	return files, err
-}
-
-// chunksOf returns nothing for a file whose chunks are not in order, since a scan finds them by offset.
-func chunksOf(layout *records.Layout) (chunks []blockcache.Chunk, columns int) {
-	var end int64
-	for i := 0; layout.GetLeaves() > 0 && i+1 < len(layout.Chunks); i += 2 {
-		gap, length := layout.Chunks[i], layout.Chunks[i+1]
-		if gap < 0 || length < 0 {
-			return nil, 0
-		}
-		chunks, end = append(chunks, blockcache.Chunk{Offset: end + gap, Length: length}), end+gap+length
-	}
-	return chunks, int(layout.GetLeaves())
-}
-
+// file returns a file that can be read.
 func (d *TableData) file(ctx context.Context, number uint64) (*blockcache.ScanFile, error) {
-	if known, ok := d.root.roots.remembered.Get(d.openKey(number)); ok {
+	key := openKey{data: d, number: number, retention: d.retention()}
+	if known, ok := d.root.roots.remembered.Get(key); ok {
 		return known.(*blockcache.ScanFile), nil
 	}
+
 	files, err := d.open(ctx, []catalog.Entry{{FileID: catalog.FileID{Number: number}}})
 	if err != nil {
 		return nil, err
@@ -110,40 +134,69 @@ func (d *TableData) file(ctx context.Context, number uint64) (*blockcache.ScanFi
 	return files[0], nil
 }
 
-func (d *TableData) upcoming(ctx context.Context, after uint64, count int) []*blockcache.ScanFile {
-	order := d.order.Load()
-	if order == nil {
-		return nil
-	}
-	entries, _ := (*order)(ctx) // a reader who needs these files will get the error
-	at := firstFrom(entries, after)
-	if at == len(entries) || entries[at].Number != after {
-		return nil
-	}
-	files, err := d.open(ctx, entries[at+1:min(at+1+count, len(entries))])
-	if err != nil {
-		return nil
-	}
-	return files
-}
-
-// Read returns a range of a file, and fetches ahead of it. It fails with catalog.ErrGone if gc has deleted the file.
-func (d *TableData) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
-	file, err := d.file(ctx, number)
+// open makes files readable, in one pass over their records, and remembers them.
+func (d *TableData) open(ctx context.Context, entries []catalog.Entry) ([]*blockcache.ScanFile, error) {
+	retention := d.retention() // taken first, so that what a gc deletes during the read is not remembered as newer
+	records, layouts, err := d.recordsOf(ctx, entries)
 	if err != nil {
 		return nil, err
 	}
-	pieces, err := d.scan.Read(ctx, file, offset, length)
-	return pieces, d.explain(ctx, number, err)
+
+	data := d.root.Data()
+	files := make([]*blockcache.ScanFile, len(entries))
+	for i, record := range records {
+		content, err := data.File(record)
+		if err != nil {
+			return nil, err
+		}
+		file := &blockcache.ScanFile{File: content, Number: entries[i].Number, FooterSize: min(max(record.FooterSize, 0), record.Size)}
+		file.Chunks, file.Columns = chunksOf(layouts[i])
+
+		d.root.roots.remembered.Put(openKey{data: d, number: file.Number, retention: retention}, file, file.Footprint())
+		files[i] = file
+	}
+	return files, nil
 }
 
-// explain tells a file that gc has deleted from one whose object has been lost.
-func (d *TableData) explain(ctx context.Context, number uint64, err error) error {
-	if errors.Is(err, store.ErrNotFound) && d.root.Sync(ctx, 0) == nil {
-		if _, gone := d.Record(ctx, number); errors.Is(gone, catalog.ErrGone) {
-			return gone
-		}
-		return fmt.Errorf("%w, though the catalog needs it; rlfs verify lists what is affected", err)
+// recordsOf reads the records and the layouts of some files, side by side.
+func (d *TableData) recordsOf(ctx context.Context, entries []catalog.Entry) ([]*catalog.FileRecord, []*catalog.LayoutRecord, error) {
+	records := make([]*catalog.FileRecord, len(entries))
+	layouts := make([]*catalog.LayoutRecord, len(entries))
+	err := d.root.Read(ctx, func(c *catalog.Catalog) error {
+		var group errgroup.Group
+		group.Go(func() error { return c.EachLayout(ctx, d.table, entries, storeIn(layouts)) })
+		group.Go(func() error { return c.EachFile(ctx, d.table, entries, storeIn(records)) })
+		return group.Wait()
+	})
+	if err != nil {
+		return nil, nil, err
 	}
-	return err
+	return records, layouts, nil
+}
+
+// storeIn is a visitor that puts each record at its position in a slice.
+func storeIn[T any](all []T) func(int, T) error {
+	return func(i int, record T) error {
+		all[i] = record
+		return nil
+	}
+}
+
+// chunksOf returns nothing for a file whose chunks are not in order, since a scan finds them by offset.
+func chunksOf(layout *catalog.LayoutRecord) (chunks []blockcache.Chunk, columns int) {
+	if layout.GetLeaves() <= 0 {
+		return nil, 0
+	}
+
+	var end int64
+	for i := 0; i+1 < len(layout.Chunks); i += 2 {
+		gap := layout.Chunks[i]
+		length := layout.Chunks[i+1]
+		if gap < 0 || length < 0 {
+			return nil, 0
+		}
+		chunks = append(chunks, blockcache.Chunk{Offset: end + gap, Length: length})
+		end += gap + length
+	}
+	return chunks, int(layout.Leaves)
 }

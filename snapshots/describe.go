@@ -1,7 +1,6 @@
 package snapshots
 
 import (
-	"context"
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
@@ -29,6 +28,31 @@ type Change struct {
 	FilesRemoved int64    `json:"files_removed"`
 }
 
+// ChangeSource is a change as the catalog stores it, which is a *catalog.Change, or as the writer answers with it,
+// which is an *api.TableChange. The stored form, the socket and this JSON each grow on their own, so they are three types.
+type ChangeSource interface {
+	GetSchema() string
+	GetName() string
+	GetOperations() []string
+	GetRowsInserted() int64
+	GetRowsDeleted() int64
+	GetFilesAdded() int64
+	GetFilesRemoved() int64
+}
+
+// ChangeOf shows a change.
+func ChangeOf(source ChangeSource) Change {
+	return Change{
+		Schema:       source.GetSchema(),
+		Name:         source.GetName(),
+		Operations:   source.GetOperations(),
+		RowsInserted: source.GetRowsInserted(),
+		RowsDeleted:  source.GetRowsDeleted(),
+		FilesAdded:   source.GetFilesAdded(),
+		FilesRemoved: source.GetFilesRemoved(),
+	}
+}
+
 // FormatTime writes a commit's time in full, so that @time takes it back to the same snapshot.
 func FormatTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000Z") }
 
@@ -37,25 +61,8 @@ func Describe(s catalog.Snapshot, table uint64) Commit {
 	commit := Commit{Snapshot: s.Number, Time: FormatTime(s.Time()), Author: s.Author, Message: s.Message, Changes: []Change{}}
 	for _, c := range s.Changes {
 		if table == 0 || c.TableId == table {
-			commit.Changes = append(commit.Changes, Change{c.Schema, c.Name, c.Operations, c.RowsInserted, c.RowsDeleted, c.FilesAdded, c.FilesRemoved})
+			commit.Changes = append(commit.Changes, ChangeOf(c))
 		}
 	}
 	return commit
-}
-
-type keptKey struct {
-	snapshot Snapshot
-	version  string
-}
-
-// KeptUpTo returns the numbers of the snapshots that are kept, up to this one. Callers that give the
-// same version get the same answer, while it is remembered.
-func (s Snapshot) KeptUpTo(ctx context.Context, version string) ([]int64, error) {
-	return remember(ctx, s.Root.roots, keptKey{s, version}, func() (numbers []int64, _ int64, err error) {
-		err = s.Root.Read(ctx, func(c *catalog.Catalog) error {
-			numbers, err = c.Kept(ctx, s.Number)
-			return err
-		})
-		return numbers, 8 * int64(cap(numbers)), err
-	})
 }

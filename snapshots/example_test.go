@@ -2,6 +2,7 @@ package snapshots_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -16,9 +17,16 @@ func ExampleLake_AtTime() {
 		log.Fatal(err)
 	}
 	defer roots.Close()
-	if yesterday, err := roots.Whole().AtTime(ctx, time.Now().AddDate(0, 0, -1)); err == nil {
-		fmt.Println("@snapshot/" + yesterday.Label())
+
+	yesterday, err := roots.Whole().AtTime(ctx, time.Now().AddDate(0, 0, -1))
+	if errors.Is(err, snapshots.ErrNotFound) {
+		fmt.Println("the lake keeps no snapshot that old")
+		return
 	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("@snapshot/" + yesterday.Label())
 }
 
 func ExampleParseInstant() {

@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -16,7 +15,7 @@ import (
 // plus Inserted, minus Deleted, are the rows at its end. It must not be changed.
 type Feed struct {
 	// Columns are the table's at the span's end or, if the name is gone by then, the last that it had.
-	Columns           []*schema.Column
+	Columns           []*Column
 	Inserted, Deleted FeedFiles
 }
 
@@ -44,31 +43,35 @@ func (files FeedFiles) Find(snapshot int64, id catalog.FileID) (FeedFile, bool) 
 }
 
 func inFeedOrder(a, b FeedFile) int {
-	return cmp.Or(cmp.Compare(a.Snapshot, b.Snapshot), cmp.Compare(a.ID.Number, b.ID.Number), cmp.Compare(a.ID.Nonce, b.ID.Nonce))
+	if a.Snapshot != b.Snapshot {
+		return cmp.Compare(a.Snapshot, b.Snapshot)
+	}
+	if a.ID.Number != b.ID.Number {
+		return cmp.Compare(a.ID.Number, b.ID.Number)
+	}
+	return cmp.Compare(a.ID.Nonce, b.ID.Nonce)
 }
 
 type feedKey struct {
-	from, to, roots string
-	name            names.Table
+	span spanKey
+	name TableName
+}
+
+func feedCost(feed *Feed) int64 {
+	return int64(cap(feed.Inserted)+cap(feed.Deleted)) * int64(unsafe.Sizeof(FeedFile{}))
 }
 
 // Feed returns the changes to the rows under a name, whichever tables it stood for. It reads only the catalog.
-func (s Span) Feed(ctx context.Context, name names.Table) (*Feed, error) {
+func (s Span) Feed(ctx context.Context, name TableName) (*Feed, error) {
 	if err := s.Check(ctx); err != nil {
 		return nil, err
 	}
 
-	key := feedKey{s.From.Label(), s.To.Label(), s.To.RootsID(), name.Fold()}
-	return remember(ctx, s.To.Lake.roots, key, func() (*Feed, int64, error) {
-		feed, err := s.makeFeed(ctx, name)
-		if err != nil {
-			return nil, 0, err
-		}
-		return feed, int64(cap(feed.Inserted)+cap(feed.Deleted)) * int64(unsafe.Sizeof(FeedFile{})), nil
-	})
+	key := feedKey{span: s.key(), name: name.Fold()}
+	return remember(ctx, s.To.Lake.roots, key, feedCost, func() (*Feed, error) { return s.makeFeed(ctx, name) })
 }
 
-func (s Span) makeFeed(ctx context.Context, name names.Table) (*Feed, error) {
+func (s Span) makeFeed(ctx context.Context, name TableName) (*Feed, error) {
 	// A union's table has no columns to be shown in while its roots disagree on them.
 	if _, err := s.To.Table(ctx, name); err != nil && !fault.NotFound.Is(err) {
 		return nil, err
@@ -81,10 +84,11 @@ func (s Span) makeFeed(ctx context.Context, name names.Table) (*Feed, error) {
 		return nil, fault.NotFound.Errorf("there is no table %s from snapshot %s to %s", name, s.From.Label(), s.To.Label())
 	}
 
-	leader := *parts[max(slices.IndexFunc(parts, (*feedPart).standsAtEnd), 0)]
+	leader := leaderOf(parts)
 	for _, part := range parts {
 		if !schema.SameShape(part.columns, leader.columns) { // the name has gone from this root, and kept other columns in another
-			part.target, part.columns = leader.target, leader.columns
+			part.target = leader.target
+			part.columns = leader.columns
 		}
 	}
 	err = each(parts, func(_ int, part *feedPart) error { return part.collect(ctx) })
@@ -102,8 +106,18 @@ func (s Span) makeFeed(ctx context.Context, name names.Table) (*Feed, error) {
 	return feed, nil
 }
 
+// leaderOf returns the part whose columns the feed has: the first whose root has the name at the span's end, or else the first.
+func leaderOf(parts []*feedPart) *feedPart {
+	for _, part := range parts {
+		if part.standsAtEnd() {
+			return part
+		}
+	}
+	return parts[0]
+}
+
 // feedParts returns a part for each root in which the name was a table at some time of the span.
-func (s Span) feedParts(ctx context.Context, name names.Table) ([]*feedPart, error) {
+func (s Span) feedParts(ctx context.Context, name TableName) ([]*feedPart, error) {
 	parts := make([]*feedPart, len(s.To.Parts))
 	err := each(s.To.Parts, func(i int, end Snapshot) error {
 		parts[i] = &feedPart{root: end.Root, start: s.From.Parts[i].Number, end: end.Number}

@@ -2,13 +2,10 @@ package snapshots
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/schema"
-	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/snapshots/internal/shape"
 )
 
 // feedPart works out one root's share of a feed.
@@ -21,8 +18,9 @@ type feedPart struct {
 	root       *Root
 	start, end int64
 	tenures    []catalog.Tenure
-	target     tableColumns
-	columns    []*schema.Column
+	// target names the feed's columns, and columns are they.
+	target  tableColumns
+	columns []*Column
 
 	inserted, deleted FeedFiles
 }
@@ -30,17 +28,16 @@ type feedPart struct {
 func (p *feedPart) standsAtEnd() bool { return p.tenures[len(p.tenures)-1].Last == p.end }
 
 // findTables finds the tables that had a name, and the columns that the last had under it.
-func (p *feedPart) findTables(ctx context.Context, name names.Table) error {
-	err := p.root.Read(ctx, func(c *catalog.Catalog) (err error) {
-		p.tenures, err = c.Tenures(ctx, name, p.start, p.end)
-		return err
+func (p *feedPart) findTables(ctx context.Context, name TableName) (err error) {
+	p.tenures, err = catalog.Ask(ctx, p.root.Read, func(c *catalog.Catalog) ([]catalog.Tenure, error) {
+		return c.Tenures(ctx, name, p.start, p.end)
 	})
 	if err != nil || len(p.tenures) == 0 {
 		return err
 	}
 
 	last := p.tenures[len(p.tenures)-1]
-	state, err := p.root.tableState(ctx, last.Table, last.Last)
+	state, err := p.root.existingState(ctx, last.Table, last.Last)
 	if err != nil {
 		return err
 	}
@@ -49,6 +46,7 @@ func (p *feedPart) findTables(ctx context.Context, name names.Table) error {
 	return err
 }
 
+// collect fills inserted and deleted.
 func (p *feedPart) collect(ctx context.Context) error {
 	for _, tenure := range p.tenures {
 		stretches, err := p.root.stretches(ctx, tenure, p.target)
@@ -56,7 +54,8 @@ func (p *feedPart) collect(ctx context.Context) error {
 			return err
 		}
 		for i, stretch := range stretches {
-			if err := p.addStretch(ctx, stretch, i > 0); err != nil {
+			afterAlter := i > 0
+			if err := p.addStretch(ctx, stretch, afterAlter); err != nil {
 				return err
 			}
 		}
@@ -65,52 +64,64 @@ func (p *feedPart) collect(ctx context.Context) error {
 }
 
 func (p *feedPart) addStretch(ctx context.Context, stretch catalog.Tenure, afterAlter bool) error {
-	var inserted, deleted, opening, closing []catalog.ChangedFile
-	err := p.root.Read(ctx, func(c *catalog.Catalog) (err error) {
-		inserted, deleted, err = c.Changes(ctx, stretch.Table, stretch.First, stretch.Last)
-		return err
-	})
+	inserted, deleted, err := p.filesOf(ctx, stretch, afterAlter)
 	if err != nil {
 		return err
 	}
-	if stretch.First > p.start {
-		opening, err = p.wholeTable(ctx, stretch.Table, stretch.First, stretch.First)
-		if err != nil {
-			return err
-		}
-	}
-	if stretch.Last < p.end {
-		closing, err = p.wholeTable(ctx, stretch.Table, stretch.Last, stretch.Last+1)
-		if err != nil {
-			return err
-		}
-	}
-	deleted = append(deleted, closing...)
-	if afterAlter { // so that undoing a drop-column shows no rows that nobody inserted
-		opening, deleted = withoutCommon(opening, deleted)
-	}
 
-	// A row that the feed's types cannot hold is not among the rows at the end. If it came within the
+	// A misfit is a row that the feed's types cannot hold, so it is not among the rows at the end. If it came within the
 	// span it also went, and both sides can do without it. One that was there at the start cannot be left out.
 	mayHoldOldMisfits, err := p.startsWithMisfits(ctx, stretch)
 	if err != nil {
 		return err
 	}
-	p.inserted, err = p.show(ctx, p.inserted, stretch.Table, append(opening, inserted...), true)
+	p.inserted, err = p.appendShown(ctx, p.inserted, stretch.Table, inserted, true)
 	if err != nil {
 		return err
 	}
-	p.deleted, err = p.show(ctx, p.deleted, stretch.Table, deleted, !mayHoldOldMisfits)
+	p.deleted, err = p.appendShown(ctx, p.deleted, stretch.Table, deleted, !mayHoldOldMisfits)
 	return err
+}
+
+// filesOf returns a stretch's own changes, with the whole table as it opens and as it closes.
+func (p *feedPart) filesOf(ctx context.Context, stretch catalog.Tenure, afterAlter bool) (inserted, deleted []catalog.ChangedFile, err error) {
+	err = p.root.Read(ctx, func(c *catalog.Catalog) (err error) {
+		inserted, deleted, err = c.Changes(ctx, stretch.Table, stretch.First, stretch.Last)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+
+	var opening []catalog.ChangedFile
+	if stretch.First > p.start {
+		opening, err = p.wholeTable(ctx, stretch.Table, stretch.First, stretch.First)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if stretch.Last < p.end {
+		closing, err := p.wholeTable(ctx, stretch.Table, stretch.Last, stretch.Last+1)
+		if err != nil {
+			return nil, nil, err
+		}
+		deleted = append(deleted, closing...)
+	}
+
+	if afterAlter { // so that undoing a drop-column shows no rows that nobody inserted
+		opening, deleted = withoutCommon(opening, deleted)
+	}
+	return append(opening, inserted...), deleted, nil
 }
 
 // wholeTable returns a table's files at one snapshot, as changes of another.
 func (p *feedPart) wholeTable(ctx context.Context, table uint64, at, changedBy int64) ([]catalog.ChangedFile, error) {
-	state, err := p.root.tableState(ctx, table, at)
+	state, err := p.root.existingState(ctx, table, at)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := Part{Snapshot: Snapshot{p.root, at}, State: state}.Files(ctx)
+	part := Part{Snapshot: Snapshot{Root: p.root, Number: at}, State: state}
+	entries, err := part.Files(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -137,111 +148,39 @@ func (p *feedPart) startsWithMisfits(ctx context.Context, stretch catalog.Tenure
 	if stretch.First > p.start {
 		return false, nil
 	}
-	state, err := p.root.tableState(ctx, stretch.Table, p.start)
+	state, err := p.root.existingState(ctx, stretch.Table, p.start)
 	if err != nil {
 		return false, err
 	}
-	from, to, err := Reshaping{from: p.root.columnsOf(state), to: p.target}.Columns(ctx)
+	reshaping := Reshaping{from: p.root.columnsOf(state), to: p.target}
+	from, to, err := reshaping.Columns(ctx)
 	if err != nil {
 		return false, err
 	}
-	return state.Rows > 0 && !alwaysFit(from, to), nil
+	return state.Rows > 0 && !shape.AlwaysFit(from, to), nil
 }
 
-// show adds some of a table's files to one side of the feed.
-func (p *feedPart) show(ctx context.Context, side FeedFiles, table uint64, files []catalog.ChangedFile, omitMisfits bool) (FeedFiles, error) {
+// appendShown adds some of a table's files to one side of the feed, each with how it is to be shown.
+func (p *feedPart) appendShown(ctx context.Context, side FeedFiles, table uint64, files []catalog.ChangedFile, omitMisfits bool) (FeedFiles, error) {
 	data := p.root.tableData(table)
 	forms := map[int64]feedForm{}
 	for _, file := range files {
 		form, known := forms[file.Definition]
 		if !known {
 			var err error
-			form, err = formOf(ctx, Reshaping{from: tableColumns{data, file.Definition}, to: p.target, OmitMisfits: omitMisfits})
+			stored := tableColumns{data: data, since: file.Definition}
+			form, err = formOf(ctx, Reshaping{from: stored, to: p.target, OmitMisfits: omitMisfits})
 			if err != nil {
 				return nil, err
 			}
 			forms[file.Definition] = form
 		}
-		id := catalog.FileID{Number: file.Number, Nonce: file.Nonce ^ form.fingerprint}
-		side = append(side, FeedFile{ChangedFile{file, data}, id, form.reshaping})
+
+		side = append(side, FeedFile{
+			ChangedFile: ChangedFile{ChangedFile: file, Data: data},
+			ID:          catalog.FileID{Number: file.Number, Nonce: file.Nonce ^ form.fingerprint},
+			Reshaping:   form.reshaping,
+		})
 	}
 	return side, nil
-}
-
-// feedForm is how the files that have some columns are shown. The zero one shows them as they are.
-type feedForm struct {
-	reshaping *Reshaping
-	// fingerprint changes a file's name, since no name may stand for two contents.
-	fingerprint uint64
-}
-
-func formOf(ctx context.Context, reshaping Reshaping) (feedForm, error) {
-	from, to, err := reshaping.Columns(ctx)
-	if err != nil {
-		return feedForm{}, err
-	}
-	if schema.SameColumns(from, to) {
-		return feedForm{}, nil
-	}
-	if alwaysFit(from, to) { // then both sides share one form
-		reshaping.OmitMisfits = false
-	}
-	return feedForm{&reshaping, fingerprint(from, to, reshaping.OmitMisfits)}, nil
-}
-
-// stretches cuts a tenure at each change of columns across which a row would not look the same in the target's.
-func (r *Root) stretches(ctx context.Context, tenure catalog.Tenure, target tableColumns) ([]catalog.Tenure, error) {
-	after, err := r.tableState(ctx, tenure.Table, tenure.Last)
-	if err != nil {
-		return nil, err
-	}
-
-	var later []catalog.Tenure
-	for after.ColumnsChanged > tenure.First {
-		changed := after.ColumnsChanged
-		before, err := r.tableState(ctx, tenure.Table, changed-1)
-		if err != nil {
-			return nil, err
-		}
-		alike, err := target.showsAlike(ctx, r.columnsOf(before), r.columnsOf(after))
-		if err != nil {
-			return nil, err
-		}
-		if !alike {
-			later = append(later, catalog.Tenure{Table: tenure.Table, First: changed, Last: tenure.Last})
-			tenure.Last = changed - 1
-		}
-		after = before
-	}
-
-	slices.Reverse(later)
-	return append([]catalog.Tenure{tenure}, later...), nil
-}
-
-// RegainedColumn reports whether one of the part's columns was dropped after a snapshot, and restored.
-// If so, a row that was deleted in between has lost a value that it had when it was inserted.
-func (p Part) RegainedColumn(ctx context.Context, after int64) (bool, error) {
-	tenure := catalog.Tenure{Table: p.State.ID, First: after, Last: p.Number}
-	stretches, err := p.Root.stretches(ctx, tenure, p.Root.columnsOf(p.State))
-	return len(stretches) > 1, err
-}
-
-// tableState returns a table's state at a kept snapshot at which it existed.
-func (r *Root) tableState(ctx context.Context, table uint64, snapshot int64) (*catalog.Table, error) {
-	var state *catalog.Table
-	err := Snapshot{r, snapshot}.Read(ctx, func(c *catalog.Catalog) (err error) {
-		state, err = c.Table(ctx, table, snapshot)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if state == nil || state.ColumnsChanged > snapshot {
-		return nil, fmt.Errorf("%w: table %d has no valid state at snapshot %d", lsm.ErrDamaged, table, snapshot)
-	}
-	return state, nil
-}
-
-func (r *Root) columnsOf(state *catalog.Table) tableColumns {
-	return tableColumns{r.tableData(state.ID), state.ColumnsChanged}
 }

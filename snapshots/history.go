@@ -6,13 +6,25 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/records"
 )
 
 // Kept returns the numbers of the snapshots that are kept now, up to this one, oldest first.
 func (s Snapshot) Kept(ctx context.Context) ([]int64, error) {
 	return catalog.Ask(ctx, s.Root.Read, func(c *catalog.Catalog) ([]int64, error) { return c.Kept(ctx, s.Number) })
 }
+
+type keptKey struct {
+	snapshot Snapshot
+	version  string
+}
+
+// KeptUpTo is Kept, except that callers who give the same version get the same answer, while it is remembered.
+func (s Snapshot) KeptUpTo(ctx context.Context, version string) ([]int64, error) {
+	key := keptKey{snapshot: s, version: version}
+	return remember(ctx, s.Root.roots, key, numbersCost, func() ([]int64, error) { return s.Kept(ctx) })
+}
+
+func numbersCost(numbers []int64) int64 { return 8 * int64(cap(numbers)) }
 
 // Commits returns the records of snapshots, whose numbers must ascend, as Kept and History give them.
 // It fails with catalog.ErrGone if they have expired since, and gc has deleted one.
@@ -26,23 +38,24 @@ func (r *Root) Commits(ctx context.Context, numbers []int64) ([]catalog.Snapshot
 	})
 }
 
-// Tables returns the state of every table at the snapshot, by name.
-func (s Snapshot) Tables(ctx context.Context) ([]*catalog.Table, error) {
-	return catalog.Ask(ctx, s.Read, func(c *catalog.Catalog) ([]*catalog.Table, error) { return c.Tables(ctx, s.Number) })
+type historyKey struct {
+	snapshot Snapshot
+	table    uint64
 }
 
-// Usage adds up the sizes and the counts of the files of all tables, at the newest head that has been seen.
-func (r *Root) Usage(ctx context.Context) (bytes, files int64, err error) {
-	tables, err := catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]*catalog.Table, error) { return c.Tables(ctx, c.Head.Snapshot) })
-	if err != nil {
-		return 0, 0, err
-	}
-
-	for _, table := range tables {
-		bytes += table.Bytes
-		files += table.Files
-	}
-	return bytes, files, nil
+// History returns the numbers of the snapshots that changed a part. It begins where the root's kept
+// snapshots did when the part's own was made, so that it never changes.
+func (p Part) History(ctx context.Context) ([]int64, error) {
+	key := historyKey{snapshot: p.Snapshot, table: p.State.ID}
+	return remember(ctx, p.Root.roots, key, numbersCost, func() ([]int64, error) {
+		return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]int64, error) {
+			snapshot, err := c.Snapshot(ctx, p.Number)
+			if err != nil {
+				return nil, err
+			}
+			return c.History(ctx, p.State.ID, snapshot.Oldest, p.Number)
+		})
+	})
 }
 
 // KeptHistory returns the numbers of the snapshots that changed the part and can still be read, oldest first.
@@ -66,9 +79,9 @@ func (p Part) KeptHistory(ctx context.Context) ([]int64, error) {
 
 // Definitions returns every definition of the part's table that is still on record, oldest first.
 // Those from after the part's snapshot are among them.
-func (p Part) Definitions(ctx context.Context) ([]*records.Definition, error) {
-	return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]*records.Definition, error) {
-		var definitions []*records.Definition
+func (p Part) Definitions(ctx context.Context) ([]*catalog.DefinitionRecord, error) {
+	return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]*catalog.DefinitionRecord, error) {
+		var definitions []*catalog.DefinitionRecord
 		for definition, err := range c.Definitions(ctx, p.State.ID) {
 			if err != nil {
 				return nil, err

@@ -2,14 +2,13 @@ package snapshots
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sort"
 	"unsafe"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/model/partitioning"
-	"github.com/rlfs/rlfs/internal/records"
 )
 
 // Listing is some of a table's files: for each part, in the order of commits. It must not be changed.
@@ -26,7 +25,8 @@ func (l Listing) Len() (n int) {
 // At returns a file by its position among all, with the position of its part.
 func (l Listing) At(i int) (part int, entry catalog.Entry) {
 	for i >= len(l[part]) {
-		part, i = part+1, i-len(l[part])
+		i -= len(l[part])
+		part++
 	}
 	return part, l[part][i]
 }
@@ -34,18 +34,22 @@ func (l Listing) At(i int) (part int, entry catalog.Entry) {
 // Find returns the file with an id, and the position of its part.
 func (l Listing) Find(id catalog.FileID) (part int, entry catalog.Entry, ok bool) {
 	for part, entries := range l {
-		if at := firstFrom(entries, id.Number); at < len(entries) && entries[at].FileID == id {
+		if at, found := findNumber(entries, id.Number); found && entries[at].FileID == id {
 			return part, entries[at], true
 		}
 	}
-	return 0, entry, false
+	return 0, catalog.Entry{}, false
 }
 
-func firstFrom(entries []catalog.Entry, number uint64) int {
-	return sort.Search(len(entries), func(i int) bool { return entries[i].Number >= number })
+// findNumber returns the position of a file among entries that are in order.
+func findNumber(entries []catalog.Entry, number uint64) (at int, found bool) {
+	at = sort.Search(len(entries), func(i int) bool { return entries[i].Number >= number })
+	return at, at < len(entries) && entries[at].Number == number
 }
 
 const entrySize = int64(unsafe.Sizeof(catalog.Entry{}))
+
+func entriesCost(entries []catalog.Entry) int64 { return int64(cap(entries)) * entrySize }
 
 type filesKey struct {
 	root  *Root
@@ -56,29 +60,30 @@ type filesKey struct {
 
 // Files lists a part.
 func (p Part) Files(ctx context.Context) ([]catalog.Entry, error) {
-	return remember(ctx, p.Root.roots, filesKey{p.Root, p.State.ID, p.State.FilesChanged}, func() (entries []catalog.Entry, _ int64, err error) {
-		err = p.Read(ctx, func(c *catalog.Catalog) error {
-			entries, err = c.Files(ctx, p.State)
-			return err
-		})
-		return entries, int64(cap(entries)) * entrySize, err
+	key := filesKey{root: p.Root, table: p.State.ID, changed: p.State.FilesChanged}
+	return remember(ctx, p.Root.roots, key, entriesCost, func() ([]catalog.Entry, error) {
+		return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]catalog.Entry, error) { return c.Files(ctx, p.State) })
 	})
 }
 
 // Files lists the table.
 func (t *Table) Files(ctx context.Context) (Listing, error) {
 	listing := make(Listing, len(t.Parts))
-	return listing, each(t.Parts, func(i int, part Part) (err error) {
+	err := each(t.Parts, func(i int, part Part) (err error) {
 		listing[i], err = part.Files(ctx)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return listing, nil
 }
 
 // Detail is a file with its records.
 type Detail struct {
 	catalog.Entry
-	Partition []*records.PartitionValue
-	Stats     *records.Stats
+	Partition []*catalog.PartitionValue
+	Stats     *catalog.StatsRecord
 }
 
 // detailBatch bounds the records that are in memory at once.
@@ -87,71 +92,44 @@ const detailBatch = 8192
 // EachDetail calls visit for each of some of a part's files, in order.
 func (p Part) EachDetail(ctx context.Context, entries []catalog.Entry, visit func(Detail) error) error {
 	for batch := range slices.Chunk(entries, detailBatch) {
-		details := make([]Detail, len(batch))
-		err := p.Read(ctx, func(c *catalog.Catalog) error {
-			return each([]bool{true, false}, func(_ int, stats bool) error {
-				if stats {
-					return c.EachStats(ctx, p.State.ID, batch, func(i int, stats *records.Stats) error { details[i].Stats = stats; return nil })
-				}
-				if len(p.Definition.PartitionBy) == 0 {
-					return nil
-				}
-				return c.EachFile(ctx, p.State.ID, batch, func(i int, file *records.File) error { details[i].Partition = file.Partition; return nil })
-			})
-		})
-		for i := 0; err == nil && i < len(batch); i++ {
-			details[i].Entry = batch[i]
-			err = visit(details[i])
-		}
+		details, err := p.details(ctx, batch)
 		if err != nil {
 			return err
+		}
+		for _, detail := range details {
+			if err := visit(detail); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-type selectionKey struct{ version, name string }
-
-// selectFiles returns the files that pass a test, which it makes once for each part. The name stands for
-// the test: a table's selection of one name is made once.
-func (t *Table) selectFiles(ctx context.Context, name string, test func(Part) (func(Detail) (bool, error), error)) (Listing, error) {
-	return remember(ctx, t.Point.Lake.roots, selectionKey{t.Version(), name}, func() (Listing, int64, error) {
-		selected := make(Listing, len(t.Parts))
-		err := each(t.Parts, func(i int, part Part) error {
-			passes, err := test(part)
-			if err != nil {
-				return err
-			}
-			passed, err := judge(ctx, part, name, passes)
-			selected[i] = where(passed, true)
-			return err
-		})
-		return selected, 2 * int64(selected.Len()) * entrySize, err
-	})
-}
-
-// Sealed lists the files of the partitions that every root has closed.
-func (t *Table) Sealed(ctx context.Context) (Listing, error) {
-	_, boundary := t.Boundary()
-	if boundary == nil {
-		return make(Listing, len(t.Parts)), nil
+// details reads the stats of some files and, beside them, their partitions' values if the table has partitions.
+func (p Part) details(ctx context.Context, entries []catalog.Entry) ([]Detail, error) {
+	details := make([]Detail, len(entries))
+	for i, entry := range entries {
+		details[i].Entry = entry
 	}
-	return t.selectFiles(ctx, fmt.Sprintf("sealed before %x", boundary), func(part Part) (func(Detail) (bool, error), error) {
-		key := partitioning.KeysOf(part.Definition)[0]
-		return func(file Detail) (bool, error) {
-			before, after := key.Side(boundary, file.Partition, file.Stats, file.Rows)
-			if before && after {
-				return false, t.straddles(part, file)
-			}
-			return before, nil
-		}, nil
-	})
-}
-
-func (t *Table) straddles(part Part, file Detail) error {
-	advice := "split it with rlfs compact on the root " + part.Root.Location().String()
-	if part.Number < part.Root.Known().Head.Snapshot { // compact changes no snapshot that there is
-		advice = "at this snapshot, read data/ or @prune instead"
+	setStats := func(i int, stats *catalog.StatsRecord) error {
+		details[i].Stats = stats
+		return nil
 	}
-	return fmt.Errorf("file %s of table %s may hold rows of several partitions; %s", file.FileID, t.Name(), advice)
+	setPartition := func(i int, file *catalog.FileRecord) error {
+		details[i].Partition = file.Partition
+		return nil
+	}
+
+	err := p.Read(ctx, func(c *catalog.Catalog) error {
+		var group errgroup.Group
+		group.Go(func() error { return c.EachStats(ctx, p.State.ID, entries, setStats) })
+		if len(p.Definition.PartitionBy) > 0 {
+			group.Go(func() error { return c.EachFile(ctx, p.State.ID, entries, setPartition) })
+		}
+		return group.Wait()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return details, nil
 }

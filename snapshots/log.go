@@ -8,8 +8,10 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
-	"github.com/rlfs/rlfs/internal/records"
 )
+
+// commitsAPage bounds the records that Log reads at once.
+const commitsAPage = 1024
 
 // Log calls visit for each kept snapshot, oldest first; with last, for only that many of the newest.
 // Given tables, it shows just the changes to those, under any of their names, and to dropped tables of those names.
@@ -18,43 +20,59 @@ func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Co
 	if err != nil {
 		return err
 	}
-	concerns, unknown, err := changesTo(ctx, head, tables)
+	filter, err := newLogFilter(ctx, head, tables)
 	if err != nil {
 		return err
 	}
-	numbers, err := head.Parts[0].KeptUpTo(ctx, fmt.Sprint(r.Known().Head.RetentionChanges)) // an expiry makes no snapshot
+	version := fmt.Sprint(r.Known().Head.RetentionChanges) // the head would not do, since an expiry makes no snapshot
+	numbers, err := head.Parts[0].KeptUpTo(ctx, version)
 	if err != nil {
 		return err
 	}
 
-	pages := slices.Collect(slices.Chunk(numbers, 1024))
-	if last > 0 {
-		slices.Reverse(pages)
+	pages := slices.Collect(slices.Chunk(numbers, commitsAPage))
+	if last == 0 {
+		return r.logAll(ctx, pages, filter, visit)
 	}
-	var held []Commit
+	return r.logLast(ctx, pages, filter, last, visit)
+}
+
+func (r *Root) logAll(ctx context.Context, pages [][]int64, filter logFilter, visit func(Commit) error) error {
+	shown := 0
 	for _, page := range pages {
-		commits, err := r.commits(ctx, page, concerns)
+		commits, err := r.logPage(ctx, page, filter)
 		if err != nil {
 			return err
 		}
-		if len(commits) > 0 {
-			unknown = nil
+		if err := visitAll(commits, visit); err != nil {
+			return err
 		}
-		if last == 0 {
-			if err := visitAll(commits, visit); err != nil {
-				return err
-			}
-			continue
+		shown += len(commits)
+	}
+
+	if shown == 0 {
+		return filter.unknown
+	}
+	return nil
+}
+
+func (r *Root) logLast(ctx context.Context, pages [][]int64, filter logFilter, last int, visit func(Commit) error) error {
+	var newest []Commit
+	for _, page := range slices.Backward(pages) {
+		commits, err := r.logPage(ctx, page, filter)
+		if err != nil {
+			return err
 		}
-		held = append(commits, held...)
-		if len(held) >= last {
+		newest = append(commits, newest...)
+		if len(newest) >= last {
 			break
 		}
 	}
-	if unknown != nil {
-		return unknown
+
+	if len(newest) == 0 {
+		return filter.unknown
 	}
-	return visitAll(held[max(len(held)-last, 0):], visit)
+	return visitAll(newest[max(len(newest)-last, 0):], visit)
 }
 
 func visitAll(commits []Commit, visit func(Commit) error) error {
@@ -66,48 +84,61 @@ func visitAll(commits []Commit, visit func(Commit) error) error {
 	return nil
 }
 
-// changesTo returns a filter, which is nil for no tables, and the error to give if it passes nothing.
-func changesTo(ctx context.Context, head Point, tables []string) (concerns func(*records.Change) bool, unknown, err error) {
-	if len(tables) == 0 {
-		return nil, nil, nil
-	}
-	ids, folded := map[uint64]bool{}, map[names.Table]bool{}
-	for _, text := range tables {
-		name, err := names.ParseTable(text)
-		if err != nil {
-			return nil, nil, err
-		}
-		bound, err := head.Lookup(ctx, name)
-		if folded[name.Fold()] = true; fault.NotFound.Is(err) {
-			unknown = err
-		} else if err != nil {
-			return nil, nil, err
-		} else {
-			ids[bound.TableId] = true
-		}
-	}
-	return func(c *records.Change) bool {
-		return c.TableId != 0 && ids[c.TableId] || folded[names.Table{Schema: c.Schema, Name: c.Name}.Fold()]
-	}, unknown, nil
-}
-
-func (r *Root) commits(ctx context.Context, numbers []int64, concerns func(*records.Change) bool) (commits []Commit, err error) {
-	var found []catalog.Snapshot
-	err = r.Read(ctx, func(c *catalog.Catalog) (err error) {
-		found, err = c.Commits(ctx, numbers)
-		return err
-	})
+func (r *Root) logPage(ctx context.Context, numbers []int64, filter logFilter) ([]Commit, error) {
+	found, err := catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]catalog.Snapshot, error) { return c.Commits(ctx, numbers) })
 	if err != nil {
 		return nil, err
 	}
 
+	var commits []Commit
 	for _, s := range found {
-		if concerns != nil {
-			s.Changes = slices.DeleteFunc(s.Changes, func(c *records.Change) bool { return !concerns(c) })
+		if !filter.isEmpty() {
+			s.Changes = slices.DeleteFunc(s.Changes, func(c *catalog.Change) bool { return !filter.passes(c) })
+			if len(s.Changes) == 0 {
+				continue
+			}
 		}
-		if concerns == nil || len(s.Changes) > 0 {
-			commits = append(commits, Describe(s, 0))
-		}
+		commits = append(commits, Describe(s, 0))
 	}
 	return commits, nil
+}
+
+// logFilter picks the changes to some tables.
+type logFilter struct {
+	// ids are of the tables that have the names now.
+	ids    map[uint64]bool
+	folded map[TableName]bool
+	// unknown is set if the head lacks one of the names. It is the error to give if no commit passes.
+	unknown error
+}
+
+func newLogFilter(ctx context.Context, head Point, tables []string) (logFilter, error) {
+	filter := logFilter{ids: map[uint64]bool{}, folded: map[TableName]bool{}}
+	for _, text := range tables {
+		name, err := names.ParseTable(text)
+		if err != nil {
+			return logFilter{}, err
+		}
+		filter.folded[name.Fold()] = true
+
+		bound, err := head.Lookup(ctx, name)
+		if fault.NotFound.Is(err) {
+			filter.unknown = err
+			continue
+		}
+		if err != nil {
+			return logFilter{}, err
+		}
+		if bound.TableId != 0 { // a view has no id
+			filter.ids[bound.TableId] = true
+		}
+	}
+	return filter, nil
+}
+
+func (f logFilter) isEmpty() bool { return len(f.folded) == 0 }
+
+func (f logFilter) passes(c *catalog.Change) bool {
+	name := TableName{Schema: c.Schema, Name: c.Name}
+	return f.ids[c.TableId] || f.folded[name.Fold()]
 }

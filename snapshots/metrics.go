@@ -1,12 +1,11 @@
 package snapshots
 
 import (
-	"github.com/rlfs/rlfs/internal/platform/telemetry"
 	"github.com/rlfs/rlfs/internal/storage/metrics"
 )
 
 // Sample reports each root's head, lag and requests, and the cache's counts.
-func (r *Roots) Sample(sample telemetry.Sample) {
+func (r *Roots) Sample(sample Sample) {
 	for _, root := range r.All() {
 		if known := root.Known(); known != nil {
 			age, _ := root.Health()

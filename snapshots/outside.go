@@ -3,6 +3,7 @@ package snapshots
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/rlfs/rlfs/catalog"
 )
@@ -11,16 +12,24 @@ import (
 func (r *Roots) WarnOfUnreachableData(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, r.Options.Timeout)
 	defer cancel()
-	_ = each(r.All(), func(_ int, root *Root) error { // whoever reads the catalog next meets the error
-		prefixes, err := root.unreachable(ctx)
-		if len(prefixes) > 0 {
-			r.Options.Logger.Warn("files outside the root cannot be read; to read them, pass ‹allow_data› "+strings.Join(prefixes, " ‹allow_data› "), "root", root.Name)
-		}
-		return err
-	})
+
+	var group sync.WaitGroup
+	for _, root := range r.All() {
+		group.Go(func() { root.warnOfUnreachableData(ctx) })
+	}
+	group.Wait()
 }
 
-func (r *Root) unreachable(ctx context.Context) (prefixes []string, err error) {
+func (r *Root) warnOfUnreachableData(ctx context.Context) {
+	prefixes, err := r.unreachable(ctx)
+	if err != nil || len(prefixes) == 0 { // whoever reads the catalog next meets the error
+		return
+	}
+	options := "‹allow_data› " + strings.Join(prefixes, " ‹allow_data› ")
+	r.roots.Options.Logger.Warn("files outside the root cannot be read; to read them, pass "+options, "root", r.Name)
+}
+
+func (r *Root) unreachable(ctx context.Context) ([]string, error) {
 	if r.Known() == nil {
 		return nil, nil
 	}
@@ -28,9 +37,5 @@ func (r *Root) unreachable(ctx context.Context) (prefixes []string, err error) {
 	if r.Known().Head.SelfContained && !r.Location().IsLocal() {
 		return nil, nil
 	}
-	err = r.Read(ctx, func(c *catalog.Catalog) (err error) {
-		prefixes, err = c.Unreachable(ctx, r.places)
-		return err
-	})
-	return prefixes, err
+	return catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]string, error) { return c.Unreachable(ctx, r.places) })
 }

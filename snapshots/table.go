@@ -1,10 +1,7 @@
 package snapshots
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,15 +11,9 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/partitioning"
-	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
-	"github.com/rlfs/rlfs/internal/records"
 )
-
-// ErrDisagree marks a table of a union that has other columns in one root than in another.
-var ErrDisagree = errors.New("the roots disagree")
 
 // Table is a table at a point.
 type Table struct {
@@ -34,11 +25,99 @@ type Table struct {
 type Part struct {
 	Snapshot
 	State      *catalog.Table
-	Definition *records.Definition
+	Definition *catalog.DefinitionRecord
 }
 
 // Data reads the part's files.
 func (p Part) Data() *TableData { return p.Root.tableData(p.State.ID) }
+
+// Table returns the table of a name, given in any case. It fails with ErrDisagree if its roots disagree on its columns.
+func (p Point) Table(ctx context.Context, name TableName) (*Table, error) {
+	found, err := p.lookup(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if found.first().View != nil {
+		return nil, fault.NotFound.Errorf("%s is a view, not a table", name)
+	}
+
+	ids := map[*Root]uint64{}
+	for i, bound := range found {
+		if bound == nil {
+			continue
+		}
+		root := p.Parts[i].Root
+		if bound.View != nil {
+			return nil, fmt.Errorf("%w: %s is a view in root %s, and a table in another", ErrDisagree, name, root.Name)
+		}
+		ids[root] = bound.TableId
+	}
+	return p.tableByID(ctx, ids)
+}
+
+// At returns the same table at another point, whatever its name was there.
+func (t *Table) At(ctx context.Context, p Point) (*Table, error) {
+	ids := map[*Root]uint64{}
+	for _, part := range t.Parts {
+		ids[part.Root] = part.State.ID
+	}
+	return p.tableByID(ctx, ids)
+}
+
+// tableByID joins the tables that have some ids, each in its root.
+func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64) (*Table, error) {
+	parts := make([]Part, len(p.Parts))
+	err := each(p.Parts, func(i int, s Snapshot) (err error) {
+		parts[i], err = s.part(ctx, ids[s.Root])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	parts = slices.DeleteFunc(parts, func(part Part) bool { return part.State == nil })
+	if len(parts) == 0 {
+		return nil, fault.NotFound.Errorf("the table did not exist at snapshot %s", p.Label())
+	}
+	t := &Table{Point: p, Parts: parts}
+	if err := t.checkColumnsAgree(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// part returns the table of an id, or the zero Part if the snapshot does not have it.
+func (s Snapshot) part(ctx context.Context, id uint64) (Part, error) {
+	if id == 0 {
+		return Part{}, nil
+	}
+	state, err := s.tableState(ctx, id)
+	if err != nil {
+		return Part{}, err
+	}
+	if state == nil || state.Dropped {
+		return Part{}, nil
+	}
+
+	definition, err := s.Root.Definition(ctx, id, state.Definition)
+	if err != nil {
+		return Part{}, err
+	}
+	return Part{Snapshot: s, State: state, Definition: definition}, nil
+}
+
+// tableState returns a table's state, which may say that it was dropped, or nil if it did not exist yet.
+func (s Snapshot) tableState(ctx context.Context, id uint64) (*catalog.Table, error) {
+	var state *catalog.Table
+	err := s.Read(ctx, func(c *catalog.Catalog) (err error) {
+		state, err = c.Table(ctx, id, s.Number)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return state, nil
+}
 
 type definitionKey struct {
 	root     *Root
@@ -46,46 +125,36 @@ type definitionKey struct {
 	snapshot int64
 }
 
+// definitionCost guesses a definition's size in memory from its size when encoded.
+func definitionCost(definition *catalog.DefinitionRecord) int64 {
+	return int64(16 * proto.Size(definition))
+}
+
 // Definition returns the columns that a table was given at a snapshot. The caller must not change them.
-func (r *Root) Definition(ctx context.Context, table uint64, snapshot int64) (*records.Definition, error) {
-	return remember(ctx, r.roots, definitionKey{r, table, snapshot}, func() (definition *records.Definition, _ int64, err error) {
-		err = r.Read(ctx, func(c *catalog.Catalog) error {
-			definition, err = c.Definition(ctx, table, snapshot)
-			return err
+func (r *Root) Definition(ctx context.Context, table uint64, snapshot int64) (*catalog.DefinitionRecord, error) {
+	key := definitionKey{root: r, table: table, snapshot: snapshot}
+	return remember(ctx, r.roots, key, definitionCost, func() (*catalog.DefinitionRecord, error) {
+		return catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) (*catalog.DefinitionRecord, error) {
+			return c.Definition(ctx, table, snapshot)
 		})
-		return definition, int64(16 * proto.Size(definition)), err
 	})
 }
 
-func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64) (*Table, error) {
-	t := &Table{Point: p, Parts: make([]Part, len(p.Parts))}
-	err := each(p.Parts, func(i int, s Snapshot) error {
-		part, id := &t.Parts[i], ids[s.Root]
-		if part.Snapshot = s; id == 0 {
-			return nil
-		}
-		err := s.Read(ctx, func(c *catalog.Catalog) (err error) {
-			part.State, err = c.Table(ctx, id, s.Number)
-			return err
-		})
-		if err == nil && part.State != nil && !part.State.Dropped {
-			part.Definition, err = s.Root.Definition(ctx, id, part.State.Definition)
-		}
-		return err
-	})
-	if t.Parts = slices.DeleteFunc(t.Parts, func(part Part) bool { return part.Definition == nil }); err != nil || len(t.Parts) == 0 {
-		return nil, cmp.Or(err, fault.NotFound.Errorf("the table did not exist at snapshot %s", p.Label()))
-	}
-	for _, part := range t.Parts[1:] {
-		if first := t.Parts[0]; !schema.SameShape(first.Definition.Columns, part.Definition.Columns) {
-			return nil, fmt.Errorf("%w on the columns of table %s: %s has %s where %s has %s; until an alter makes them agree, read each root on its own, which in a mount is under @root/",
-				ErrDisagree, t.Name(), first.Root.Name, firstDifference(first.Definition.Columns, part.Definition.Columns), part.Root.Name, firstDifference(part.Definition.Columns, first.Definition.Columns))
+func (t *Table) checkColumnsAgree() error {
+	first := t.Parts[0]
+	for _, other := range t.Parts[1:] {
+		ours := first.Definition.Columns
+		theirs := other.Definition.Columns
+		if !schema.SameShape(ours, theirs) {
+			return fmt.Errorf("%w on the columns of table %s: %s has %s where %s has %s; until an alter makes them agree, read each root on its own, which in a mount is under @root/",
+				ErrDisagree, t.Name(), first.Root.Name, firstDifference(ours, theirs), other.Root.Name, firstDifference(theirs, ours))
 		}
 	}
-	return t, nil
+	return nil
 }
 
-func firstDifference(columns, others []*schema.Column) string {
+// firstDifference describes the first of some columns that the others do not have in its place.
+func firstDifference(columns, others []*Column) string {
 	for i, c := range columns {
 		if i >= len(others) || !schema.SameShape(columns[i:i+1], others[i:i+1]) {
 			return names.Join(c.Name) + " " + schema.TypeSQL(c)
@@ -94,24 +163,11 @@ func firstDifference(columns, others []*schema.Column) string {
 	return "no more columns"
 }
 
-func (t *Table) ids() map[*Root]uint64 {
-	ids := map[*Root]uint64{}
-	for _, part := range t.Parts {
-		ids[part.Root] = part.State.ID
-	}
-	return ids
-}
-
-// At returns the same table at another point, whatever its name was there.
-func (t *Table) At(ctx context.Context, p Point) (*Table, error) {
-	return p.tableByID(ctx, t.ids())
-}
-
 // Name is the table's, at its point.
-func (t *Table) Name() names.Table { return t.Parts[0].State.FullName() }
+func (t *Table) Name() TableName { return t.Parts[0].State.FullName() }
 
 // Columns are the table's. Their ids are those of its first part.
-func (t *Table) Columns() []*schema.Column { return t.Parts[0].Definition.Columns }
+func (t *Table) Columns() []*Column { return t.Parts[0].Definition.Columns }
 
 // Version is equal for two tables that are the same tables in the same states.
 func (t *Table) Version() string {
@@ -125,7 +181,9 @@ func (t *Table) Version() string {
 // Totals adds up the table's parts.
 func (t *Table) Totals() (rows, files, bytes int64) {
 	for _, part := range t.Parts {
-		rows, files, bytes = rows+part.State.Rows, files+part.State.Files, bytes+part.State.Bytes
+		rows += part.State.Rows
+		files += part.State.Files
+		bytes += part.State.Bytes
 	}
 	return rows, files, bytes
 }
@@ -137,50 +195,4 @@ func (t *Table) Time() time.Time {
 		micros = max(micros, part.State.Micros)
 	}
 	return time.UnixMicro(micros)
-}
-
-// partitions returns the table's partition keys, or an error if its roots disagree on them.
-func (t *Table) partitions() ([]partitioning.Key, error) {
-	first := partitioning.KeysOf(t.Parts[0].Definition)
-	for _, part := range t.Parts[1:] {
-		if other := partitioning.KeysOf(part.Definition); fmt.Sprint(other) != fmt.Sprint(first) {
-			return nil, fmt.Errorf("table %s is partitioned by %s in root %s, but by %s in root %s", t.Name(), first, t.Parts[0].Root.Name, other, part.Root.Name)
-		}
-	}
-	return first, nil
-}
-
-// Boundary returns the first partition key, and the earliest value of it that any root still has
-// open. That is nil if a root has sealed nothing, or has another first key.
-func (t *Table) Boundary() (key partitioning.Key, openFrom scalar.Key) {
-	for i, part := range t.Parts {
-		partitions := partitioning.KeysOf(part.Definition)
-		if part.State.OpenFrom == nil || len(partitions) == 0 || i > 0 && partitions[0].String() != key.String() {
-			return key, nil
-		}
-		if i == 0 || bytes.Compare(part.State.OpenFrom, openFrom) < 0 {
-			key, openFrom = partitions[0], part.State.OpenFrom
-		}
-	}
-	return key, openFrom
-}
-
-// History returns the numbers of the snapshots that changed a part. It begins where the root's kept
-// snapshots did when the part's own was made, so that it never changes.
-func (p Part) History(ctx context.Context) ([]int64, error) {
-	return remember(ctx, p.Root.roots, historyKey{p.Snapshot, p.State.ID}, func() (numbers []int64, _ int64, err error) {
-		err = p.Read(ctx, func(c *catalog.Catalog) error {
-			snapshot, err := c.Snapshot(ctx, p.Number)
-			if err == nil {
-				numbers, err = c.History(ctx, p.State.ID, snapshot.Oldest, p.Number)
-			}
-			return err
-		})
-		return numbers, 8 * int64(cap(numbers)), err
-	})
-}
-
-type historyKey struct {
-	snapshot Snapshot
-	table    uint64
 }
