@@ -1,0 +1,195 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rlfs/rlfs/blockcache"
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// How many objects are checked at once.
+const (
+	looksAtOnce = 32
+	readsAtOnce = 4 // each fetches several ranges at once
+)
+
+// checkObjects checks each data object that a state has on record.
+func (c *checker) checkObjects(ctx context.Context, state *catalog.Catalog) error {
+	total, err := totalSize(ctx, state)
+	if err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	if c.Data {
+		group.SetLimit(readsAtOnce)
+	} else {
+		group.SetLimit(looksAtOnce)
+	}
+	walkErr := eachObject(ctx, state, func(object catalog.NamedObject) {
+		group.Go(func() error {
+			if err := c.checkObject(ctx, object); err != nil {
+				return err
+			}
+			c.count(object, total)
+			return nil
+		})
+	})
+
+	// A check that fails cancels the walk, so its error is the cause.
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return walkErr
+}
+
+func totalSize(ctx context.Context, state *catalog.Catalog) (int64, error) {
+	var total int64
+	for object, err := range state.Objects(ctx, "") {
+		if err != nil {
+			return 0, err
+		}
+		total += object.Size
+	}
+	return total, nil
+}
+
+// eachObject visits the objects that gc has not condemned.
+func eachObject(ctx context.Context, state *catalog.Catalog, visit func(catalog.NamedObject)) error {
+	for object, err := range state.Objects(ctx, "") {
+		if err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !object.Condemned {
+			visit(object)
+		}
+	}
+	return nil
+}
+
+func (c *checker) count(object catalog.NamedObject, total int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.report.DataObjects++
+	c.report.DataBytes += object.Size
+	if c.Progress != nil {
+		c.Progress("verifying", c.report.DataBytes, total)
+	}
+}
+
+// checkObject reports what is wrong with an object. It fails only if it cannot tell.
+func (c *checker) checkObject(ctx context.Context, object catalog.NamedObject) error {
+	problem := c.examine(ctx, object)
+	if !isObjectsFault(problem) {
+		return problem
+	}
+
+	// A gc that is running may have taken it, so the newest state decides.
+	if err := c.root.Sync(ctx, 0); err != nil {
+		return err
+	}
+	need, err := catalog.Ask(ctx, c.root.Read, func(state *catalog.Catalog) (need, error) { return needFor(ctx, state, object.Name) })
+	if err != nil {
+		return err
+	}
+	if !need.isUsed {
+		return nil
+	}
+
+	// The owner of an adopted file may delete it once no kept snapshot needs it.
+	isAdopted := object.Version != ""
+	if isAdopted && len(need.effects) == 0 && errors.Is(problem, store.ErrNotFound) {
+		return nil
+	}
+	c.add(Problem{Object: object.Name, Message: problem.Error(), Affects: need.effects, remedy: remedyForData(problem, isAdopted)})
+	return nil
+}
+
+func (c *checker) examine(ctx context.Context, record catalog.NamedObject) error {
+	object, err := c.root.Data().Object(record.Name, record.Size, record.Version)
+	if err != nil {
+		return err
+	}
+	if c.Data {
+		return object.Check(ctx)
+	}
+	return object.CheckPresent(ctx)
+}
+
+// objectFaults are the errors that say something of an object. Any other says only that the check could not be made.
+var objectFaults = []error{store.ErrNotFound, store.ErrNoRoot, store.ErrSize, store.ErrNotAllowed, blockcache.ErrDamaged, catalog.ErrGone}
+
+func isObjectsFault(err error) bool {
+	return slices.ContainsFunc(objectFaults, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// need says who needs an object.
+type need struct {
+	// isUsed is set if any file on record uses it, even one that only waits for gc.
+	isUsed  bool
+	effects []Effect
+}
+
+// needFor finds, for each table that uses an object, the kept snapshots that need it.
+func needFor(ctx context.Context, state *catalog.Catalog, object string) (need, error) {
+	uses, err := state.Uses(ctx, object, math.MaxInt)
+	if err != nil {
+		return need{}, err
+	}
+	kept, err := state.Kept(ctx, state.Head.Snapshot)
+	if err != nil {
+		return need{}, err
+	}
+
+	var effects []Effect
+	for _, use := range uses {
+		file, err := state.File(ctx, use.Table, use.File)
+		if err != nil {
+			return need{}, err
+		}
+		showing := snapshotsShowing(file, kept)
+		if len(showing) == 0 {
+			continue
+		}
+
+		last := showing[len(showing)-1]
+		table, err := state.Table(ctx, use.Table, last)
+		if err != nil || table == nil {
+			return need{}, err
+		}
+		effects = addEffect(effects, Effect{Table: table.FullName().String(), From: showing[0], To: last})
+	}
+	return need{isUsed: len(uses) > 0, effects: effects}, nil
+}
+
+// snapshotsShowing returns those of the kept snapshots that show a file.
+func snapshotsShowing(file *catalog.FileRecord, kept []int64) []int64 {
+	end := int64(math.MaxInt64)
+	if file.End != 0 {
+		end = max(file.End, file.Begin+1) // a file of deleted rows ends as it begins, but is in that snapshot's @changes
+	}
+	from, _ := slices.BinarySearch(kept, file.Begin)
+	to, _ := slices.BinarySearch(kept, end)
+	return kept[from:to]
+}
+
+// addEffect adds an effect that starts no earlier than the last, and joins the two if they touch.
+func addEffect(effects []Effect, effect Effect) []Effect {
+	if len(effects) > 0 {
+		last := &effects[len(effects)-1]
+		if last.Table == effect.Table && effect.From <= last.To+1 {
+			last.To = max(last.To, effect.To)
+			return effects
+		}
+	}
+	return append(effects, effect)
+}
