@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -94,11 +95,14 @@ func FreeAddress(t T) string {
 	return listener.Addr().String()
 }
 
-// Checkout is the top of the source tree.
-func Checkout() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+// Checkout is the top of the source tree that holds the working folder.
+var Checkout = sync.OnceValue(func() string {
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/rlfs/rlfs").Output()
+	if err != nil {
+		panic("the rig must run inside a checkout of rlfs: " + err.Error())
+	}
+	return strings.TrimSpace(string(dir))
+})
 
 // Build compiles rlfs into a folder, with the race detector if this program has it.
 func Build(dir string) (string, error) {
