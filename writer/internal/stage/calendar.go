@@ -13,8 +13,8 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-// rebase arranges for the old dates that Spark or Hive wrote in the hybrid calendar to be converted.
-// A column that has none keeps its bytes, and is not even read if its bounds show that.
+// rebase arranges for the old dates that Spark or Hive wrote in the hybrid calendar, which is Julian before
+// 1582, to be converted. A column that has none keeps its bytes, and is not even read if its bounds show that.
 func (r *reading) rebase(ctx context.Context, file *File) error {
 	calendar := r.parsed.Calendar()
 	if calendar == (footer.Calendar{}) || r.parsed.Rows == 0 {
@@ -54,15 +54,22 @@ func (r *reading) mayBeJulian(column *schema.Column, calendar footer.Calendar, z
 		if r.decoders[c.Id] != nil || !r.parsed.IsHybrid(calendar, c) {
 			continue
 		}
-		decoder, soundFrom := engine.GregorianMoment(zone), int64(engine.ModernStart)
-		if c.Kind == schema.Date {
-			decoder, soundFrom = engine.GregorianDate, footer.GregorianStart
-		}
-		if earliest, known := r.parsed.Earliest(c); !known || earliest < soundFrom {
-			leaves = append(leaves, hybridLeaf{path, decoder})
+
+		decoder, unchangedFrom := toGregorian(c, zone)
+		earliest, known := r.parsed.Earliest(c)
+		if !known || earliest < unchangedFrom {
+			leaves = append(leaves, hybridLeaf{path: path, decoder: decoder})
 		}
 	}
 	return leaves
+}
+
+// toGregorian returns the decoder for a date or a timestamp, and the value from which that changes nothing.
+func toGregorian(c *schema.Column, zone *time.Location) (decoder engine.Decoder, unchangedFrom int64) {
+	if c.Kind == schema.Date {
+		return engine.GregorianDate, footer.GregorianStart
+	}
+	return engine.GregorianMoment(zone), engine.ModernStart
 }
 
 // calendarZone returns the zone on whose clock the writer changed calendars, and whether that is a guess.
@@ -70,7 +77,9 @@ func (r *reading) calendarZone(calendar footer.Calendar) (zone *time.Location, a
 	if calendar.ByHive {
 		return time.UTC, false
 	}
-	for _, name := range []string{string(r.parsed.Metadata(footer.SparkZoneKey)), r.in.Options.TimeZone} {
+
+	recorded := string(r.parsed.Metadata(footer.SparkZoneKey))
+	for _, name := range []string{recorded, r.in.Options.TimeZone} {
 		if zone, known := meaning.JavaZone(name); known {
 			return zone, false
 		}
@@ -83,16 +92,16 @@ func (r *reading) changedBy(ctx context.Context, file *File, leaves []hybridLeaf
 	if len(leaves) == 0 {
 		return nil, nil
 	}
-	path, err := r.Subset(ctx, file, r.parsed, r.parsed.Groups, leaves[0].path[:1])
+
+	column := leaves[0].path[0]
+	path, err := r.Subset(ctx, file, r.parsed, r.parsed.Groups, []*schema.Column{column})
 	if err != nil {
 		return nil, err
 	}
 	defer os.Remove(path)
 
 	for _, leaf := range leaves {
-		var changes bool
-		query := "SELECT EXISTS (FROM " + engine.ReadSQL([]string{path}) + " WHERE " + engine.Changes(footer.SubsetName(0), leaf.path, leaf.decoder) + ")"
-		err := r.Engine.With(ctx, func(s *engine.Session) error { return s.Row(query, &changes) })
+		changes, err := r.hasRowWhere(ctx, path, engine.Changes(footer.SubsetName(0), leaf.path, leaf.decoder))
 		if err != nil {
 			return nil, unreadable(ctx, err, path)
 		}
@@ -108,8 +117,10 @@ func (r *reading) noteHiveZone(path schema.Path, to *schema.Column) {
 	if !r.parsed.IsInt96(path.Column()) || to.Kind == schema.TimestampTZ {
 		return
 	}
+
 	name := string(r.parsed.Metadata(footer.HiveZoneKey))
-	if !slices.Contains([]string{"", "Z", "UTC", "GMT", "Etc/UTC", "Etc/GMT"}, name) {
+	isUTC := slices.Contains([]string{"", "Z", "UTC", "GMT", "Etc/UTC", "Etc/GMT"}, name)
+	if !isUTC {
 		r.Notice("column %s is in UTC, though its writer shows it in the time zone %q", path, names.Abbreviate(name))
 	}
 }

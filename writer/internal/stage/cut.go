@@ -35,43 +35,52 @@ type Cut struct {
 
 // cutting is the work of dividing one file.
 type cutting struct {
+	// Job is the step in which the work is done.
 	*Job
 	Selector
 	file    *File
 	parsed  *footer.Footer
 	columns []*schema.Column
-	// candidates are the row groups that stats cannot rule out, and picked how many rows of each go.
-	candidates []int
-	picked     map[int]int64
+	// candidates are the row groups that stats cannot rule out.
+	candidates groupList
+	// picked is how many rows the selector has picked in each row group, by its position.
+	picked map[int]int64
 }
 
 // Cut divides a file of a table. Row groups that lose no row, or all of them, keep their bytes;
 // only the others are rewritten.
-func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, selector Selector) (cut Cut, err error) {
+func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, selector Selector) (Cut, error) {
 	c, err := j.newCutting(ctx, f, columns, selector)
-	if err != nil || len(c.candidates) == 0 {
-		return cut, err
+	if err != nil {
+		return Cut{}, err
+	}
+	if c.candidates.isEmpty() {
+		return Cut{}, nil
 	}
 
+	var cut Cut
 	_, err = j.Step(ctx, func(step *Job) ([]*File, error) {
 		c.Job = step
 		err := j.Engine.With(ctx, func(s *engine.Session) (err error) {
-			cut.Picked, err = c.pick(ctx, s)
-			if err != nil || cut.Picked == 0 || cut.Picked == f.Rows {
-				return err
-			}
-			return c.divide(ctx, s, &cut)
+			cut, err = c.cut(ctx, s)
+			return err
 		})
 		return slices.Concat(cut.Kept, cut.Removed), err
 	})
-	return cut, err
+	if err != nil {
+		return Cut{}, err
+	}
+	return cut, nil
 }
 
 // Count returns how many of a file's rows a selector picks.
 func (j *Job) Count(ctx context.Context, f *File, columns []*schema.Column, selector Selector) (count int64, err error) {
 	c, err := j.newCutting(ctx, f, columns, selector)
-	if err != nil || len(c.candidates) == 0 {
+	if err != nil {
 		return 0, err
+	}
+	if c.candidates.isEmpty() {
+		return 0, nil
 	}
 
 	c.Job = j.newStep()
@@ -94,116 +103,187 @@ func (j *Job) newCutting(ctx context.Context, f *File, columns []*schema.Column,
 	for g, group := range parsed.Groups {
 		stats := parsed.Stats(group)
 		for _, column := range stats.Columns {
+			// If the file has no NaN, no row group has. If it has one, any may or may not.
 			if has, known := hasNaN[column.ColumnId]; known && !has {
-				column.HasNan = &has
+				column.HasNan = new(false)
 			}
 		}
 		if selector.Condition.MayHold(stats, group.Rows) {
-			c.candidates = append(c.candidates, g)
+			c.candidates.add(g, group)
 		}
 	}
 	return c, nil
 }
 
-// groups returns row groups, and the number that the first row of each has in a file of just them.
-func (c *cutting) groups(positions []int) (groups []footer.Group, firstRows []int64) {
-	var rows int64
-	for _, g := range positions {
-		groups, firstRows = append(groups, c.parsed.Groups[g]), append(firstRows, rows)
-		rows += c.parsed.Groups[g].Rows
-	}
-	return groups, firstRows
-}
-
-func groupTable(positions []int, firstRows []int64) string {
-	values := make([]string, len(positions))
-	for i, g := range positions {
-		values[i] = fmt.Sprintf("(%d, %d::BIGINT)", g, firstRows[i])
-	}
-	return "(VALUES " + strings.Join(values, ", ") + ") AS row_groups(g, first_row)"
-}
-
 // pick runs the selector once, since it may not be deterministic, and leaves the temporary table
 // picked: each row's group, and its place in that. It returns how many rows there are.
 func (c *cutting) pick(ctx context.Context, s *engine.Session) (total int64, err error) {
-	var read []*schema.Column
-	var list []string
-	for i, column := range c.columns {
-		if c.Reads(column) || len(read) == 0 && i == len(c.columns)-1 { // a file needs a column
-			list = append(list, footer.SubsetName(len(read))+" AS "+names.Identifier(column.Name))
-			read = append(read, c.parsed.Columns[i])
-		}
-	}
-	groups, firstRows := c.groups(c.candidates)
-	path, err := c.Subset(ctx, c.file, c.parsed, groups, read)
-	if err != nil {
-		return 0, err
-	}
 	number := engine.UnusedName(c.columns, "rlfs_row")
-	query, err := c.Pick(s, fmt.Sprintf("(SELECT %s, file_row_number AS %s FROM %s)", strings.Join(list, ", "), number, engine.ReadSQL([]string{path})), number)
-	if err == nil {
-		err = s.Exec("CREATE TEMP TABLE picked AS SELECT g, n - first_row AS place FROM (" + query + ") AS numbers(n) ASOF JOIN " + groupTable(c.candidates, firstRows) + " ON n >= first_row")
-	}
+	rows, err := c.candidateRows(ctx, number)
 	if err != nil {
 		return 0, err
 	}
+	numbers, err := c.Pick(s, rows, number)
+	if err != nil {
+		return 0, err
+	}
+
+	const create = "CREATE TEMP TABLE picked AS SELECT g, n - first_row AS place FROM (%s) AS numbers(n) ASOF JOIN %s ON n >= first_row"
+	if err := s.Exec(fmt.Sprintf(create, numbers, c.candidates.tableSQL())); err != nil {
+		return 0, err
+	}
+
 	var g int
 	var count int64
 	c.picked = map[int]int64{}
 	err = s.Each("SELECT g, count(*) FROM picked GROUP BY g", nil, []any{&g, &count}, func() error {
-		c.picked[g], total = count, total+count
+		c.picked[g] = count
+		total += count
 		return nil
 	})
 	return total, err
 }
 
-func (c *cutting) divide(ctx context.Context, s *engine.Session, cut *Cut) (err error) {
-	var untouched, emptied, mixed []int
+// candidateRows returns the table that Selector.Pick is given. It fetches only the columns that it reads.
+func (c *cutting) candidateRows(ctx context.Context, number string) (string, error) {
+	var positions []int
+	for i, column := range c.columns {
+		if c.Reads(column) {
+			positions = append(positions, i)
+		}
+	}
+	if len(positions) == 0 { // a file needs a column
+		positions = []int{len(c.columns) - 1}
+	}
+
+	var inFile []*schema.Column
+	var values []string
+	for i, at := range positions {
+		inFile = append(inFile, c.parsed.Columns[at])
+		values = append(values, footer.SubsetName(i)+" AS "+names.Identifier(c.columns[at].Name))
+	}
+	path, err := c.Subset(ctx, c.file, c.parsed, c.candidates.groups, inFile)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("(SELECT %s, file_row_number AS %s FROM %s)", strings.Join(values, ", "), number, readSQL(path)), nil
+}
+
+func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err error) {
+	cut.Picked, err = c.pick(ctx, s)
+	if err != nil {
+		return Cut{}, err
+	}
+	if cut.Picked == 0 || cut.Picked == c.file.Rows {
+		return cut, nil
+	}
+
+	untouched, emptied, mixed := c.classifyGroups()
+	if !mixed.isEmpty() {
+		mixed.path, err = c.Subset(ctx, c.file, c.parsed, mixed.groups, c.parsed.Columns)
+		if err != nil {
+			return Cut{}, err
+		}
+	}
+
+	cut.Kept, err = c.side(ctx, s, untouched, mixed, "NOT IN")
+	if err != nil {
+		return Cut{}, err
+	}
+	if c.Forget {
+		return cut, nil
+	}
+	cut.Removed, err = c.side(ctx, s, emptied, mixed, "IN")
+	return cut, err
+}
+
+// mixedGroups are the row groups that have both picked rows and others, with a local file of just them.
+type mixedGroups struct {
+	groupList
+	path string
+}
+
+// classifyGroups parts the row groups by whether none of their rows were picked, all, or some.
+func (c *cutting) classifyGroups() (untouched, emptied []footer.Group, mixed mixedGroups) {
 	for g, group := range c.parsed.Groups {
 		switch c.picked[g] {
 		case 0:
-			untouched = append(untouched, g)
+			untouched = append(untouched, group)
 		case group.Rows:
-			emptied = append(emptied, g)
+			emptied = append(emptied, group)
 		default:
-			mixed = append(mixed, g)
+			mixed.add(g, group)
 		}
 	}
-	groups, firstRows := c.groups(mixed)
-	var source string
-	if len(mixed) > 0 {
-		path, err := c.Subset(ctx, c.file, c.parsed, groups, c.parsed.Columns)
-		if err != nil {
-			return err
-		}
-		source = engine.ReadSQL([]string{path})
+	return untouched, emptied, mixed
+}
+
+// side returns the files for one side of a cut. They have some row groups whole, and then those rows of the
+// mixed ones that are IN, or NOT IN, the table picked.
+func (c *cutting) side(ctx context.Context, s *engine.Session, whole []footer.Group, mixed mixedGroups, membership string) ([]*File, error) {
+	rewritten, err := c.rewrite(ctx, s, mixed, membership)
+	if err != nil {
+		return nil, err
 	}
-	side := func(whole []int, membership string) (files []*File, err error) {
-		if len(mixed) > 0 {
-			shape := Shape{Columns: c.columns}
-			for _, group := range groups {
-				shape.Rows, shape.Bytes = shape.Rows+group.Rows, shape.Bytes+group.Bytes()
-			}
-			query := Query{
-				From:     fmt.Sprintf("%s WHERE file_row_number %s (SELECT first_row + place FROM picked JOIN %s USING (g))", source, membership, groupTable(mixed, firstRows)),
-				Identity: "file_row_number",
-			}
-			if files, err = c.write(ctx, s, query, shape); err != nil {
-				return nil, err
-			}
-		}
-		for _, f := range files {
-			f.Partition = c.file.Partition
-		}
-		if len(whole) == 0 {
-			return files, nil
-		}
-		kept, _ := c.groups(whole)
-		edited, err := c.edit(c.file, footer.Edit{From: c.parsed, Groups: kept, Columns: c.columns}, nil)
-		return append([]*File{edited}, files...), err
+	if len(whole) == 0 {
+		return rewritten, nil
 	}
-	if cut.Kept, err = side(untouched, "NOT IN"); err == nil && !c.Forget {
-		cut.Removed, err = side(emptied, "IN")
+
+	edited, err := c.edit(c.file, footer.Edit{From: c.parsed, Groups: whole, Columns: c.columns}, nil)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return append([]*File{edited}, rewritten...), nil
+}
+
+func (c *cutting) rewrite(ctx context.Context, s *engine.Session, mixed mixedGroups, membership string) ([]*File, error) {
+	if mixed.isEmpty() {
+		return nil, nil
+	}
+
+	shape := Shape{Columns: c.columns, Rows: mixed.rows}
+	for _, group := range mixed.groups {
+		shape.Bytes += group.Bytes()
+	}
+	picked := "SELECT first_row + place FROM picked JOIN " + mixed.tableSQL() + " USING (g)"
+	query := Query{
+		From:     fmt.Sprintf("%s WHERE file_row_number %s (%s)", readSQL(mixed.path), membership, picked),
+		Identity: "file_row_number",
+	}
+
+	files, err := c.write(ctx, s, query, shape)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		f.Partition = c.file.Partition
+	}
+	return files, nil
+}
+
+// groupList is some of a file's row groups, as they would lie in a file of just them.
+type groupList struct {
+	groups []footer.Group
+	// positions has each group's position in the original, and firstRows the number of its first row among these.
+	positions []int
+	firstRows []int64
+	rows      int64
+}
+
+func (l *groupList) add(position int, group footer.Group) {
+	l.groups = append(l.groups, group)
+	l.positions = append(l.positions, position)
+	l.firstRows = append(l.firstRows, l.rows)
+	l.rows += group.Rows
+}
+
+func (l *groupList) isEmpty() bool { return len(l.groups) == 0 }
+
+// tableSQL is a table of each group's position, g, and its first_row.
+func (l *groupList) tableSQL() string {
+	values := make([]string, len(l.positions))
+	for i, g := range l.positions {
+		values[i] = fmt.Sprintf("(%d, %d::BIGINT)", g, l.firstRows[i])
+	}
+	return "(VALUES " + strings.Join(values, ", ") + ") AS row_groups(g, first_row)"
 }

@@ -4,28 +4,10 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/meaning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
-
-// decoding says how a file's values differ from the ones that it stores. Both maps are by column id.
-type decoding struct {
-	decoders map[int64]engine.Decoder
-	// ranges are columns that only the file's metadata holds.
-	ranges map[int64]*meaning.Range
-}
-
-// reading is the work of reading a user's Parquet file as its writer meant it.
-// Its notices name no file, so that a thousand files of one kind give one.
-type reading struct {
-	*Job
-	in     Input
-	parsed *footer.Footer
-	meant  *meaning.File
-	decoding
-}
 
 // newColumns returns the file's columns as a table would have them. It spoils the footer for other uses.
 func (r *reading) newColumns(table []*schema.Column) []*schema.Column {
@@ -79,8 +61,9 @@ func (r *reading) announce(path schema.Path, m meaning.Meaning) {
 // interpret settles how one of the file's columns, which is labelled, becomes the table's.
 func (r *reading) interpret(path schema.Path, to *schema.Column) error {
 	from := path.Column()
-	switch m := r.meant.Columns[from]; m.Sort {
-	case 0:
+	m := r.meant.Columns[from]
+	switch m.Sort {
+	case 0: // its Parquet type says all
 		return nil
 	case meaning.Unknowable:
 		return fault.Invalid.Errorf("column %s: %s", path, m.Note)
@@ -94,6 +77,7 @@ func (r *reading) interpret(path schema.Path, to *schema.Column) error {
 	}
 }
 
+// decode has a column's values pass through a decoder, which gives them another type.
 func (r *reading) decode(c *schema.Column, decoder engine.Decoder, decoded *schema.Column) {
 	r.decoders[c.Id] = decoder
 	r.parsed.Recast(c, decoded)
@@ -113,8 +97,9 @@ func (r *reading) interpretDuration(path schema.Path, m meaning.Meaning, to *sch
 	case storedAsTime && schema.FamilyOf(to) == schema.Times:
 		r.decode(from, engine.Clock(m.Unit), &schema.Column{Kind: schema.Time})
 	case !schema.IsNumber(to):
-		return fault.Invalid.Errorf("column %s is a %s in the file but %s in the table; cast it, or append to another table", path, m.Comment(), schema.TypeSQL(to))
-	case unit == m.Unit:
+		return fault.Invalid.Errorf("column %s is a %s in the file but %s in the table; cast it, or append to another table",
+			path, m.Comment(), schema.TypeSQL(to))
+	case unit == m.Unit: // the counts are right as they are
 	case !m.Unit.ConvertsTo(unit):
 		return r.compareComments(path, m, to)
 	default:
@@ -132,8 +117,8 @@ func (r *reading) compareComments(path schema.Path, m meaning.Meaning, to *schem
 	if meaning.IsRecorded(to) {
 		return m.Clash(path, to)
 	}
-	r.Notice("column %s is a %s, and is taken as it is stored, since the table's column does not say what it holds; if its other rows are the same, %s",
-		path, m.Comment(), m.HowToRecord(path))
+	r.Notice("column %s is a %s, and is taken as it is stored, since the table's column does not say what it holds; "+
+		"if its other rows are the same, %s", path, m.Comment(), m.HowToRecord(path))
 	return nil
 }
 
@@ -144,7 +129,8 @@ func (r *reading) interpretTyped(path schema.Path, m meaning.Meaning, to *schema
 		return
 	}
 	if !schema.Converts(m.Type, to) && schema.Converts(from, to) {
-		r.Notice("column %s stands for a %s, and is taken as the %s that is stored, to suit the table", path, schema.TypeSQL(m.Type), schema.TypeSQL(from))
+		r.Notice("column %s stands for a %s, and is taken as the %s that is stored, to suit the table",
+			path, schema.TypeSQL(m.Type), schema.TypeSQL(from))
 		return
 	}
 	r.decode(from, decoderOf(m), m.Type)
@@ -163,9 +149,4 @@ func decoderOf(m meaning.Meaning) engine.Decoder {
 	default:
 		return engine.WideInteger(m.Sort == meaning.Int128)
 	}
-}
-
-// isInstant reports whether one of the file's timestamps without a zone is known to be in UTC.
-func (r *reading) isInstant(c *schema.Column) bool {
-	return r.parsed.IsInt96(c) || r.parsed.IsBareTimestamp(c) || r.meant.InUTC[c]
 }

@@ -12,7 +12,7 @@ const shownOfAKind = 5
 // noticeboard gathers what the user is to be told. Many notices of one kind are summed up, so that they
 // neither go on without end nor crowd out one of another kind.
 type noticeboard struct {
-	lock sync.Mutex
+	mu sync.Mutex
 	// kinds are in the order in which they first came up.
 	kinds    []*noticeKind
 	byFormat map[string]*noticeKind
@@ -31,8 +31,9 @@ func (b *noticeboard) Notice(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	hash := maphash.String(noticeSeed, text)
 
-	b.lock.Lock()
-	defer b.lock.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+
 	kind := b.kindOf(format)
 	if !kind.seen[hash] && len(kind.shown) < shownOfAKind {
 		kind.shown = append(kind.shown, text)
@@ -40,6 +41,7 @@ func (b *noticeboard) Notice(format string, args ...any) {
 	kind.seen[hash] = true
 }
 
+// kindOf returns the kind for a format, which it adds if it is new. The caller holds b.mu.
 func (b *noticeboard) kindOf(format string) *noticeKind {
 	if b.byFormat == nil {
 		b.byFormat = map[string]*noticeKind{}
@@ -55,8 +57,8 @@ func (b *noticeboard) kindOf(format string) *noticeKind {
 
 // Notices returns what the user is to be told.
 func (b *noticeboard) Notices() []string {
-	b.lock.Lock()
-	defer b.lock.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 
 	var notices []string
 	for _, kind := range b.kinds {

@@ -37,6 +37,7 @@ func (r *reading) bindRange(table []*schema.Column) error {
 	}
 	name := cmp.Or(index.Name, meaning.UnnamedIndex)
 	at := schema.Index(table, name)
+	tableHasNumber := at >= 0 && schema.IsNumber(table[at])
 
 	var obstacle string
 	switch {
@@ -44,11 +45,11 @@ func (r *reading) bindRange(table []*schema.Column) error {
 		obstacle = "the file has a column of that name"
 	case !index.Covers(r.parsed.Rows):
 		obstacle = "the file has other rows than the frame had; write with preserve_index=True, or after reset_index()"
-	case index.Name == "" && (at < 0 || !schema.IsNumber(table[at])):
+	case index.Name == "" && !tableHasNumber:
 		obstacle = "it has no name; to keep it, write after reset_index()"
 	case at < 0:
 		obstacle = "the table has no such column; to keep it, pass ‹add_columns›"
-	case !schema.IsNumber(table[at]):
+	case !tableHasNumber:
 		return fault.Invalid.Errorf("the pandas index %s is BIGINT in the file but %s in the table; cast it, or append to another table",
 			names.Join(name), schema.TypeSQL(table[at]))
 	default:

@@ -27,16 +27,14 @@ type pathKey struct {
 	unfit error
 }
 
-func (k pathKey) String() string { return segment(k.Constant) }
-
-func segment(constant *api.Constant) string {
-	if constant.Value == nil {
-		return constant.Column + "=" + names.HiveNull
+func (k pathKey) String() string {
+	if k.Value == nil {
+		return k.Column + "=" + names.HiveNull
 	}
-	return constant.Column + "=" + names.Abbreviate(*constant.Value)
+	return k.Column + "=" + names.Abbreviate(*k.Value)
 }
 
-// text is the value as schema.ParseValue reads it. An unfit one fails there, if a row needs it.
+// text is the value as scalar.ParseValue reads it. An unfit one fails there, if a row needs it.
 func (k pathKey) text() *string {
 	switch {
 	case k.unfit != nil:
@@ -53,8 +51,7 @@ func (j *Job) pathKeys(in Input, columns []*schema.Column) (keys []pathKey, err 
 	for _, constant := range in.Constants {
 		at := schema.Index(columns, constant.Column)
 		if at < 0 {
-			err = j.passOver(constant, columns)
-			if err != nil {
+			if err := j.passOver(constant, columns); err != nil {
 				return nil, err
 			}
 			continue
@@ -78,7 +75,7 @@ func (j *Job) pathKeys(in Input, columns []*schema.Column) (keys []pathKey, err 
 func readKey(constant *api.Constant, column *schema.Column, options rows.Options) pathKey {
 	key := pathKey{Constant: constant, column: column}
 	switch {
-	case constant.Value == nil:
+	case constant.Value == nil: // NULL fits any type
 	case schema.IsNested(column):
 		key.unfit = errors.New("a path cannot give a value of type " + schema.TypeSQL(column))
 	default:
@@ -91,11 +88,11 @@ func readKey(constant *api.Constant, column *schema.Column, options rows.Options
 func (j *Job) passOver(constant *api.Constant, columns []*schema.Column) error {
 	switch constant.Scope {
 	case api.KeyScope_KEY_SCOPE_INNER:
-		return fault.Invalid.Errorf("its path has the key %s, and the table has no such column (it has %s); pass ‹add_columns› to keep it, or ‹no_path_keys› to leave it out",
-			names.Abbreviate(constant.Column), schema.NameList(columns))
+		return fault.Invalid.Errorf("its path has the key %s, and the table has no such column (it has %s); "+
+			"pass ‹add_columns› to keep it, or ‹no_path_keys› to leave it out", names.Abbreviate(constant.Column), schema.NameList(columns))
 	case api.KeyScope_KEY_SCOPE_PARENT:
 		j.Notice("the key %s in the path is left out, since the table has no such column; ‹add_columns› would keep it", names.Abbreviate(constant.Column))
-	default:
+	default: // a folder far up is seldom meant as a column
 	}
 	return nil
 }
@@ -110,6 +107,7 @@ func blameKey(err error, keys []pathKey) error {
 	return err
 }
 
+// mentions reports whether an error is about a key's value in its column.
 func mentions(err error, key pathKey) bool {
 	return strings.Contains(err.Error(), fmt.Sprintf("column %s: %q", key.column.Name, names.Abbreviate(key.GetValue())))
 }
@@ -117,15 +115,7 @@ func mentions(err error, key pathKey) bool {
 // remarkOnKey tells the user if a key has lost something, or if the input's own values are others.
 func (j *Job) remarkOnKey(ctx context.Context, in Input, key pathKey, intake Intake, columns []*schema.Column) error {
 	if !intake.Given.ByItself[key.column.Id] {
-		if in.PatchKey != nil && key.Scope == api.KeyScope_KEY_SCOPE_ANCESTOR {
-			j.Notice("%s, far up in the path, sets the column %s of the rows that are updated too; ‹no_path_keys› would keep their values", key, key.column.Name)
-		}
-		if rows.LosesZeros(key.column, key.GetValue()) {
-			j.Notice("%s in the path loses its leading zeros, since the column is %s", key, schema.TypeSQL(key.column))
-		}
-		if rows.AssumesUTC(key.column, key.GetValue(), in.Options) {
-			j.Notice("the times under %s= in the path have no offset, and are taken as UTC; ‹time_zone› says otherwise", key.Column)
-		}
+		j.remarkOnFilling(in, key)
 		return nil
 	}
 
@@ -143,14 +133,30 @@ func (j *Job) remarkOnKey(ctx context.Context, in Input, key pathKey, intake Int
 	return nil
 }
 
+// remarkOnFilling is remarkOnKey for a key that has filled a column which the input lacks.
+func (j *Job) remarkOnFilling(in Input, key pathKey) {
+	if in.PatchKey != nil && key.Scope == api.KeyScope_KEY_SCOPE_ANCESTOR {
+		j.Notice("%s, far up in the path, sets the column %s of the rows that are updated too; ‹no_path_keys› would keep their values",
+			key, key.column.Name)
+	}
+	if rows.LosesZeros(key.column, key.GetValue()) {
+		j.Notice("%s in the path loses its leading zeros, since the column is %s", key, schema.TypeSQL(key.column))
+	}
+	if rows.AssumesUTC(key.column, key.GetValue(), in.Options) {
+		j.Notice("the times under %s= in the path have no offset, and are taken as UTC; ‹time_zone› says otherwise", key.Column)
+	}
+}
+
 // countDiffering reads the column only if the stats do not show that every row has the key's value.
 func (j *Job) countDiffering(ctx context.Context, f *File, key pathKey, columns []*schema.Column) (int64, error) {
 	if key.unfit != nil {
 		return f.Rows, nil
 	}
+
 	byValue := partitioning.Key{PartitionKey: &records.PartitionKey{Transform: partitioning.Identity}, Column: key.column}
 	only, isUniform := byValue.FromStats(scalar.StatsOf(f.Stats, key.column.Id), f.Rows)
-	if isUniform && (only == nil) == (key.value == nil) && bytes.Equal(only, key.value) {
+	isKeysValue := (only == nil) == (key.value == nil) && bytes.Equal(only, key.value) // an empty text is not NULL
+	if isUniform && isKeysValue {
 		return 0, nil
 	}
 

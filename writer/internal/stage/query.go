@@ -1,8 +1,11 @@
 package stage
 
 import (
+	"context"
 	"fmt"
 	"strings"
+
+	"github.com/rlfs/rlfs/internal/engine"
 )
 
 // Query gives the rows that are to be written. It is in parts so that some columns can be asked for alone:
@@ -40,4 +43,20 @@ func (q Query) bandSQL(start, end int) string {
 		band.From += " ORDER BY " + q.Identity
 	}
 	return band.sql()
+}
+
+// readSQL is the table function for one local Parquet file.
+func readSQL(path string, options ...string) string {
+	return engine.ReadSQL([]string{path}, options...)
+}
+
+// queryRow runs a query for one row, in a session of its own.
+func (j *Job) queryRow(ctx context.Context, query string, into ...any) error {
+	return j.Engine.With(ctx, func(s *engine.Session) error { return s.Row(query, into...) })
+}
+
+// hasRowWhere reports whether any row of a local Parquet file meets a condition.
+func (j *Job) hasRowWhere(ctx context.Context, path, condition string) (has bool, err error) {
+	err = j.queryRow(ctx, "SELECT EXISTS (FROM "+readSQL(path)+" WHERE "+condition+")", &has)
+	return has, err
 }

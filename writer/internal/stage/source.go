@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/engine"
@@ -12,41 +11,58 @@ import (
 // The engine's cost for a file is far above that for a row group, and grows with the number of files.
 // So it is given small files in bundles: local files that hold the row groups of many.
 const (
-	bundleFrom    = 16
-	bundledBelow  = 1 << 20
+	// bundleFrom is the number of files from which that is worth it, and bundledBelow the size of a small one.
+	bundleFrom   = 16
+	bundledBelow = 1 << 20
+	// bundleFooters bounds the footers of one bundle's files, which are all in memory at once.
 	bundleFooters = 2 << 20
 )
 
 // Source returns a table function over local copies of some of a table's files, with the rows in their order.
 func (j *Job) Source(ctx context.Context, files []*File) (string, error) {
+	paths, err := j.sourcePaths(ctx, files)
+	if err != nil {
+		return "", err
+	}
+	return engine.ReadSQL(paths), nil
+}
+
+func (j *Job) sourcePaths(ctx context.Context, files []*File) ([]string, error) {
 	if len(files) < bundleFrom {
-		paths, err := j.Paths(ctx, files)
-		return engine.ReadSQL(paths), err
+		return j.Paths(ctx, files)
 	}
 
 	runs := bundleRuns(files)
 	paths := make([][]string, len(runs))
 	err := Parallel(ctx, parallelWrites, len(runs), func(ctx context.Context, i int) (err error) {
-		if runs[i][0].Size >= bundledBelow {
+		if isBundled(runs[i][0]) {
+			paths[i], err = j.bundle(ctx, runs[i])
+		} else {
 			paths[i], err = j.Paths(ctx, runs[i])
-			return err
 		}
-		paths[i], err = j.bundle(ctx, runs[i])
 		return err
 	})
-	return engine.ReadSQL(slices.Concat(paths...)), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(paths...), nil
 }
+
+func isBundled(f *File) bool { return f.Size < bundledBelow }
 
 // bundleRuns divides files, in order, into runs of large ones, and runs of small ones whose footers fit in memory.
 func bundleRuns(files []*File) (runs [][]*File) {
 	var footers int64
 	for i, f := range files {
-		footers += f.FooterSize
-		if i == 0 || footers > bundleFooters || (f.Size < bundledBelow) != (files[i-1].Size < bundledBelow) {
+		isLikeTheLast := i > 0 && isBundled(f) == isBundled(files[i-1])
+		if !isLikeTheLast || footers+f.FooterSize > bundleFooters {
 			runs = append(runs, nil)
-			footers = f.FooterSize
+			footers = 0
 		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], f)
+
+		last := len(runs) - 1
+		runs[last] = append(runs[last], f)
+		footers += f.FooterSize
 	}
 	return runs
 }
@@ -62,50 +78,24 @@ func (j *Job) bundle(ctx context.Context, files []*File) (paths []string, err er
 		return nil, err
 	}
 
-	sources := map[*footer.Footer]*File{}
-	var rows [][]footer.Tile
+	sources := filesByFooter{}
+	var groups [][]footer.Tile
 	for i, parsed := range footers {
 		sources[parsed] = files[i]
 		for _, group := range parsed.Groups {
-			rows = append(rows, []footer.Tile{{From: parsed, Group: group}})
+			groups = append(groups, []footer.Tile{{From: parsed, Group: group}})
 		}
-		goesOn := i+1 < len(files) && footers[i+1].Alike(parsed)
-		if goesOn || len(rows) == 0 {
+		nextJoins := i+1 < len(files) && footers[i+1].Alike(parsed)
+		if nextJoins || len(groups) == 0 {
 			continue
 		}
 
-		path, err := j.stitch(ctx, rows, sources)
+		path, err := j.stitch(ctx, groups, sources)
 		if err != nil {
 			return nil, err
 		}
-		paths, rows = append(paths, path), nil
+		paths = append(paths, path)
+		groups = nil
 	}
 	return paths, nil
-}
-
-// stitch writes a local file that is made of other files' row groups.
-func (j *Job) stitch(ctx context.Context, rows [][]footer.Tile, sources map[*footer.Footer]*File) (string, error) {
-	pieces, err := footer.Stitch(rows)
-	if err != nil {
-		return "", err
-	}
-	return j.writePieces(ctx, pieces, sources)
-}
-
-// writePieces writes a local file from pieces, of which only the first and the last are bytes.
-func (j *Job) writePieces(ctx context.Context, pieces []footer.Piece, sources map[*footer.Footer]*File) (string, error) {
-	return j.writeTemp(func(out *os.File) error {
-		var parts []part
-		var size int64
-		for _, piece := range pieces {
-			if piece.From != nil {
-				parts = append(parts, sources[piece.From].slice(piece.Offset, piece.Length)...)
-			}
-			if _, err := out.WriteAt(piece.Bytes, size); err != nil {
-				return err
-			}
-			size += piece.Length
-		}
-		return j.copyParts(ctx, out, pieces[0].Length, parts)
-	})
 }

@@ -1,0 +1,80 @@
+package stage
+
+import (
+	"context"
+	"os"
+
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/schema"
+)
+
+// Path returns a local copy of a file, or the file itself if it is one. The engine reads only local files.
+func (j *Job) Path(ctx context.Context, f *File) (string, error) {
+	if j.isWholeLocalFile(f) {
+		return f.parts[0].path, nil
+	}
+	return j.writeTemp(func(out *os.File) error { return j.copyParts(ctx, out, 0, f.parts) })
+}
+
+func (j *Job) isWholeLocalFile(f *File) bool {
+	if len(f.parts) != 1 {
+		return false
+	}
+	p := f.parts[0]
+	if !p.isLocal() || p.offset != 0 || j.spill.isAt(p.path) { // the spill may grow
+		return false
+	}
+
+	info, err := os.Stat(p.path)
+	return err == nil && info.Size() == p.length
+}
+
+// Paths is Path for several files.
+func (j *Job) Paths(ctx context.Context, files []*File) ([]string, error) {
+	paths := make([]string, len(files))
+	err := Parallel(ctx, parallelFiles, len(files), func(ctx context.Context, i int) (err error) {
+		paths[i], err = j.Path(ctx, files[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return paths, nil
+}
+
+// Subset writes a local file that has only some of a file's row groups and columns, named c0, c1….
+func (j *Job) Subset(ctx context.Context, f *File, parsed *footer.Footer, groups []footer.Group, columns []*schema.Column) (string, error) {
+	pieces, err := parsed.Subset(groups, columns)
+	if err != nil {
+		return "", err
+	}
+	return j.writePieces(ctx, pieces, filesByFooter{parsed: f})
+}
+
+// stitch writes a local file that is made of other files' row groups.
+func (j *Job) stitch(ctx context.Context, groups [][]footer.Tile, sources filesByFooter) (string, error) {
+	pieces, err := footer.Stitch(groups)
+	if err != nil {
+		return "", err
+	}
+	return j.writePieces(ctx, pieces, sources)
+}
+
+// writePieces writes a local file from pieces. Only the first and the last may be bytes, so that all
+// the others can be copied together.
+func (j *Job) writePieces(ctx context.Context, pieces []footer.Piece, sources filesByFooter) (string, error) {
+	return j.writeTemp(func(out *os.File) error {
+		var middle []part
+		var at int64
+		for _, piece := range pieces {
+			if piece.From != nil {
+				middle = append(middle, sources.partsOf(piece)...)
+			}
+			if _, err := out.WriteAt(piece.Bytes, at); err != nil {
+				return err
+			}
+			at += piece.Length
+		}
+		return j.copyParts(ctx, out, pieces[0].Length, middle)
+	})
+}

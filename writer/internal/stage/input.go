@@ -1,0 +1,75 @@
+package stage
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/format/rows"
+	"github.com/rlfs/rlfs/internal/records"
+)
+
+// Input is a file that a user has handed over: an upload, or an object that is used where it is.
+type Input struct {
+	Name string
+	File *File
+	// Constants are the keys in the file's path, outermost first.
+	Constants []*api.Constant
+	Options   rows.Options
+	// PatchKey, if set, names the columns by which the rows are to be merged into stored ones.
+	PatchKey []string
+}
+
+// Object returns the object of a file that is used where it is, and so is read no further than it
+// must be. It is nil for an upload.
+func (in Input) Object() *records.ObjectUse { return in.File.parts[0].object }
+
+func (in Input) isUpload() bool { return in.Object() == nil }
+
+// uploadPath is where an upload lies on the local disk.
+func (in Input) uploadPath() string { return in.File.parts[0].path }
+
+// IsEmpty reports whether an input has no bytes, or is text with nothing in it.
+func (in Input) IsEmpty() (bool, error) {
+	if in.File.Size == 0 {
+		return true, nil
+	}
+	if !in.isUpload() {
+		return false, nil
+	}
+
+	empty, err := rows.IsEmpty(in.uploadPath())
+	if err != nil {
+		return false, in.blame(err)
+	}
+	return empty, nil
+}
+
+// IsParquet reports whether an input is to be read as Parquet: by its first or last bytes, or because
+// its name or the options promise it.
+func (in Input) IsParquet() bool {
+	promised := cmp.Or(in.Options.Format, rows.FormatOf(in.Name))
+	if !in.isUpload() || promised == "parquet" {
+		return true
+	}
+
+	file, err := os.Open(in.uploadPath())
+	if err != nil {
+		return true // reading its footer will report that
+	}
+	defer file.Close()
+	var head, tail [4]byte
+	_, _ = file.ReadAt(head[:], 0) // a short file has no magic
+	_, _ = file.ReadAt(tail[:], in.File.Size-4)
+
+	if !footer.HasMagic(head[:]) {
+		return false
+	}
+	// A text may begin as Parquet does by chance, so against a promise it takes both ends.
+	return promised == "" || head == tail
+}
+
+// blame names the input in an error.
+func (in Input) blame(err error) error { return fmt.Errorf("%s: %w", in.Name, err) }

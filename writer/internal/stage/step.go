@@ -1,0 +1,55 @@
+package stage
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Step runs work with temporary files of its own, and deletes them afterwards, so that a job over a
+// whole table needs the disk space of a few files. The files that work returns outlast it: large
+// ones go to the store at once, and small ones wait to be packed.
+func (j *Job) Step(ctx context.Context, work func(step *Job) ([]*File, error)) ([]*File, error) {
+	step := j.newStep()
+	defer step.Close()
+	files, err := work(step)
+	if err != nil {
+		return nil, err
+	}
+
+	err = Parallel(ctx, parallelWrites, len(files), func(ctx context.Context, i int) error {
+		return step.moveOut(ctx, files[i])
+	})
+	if err != nil {
+		return nil, err
+	}
+	return files, nil
+}
+
+// holds reports whether a part lies in one of a step's temporary files.
+func (j *Job) holds(p part) bool { return strings.HasPrefix(p.path, j.dir+"/") }
+
+// moveOut moves a file's bytes out of a step's temporary files: to the store, or else to the spill.
+func (j *Job) moveOut(ctx context.Context, f *File) error {
+	if !slices.ContainsFunc(f.parts, j.holds) {
+		return nil
+	}
+	if f.localBytes() >= ownObjectFrom {
+		return j.StoreTogether(ctx, []*File{f})
+	}
+
+	parts := slices.Clone(f.parts)
+	for i, p := range parts {
+		if !j.holds(p) {
+			continue
+		}
+		spilled, err := j.spill.add(p.length, func(out io.WriterAt, at int64) error { return copyLocal(out, at, p) })
+		if err != nil {
+			return err
+		}
+		parts[i] = spilled
+	}
+	f.parts = parts
+	return nil
+}
