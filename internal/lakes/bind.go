@@ -19,6 +19,9 @@ func (r Reading) Fill(c *schema.Column) *string {
 
 // Bind gives a file's columns the ids of a table's, and refuses any whose values the table cannot hold.
 // Columns that the table lacks are left without an id.
+//
+// It takes the lake's word for what the file holds. A file that a user appends has no such backing, so the
+// writer binds that by stricter rules of its own, in the package stage.
 func (r Reading) Bind(parsed *footer.Footer, table []*schema.Column) error {
 	return binder{parsed: parsed, byName: r.Mappings != nil}.bindAll(parsed.Columns, table, r.Mappings)
 }
