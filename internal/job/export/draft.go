@@ -38,14 +38,8 @@ func newDraft(path string) (*draft, error) {
 	}
 
 	d := &draft{catalog: path, data: path + ".files", work: path + ".partial-" + strings.ToLower(rand.Text()[:8])}
-	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
-		return nil, fault.Invalid.Errorf("%s exists already, as a folder; name the catalog file to write, such as %s", path, filepath.Join(path, "lake.ducklake"))
-	}
-	for _, taken := range []string{path, path + ".wal", d.data} {
-		if _, err := os.Lstat(taken); err == nil {
-			return nil, fault.Invalid.Errorf("%s exists already; remove it, or export under another name", taken)
-		}
+	if err := d.checkFree(); err != nil {
+		return nil, err
 	}
 
 	for parent := filepath.Dir(path); isMissing(parent); parent = filepath.Dir(parent) {
@@ -56,6 +50,20 @@ func newDraft(path string) (*draft, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return d, nil
+}
+
+// checkFree refuses to replace anything.
+func (d *draft) checkFree() error {
+	if info, err := os.Stat(d.catalog); err == nil && info.IsDir() {
+		example := filepath.Join(d.catalog, "lake.ducklake")
+		return fault.Invalid.Errorf("%s exists already, as a folder; name the catalog file to write, such as %s", d.catalog, example)
+	}
+	for _, path := range []string{d.catalog, d.catalog + ".wal", d.data} {
+		if _, err := os.Lstat(path); err == nil {
+			return fault.Invalid.Errorf("%s exists already; remove it, or export under another name", path)
+		}
+	}
+	return nil
 }
 
 func isMissing(path string) bool {
@@ -111,7 +119,12 @@ func (d *draft) discard() {
 // their endings, since DuckDB may spell the rest in another way.
 func (d *draft) finalPaths(message string) string {
 	ending := func(path string) string { return strings.TrimPrefix(path, d.catalog) }
-	return strings.NewReplacer(ending(d.workData()), ending(d.data), ending(d.workCatalog()), "", ending(d.work), "").Replace(message)
+	replacer := strings.NewReplacer(
+		ending(d.workData()), ending(d.data),
+		ending(d.workCatalog()), "",
+		ending(d.work), "",
+	)
+	return replacer.Replace(message)
 }
 
 // explain is finalPaths for an error.

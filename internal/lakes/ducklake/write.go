@@ -2,12 +2,9 @@ package ducklake
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -45,66 +42,91 @@ var layout = map[string]string{
 	"view":                         "view_id, view_uuid UUID, begin_snapshot, end_snapshot, schema_id, view_name VARCHAR, dialect VARCHAR, sql VARCHAR, column_aliases VARCHAR",
 }
 
-// Writer fills a new catalog. It stops at its first error, which Close returns.
-type Writer struct {
+// writtenDatabase is the name under which a catalog is attached while it is written.
+const writtenDatabase = "lake"
+
+// catalogWriter fills a new catalog. Like a bufio.Writer, it does nothing more after its first error, which it keeps.
+type catalogWriter struct {
 	session *engine.Session
-	pending map[string][]string
+	tables  map[string]*tableWriter
 	err     error
 }
 
-// Create makes an empty catalog in a new file that DuckDB 1.5 can open.
-func Create(s *engine.Session, path string) *Writer {
-	statements := []string{"ATTACH " + names.Literal(path) + " AS lake (TYPE duckdb, STORAGE_VERSION 'v1.0.0')", "USE lake", "BEGIN"}
+// tableWriter appends to one of the catalog's tables.
+type tableWriter struct {
+	appender *engine.Appender
+	// row has a place for each column.
+	row []any
+}
+
+// writeCatalog makes a catalog, in a new file that DuckDB 1.5 can open, with the rows that fill adds.
+func writeCatalog(s *engine.Session, path string, fill func(*catalogWriter) error) error {
+	if err := s.Exec(createCatalogSQL(path)); err != nil {
+		return err
+	}
+
+	w := &catalogWriter{session: s, tables: map[string]*tableWriter{}}
+	err := fill(w)
+	w.closeAppenders() // also after a failure, since they hold DuckDB's memory
+	if err != nil {
+		return err
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return s.Exec("COMMIT; CHECKPOINT; USE " + engine.DefaultDatabase + "; DETACH " + writtenDatabase)
+}
+
+// createCatalogSQL attaches a new file, and makes the empty tables in a transaction that it leaves open.
+func createCatalogSQL(path string) string {
+	statements := []string{
+		"ATTACH " + names.Literal(path) + " AS " + writtenDatabase + " (TYPE duckdb, STORAGE_VERSION 'v1.0.0')",
+		"USE " + writtenDatabase,
+		"BEGIN",
+	}
 	for _, table := range slices.Sorted(maps.Keys(layout)) {
-		columns := strings.Split(layout[table], ", ")
+		columns := layoutOf(table)
 		for i, column := range columns {
 			name, kind, _ := strings.Cut(column, " ")
 			columns[i] = names.Identifier(name) + " " + cmp.Or(kind, "BIGINT")
 		}
 		statements = append(statements, "CREATE TABLE ducklake_"+table+" ("+strings.Join(columns, ", ")+")")
 	}
-	return &Writer{s, map[string][]string{}, s.Exec(strings.Join(statements, "; "))}
+	return strings.Join(statements, "; ")
 }
 
-// Add adds a row to a table, named without its prefix. Its values are the first columns', and the rest are NULL.
-func (w *Writer) Add(table string, values ...any) {
-	const rowsAStatement = 1000
-	row := slices.Repeat([]string{"NULL"}, strings.Count(layout[table], ",")+1)
-	for i, value := range values {
-		if pointer := reflect.ValueOf(value); pointer.Kind() == reflect.Pointer {
-			if value = nil; !pointer.IsNil() {
-				value = pointer.Elem().Interface()
-			}
-		}
-		switch value := value.(type) {
-		case nil:
-		case string:
-			row[i] = names.Literal(value)
-		case time.Time:
-			row[i] = names.Literal(value.UTC().Format(time.RFC3339Nano))
-		default:
-			row[i] = fmt.Sprint(value)
-		}
-	}
-	if w.pending[table] = append(w.pending[table], "("+strings.Join(row, ", ")+")"); len(w.pending[table]) == rowsAStatement {
-		w.flush(table)
-	}
-}
+func layoutOf(table string) []string { return strings.Split(layout[table], ", ") }
 
-func (w *Writer) flush(table string) {
-	if w.err == nil {
-		w.err = w.session.Exec("INSERT INTO ducklake_" + table + " VALUES " + strings.Join(w.pending[table], ", "))
-	}
-	delete(w.pending, table)
-}
-
-// Close finishes the catalog.
-func (w *Writer) Close() error {
-	for table := range w.pending {
-		w.flush(table)
-	}
+// add adds a row to a table, named without its prefix. The values are those of its first columns, and the rest are NULL.
+func (w *catalogWriter) add(table string, values ...any) {
 	if w.err != nil {
-		return w.err
+		return
 	}
-	return w.session.Exec("COMMIT; CHECKPOINT; USE " + engine.DefaultDatabase + "; DETACH lake")
+	w.err = w.appendRow(table, values)
+}
+
+func (w *catalogWriter) appendRow(table string, values []any) error {
+	out, isOpen := w.tables[table]
+	if !isOpen {
+		appender, err := w.session.Appender(writtenDatabase, "ducklake_"+table)
+		if err != nil {
+			return err
+		}
+		out = &tableWriter{appender: appender, row: make([]any, len(layoutOf(table)))}
+		w.tables[table] = out
+	}
+
+	clear(out.row)
+	copy(out.row, values)
+	return out.appender.Add(out.row...)
+}
+
+// closeAppenders closes every appender, whichever of them fail.
+func (w *catalogWriter) closeAppenders() {
+	for _, out := range w.tables {
+		err := out.appender.Close()
+		if w.err == nil {
+			w.err = err
+		}
+	}
 }

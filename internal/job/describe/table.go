@@ -1,0 +1,116 @@
+package describe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/scalar"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// Table describes a table, with its files as a mount serves them. In a union, the files come root by root, and the table is
+// partitioned only if every root has the same keys.
+func Table(ctx context.Context, table *snapshots.Table, options Options) (*description.Table, error) {
+	described := &description.Table{
+		Name:         table.Name(),
+		Comment:      table.Parts[0].Definition.Comment,
+		Columns:      table.Columns(),
+		Partitioning: sharedKeys(table.Parts),
+	}
+	for _, part := range table.Parts {
+		if err := addFiles(ctx, described, part, options); err != nil {
+			return nil, err
+		}
+	}
+	return described, nil
+}
+
+// sharedKeys returns the first part's partition keys, or none if another part's differ.
+func sharedKeys(parts []snapshots.Part) []partitioning.Key {
+	keys := partitioning.KeysOf(parts[0].Definition)
+	spelledAlike := func(a, b partitioning.Key) bool { return a.String() == b.String() }
+	for _, part := range parts[1:] {
+		if !slices.EqualFunc(keys, partitioning.KeysOf(part.Definition), spelledAlike) {
+			return nil
+		}
+	}
+	return keys
+}
+
+func addFiles(ctx context.Context, table *description.Table, part snapshots.Part, options Options) error {
+	entries, err := part.Files(ctx)
+	if err != nil {
+		return err
+	}
+
+	// The keys and the leaves are the part's own, since each root gives the columns other ids.
+	var keys []partitioning.Key
+	if len(table.Partitioning) > 0 {
+		keys = partitioning.KeysOf(part.Definition)
+	}
+	leaves := schema.Leaves(part.Definition.Columns...)
+
+	table.Files = slices.Grow(table.Files, len(entries))
+	return part.EachDetail(ctx, entries, func(detail snapshots.Detail) error {
+		file := description.File{Name: detail.String(), Rows: detail.Rows, Size: detail.Size}
+		for _, key := range keys {
+			file.Partition = append(file.Partition, partitionValue(key, detail))
+		}
+		if !options.WithoutStats {
+			file.Stats = fileStats(leaves, detail)
+		}
+		table.Files = append(table.Files, file)
+		return nil
+	})
+}
+
+func partitionValue(key partitioning.Key, file snapshots.Detail) description.PartitionValue {
+	value, known := key.OfFile(file.Partition, file.Stats, file.Rows)
+	if !known {
+		return description.PartitionValue{}
+	}
+	return description.PartitionValue{Known: true, Value: value}
+}
+
+// fileStats leaves unknown the leaves that the catalog has nothing on, such as those inside a list or a map.
+func fileStats(leaves []schema.Path, file snapshots.Detail) []description.Stats {
+	byID := make(map[int64]*records.ColumnStats, len(leaves))
+	for _, recorded := range file.Stats.GetColumns() {
+		byID[recorded.ColumnId] = recorded
+	}
+
+	stats := make([]description.Stats, len(leaves))
+	for i, leaf := range leaves {
+		if recorded, ok := byID[leaf.Column().Id]; ok {
+			stats[i] = columnStats(leaf.Column(), recorded, file.Rows)
+		}
+	}
+	return stats
+}
+
+func columnStats(c *schema.Column, recorded *records.ColumnStats, rows int64) description.Stats {
+	stats := description.Stats{
+		Nulls:  recorded.Nulls,
+		HasNaN: recorded.HasNan,
+		Least:  boundOf(c, recorded.Min),
+		Most:   boundOf(c, recorded.Max),
+	}
+	if recorded.Nulls != nil {
+		stats.Values = new(rows - *recorded.Nulls)
+	}
+	return stats
+}
+
+func boundOf(c *schema.Column, key scalar.Key) *description.Bound {
+	if key == nil {
+		return nil
+	}
+	if description.IsBytes(c) {
+		return &description.Bound{Text: string(key), Order: key}
+	}
+	return &description.Bound{Text: scalar.Format(c, key), Order: key}
+}

@@ -1,0 +1,140 @@
+package ducklake_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+)
+
+// looseStats are those of a footer. The bounds sort as their texts do.
+func looseStats(least, most string) description.Stats {
+	return description.Stats{
+		Least: &description.Bound{Text: least, Order: []byte(least)},
+		Most:  &description.Bound{Text: most, Order: []byte(most)},
+	}
+}
+
+func exactStats(least, most string) description.Stats {
+	stats := looseStats(least, most)
+	stats.Exact = true
+	stats.Values = new(int64(2))
+	stats.Nulls = new(int64(0))
+	return stats
+}
+
+func statsWithNaN(stats description.Stats, hasNaN bool) description.Stats {
+	stats.HasNaN = &hasNaN
+	return stats
+}
+
+func TestRenderedStats(t *testing.T) {
+	last := strings.Repeat("\U0010FFFF", 20)
+	onlyNulls := description.Stats{Exact: true, Values: new(int64(0)), Nulls: new(int64(2))}
+	ordered := func(text string, order byte) description.Stats {
+		stats := exactStats(text, text)
+		stats.Least.Order = []byte{order}
+		stats.Most.Order = []byte{order}
+		return stats
+	}
+
+	cases := []struct {
+		name, columnType string
+		files            []description.Stats
+		// wantFiles is min, max and contains_nan for each file. wantTable starts with contains_null, and is empty for no row.
+		wantFiles, wantTable string
+	}{
+		{
+			name: "bounds are summed up by their order, not their text", columnType: "INT",
+			files:     []description.Stats{ordered("10", 10), onlyNulls, ordered("9", 9)},
+			wantFiles: "10,10,NULL\nNULL,NULL,NULL\n9,9,NULL", wantTable: "true,9,10,NULL",
+		},
+		{
+			name: "a table has no bounds unless all are exact", columnType: "INT",
+			files:     []description.Stats{exactStats("1", "2"), looseStats("0", "9")},
+			wantFiles: "1,2,NULL\n0,9,NULL",
+		},
+		{
+			name: "one bound alone is left out", columnType: "VARCHAR",
+			files:     []description.Stats{{Least: looseStats("a", "a").Least}},
+			wantFiles: "NULL,NULL,NULL",
+		},
+		{
+			name: "a file with a NaN has no bounds, but its table has", columnType: "DOUBLE",
+			files:     []description.Stats{statsWithNaN(exactStats("1.0", "2.0"), true), statsWithNaN(exactStats("3.0", "4.0"), false)},
+			wantFiles: "NULL,NULL,true\n3.0,4.0,false", wantTable: "false,1.0,4.0,true",
+		},
+		{
+			name: "nor has a file that may hold one", columnType: "DOUBLE",
+			files:     []description.Stats{looseStats("1", "2")},
+			wantFiles: "NULL,NULL,NULL",
+		},
+		{
+			name: "nor has a file of intervals", columnType: "INTERVAL",
+			files:     []description.Stats{exactStats("1 day", "2 days")},
+			wantFiles: "NULL,NULL,NULL", wantTable: "false,1 day,2 days,NULL",
+		},
+		{
+			name: "a table has no row for a geometry", columnType: "GEOMETRY",
+			files:     []description.Stats{onlyNulls},
+			wantFiles: "NULL,NULL,NULL",
+		},
+		{
+			name: "booleans are digits", columnType: "BOOLEAN",
+			files:     []description.Stats{exactStats("false", "true")},
+			wantFiles: "0,1,NULL", wantTable: "false,0,1,NULL",
+		},
+		{
+			name: "short text is kept", columnType: "VARCHAR",
+			files:     []description.Stats{exactStats("", "b")},
+			wantFiles: ",b,NULL", wantTable: "false,,b,NULL",
+		},
+		{
+			name: "a NUL is cut off", columnType: "VARCHAR",
+			files:     []description.Stats{looseStats("\x00a", "b\x00c")},
+			wantFiles: ",b\x01,NULL",
+		},
+		{
+			name: "long text is cut and raised", columnType: "JSON",
+			files:     []description.Stats{looseStats(strings.Repeat("1", 70), strings.Repeat("2", 70))},
+			wantFiles: strings.Repeat("1", 64) + "," + strings.Repeat("2", 63) + "3,NULL",
+		},
+		{
+			name: "text that cannot be raised stays whole", columnType: "VARCHAR",
+			files:     []description.Stats{looseStats("a", last)},
+			wantFiles: "a," + last + ",NULL",
+		},
+		{
+			name: "half a character is no bound", columnType: "VARCHAR",
+			files:     []description.Stats{looseStats("a", "b\xc3")},
+			wantFiles: "NULL,NULL,NULL",
+		},
+		{
+			name: "a blob keeps its NULs", columnType: "BLOB",
+			files:     []description.Stats{looseStats("\x00", strings.Repeat("\xff", 70))},
+			wantFiles: "00," + strings.Repeat("FF", 70) + ",NULL",
+		},
+	}
+
+	// Each case is a table of one catalog, and the first has the id 1.
+	var tables []*description.Table
+	for i, c := range cases {
+		table := describedTable(t, fmt.Sprint("t", i), "c "+c.columnType, "")
+		for _, stats := range c.files {
+			table.Files = append(table.Files, description.File{Name: "f", Rows: 2, Stats: []description.Stats{stats}})
+		}
+		tables = append(tables, table)
+	}
+	catalog := renderAndOpen(t, snapshotOfTables(tables...), ducklake.RenderOptions{})
+
+	for i, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			catalog.t = t
+			where := fmt.Sprint(" WHERE table_id = ", i+1)
+			catalog.expect("SELECT min_value, max_value, contains_nan FROM c.ducklake_file_column_stats"+where, c.wantFiles)
+			catalog.expect("SELECT contains_null, min_value, max_value, contains_nan FROM c.ducklake_table_column_stats"+where, c.wantTable)
+		})
+	}
+}
