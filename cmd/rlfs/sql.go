@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -23,28 +21,35 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
   rlfs sql a=lake-a b=lake-b 'FROM a.main.orders JOIN b.main.customers USING (customer)'`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	flags, format := command.Flags(), oneOf("table", "csv", "json", "jsonl")
+	flags := command.Flags()
 	snapshot := flags.String("snapshot", "", "the snapshot to read: `N`, or with several roots a-12,b-40")
+	format := oneOf("table", "csv", "json", "jsonl")
 	flags.Var(&format, "format", "how to print the rows")
-	r := a.newReaderFlags(flags).withRoots()
+	reader := a.newReaderFlags(flags).withRoots()
+
 	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		statement := args[len(args)-1]
 		if a.json && !flags.Changed("format") {
 			format.value = "json"
 		}
 		if flags.Changed("snapshot") && *snapshot == "" { // as from a variable that was not set
 			return fault.Usage.Errorf("--snapshot is empty; leave it out to read the head")
 		}
-		roots, err := r.open(command.Context(), args[:len(args)-1])
+
+		roots, err := reader.open(ctx, args[:len(args)-1])
 		if err != nil {
 			return err
 		}
 		defer roots.Close()
-		out := bufio.NewWriter(os.Stdout)
-		printer := query.NewPrinter(format.value, out, cell)
-		if err = query.Direct(command.Context(), roots, args[len(args)-1], *snapshot, int64(r.memory.size), printer.Output); err == nil {
-			err = printer.Finish()
-		}
-		return cmp.Or(err, out.Flush())
+
+		return a.buffered(func(out *bufio.Writer) error {
+			p := newPrinter(format.value, out)
+			if err := query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), p.Output); err != nil {
+				return err
+			}
+			return p.finish()
+		})
 	}
 	return command
 }

@@ -34,6 +34,8 @@ type budget struct{ size }
 
 const leastMemory = 32 << 20
 
+func (b *budget) bytes() int64 { return int64(b.size) }
+
 func (b *budget) Set(text string) error {
 	if err := b.size.Set(text); err != nil || b.size >= leastMemory {
 		return err

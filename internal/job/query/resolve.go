@@ -1,4 +1,3 @@
-// Package query finds the tables that a user's SQL names, and answers SQL straight from a lake.
 package query
 
 import (
@@ -15,126 +14,135 @@ import (
 	"github.com/rlfs/rlfs/snapshots"
 )
 
-// Name is a table's or a view's in SQL. Its database is a root's name, or engine.DefaultDatabase for the whole lake.
-type Name struct {
-	Database string
-	names.Table
-}
-
-func (n Name) String() string {
-	if n.Database == engine.DefaultDatabase {
-		return n.Table.String()
-	}
-	return names.Join(n.Database, n.Schema, n.Name)
-}
-
-// Table is a table that a query reads.
-type Table struct {
-	Name Name
-	*snapshots.Table
-}
-
-// View is a view that a query reads.
-type View struct {
-	Name Name
-	*records.View
-}
-
-// Inputs are what a query reads, all at one snapshot of each root.
-type Inputs struct {
-	Tables []Table
-	// Views come after those that they read.
-	Views []View
-	// Snapshot is the label of the point, with each root's name if roots are named.
-	Snapshot string
-}
-
-// DatabaseOf is the database in which SQL finds a lake's tables.
-func DatabaseOf(roots *snapshots.Roots, lake *snapshots.Lake) string {
-	if lake.IsUnion() || !roots.Named() {
-		return engine.DefaultDatabase
-	}
-	return lake.Roots()[0].Name
-}
-
 type resolver struct {
 	roots *snapshots.Roots
 	// label, if set, is the snapshot to read, rather than the head.
-	label   string
+	label string
+	// numbers has the snapshot of each root that the label names, or that the query has met.
 	numbers map[*snapshots.Root]int64
-	seen    map[Name]bool
-	Inputs
+	// added holds the folded names of what is in inputs.
+	added  map[Name]bool
+	inputs Inputs
 }
 
 // Resolve finds the tables and views with the given dotted names, at a snapshot's label or else the head.
 func Resolve(ctx context.Context, roots *snapshots.Roots, paths [][]string, label string) (*Inputs, error) {
-	r := &resolver{roots: roots, label: label, numbers: map[*snapshots.Root]int64{}, seen: map[Name]bool{}}
+	r := &resolver{roots: roots, label: label, numbers: map[*snapshots.Root]int64{}, added: map[Name]bool{}}
 	if label != "" {
 		point, err := roots.At(ctx, label)
 		if err != nil {
 			return nil, err
 		}
-		for _, part := range point.Parts {
-			r.numbers[part.Root] = part.Number
-		}
+		r.fixSnapshots(point)
 	}
+
 	for _, path := range paths {
 		lake, name, err := r.locate(path)
-		if err == nil {
-			err = r.add(ctx, lake, name, 0)
-		}
 		if err != nil {
 			return nil, err
 		}
-	}
-	var parts []string
-	for _, root := range roots.All() {
-		if number, used := r.numbers[root]; used && roots.Named() {
-			parts = append(parts, fmt.Sprint(root.Name, "-", number))
-		} else if used {
-			parts = append(parts, fmt.Sprint(number))
+		if err := r.add(ctx, lake, name, 0); err != nil {
+			return nil, err
 		}
 	}
-	r.Snapshot = strings.Join(parts, ",")
-	return &r.Inputs, nil
+
+	r.inputs.Snapshot = r.labelOfSnapshots()
+	return &r.inputs, nil
 }
 
-func (r *resolver) locate(path []string) (*snapshots.Lake, names.Table, error) {
-	lake, rest := r.roots.Whole(), path
-	if at := slices.IndexFunc(r.roots.All(), func(root *snapshots.Root) bool { return strings.EqualFold(root.Name, path[0]) }); at >= 0 && r.roots.Named() && (len(path) == 3 || len(path) == 2 && lake == nil) {
-		lake, rest = r.roots.All()[at].Lake(), path[1:]
-		if slices.Contains([]string{engine.DefaultDatabase, "system", "temp", "main"}, names.Fold(path[0])) {
-			return nil, names.Table{}, fault.Usage.Errorf("DuckDB keeps the name %s for itself; give the root another, as NAME=ROOT", path[0])
+// fixSnapshots takes a point's snapshots for those of its roots that have none yet.
+func (r *resolver) fixSnapshots(point snapshots.Point) {
+	for _, part := range point.Parts {
+		if _, met := r.numbers[part.Root]; !met {
+			r.numbers[part.Root] = part.Number
 		}
 	}
-	switch {
-	case len(rest) == 3 && r.roots.Named():
-		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s, since no root is named %s", names.Join(path...), path[0])
-	case lake == nil && len(r.roots.All()) == 1:
-		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; the root has a name, so write %s.schema.table", names.Join(path...), names.Join(r.roots.All()[0].Name))
-	case lake == nil:
-		return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s; with roots side by side, write root.schema.table, or pass ‹union›", names.Join(path...))
-	case len(rest) == 1:
-		return lake, names.Table{Schema: names.DefaultSchema, Name: rest[0]}, nil
-	case len(rest) == 2:
-		return lake, names.Table{Schema: rest[0], Name: rest[1]}, nil
+}
+
+func (r *resolver) labelOfSnapshots() string {
+	var parts []string
+	for _, root := range r.roots.All() {
+		number, met := r.numbers[root]
+		if !met {
+			continue
+		}
+		part := fmt.Sprint(number)
+		if r.roots.Named() {
+			part = root.Name + "-" + part
+		}
+		parts = append(parts, part)
 	}
-	return nil, names.Table{}, fault.NotFound.Errorf("there is no table %s", names.Join(path...))
+	return strings.Join(parts, ",")
+}
+
+// reservedDatabases are names that DuckDB gives no other database.
+var reservedDatabases = []string{engine.DefaultDatabase, "system", "temp", "main"}
+
+// locate splits a dotted name into a lake and a name within it.
+func (r *resolver) locate(path []string) (*snapshots.Lake, names.Table, error) {
+	lake := r.roots.Whole()
+	rest := path
+	if root := r.rootNamedBy(path); root != nil {
+		if slices.Contains(reservedDatabases, names.Fold(path[0])) {
+			return nil, names.Table{}, fault.Usage.Errorf("DuckDB keeps the name %s for itself; give the root another, as NAME=ROOT", path[0])
+		}
+		lake = root.Lake()
+		rest = path[1:]
+	}
+
+	if lake == nil || len(rest) > 2 {
+		return nil, names.Table{}, r.errNoTable(path, lake)
+	}
+	if len(rest) == 1 {
+		return lake, names.Table{Schema: names.DefaultSchema, Name: rest[0]}, nil
+	}
+	return lake, names.Table{Schema: rest[0], Name: rest[1]}, nil
+}
+
+// rootNamedBy returns the root that a dotted name starts with, or nil. Of two parts, the first is a root only where
+// roots stand side by side, since in a union it is a schema.
+func (r *resolver) rootNamedBy(path []string) *snapshots.Root {
+	isRootAndTable := len(path) == 2 && r.roots.Whole() == nil
+	mayNameRoot := len(path) == 3 || isRootAndTable
+	if !r.roots.Named() || !mayNameRoot {
+		return nil
+	}
+
+	for _, root := range r.roots.All() {
+		if strings.EqualFold(root.Name, path[0]) {
+			return root
+		}
+	}
+	return nil
+}
+
+// errNoTable explains a dotted name that leads to no lake, or that has too many parts.
+func (r *resolver) errNoTable(path []string, lake *snapshots.Lake) error {
+	name := names.Join(path...)
+	all := r.roots.All()
+	switch {
+	case len(path) == 3 && r.roots.Named():
+		return fault.NotFound.Errorf("there is no table %s, since no root is named %s", name, path[0])
+	case lake == nil && len(all) == 1:
+		return fault.NotFound.Errorf("there is no table %s; the root has a name, so write %s.schema.table", name, names.Join(all[0].Name))
+	case lake == nil:
+		return fault.NotFound.Errorf("there is no table %s; with roots side by side, write root.schema.table, or pass ‹union›", name)
+	}
+	return fault.NotFound.Errorf("there is no table %s", name)
 }
 
 // point returns a lake's point, in which a root that the query has met before keeps its snapshot.
 func (r *resolver) point(ctx context.Context, lake *snapshots.Lake, name names.Table) (snapshots.Point, error) {
-	if r.label == "" && (lake.IsUnion() || len(r.numbers) == 0 || r.roots.Named()) {
+	// With several roots, each table may bring in one that is new to the query.
+	mayMeetNewRoot := len(r.numbers) == 0 || lake.IsUnion() || r.roots.Named()
+	if r.label == "" && mayMeetNewRoot {
 		head, err := lake.HeadFor(ctx, name)
 		if err != nil {
-			return head, err
+			return snapshots.Point{}, err
 		}
-		for _, part := range head.Parts {
-			if _, met := r.numbers[part.Root]; !met {
-				r.numbers[part.Root] = part.Number
-			}
-		}
+		r.fixSnapshots(head)
 	}
+
 	point := snapshots.Point{Lake: lake}
 	for _, root := range lake.Roots() {
 		if number, ok := r.numbers[root]; ok {
@@ -142,60 +150,61 @@ func (r *resolver) point(ctx context.Context, lake *snapshots.Lake, name names.T
 		}
 	}
 	if len(point.Parts) == 0 {
-		return point, fault.Usage.Errorf("the snapshot %s has no number for the root of table %s", r.label, name)
+		return snapshots.Point{}, fault.Usage.Errorf("the snapshot %s has no number for the root of table %s", r.label, name)
 	}
 	return point, nil
 }
 
-func (r *resolver) add(ctx context.Context, lake *snapshots.Lake, table names.Table, depth int) error {
-	name := Name{DatabaseOf(r.roots, lake), table.Fold()}
-	if r.seen[name] {
+// add adds a table, or a view with all that it reads. Depth counts the views that lead to it.
+func (r *resolver) add(ctx context.Context, lake *snapshots.Lake, name names.Table, depth int) error {
+	folded := Name{Database: DatabaseOf(r.roots, lake), Table: name.Fold()}
+	if r.added[folded] {
 		return nil
 	}
-	point, err := r.point(ctx, lake, table)
+
+	point, err := r.point(ctx, lake, name)
 	if err != nil {
 		return err
 	}
-	bound, err := point.Lookup(ctx, table)
+	bound, err := point.Lookup(ctx, name)
 	if err != nil {
 		return err
 	}
-	if bound.View == nil {
-		found, err := point.Table(ctx, table)
-		if err == nil {
-			r.seen[name], r.Tables = true, append(r.Tables, Table{Name{name.Database, found.Name()}, found})
-		}
+
+	if bound.View != nil {
+		err = r.addView(ctx, lake, name, bound.View, depth)
+	} else {
+		err = r.addTable(ctx, point, name)
+	}
+	if err != nil {
 		return err
 	}
-	if bound.View.Unchecked || depth > schema.MaxDepth {
-		return fault.Invalid.Errorf("view %s reads itself, or could not be checked when it was imported; make it again with rlfs view", table)
-	}
-	for _, input := range bound.View.Inputs {
-		if err := r.add(ctx, lake, names.Table{Schema: input.Schema, Name: input.Name}, depth+1); err != nil {
-			return fmt.Errorf("view %s: %w", table, err)
-		}
-	}
-	r.seen[name], r.Views = true, append(r.Views, View{Name{name.Database, table}, bound.View})
+	r.added[folded] = true
 	return nil
 }
 
-// Declare makes a name stand for a query.
-func (n Name) Declare(s *engine.Session, query string, columnNames []string) error {
-	return s.In(n.Database, func() error { return s.DeclareView(n.Table, query, columnNames) })
+func (r *resolver) addTable(ctx context.Context, point snapshots.Point, name names.Table) error {
+	table, err := point.Table(ctx, name)
+	if err != nil {
+		return err
+	}
+
+	inSQL := Name{Database: DatabaseOf(r.roots, point.Lake), Table: table.Name()}
+	r.inputs.Tables = append(r.inputs.Tables, Table{Name: inSQL, Table: table})
+	return nil
 }
 
-// Declare makes a view. A catalog is no more trusted than a user, so its query is checked like theirs.
-func (v View) Declare(s *engine.Session) error {
-	parsed, err := s.Parse(v.Query)
-	if err != nil {
-		return fmt.Errorf("view %s: %w", v.Name, err)
+func (r *resolver) addView(ctx context.Context, lake *snapshots.Lake, name names.Table, view *records.View, depth int) error {
+	if view.Unchecked || depth > schema.MaxDepth {
+		return fault.Invalid.Errorf("view %s reads itself, or could not be checked when it was imported; make it again with rlfs view", name)
 	}
-	for _, path := range parsed.Tables {
-		if len(path) > 2 || !slices.ContainsFunc(v.Inputs, func(input *records.ViewInput) bool {
-			return strings.EqualFold(input.Name, path[len(path)-1]) && (len(path) == 1 || strings.EqualFold(input.Schema, path[0]))
-		}) {
-			return fault.Invalid.Errorf("view %s reads %s, which is not among its tables", v.Name, names.Join(path...))
+	for _, input := range view.Inputs {
+		if err := r.add(ctx, lake, names.Table{Schema: input.Schema, Name: input.Name}, depth+1); err != nil {
+			return fmt.Errorf("view %s: %w", name, err)
 		}
 	}
-	return v.Name.Declare(s, parsed.SQL, v.ColumnNames)
+
+	inSQL := Name{Database: DatabaseOf(r.roots, lake), Table: name}
+	r.inputs.Views = append(r.inputs.Views, View{Name: inSQL, View: view})
+	return nil
 }

@@ -1,0 +1,103 @@
+package query
+
+import (
+	"context"
+
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+)
+
+// plan is a query that binds, with what it needs of each table.
+type plan struct {
+	sql    string
+	inputs *Inputs
+	// needs lacks the tables that the query names but never scans.
+	needs map[tableKey]*engine.Needs
+}
+
+// tableKey is a table's database, schema and name, folded.
+type tableKey [3]string
+
+func keyOf(name [3]string) tableKey {
+	return tableKey{names.Fold(name[0]), names.Fold(name[1]), names.Fold(name[2])}
+}
+
+func (t Table) key() tableKey {
+	return keyOf([3]string{t.Name.Database, t.Name.Schema, t.Name.Name})
+}
+
+// plan has DuckDB plan a query over empty tables with the right columns.
+func (d direct) plan(ctx context.Context, statement, label string) (*plan, error) {
+	planner := d.newEngine("statistics_propagation") // which would see that the tables are empty, and scan nothing
+	defer planner.Close()
+
+	var p *plan
+	err := planner.With(ctx, func(s *engine.Session) error {
+		parsed, err := s.Parse(statement)
+		if err != nil {
+			return err
+		}
+		inputs, err := Resolve(ctx, d.roots, parsed.Tables, label)
+		if err != nil {
+			return err
+		}
+		if err := bind(s, parsed.SQL, inputs); err != nil {
+			return err
+		}
+
+		p = &plan{sql: parsed.SQL, inputs: inputs, needs: needsOf(s, parsed.SQL, inputs.Tables)}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// bind makes empty tables and the views, and fails if the query does not fit them.
+func bind(s *engine.Session, statement string, inputs *Inputs) error {
+	for _, table := range inputs.Tables {
+		createSchema := "CREATE SCHEMA IF NOT EXISTS " + names.Identifier(table.Name.Schema)
+		createTable := "CREATE TABLE " + table.Name.SQL() + " " + engine.ColumnsSQL(table.Columns())
+		if err := s.In(table.Name.Database, func() error { return s.Exec(createSchema + "; " + createTable) }); err != nil {
+			return err
+		}
+	}
+	if err := inputs.declareViews(s); err != nil {
+		return err
+	}
+
+	_, err := s.Describe(statement)
+	return err
+}
+
+func needsOf(s *engine.Session, statement string, tables []Table) map[tableKey]*engine.Needs {
+	columns := map[tableKey][]*schema.Column{}
+	for _, table := range tables {
+		columns[table.key()] = table.Columns()
+	}
+
+	found, err := s.Needs(statement, func(name [3]string) []*schema.Column { return columns[keyOf(name)] })
+	if err != nil { // the query binds, but DuckDB cannot show its plan
+		return everythingOf(tables)
+	}
+
+	needs := map[tableKey]*engine.Needs{}
+	for name, need := range found {
+		needs[keyOf(name)] = need
+	}
+	return needs
+}
+
+func everythingOf(tables []Table) map[tableKey]*engine.Needs {
+	needs := map[tableKey]*engine.Needs{}
+	for _, table := range tables {
+		everything := &engine.Needs{Columns: map[int]bool{}}
+		for position := range table.Columns() {
+			everything.Columns[position] = true
+		}
+		needs[table.key()] = everything
+	}
+	return needs
+}
