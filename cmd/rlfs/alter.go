@@ -27,27 +27,39 @@ A field of a struct is named by its path, such as address.city.`,
 		Args: cobra.RangeArgs(4, 5),
 	}
 	value := command.Flags().String("default", "", "for add-column, the `VALUE` in the rows so far, and in new rows that lack the column")
+
 	return a.mutating(command, func(args []string) (*api.Mutation, error) {
-		change, hasDefault := &api.Alter{Table: args[0]}, command.Flags().Changed("default")
-		switch verb, rest := args[1], args[2:]; {
-		case verb == "add-column" && len(rest) == 2:
-			add := &api.AddColumn{Name: rest[0], Type: rest[1]}
-			if change.Kind = (&api.Alter_AddColumn{AddColumn: add}); hasDefault {
-				add.Default = value
-			}
-		case hasDefault:
-			return nil, fault.Usage.Errorf("--default goes only with: add-column NAME TYPE")
-		case verb == "drop-column" && len(rest) == 1:
-			change.Kind = &api.Alter_DropColumn{DropColumn: &api.DropColumn{Name: rest[0]}}
-		case verb == "rename-column" && len(rest) == 2:
-			change.Kind = &api.Alter_RenameColumn{RenameColumn: &api.RenameColumn{Name: rest[0], NewName: rest[1]}}
-		case verb == "set-type" && len(rest) == 2:
-			change.Kind = &api.Alter_SetType{SetType: &api.SetType{Name: rest[0], Type: rest[1]}}
-		case verb == "partition-by" && len(rest) == 1:
-			change.Kind = &api.Alter_PartitionBy{PartitionBy: &api.PartitionBy{Keys: rest[0]}}
-		default:
-			return nil, fault.Usage.Errorf("after the table comes one of: add-column NAME TYPE, drop-column NAME, rename-column OLD NEW, set-type NAME TYPE, partition-by KEYS")
+		var defaultValue *string
+		if command.Flags().Changed("default") {
+			defaultValue = value
+		}
+
+		change, err := parseAlter(args[0], args[1], args[2:], defaultValue)
+		if err != nil {
+			return nil, err
 		}
 		return &api.Mutation{Kind: &api.Mutation_Alter{Alter: change}}, nil
 	})
+}
+
+// parseAlter reads a CHANGE, which is a verb and its operands. The default is nil if none was given.
+func parseAlter(table, verb string, operands []string, defaultValue *string) (*api.Alter, error) {
+	change := &api.Alter{Table: table}
+	switch {
+	case verb == "add-column" && len(operands) == 2:
+		change.Kind = &api.Alter_AddColumn{AddColumn: &api.AddColumn{Name: operands[0], Type: operands[1], Default: defaultValue}}
+	case defaultValue != nil:
+		return nil, fault.Usage.Errorf("--default goes only with: add-column NAME TYPE")
+	case verb == "drop-column" && len(operands) == 1:
+		change.Kind = &api.Alter_DropColumn{DropColumn: &api.DropColumn{Name: operands[0]}}
+	case verb == "rename-column" && len(operands) == 2:
+		change.Kind = &api.Alter_RenameColumn{RenameColumn: &api.RenameColumn{Name: operands[0], NewName: operands[1]}}
+	case verb == "set-type" && len(operands) == 2:
+		change.Kind = &api.Alter_SetType{SetType: &api.SetType{Name: operands[0], Type: operands[1]}}
+	case verb == "partition-by" && len(operands) == 1:
+		change.Kind = &api.Alter_PartitionBy{PartitionBy: &api.PartitionBy{Keys: operands[0]}}
+	default:
+		return nil, fault.Usage.Errorf("after the table comes one of: add-column NAME TYPE, drop-column NAME, rename-column OLD NEW, set-type NAME TYPE, partition-by KEYS")
+	}
+	return change, nil
 }

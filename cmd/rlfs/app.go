@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"runtime/debug"
@@ -16,6 +14,7 @@ import (
 
 // app is what every command shares.
 type app struct {
+	// arguments are those after the program's name. A daemon is started with them.
 	arguments []string
 	json      bool
 	logFormat choice
@@ -28,61 +27,72 @@ type app struct {
 }
 
 func (a *app) addFlags(flags *pflag.FlagSet) {
-	a.logFormat, a.logLevel = oneOf("text", "json"), oneOf("info", "debug", "warn", "error")
+	a.logFormat = oneOf("text", "json")
+	a.logLevel = oneOf("info", "debug", "warn", "error")
+
 	flags.BoolVar(&a.json, "json", false, "print results as JSON")
 	flags.Var(&a.logFormat, "log-format", "how to write logs")
 	flags.Var(&a.logLevel, "log-level", "the least that is logged")
 }
 
+// prepare runs before every command. It checks the flags itself, since cobra would do so only after running has been set.
 func (a *app) prepare(command *cobra.Command, _ []string) error {
 	if err := applyEnvironment(command.Flags()); err != nil {
 		return err
 	}
-	if err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+	if err := command.ValidateRequiredFlags(); err != nil {
 		return err
 	}
-	var level slog.Level
-	if err := level.UnmarshalText([]byte(a.logLevel.value)); err != nil {
+	if err := command.ValidateFlagGroups(); err != nil {
 		return err
 	}
-	a.logs.redirect(os.Stderr)
-	a.logger = slog.New(logHandler(a.logFormat.value, &a.logs, level))
-	slog.SetDefault(a.logger)
+	if err := a.startLogging(); err != nil {
+		return err
+	}
+
 	a.running = true
 	return nil
 }
 
-func logHandler(format string, out io.Writer, level slog.Level) slog.Handler {
-	if format == "json" {
-		return slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: logWithFlags})
-	}
-	return slog.NewTextHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: logWithFlags})
-}
-
-// applyEnvironment gives each flag that was not set the value of its variable. A flag that may be
-// repeated takes a value from each line.
-func applyEnvironment(flags *pflag.FlagSet) (err error) {
+// applyEnvironment gives each flag that was not set the value of its variable. It reports every bad value at once.
+func applyEnvironment(flags *pflag.FlagSet) error {
+	var problems []error
 	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "RLFS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		values := []string{os.Getenv(variable)}
-		if flag.Changed || values[0] == "" || flag.Name == "help" || flag.Name == "version" {
+		if flag.Changed || flag.Name == "help" || flag.Name == "version" {
 			return
 		}
-		if _, repeats := flag.Value.(pflag.SliceValue); repeats {
-			values = strings.Split(strings.TrimSpace(values[0]), "\n")
-		}
-		for _, value := range values {
-			if problem := flags.Set(flag.Name, value); problem != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", variable, problem))
+
+		variable := "RLFS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		for _, value := range valuesFor(flag, os.Getenv(variable)) {
+			if err := flags.Set(flag.Name, value); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", variable, err))
 			}
 		}
 	})
-	return err
+	return errors.Join(problems...)
+}
+
+// valuesFor splits a variable's text. A flag that may be repeated takes a value from each line.
+func valuesFor(flag *pflag.Flag, text string) []string {
+	if text == "" {
+		return nil
+	}
+	if _, repeats := flag.Value.(pflag.SliceValue); repeats {
+		return strings.Split(strings.TrimSpace(text), "\n")
+	}
+	return []string{text}
 }
 
 // limitHeap makes Go collect garbage before it passes a budget, unless GOMEMLIMIT says otherwise.
 func limitHeap(bytes int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(bytes)
+	}
+}
+
+// require marks flags that have just been defined as required.
+func require(command *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		cobra.CheckErr(command.MarkFlagRequired(flag))
 	}
 }

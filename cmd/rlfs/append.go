@@ -25,7 +25,9 @@ Columns are matched by name. A value that does not fit is refused with its line 
   rlfs append lake events s3://bucket/events --in-place --create`,
 		Args: cobra.MinimumNArgs(3),
 	}
-	change, flags := &api.Append{}, command.Flags()
+
+	change := &api.Append{}
+	flags := command.Flags()
 	flags.BoolVar(&change.Create, "create", false, "make the table, with the files' columns, if there is none")
 	flags.StringVar(&change.PartitionBy, "partition-by", "", "with --create, "+partitionByUsage)
 	flags.BoolVar(&change.Replace, "replace", false, "delete every row first, in the same commit")
@@ -35,31 +37,43 @@ Columns are matched by name. A value that does not fit is refused with its line 
 	inPlace := flags.Bool("in-place", false, "use Parquet files where they are, and never change or delete them")
 	flags.BoolVar(&change.Sync, "sync", false, "with --in-place, also drop the files that have left the folder, or changed")
 	command.MarkFlagsMutuallyExclusive("replace", "replace-where", "sync")
-	in, c := newInputFlags(flags), a.newCommitFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		ctx, files := command.Context(), args[2:]
-		change.Table, c.request.Mutations = args[1], []*api.Mutation{{Kind: &api.Mutation_Append{Append: change}}}
-		switch change.Read, err = in.options(); {
-		case err != nil:
+	input := newInputFlags(flags)
+	commit := a.newCommitFlags(command)
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		files := args[2:]
+
+		read, err := input.options()
+		if err != nil {
 			return err
-		case flags.Changed("replace-where") && strings.TrimSpace(change.ReplaceWhere) == "": // as from a variable that was not set
+		}
+		if flags.Changed("replace-where") && strings.TrimSpace(change.ReplaceWhere) == "" { // as from a variable that was not set
 			return fault.Usage.Errorf("--replace-where is empty; to replace every row, pass --replace")
-		case change.Sync && !*inPlace:
+		}
+		if change.Sync && !*inPlace {
 			return fault.Usage.Errorf("--sync follows files that are used where they are, so it needs --in-place; to copy a folder afresh, pass --replace instead")
-		case *inPlace && slices.Contains(files, "-"):
+		}
+		if *inPlace && slices.Contains(files, standardInput) {
 			return fault.Usage.Errorf("--in-place cannot take standard input")
 		}
 		if err := checkInputs(files); err != nil {
 			return err
 		}
-		return c.commit(ctx, args[0], func(session *writer.Session, request *api.CommitRequest) (_ *api.CommitResponse, err error) {
+
+		change.Table = args[1]
+		change.Read = read
+		commit.request.Mutations = []*api.Mutation{{Kind: &api.Mutation_Append{Append: change}}}
+		return commit.sendWith(ctx, args[0], func(session *writer.Session) (*api.CommitResponse, error) {
 			if *inPlace {
-				return session.Adopt(ctx, request, files)
+				return session.Adopt(ctx, commit.request, files)
 			}
-			if change.Files, err = a.inputFiles(ctx, session, files); err != nil {
+
+			change.Files, err = a.inputFiles(ctx, session, files)
+			if err != nil {
 				return nil, err
 			}
-			return session.Commit(ctx, request)
+			return session.Commit(ctx, commit.request)
 		})
 	}
 	return command

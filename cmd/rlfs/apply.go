@@ -13,7 +13,6 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/platform/fault"
-	"github.com/rlfs/rlfs/writer"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -32,39 +31,35 @@ is named by "path", which starts at FILE's folder.`,
   END`,
 		Args: cobra.ExactArgs(2),
 	}
-	c := a.newCommitFlags(command)
+	commit := a.newCommitFlags(command)
+
 	command.RunE = func(command *cobra.Command, args []string) error {
 		request, err := readRequest(args[1])
 		if err != nil {
 			return err
 		}
+
+		// The flags win over the file, but the file's author wins over the default.
 		if request.Author != "" && !command.Flags().Changed("author") {
-			c.request.Author = ""
+			commit.request.Author = ""
 		}
-		proto.Merge(request, c.request) // the flags win
-		c.request = request
-		return c.commit(command.Context(), args[0], func(session *writer.Session, request *api.CommitRequest) (*api.CommitResponse, error) {
-			return session.Commit(command.Context(), request)
-		})
+		proto.Merge(request, commit.request)
+		commit.request = request
+		return commit.send(command.Context(), args[0])
 	}
 	return command
 }
 
-func readRequest(path string) (_ *api.CommitRequest, err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer file.Close()
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), api.MaxCommitBytes+1))
+// readRequest reads a commit's JSON. The paths in it start at its own folder.
+func readRequest(path string) (*api.CommitRequest, error) {
+	text, err := readRequestText(path)
 	if err != nil {
 		return nil, err
 	}
 	if len(text) > api.MaxCommitBytes {
 		return nil, fault.Invalid.Errorf("%s is over the limit of 64 MiB for one commit; split it", path)
 	}
+
 	request := &api.CommitRequest{}
 	if err := protojson.Unmarshal(text, request); err != nil {
 		return nil, fault.Usage.Errorf(`%s is not of the form {"mutations": [...]}: %w`, path, err)
@@ -72,10 +67,28 @@ func readRequest(path string) (_ *api.CommitRequest, err error) {
 	if len(request.Mutations) == 0 {
 		return nil, fault.Usage.Errorf("%s has no mutations", path)
 	}
-	for _, input := range request.Files() {
-		if source, ok := input.Source.(*api.File_Path); ok && source.Path != "" && !filepath.IsAbs(source.Path) {
-			source.Path = filepath.Join(filepath.Dir(path), source.Path)
+
+	for _, file := range request.Files() {
+		local := file.GetPath()
+		if local != "" && !filepath.IsAbs(local) {
+			file.Source = &api.File_Path{Path: filepath.Join(filepath.Dir(path), local)}
 		}
 	}
 	return request, nil
+}
+
+// readRequestText follows a byte order mark, and stops one byte past the limit for a commit.
+func readRequestText(path string) ([]byte, error) {
+	file := os.Stdin
+	if path != standardInput {
+		opened, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer opened.Close()
+		file = opened
+	}
+
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	return io.ReadAll(io.LimitReader(decoded, api.MaxCommitBytes+1))
 }

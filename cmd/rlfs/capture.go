@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,8 +27,11 @@ committed with the rows, so replaying the feed after a crash adds each row exact
   rlfs capture lake trades --rejects bad.jsonl < trades.jsonl`,
 		Args: cobra.ExactArgs(2),
 	}
-	options, flags := &api.CaptureOptions{Read: &api.ReadOptions{}}, command.Flags()
-	interval, format := span(250*time.Millisecond), oneOf("json", "arrow")
+
+	options := &api.CaptureOptions{Read: &api.ReadOptions{}}
+	interval := span(250 * time.Millisecond)
+	format := oneOf("json", "arrow")
+	flags := command.Flags()
 	flags.Var(&interval, "interval", "how long a row may wait for its batch")
 	flags.StringVar(&options.Producer, "producer", "", "the `NAME` of the feed; its rows that are committed already are skipped")
 	flags.Int64Var(&options.From, "from", 0, "how many `ROWS` of the producer's feed come before this input")
@@ -39,84 +41,91 @@ committed with the rows, so replaying the feed after a crash adds each row exact
 	addValueFlags(flags, options.Read)
 	addAuthorFlags(flags, &options.Message, &options.Author)
 	flags.BoolVar(&options.Reopen, "reopen", false, "allow rows in sealed partitions")
-	s := a.newSessionFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		options.Table, options.Interval = args[1], durationpb.New(max(time.Duration(interval), 1))
-		options.Arrow, options.Reject, s.Share = format.value == "arrow", *rejectsPath != "", true
-		acks := &acknowledgements{app: a, from: options.From}
+	connection := a.newSessionFlags(command)
+	connection.connectOptions.Share = true
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		options.Table = args[1]
+		options.Interval = durationpb.New(max(time.Duration(interval), time.Nanosecond)) // 0 would ask for the writer's default
+		options.Arrow = format.value == "arrow"
+		options.Reject = *rejectsPath != ""
+
+		run := &captureRun{app: a, options: options}
 		if options.Reject {
-			if acks.rejects, err = os.OpenFile(*rejectsPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666); err != nil {
+			rejects, err := os.OpenFile(*rejectsPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+			if err != nil {
 				return err
 			}
-			defer acks.rejects.Close()
+			defer rejects.Close()
+			run.rejects = rejects
 		}
-		return s.with(command.Context(), args[0], func(session *writer.Session) error {
-			ctx, feed := command.Context(), io.Reader(os.Stdin)
-			if !options.Arrow { // a signal ends the feed, and what has been read of it is still committed
-				ctx, feed = context.WithoutCancel(ctx), linesUntil(ctx, os.Stdin)
-			}
-			err := session.Capture(ctx, options, feed, acks.take)
-			if acks.rejected > 0 {
-				a.notify(fmt.Sprintf("%s went to %s", counted(acks.rejected, "bad row"), *rejectsPath))
-			}
-			if err != nil && acks.started {
-				return fmt.Errorf("%w (acknowledged so far: %s of the feed)", err, counted(acks.position, "line"))
-			}
-			return err
-		})
+		return connection.with(ctx, args[0], func(session *writer.Session) error { return run.stream(ctx, session) })
 	}
 	return command
 }
 
-// acknowledgements reports what the writer says of a feed.
-type acknowledgements struct {
+// captureRun sends a feed, and reports what the writer says of it.
+type captureRun struct {
 	*app
-	rejects                  *os.File
-	started                  bool
-	from, position, rejected int64
+	options *api.CaptureOptions
+	// rejects is nil unless bad rows are to be set aside.
+	rejects  *os.File
+	rejected int64
+
+	// started is set by the writer's first answer, which gives the position that the producer had reached before.
+	started  bool
+	position int64
 }
 
-func (a *acknowledgements) take(response *api.CaptureResponse) error {
+func (c *captureRun) stream(ctx context.Context, session *writer.Session) error {
+	var feed io.Reader = os.Stdin
+	if !c.options.Arrow { // a signal ends the feed, and what has been read of it is still committed
+		feed = linesUntil(ctx, os.Stdin)
+		ctx = context.WithoutCancel(ctx)
+	}
+
+	err := session.Capture(ctx, c.options, feed, c.report)
+	if c.rejected > 0 { // also after a failure
+		c.notify(fmt.Sprintf("%s went to %s", counted(c.rejected, "bad row"), c.rejects.Name()))
+	}
+	if err != nil && c.started {
+		return fmt.Errorf("%w (acknowledged so far: %s of the feed)", err, counted(c.position, "line"))
+	}
+	return err
+}
+
+func (c *captureRun) report(response *api.CaptureResponse) error {
 	if len(response.Rejects) > 0 {
-		var lines bytes.Buffer
-		for _, reject := range response.Rejects {
-			_ = writeJSON(&lines, map[string]any{"line": reject.Line, "error": withFlags(reject.Error), "text": reject.Text}) // strings and a number
+		return c.saveRejects(response)
+	}
+
+	c.position = response.Position
+	if c.started {
+		batch := map[string]int64{"snapshot": response.Snapshot, "position": response.Position, "rows": response.Rows}
+		return c.result(batch, "%d", response.Snapshot)
+	}
+
+	c.started = true
+	if c.position > c.options.From && !c.json {
+		c.notify(fmt.Sprintf("the producer has committed %s, which will be skipped", counted(c.position, "line")))
+	}
+	return nil
+}
+
+func (c *captureRun) saveRejects(response *api.CaptureResponse) error {
+	var lines bytes.Buffer
+	for _, reject := range response.Rejects {
+		record := map[string]any{"line": reject.Line, "error": withFlags(reject.Error), "text": reject.Text}
+		if err := writeJSON(&lines, record); err != nil {
+			return err
 		}
-		a.rejected += int64(len(response.Rejects))
-		_, err := a.rejects.Write(lines.Bytes())
-		if err == nil {
-			_ = a.rejects.Sync() // a pipe cannot be synced
-		}
+	}
+
+	c.rejected += int64(len(response.Rejects))
+	if _, err := c.rejects.Write(lines.Bytes()); err != nil {
 		return err
 	}
-	if a.position = response.Position; !a.started {
-		if a.started = true; a.position > a.from && !a.json {
-			a.notify(fmt.Sprintf("the producer has committed %s, which will be skipped", counted(a.position, "line")))
-		}
-		return nil
-	}
-	return a.result(map[string]int64{"snapshot": response.Snapshot, "position": response.Position, "rows": response.Rows}, "%d", response.Snapshot)
-}
-
-// linesUntil is a feed that ends with ctx, between two lines unless one is very long.
-func linesUntil(ctx context.Context, feed io.Reader) io.Reader {
-	out, in := io.Pipe()
-	context.AfterFunc(ctx, func() { in.Close() })
-	go func() {
-		buffer := make([]byte, 0, 256<<10)
-		for {
-			n, err := feed.Read(buffer[len(buffer):cap(buffer)])
-			buffer = buffer[:len(buffer)+n]
-			whole := bytes.LastIndexByte(buffer, '\n') + 1
-			if errors.Is(err, io.EOF) || whole == 0 && len(buffer) == cap(buffer) {
-				whole = len(buffer)
-			}
-			if _, closed := in.Write(buffer[:whole]); err != nil || closed != nil {
-				in.CloseWithError(err)
-				return
-			}
-			buffer = buffer[:copy(buffer, buffer[whole:])]
-		}
-	}()
-	return out
+	_ = c.rejects.Sync() // a pipe cannot be synced
+	return nil
 }

@@ -14,10 +14,13 @@ func (a *app) commentCommand() *cobra.Command {
   rlfs comment lake orders --column amount 'In euros, with tax'`,
 		Args: cobra.ExactArgs(3),
 	}
+
 	change := &api.Comment{}
 	command.Flags().StringVar(&change.Column, "column", "", "the `NAME` of the column to describe")
+
 	return a.mutating(command, func(args []string) (*api.Mutation, error) {
-		change.Table, change.Text = args[0], args[1]
+		change.Table = args[0]
+		change.Text = args[1]
 		return &api.Mutation{Kind: &api.Mutation_Comment{Comment: change}}, nil
 	})
 }

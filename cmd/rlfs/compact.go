@@ -16,15 +16,20 @@ func (a *app) compactCommand() *cobra.Command {
   rlfs compact lake orders --target-size 256MiB --sort-by 'placed, id'`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	change, target := &api.Compact{}, size(writer.DefaultTargetSize)
+
+	change := &api.Compact{}
+	target := size(writer.DefaultTargetSize)
 	command.Flags().Var(&target, "target-size", "the size of file to merge toward")
 	command.Flags().StringVar(&change.SortBy, "sort-by", "", "rewrite the table in this `ORDER`, as after ORDER BY")
+
 	return a.mutating(command, func(args []string) (*api.Mutation, error) {
-		if change.TargetSize = int64(target); len(args) > 0 {
-			if change.Table = args[0]; change.Table == "" {
+		if len(args) > 0 {
+			if args[0] == "" {
 				return nil, fault.Usage.Errorf("the table's name is empty; leave it out to compact every table")
 			}
+			change.Table = args[0]
 		}
+		change.TargetSize = int64(target)
 		return &api.Mutation{Kind: &api.Mutation_Compact{Compact: change}}, nil
 	})
 }

@@ -16,10 +16,13 @@ func (a *app) createCommand() *cobra.Command {
   rlfs create lake market.trades 'ts TIMESTAMP, symbol VARCHAR, price DOUBLE' --partition-by 'day(ts), symbol'`,
 		Args: cobra.ExactArgs(3),
 	}
+
 	create := &api.Create{}
 	command.Flags().StringVar(&create.PartitionBy, "partition-by", "", partitionByUsage)
+
 	return a.mutating(command, func(args []string) (*api.Mutation, error) {
-		create.Table, create.Columns = args[0], args[1]
+		create.Table = args[0]
+		create.Columns = args[1]
 		return &api.Mutation{Kind: &api.Mutation_Create{Create: create}}, nil
 	})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,49 +33,86 @@ func startDaemon(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
+
 	child := exec.Command(self, arguments...) //nolint:noctx // it outlives this process
-	child.Args[0], child.Env, child.Stderr = "rlfs", append(os.Environ(), daemonVariable+"=1"), os.Stderr
+	child.Args[0] = "rlfs"
+	child.Env = append(os.Environ(), daemonVariable+"=1")
+	child.Stderr = os.Stderr
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	ready, err := child.StdoutPipe()
-	if err == nil {
-		err = child.Start()
-	}
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = child.Process.Signal(syscall.SIGTERM) })() // it may have ended
-	if n, _ := ready.Read(make([]byte, 1)); n == 1 {
-		return nil
+	if err := child.Start(); err != nil {
+		return err
 	}
-	if err = child.Wait(); child.ProcessState.ExitCode() > 0 {
-		return daemonExit(child.ProcessState.ExitCode())
+
+	stopForwarding := context.AfterFunc(ctx, func() {
+		_ = child.Process.Signal(syscall.SIGTERM) // it may have ended
+	})
+	defer stopForwarding()
+
+	if _, err := io.ReadFull(ready, make([]byte, 1)); err != nil {
+		return whyEnded(ctx, child)
 	}
-	return fmt.Errorf("the mount ended before it was ready: %w", cmp.Or(err, context.Cause(ctx), io.EOF))
+	return nil
 }
 
-func openLog(path string) (*os.File, error) {
-	if path == "" {
-		return nil, nil
+// whyEnded waits for a daemon that has closed its pipe without saying that it is ready.
+func whyEnded(ctx context.Context, child *exec.Cmd) error {
+	const message = "the mount ended before it was ready: %w"
+
+	err := child.Wait()
+	status := child.ProcessState.ExitCode()
+	switch {
+	case status > 0:
+		return daemonExit(status)
+	case err != nil:
+		return fmt.Errorf(message, err)
+	case ctx.Err() != nil:
+		return fmt.Errorf(message, context.Cause(ctx))
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	return fmt.Errorf(message, io.EOF)
 }
 
-// detach lets go of the starter's folder and streams, and tells it to return. Logs may be nil.
+// detach lets go of the starter's folder and streams, and tells it to return. Logs is nil if they are to go to syslog.
+// It takes every step whichever of them fail, since the tree is mounted and the starter waits.
 func (a *app) detach(logs *os.File) {
-	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err == nil {
-		err = errors.Join(os.Chdir("/"), unix.Dup3(int(cmp.Or(logs, null).Fd()), unix.Stderr, 0))
+	folderErr := os.Chdir("/")
+
+	var stderrErr error
+	if logs != nil {
+		stderrErr = unix.Dup3(int(logs.Fd()), unix.Stderr, 0)
+	} else {
+		stderrErr = silence(unix.Stderr)
+		a.logToSyslog()
 	}
-	if logs == nil {
-		if system, err := syslog.New(syslog.LOG_DAEMON|syslog.LOG_NOTICE, "rlfs"); err == nil {
-			a.logs.redirect(system)
-		}
-	}
+
 	signal.Ignore(syscall.SIGPIPE) // the starter may have been killed
-	fmt.Println()
-	if err = errors.Join(err, unix.Dup3(int(null.Fd()), unix.Stdout, 0), null.Close()); err != nil {
+	fmt.Println()                  // it waits for this byte
+	stdoutErr := silence(unix.Stdout)
+
+	if err := errors.Join(folderErr, stderrErr, stdoutErr); err != nil {
 		a.logger.Warn("the daemon could not let go of its terminal", "error", err)
 	}
+}
+
+// silence points one of this process's streams at /dev/null.
+func silence(descriptor int) error {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	return unix.Dup3(int(null.Fd()), descriptor, 0)
+}
+
+func (a *app) logToSyslog() {
+	system, err := syslog.New(syslog.LOG_DAEMON|syslog.LOG_NOTICE, "rlfs")
+	if err != nil {
+		return // many containers have no syslog
+	}
+	a.logs.redirect(system)
 }
 
 func notifySystemd(state string) {

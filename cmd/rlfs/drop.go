@@ -7,12 +7,14 @@ import (
 )
 
 func (a *app) dropCommand() *cobra.Command {
-	return a.mutating(&cobra.Command{
+	command := &cobra.Command{
 		Use:     "drop ROOT TABLE",
 		Short:   "Drop a table or a view; older snapshots keep it",
 		Example: `  rlfs drop lake staging.orders`,
 		Args:    cobra.ExactArgs(2),
-	}, func(args []string) (*api.Mutation, error) {
+	}
+
+	return a.mutating(command, func(args []string) (*api.Mutation, error) {
 		return &api.Mutation{Kind: &api.Mutation_Drop{Drop: &api.Drop{Table: args[0]}}}, nil
 	})
 }

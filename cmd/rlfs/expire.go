@@ -26,11 +26,14 @@ func newRetentionFlags(flags *pflag.FlagSet) *retentionFlags {
 
 // rule is nil if neither flag is set.
 func (r *retentionFlags) rule() *api.Expire {
-	rule := &api.Expire{KeepLast: r.keepLast.value}
-	if r.flags.Changed("older-than") {
-		rule.OlderThan = durationpb.New(time.Duration(r.olderThan))
-	} else if rule.KeepLast == nil {
+	hasAge := r.flags.Changed("older-than")
+	if !hasAge && r.keepLast.value == nil {
 		return nil
+	}
+
+	rule := &api.Expire{KeepLast: r.keepLast.value}
+	if hasAge {
+		rule.OlderThan = durationpb.New(time.Duration(r.olderThan))
 	}
 	return rule
 }
@@ -46,8 +49,10 @@ The head and tagged snapshots stay. With both flags, a snapshot expires only if 
   rlfs expire lake --older-than 7d --keep-last 100`,
 		Args: cobra.ExactArgs(1),
 	}
+
 	retention := newRetentionFlags(command.Flags())
 	command.MarkFlagsOneRequired("keep-last", "older-than")
+
 	return a.mutating(command, func([]string) (*api.Mutation, error) {
 		return &api.Mutation{Kind: &api.Mutation_Expire{Expire: retention.rule()}}, nil
 	})

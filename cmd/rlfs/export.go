@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/job/export"
+	"github.com/rlfs/rlfs/snapshots"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -15,34 +18,41 @@ func (a *app) exportCommand() *cobra.Command {
   duckdb ducklake:sales.ducklake`,
 		Args: cobra.ExactArgs(2),
 	}
+
 	var snapshot number
 	command.Flags().Var(&snapshot, "snapshot", "the snapshot to write, if not the head")
-	r := a.newReaderFlags(command.Flags())
+	reader := a.newReaderFlags(command.Flags())
+
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
-		roots, err := r.open(ctx, args[:1])
+		roots, err := reader.open(ctx, args[:1])
 		if err != nil {
 			return err
 		}
 		defer roots.Close()
 
-		lake := roots.All()[0].Lake()
-		point, err := lake.Known(ctx)
-		if snapshot.value != nil {
-			point, err = lake.At(ctx, snapshot.String())
+		point, err := pointOrHead(ctx, roots.All()[0].Lake(), snapshot)
+		if err != nil {
+			return err
 		}
+		result, err := export.Run(ctx, point, args[1], export.Options{Memory: reader.memory.bytes(), Progress: a.progress.show})
 		if err != nil {
 			return err
 		}
 
-		result, err := export.Run(ctx, point, args[1], export.Options{Memory: int64(r.memory.size), Progress: a.progress.show})
-		if err != nil {
-			return err
-		}
 		if !a.json {
 			a.notify(result.Notices...)
 		}
-		return a.result(result, "wrote snapshot %d to %s: %s, with %s in %s", result.Snapshot, args[1], counted(int64(result.Tables), "table"), bytesText(result.Bytes), counted(result.Files, "file"))
+		return a.result(result, "wrote snapshot %d to %s: %s, with %s in %s",
+			result.Snapshot, args[1], counted(int64(result.Tables), "table"), bytesText(result.Bytes), counted(result.Files, "file"))
 	}
 	return command
+}
+
+// pointOrHead takes the head as it was when the lake was opened, if no snapshot is given.
+func pointOrHead(ctx context.Context, lake *snapshots.Lake, snapshot number) (snapshots.Point, error) {
+	if snapshot.value == nil {
+		return lake.Known(ctx)
+	}
+	return lake.At(ctx, snapshot.String())
 }

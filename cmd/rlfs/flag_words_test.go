@@ -37,6 +37,9 @@ func TestLibrariesNameOptionsThatExistAndNoFlags(t *testing.T) {
 		}
 
 		source, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
 		for _, option := range optionName.FindAllString(string(source), -1) {
 			if !flags[withFlags(option)] {
 				t.Errorf("%s names %s, which no command has", path, option)
@@ -47,7 +50,7 @@ func TestLibrariesNameOptionsThatExistAndNoFlags(t *testing.T) {
 				t.Errorf("%s names the flag %s; write it as an option, between ‹ and ›", path, match[1])
 			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		t.Fatal(err)

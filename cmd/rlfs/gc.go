@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,34 +21,43 @@ catalog's own old objects and records. It is safe beside readers and writers.`,
   rlfs expire lake --older-than 30d && rlfs gc lake`,
 		Args: cobra.ExactArgs(1),
 	}
+
 	grace := span(writer.DefaultGrace)
 	command.Flags().Var(&grace, "grace", "how long what is no longer needed stays, for readers and backups at work")
 	dryRun := command.Flags().Bool("dry-run", false, "only say what would be freed")
-	s := a.newSessionFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		ctx := command.Context()
-		var report *api.CollectResponse
-		if *dryRun && !s.namesWriter() {
-			report, err = writer.Collectable(ctx, args[0], time.Duration(grace), s.options())
-		} else {
-			err = s.with(ctx, args[0], func(session *writer.Session) (err error) {
-				report, err = session.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(time.Duration(grace)), DryRun: *dryRun})
-				return err
-			})
-		}
+	connection := a.newSessionFlags(command)
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		report, err := collect(command.Context(), connection, args[0], time.Duration(grace), *dryRun)
 		if err != nil {
 			return err
 		}
-
 		a.notify(report.Notices...)
-		verb, freed := "freed", newFreedJSON(report)
+
+		verb := "freed"
 		if *dryRun {
 			verb = "would free"
 		}
+		freed := newFreedJSON(report)
 		return a.result(freed, "%s %s\n  table data  %s\n  abandoned   %s\n  catalog     %s, and %s",
 			verb, freed.amount, freed.Data, freed.Abandoned, freed.Catalog, counted(freed.Records, "record"))
 	}
 	return command
+}
+
+// collect runs gc. A dry run only reads, so it goes through a writer only if one is named.
+func collect(ctx context.Context, connection *sessionFlags, root string, grace time.Duration, dryRun bool) (*api.CollectResponse, error) {
+	if dryRun && !connection.namesWriter() {
+		return writer.Collectable(ctx, root, grace, connection.writerOptions())
+	}
+
+	var report *api.CollectResponse
+	err := connection.with(ctx, root, func(session *writer.Session) error {
+		var err error
+		report, err = session.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(grace), DryRun: dryRun})
+		return err
+	})
+	return report, err
 }
 
 type amount struct {
@@ -57,6 +67,11 @@ type amount struct {
 
 func (a amount) String() string { return bytesText(a.Bytes) + " in " + counted(a.Objects, "object") }
 
+func amountOf(freed *api.Freed) amount {
+	return amount{Objects: freed.GetObjects(), Bytes: freed.GetBytes()}
+}
+
+// freedJSON is what gc frees, in all and by kind.
 type freedJSON struct {
 	amount
 	Data      amount `json:"data"`
@@ -65,11 +80,14 @@ type freedJSON struct {
 	Records   int64  `json:"records"`
 }
 
-func newFreedJSON(report *api.CollectResponse) (out freedJSON) {
-	add := func(freed *api.Freed) amount {
-		out.Objects, out.Bytes = out.Objects+freed.GetObjects(), out.Bytes+freed.GetBytes()
-		return amount{freed.GetObjects(), freed.GetBytes()}
+func newFreedJSON(report *api.CollectResponse) freedJSON {
+	freed := freedJSON{
+		Data:      amountOf(report.Data),
+		Abandoned: amountOf(report.Abandoned),
+		Catalog:   amountOf(report.Catalog),
+		Records:   report.Records,
 	}
-	out.Data, out.Abandoned, out.Catalog, out.Records = add(report.Data), add(report.Abandoned), add(report.Catalog), report.Records
-	return out
+	freed.Objects = freed.Data.Objects + freed.Abandoned.Objects + freed.Catalog.Objects
+	freed.Bytes = freed.Data.Bytes + freed.Abandoned.Bytes + freed.Catalog.Bytes
+	return freed
 }

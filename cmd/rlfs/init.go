@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -18,15 +18,18 @@ func (a *app) initCommand() *cobra.Command {
   rlfs init 's3://bucket/lake?endpoint=http://127.0.0.1:9000&use_path_style=true'`,
 		Args: cobra.ExactArgs(1),
 	}
+
 	var message, author string
-	timeout := span(snapshots.DefaultTimeout)
+	var timeout span
 	addAuthorFlags(command.Flags(), &message, &author)
-	command.Flags().Var(&timeout, "timeout", "how long to keep trying the store")
+	addTimeoutFlag(command.Flags(), &timeout)
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := writer.Init(command.Context(), args[0], author, message, writer.Options{Timeout: time.Duration(timeout), Logger: a.logger}); err != nil {
+		options := writer.Options{Timeout: time.Duration(timeout), Logger: a.logger}
+		if err := writer.Init(command.Context(), args[0], author, message, options); err != nil {
 			return err
 		}
-		return a.result(commitJSON{Committed: true, Changes: []snapshots.Change{}, Notices: []string{}}, "0")
+		return a.result(newCommitJSON(&api.CommitResponse{Committed: true}), "0")
 	}
 	return command
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/rlfs/rlfs/writer"
 )
 
+// standardInput stands for that where the name of a file is expected.
+const standardInput = "-"
+
 // inputFlags settle what a CSV or JSON file leaves open.
 type inputFlags struct {
 	read     *api.ReadOptions
@@ -20,6 +23,7 @@ type inputFlags struct {
 	types    []string
 }
 
+// addValueFlags defines the flags that say how to read a value, which capture has too.
 func addValueFlags(flags *pflag.FlagSet, read *api.ReadOptions) {
 	flags.StringArrayVar(&read.Nulls, "null", nil, "a `TEXT` that means NULL, besides an empty field")
 	flags.StringVar(&read.Decimal, "decimal", "", "the decimal `MARK` of numbers that are written as text: a point or a comma")
@@ -45,12 +49,14 @@ func newInputFlags(flags *pflag.FlagSet) *inputFlags {
 }
 
 func (in *inputFlags) options() (*api.ReadOptions, error) {
-	if skip := in.skipRows.value; skip != nil {
-		in.read.SkipRows = new(int32(min(*skip, 1<<30)))
+	if in.skipRows.value != nil {
+		const mostRows = 1 << 30 // the request's field has 32 bits
+		in.read.SkipRows = new(int32(min(*in.skipRows.value, mostRows)))
 	}
+
 	in.read.Types = map[string]string{}
 	for _, pair := range in.types {
-		at := strings.LastIndexByte(pair, '=')
+		at := strings.LastIndexByte(pair, '=') // a column's name may hold one too
 		if at <= 0 {
 			return nil, fault.Usage.Errorf("--type %s is not of the form COLUMN=TYPE", pair)
 		}
@@ -61,7 +67,8 @@ func (in *inputFlags) options() (*api.ReadOptions, error) {
 
 // checkInputs refuses what can be seen to be wrong before any writer is started.
 func checkInputs(arguments []string) error {
-	if first := slices.Index(arguments, "-"); first >= 0 && slices.Contains(arguments[first+1:], "-") {
+	first := slices.Index(arguments, standardInput)
+	if first >= 0 && slices.Contains(arguments[first+1:], standardInput) {
 		return fault.Usage.Errorf("standard input can be read only once")
 	}
 	if slices.Contains(arguments, "") {
@@ -70,22 +77,37 @@ func checkInputs(arguments []string) error {
 	return nil
 }
 
-// inputFiles turns arguments into files: - is standard input, a URL is copied from its bucket, and
-// a path is left for the client to upload.
-func (a *app) inputFiles(ctx context.Context, session *writer.Session, arguments []string) (files []*api.File, err error) {
+// inputFiles turns arguments into the files of a request.
+func (a *app) inputFiles(ctx context.Context, session *writer.Session, arguments []string) ([]*api.File, error) {
+	var files []*api.File
 	for _, argument := range arguments {
-		found := []*api.File{{Source: &api.File_Path{Path: argument}}}
-		if scheme, _, isURL := strings.Cut(argument, "://"); isURL && !strings.Contains(scheme, "/") {
-			var notices []string
-			found, notices, err = session.UploadFrom(ctx, argument)
-			a.notify(notices...)
-		} else if argument == "-" {
-			found[0], err = session.Upload(ctx, "standard input", os.Stdin)
-		}
+		found, err := a.filesOf(ctx, session, argument)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, found...)
 	}
 	return files, nil
+}
+
+// filesOf uploads standard input, or what is at a bucket's URL. It leaves a path for the session to deal with.
+func (a *app) filesOf(ctx context.Context, session *writer.Session, argument string) ([]*api.File, error) {
+	switch {
+	case isURL(argument):
+		files, notices, err := session.UploadFrom(ctx, argument)
+		a.notify(notices...) // they may explain a failure
+		return files, err
+	case argument == standardInput:
+		file, err := session.Upload(ctx, "standard input", os.Stdin)
+		if err != nil {
+			return nil, err
+		}
+		return []*api.File{file}, nil
+	}
+	return []*api.File{{Source: &api.File_Path{Path: argument}}}, nil
+}
+
+func isURL(argument string) bool {
+	scheme, _, found := strings.Cut(argument, "://")
+	return found && !strings.Contains(scheme, "/")
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -23,43 +22,56 @@ func (a *app) logCommand() *cobra.Command {
   rlfs log lake orders --last 10 --json`,
 		Args: cobra.RangeArgs(1, 2),
 	}
+
 	last := command.Flags().UintP("last", "n", 0, "list only this many of the newest")
-	r := a.newReaderFlags(command.Flags())
+	reader := a.newReaderFlags(command.Flags())
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		roots, err := r.open(command.Context(), args[:1])
+		ctx := command.Context()
+		roots, err := reader.open(ctx, args[:1])
 		if err != nil {
 			return err
 		}
 		defer roots.Close()
-		out := bufio.NewWriter(os.Stdout)
-		err = roots.All()[0].Log(command.Context(), args[1:], int(*last), func(commit snapshots.Commit) error {
-			if a.json {
-				return writeJSON(out, commit)
-			}
-			_, err := fmt.Fprintln(out, commitText(commit))
-			return err
+
+		return a.buffered(func(out *bufio.Writer) error {
+			return roots.All()[0].Log(ctx, args[1:], int(*last), func(commit snapshots.Commit) error {
+				if a.json {
+					return writeJSON(out, commit)
+				}
+				_, err := fmt.Fprintln(out, commitText(commit))
+				return err
+			})
 		})
-		return cmp.Or(err, out.Flush())
 	}
 	return command
 }
 
 func commitText(commit snapshots.Commit) string {
 	changes := make([]string, len(commit.Changes))
-	for i, c := range commit.Changes {
-		if changes[i] = strings.Join(c.Operations, ", "); c.Name != "" {
-			changes[i] += " " + names.Table{Schema: c.Schema, Name: c.Name}.String()
-		}
-		if c.RowsInserted > 0 {
-			changes[i] += " +" + humanize.Comma(c.RowsInserted)
-		}
-		if c.RowsDeleted > 0 {
-			changes[i] += " -" + humanize.Comma(c.RowsDeleted)
-		}
+	for i, change := range commit.Changes {
+		changes[i] = changeText(change)
 	}
-	line := fmt.Sprintf("%-4d %sZ  %s  %s", commit.Snapshot, commit.Time[:len(time.DateTime)], cmp.Or(commit.Author, "-"), strings.Join(changes, "; "))
+
+	toTheSecond := commit.Time[:len(time.DateTime)] + "Z"
+	author := cmp.Or(commit.Author, "-")
+	line := fmt.Sprintf("%-4d %s  %s  %s", commit.Snapshot, toTheSecond, author, strings.Join(changes, "; "))
 	if commit.Message != "" {
 		line += "  # " + commit.Message
 	}
 	return cell(line)
+}
+
+func changeText(change snapshots.Change) string {
+	text := strings.Join(change.Operations, ", ")
+	if change.Name != "" {
+		text += " " + names.Table{Schema: change.Schema, Name: change.Name}.String()
+	}
+	if change.RowsInserted > 0 {
+		text += " +" + humanize.Comma(change.RowsInserted)
+	}
+	if change.RowsDeleted > 0 {
+		text += " -" + humanize.Comma(change.RowsDeleted)
+	}
+	return text
 }

@@ -1,6 +1,7 @@
 // Command rlfs mounts a lakehouse as a read-only directory tree, and changes it.
 //
-// There is a file here for each command. They hold flags and wiring only.
+// There is a file here for each command, and one named *_flags.go for each set of flags that commands share.
+// They hold flags, wiring and printing only.
 package main
 
 import (
@@ -8,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -26,35 +28,53 @@ func main() {
 }
 
 var exitCodes = map[fault.Kind]int{
-	fault.Failed: 1, fault.Invalid: 1, fault.NotFound: 1, fault.Usage: 2, fault.Conflict: 3, fault.Fenced: 4, fault.Unknown: 5,
+	fault.Failed:   1,
+	fault.Invalid:  1,
+	fault.NotFound: 1,
+	fault.Usage:    2,
+	fault.Conflict: 3,
+	fault.Fenced:   4,
+	fault.Unknown:  5,
 }
 
-func run(ctx context.Context, arguments []string) int {
+// run returns the exit code.
+func run(ctx context.Context, commandLine []string) int {
 	a := &app{}
-	err := a.execute(ctx, arguments)
+	err := a.execute(ctx, commandLine)
 	a.progress.finish()
-	if err == nil {
-		return 0
+	if err != nil {
+		return a.reportFailure(os.Stderr, err)
 	}
-	if code, ok := errors.AsType[daemonExit](err); ok {
-		return int(code)
+	return 0
+}
+
+// reportFailure prints an error, and returns its exit code.
+func (a *app) reportFailure(out io.Writer, err error) int {
+	if status, ok := errors.AsType[daemonExit](err); ok { // the daemon has printed its own
+		return int(status)
 	}
+
 	code := exitCodes[fault.KindOf(err)]
+	message := withFlags(err.Error())
 	if a.json {
-		_ = json.NewEncoder(os.Stderr).Encode(map[string]any{"error": withFlags(err.Error()), "exit_code": code}) // there is nowhere left to report to
+		_ = json.NewEncoder(out).Encode(map[string]any{"error": message, "exit_code": code}) // there is nowhere left to report to
 	} else {
-		fmt.Fprintln(os.Stderr, "rlfs:", printable(withFlags(err.Error()), '\n'))
+		fmt.Fprintln(out, "rlfs:", printable(message, '\n'))
 	}
 	return code
 }
 
-func (a *app) execute(ctx context.Context, commandLine []string) (err error) {
+func (a *app) execute(ctx context.Context, commandLine []string) error {
 	a.arguments = commandLine[1:]
 	if filepath.Base(commandLine[0]) == mountHelper {
-		a.arguments, err = a.mountHelperArguments(a.arguments)
-		if err != nil || a.arguments == nil {
+		translated, err := a.mountHelperArguments(a.arguments)
+		if err != nil {
 			return err
 		}
+		if translated == nil {
+			return nil
+		}
+		a.arguments = translated
 	}
 
 	root := a.rootCommand()
@@ -81,32 +101,24 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 another writer, 5 out
   rlfs append lake flights flights.parquet --create
   rlfs mount lake mnt --daemon
   duckdb -c "SELECT count(*) FROM 'mnt/@snapshot/1/main/flights/data/*.parquet'"`,
-		Version:           version().Version,
+		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.prepare,
 	}
 	a.addFlags(root.PersistentFlags())
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Start", []*cobra.Command{a.demoCommand(), a.initCommand(), a.importCommand()}},
-		{"Read", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.warmCommand(), a.sqlCommand(), a.serveCommand(), a.logCommand(), a.exportCommand()}},
-		{"Change", []*cobra.Command{
-			a.createCommand(), a.appendCommand(), a.deleteCommand(), a.updateCommand(), a.upsertCommand(), a.alterCommand(), a.renameCommand(),
-			a.dropCommand(), a.viewCommand(), a.commentCommand(), a.tagCommand(), a.restoreCommand(), a.revertCommand(), a.applyCommand(),
-			a.captureCommand(), a.sealCommand(),
-		}},
-		{"Operate", []*cobra.Command{a.writerCommand(), a.statusCommand(), a.compactCommand(), a.expireCommand(), a.gcCommand(), a.verifyCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, command := range group.commands {
-			command.GroupID, command.Flags().SortFlags = group.title, false
-			root.AddCommand(command)
-		}
-	}
+
+	addGroup(root, "Start", a.demoCommand(), a.initCommand(), a.importCommand())
+	addGroup(root, "Read",
+		a.mountCommand(), a.unmountCommand(), a.warmCommand(), a.sqlCommand(), a.serveCommand(), a.logCommand(), a.exportCommand())
+	addGroup(root, "Change",
+		a.createCommand(), a.appendCommand(), a.deleteCommand(), a.updateCommand(), a.upsertCommand(), a.alterCommand(),
+		a.renameCommand(), a.dropCommand(), a.viewCommand(), a.commentCommand(), a.tagCommand(), a.restoreCommand(),
+		a.revertCommand(), a.applyCommand(), a.captureCommand(), a.sealCommand())
+	addGroup(root, "Operate",
+		a.writerCommand(), a.statusCommand(), a.compactCommand(), a.expireCommand(), a.gcCommand(), a.verifyCommand())
 	root.AddCommand(a.versionCommand())
+
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {
@@ -114,4 +126,14 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 another writer, 5 out
 		}
 	}
 	return root
+}
+
+// addGroup lists commands under a title. Help shows their flags in the order in which they are defined.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		command.Flags().SortFlags = false
+		root.AddCommand(command)
+	}
 }

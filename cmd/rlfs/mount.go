@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
@@ -21,56 +23,89 @@ Several roots appear side by side, or with --union as one lake. A mount never wr
   rlfs mount a=s3://bucket/a b=s3://bucket/b /mnt/market --union`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	options := fsnode.Options{Reword: withFlags}
+
+	m := &mountFlags{app: a}
+	m.options = fsnode.Options{Reword: withFlags}
 	flags := command.Flags()
 	background := flags.Bool("daemon", false, "return once the tree answers, and go on in the background")
-	logFile := flags.String("log-file", "", "add logs to this `FILE`; a daemon's otherwise go to syslog")
-	flags.BoolVar(&options.AllowOther, "allow-other", false, "let other users of this machine read the mount")
-	flags.BoolVar(&options.HideHistory, "hide-history", false, "leave @snapshot out of listings, for mounts that get crawled")
-	address := flags.String("metrics", "", metricsUsage)
-	r, replicas := a.newReaderFlags(flags).withRoots(), newReplicaFlags(flags)
+	flags.StringVar(&m.logFile, "log-file", "", "add logs to this `FILE`; a daemon's otherwise go to syslog")
+	flags.BoolVar(&m.options.AllowOther, "allow-other", false, "let other users of this machine read the mount")
+	flags.BoolVar(&m.options.HideHistory, "hide-history", false, "leave @snapshot out of listings, for mounts that get crawled")
+	flags.StringVar(&m.metrics, "metrics", "", metricsUsage)
+	m.reader = a.newReaderFlags(flags).withRoots()
+	m.replicas = newReplicaFlags(flags)
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx, given, point := command.Context(), args[:len(args)-1], args[len(args)-1]
-		if len(given) == 0 && r.rootsFile == "" {
+		roots := args[:len(args)-1]
+		point := args[len(args)-1]
+		if len(roots) == 0 && m.reader.rootsFile == "" {
 			return fault.Usage.Errorf("give a root and a mount point: rlfs mount ROOT MNT")
 		}
 		if *background && !isDaemon() {
-			return startDaemon(ctx, a.arguments)
+			return startDaemon(command.Context(), a.arguments)
 		}
-		logs, err := openLog(*logFile)
-		if err != nil {
-			return err
-		}
-		metrics, err := telemetry.Bind(ctx, *address)
-		if err != nil {
-			return err
-		}
-		defer metrics.Close()
-		roots, err := r.open(ctx, given)
-		if err != nil {
-			return err
-		}
-		defer roots.Close()
-		roots.WarnOfUnreachableData(ctx)
-		if options.Replicas, err = replicas.open(roots); err != nil {
-			return err
-		}
-		defer options.Replicas.Close()
-		ctx, stop := r.reloadOnHangup(ctx, roots)
-		defer stop()
-		mount, err := fsnode.Start(roots, point, options)
-		if err != nil {
-			return err
-		}
-		metrics.Serve(func(sample telemetry.Sample) { roots.Sample(sample); options.Replicas.Sample(sample) }, roots.Check)
-		if isDaemon() {
-			a.detach(logs)
-		} else if logs != nil {
-			a.logs.redirect(logs)
-		}
-		a.logger.Info("the tree is mounted", "at", point)
-		notifySystemd(daemon.SdNotifyReady)
-		return mount.Wait(ctx)
+		return m.serve(command.Context(), roots, point)
 	}
 	return command
+}
+
+// mountFlags configure a mount.
+type mountFlags struct {
+	*app
+	options          fsnode.Options
+	logFile, metrics string
+	reader           *readerFlags
+	replicas         *replicaFlags
+}
+
+// serve mounts the roots, and returns once they are unmounted.
+func (m *mountFlags) serve(ctx context.Context, arguments []string, point string) error {
+	logs, err := openLog(m.logFile)
+	if err != nil {
+		return err
+	}
+
+	metrics, err := telemetry.Bind(ctx, m.metrics)
+	if err != nil {
+		return err
+	}
+	defer metrics.Close()
+
+	roots, err := m.reader.open(ctx, arguments)
+	if err != nil {
+		return err
+	}
+	defer roots.Close()
+	roots.WarnOfUnreachableData(ctx)
+
+	pool, err := m.replicas.open(roots)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+
+	ctx, stop := m.reader.reloadOnHangup(ctx, roots)
+	defer stop()
+
+	m.options.Replicas = pool
+	mount, err := fsnode.Start(roots, point, m.options)
+	if err != nil {
+		return err
+	}
+
+	sampleAll := func(sample telemetry.Sample) {
+		roots.Sample(sample)
+		pool.Sample(sample)
+	}
+	metrics.Serve(sampleAll, roots.Check)
+
+	// Up to here, logs and errors have gone to whoever started the mount.
+	if isDaemon() {
+		m.detach(logs)
+	} else if logs != nil {
+		m.logs.redirect(logs)
+	}
+	m.logger.Info("the tree is mounted", "at", point)
+	notifySystemd(daemon.SdNotifyReady)
+	return mount.Wait(ctx)
 }

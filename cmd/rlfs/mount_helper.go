@@ -41,6 +41,7 @@ func parseMountCall(arguments []string) (*mountCall, error) {
 	for _, ignored := range []string{"s", "n", "v"} {
 		flags.BoolP(ignored, ignored, false, "")
 	}
+
 	err := flags.Parse(arguments)
 	if err != nil || flags.NArg() != 2 {
 		return nil, fault.Usage.Errorf("usage: mount -t rlfs ROOT MNT [-o OPTION,...], where an option is a flag of rlfs mount, such as cache-size=50GiB")
@@ -53,6 +54,7 @@ func parseMountCall(arguments []string) (*mountCall, error) {
 	return call, nil
 }
 
+// add takes one option of -o, such as cache_size=50GiB.
 func (c *mountCall) add(option string) {
 	name, value, hasValue := strings.Cut(option, "=")
 	if slices.Contains(genericOptions, name) || strings.HasPrefix(strings.ToLower(name), "x-") {

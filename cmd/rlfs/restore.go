@@ -13,9 +13,11 @@ func (a *app) restoreCommand() *cobra.Command {
 		Example: `  rlfs restore lake orders --to 7`,
 		Args:    cobra.ExactArgs(2),
 	}
+
 	var to number
 	command.Flags().Var(&to, "to", "the snapshot to go back to")
 	require(command, "to")
+
 	return a.mutating(command, func(args []string) (*api.Mutation, error) {
 		return &api.Mutation{Kind: &api.Mutation_Restore{Restore: &api.Restore{Table: args[0], To: *to.value}}}, nil
 	})

@@ -7,13 +7,18 @@ import (
 )
 
 func (a *app) revertCommand() *cobra.Command {
-	return a.mutating(&cobra.Command{
+	command := &cobra.Command{
 		Use:     "revert ROOT N",
 		Short:   "Undo one commit and keep the later ones, or exit 3 if they rest on it",
 		Example: `  rlfs revert lake 12 -m 'The file was loaded twice'`,
 		Args:    cobra.ExactArgs(2),
-	}, func(args []string) (*api.Mutation, error) {
+	}
+
+	return a.mutating(command, func(args []string) (*api.Mutation, error) {
 		snapshot, err := parseSnapshot(args[0])
-		return &api.Mutation{Kind: &api.Mutation_Revert{Revert: &api.Revert{Snapshot: snapshot}}}, err
+		if err != nil {
+			return nil, err
+		}
+		return &api.Mutation{Kind: &api.Mutation_Revert{Revert: &api.Revert{Snapshot: snapshot}}}, nil
 	})
 }

@@ -17,28 +17,43 @@ func (a *app) serveCommand() *cobra.Command {
   curl --unix-socket query.sock --json '{"sql": "FROM orders WHERE id = ?", "parameters": [42]}' \
     http://rlfs/rlfs.v1.QueryService/Query`,
 	}
-	flags, timeout := command.Flags(), span(snapshots.DefaultTimeout)
-	l := newListenFlags(flags)
+
+	flags := command.Flags()
+	server := newServerFlags(flags)
+	timeout := span(snapshots.DefaultTimeout)
 	flags.Var(&timeout, "query-timeout", "how long a query may take")
 	maxRows := flags.Int64("max-rows", replica.DefaultMaxRows, "how many rows an answer may have")
-	r, replicas := a.newReaderFlags(flags).withRoots(), newReplicaFlags(flags)
+	reader := a.newReaderFlags(flags).withRoots()
+	replicas := newReplicaFlags(flags)
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		roots, err := r.open(command.Context(), args)
+		ctx := command.Context()
+		roots, err := reader.open(ctx, args)
 		if err != nil {
 			return err
 		}
 		defer roots.Close()
-		roots.WarnOfUnreachableData(command.Context())
+		roots.WarnOfUnreachableData(ctx)
+
 		pool, err := replicas.open(roots)
 		if err != nil {
 			return err
 		}
 		defer pool.Close()
-		ctx, stop := r.reloadOnHangup(command.Context(), roots)
+
+		ctx, stop := reader.reloadOnHangup(ctx, roots)
 		defer stop()
+
 		return pool.Serve(ctx, replica.ServeOptions{
-			Socket: l.socket, Listen: l.listen, TokenFile: l.tokenFile, CertFile: l.certFile, KeyFile: l.keyFile, Metrics: l.metrics,
-			Timeout: time.Duration(timeout), MaxRows: *maxRows, Ready: a.announce,
+			Socket:    server.socket,
+			Listen:    server.listen,
+			TokenFile: server.tokenFile,
+			CertFile:  server.certFile,
+			KeyFile:   server.keyFile,
+			Metrics:   server.metrics,
+			Timeout:   time.Duration(timeout),
+			MaxRows:   *maxRows,
+			Ready:     a.announce,
 		})
 	}
 	return command

@@ -21,6 +21,7 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
   rlfs sql a=lake-a b=lake-b 'FROM a.main.orders JOIN b.main.customers USING (customer)'`,
 		Args: cobra.MinimumNArgs(1),
 	}
+
 	flags := command.Flags()
 	snapshot := flags.String("snapshot", "", "the snapshot to read: `N`, or with several roots a-12,b-40")
 	format := oneOf("table", "csv", "json", "jsonl")

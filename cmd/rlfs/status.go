@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -10,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -22,19 +20,24 @@ func (a *app) statusCommand() *cobra.Command {
   rlfs status lake --json | jq .head`,
 		Args: cobra.ExactArgs(1),
 	}
-	timeout := span(snapshots.DefaultTimeout)
-	command.Flags().Var(&timeout, "timeout", "how long to keep trying the store")
+
+	var timeout span
+	addTimeoutFlag(command.Flags(), &timeout)
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		status, err := writer.Inspect(command.Context(), args[0], writer.Options{Timeout: time.Duration(timeout), Logger: a.logger})
+		options := writer.Options{Timeout: time.Duration(timeout), Logger: a.logger}
+		status, err := writer.Inspect(command.Context(), args[0], options)
 		if err != nil {
 			return err
 		}
-		return a.result(struct {
-			*writer.Status
-			GC freedJSON `json:"gc"`
-		}{status, newFreedJSON(status.Collectable)}, "%s", statusText(status))
+		return a.result(statusJSON{Status: status, GC: newFreedJSON(status.Collectable)}, "%s", statusText(status))
 	}
 	return command
+}
+
+type statusJSON struct {
+	*writer.Status
+	GC freedJSON `json:"gc"`
 }
 
 func statusText(s *writer.Status) string {
@@ -47,24 +50,35 @@ func statusText(s *writer.Status) string {
 	fmt.Fprintf(out, "data\t%s for all kept snapshots, and %s adopted in place\n", bytesText(s.StoredBytes), bytesText(s.AdoptedBytes))
 	fmt.Fprintf(out, "catalog\t%s\n", bytesText(s.CatalogBytes))
 	fmt.Fprintf(out, "gc\twould free %s now\n", newFreedJSON(s.Collectable).amount)
+
 	if len(s.Tables) > 0 {
 		fmt.Fprint(out, "\nTABLE\tROWS\tFILES\tSIZE\tCOMPACT WOULD\n")
 	}
 	for _, t := range s.Tables {
-		var gains []string
-		if t.FilesAfterCompaction < t.Files {
-			gains = append(gains, "leave "+counted(t.FilesAfterCompaction, "file"))
-		}
-		if t.StraddlingFiles > 0 {
-			gains = append(gains, "split "+counted(t.StraddlingFiles, "file"))
-		}
-		if t.DeadBytes > 0 {
-			gains = append(gains, "release "+bytesText(t.DeadBytes))
-		}
-		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", cell(t.Table), humanize.Comma(t.Rows), humanize.Comma(t.Files), bytesText(t.Bytes), cmp.Or(strings.Join(gains, ", "), "gain nothing"))
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", cell(t.Table), humanize.Comma(t.Rows), humanize.Comma(t.Files), bytesText(t.Bytes), gainsText(t))
 	}
+
 	out.Flush()
 	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// gainsText says what compaction would do for a table.
+func gainsText(t writer.TableStatus) string {
+	var gains []string
+	if t.FilesAfterCompaction < t.Files {
+		gains = append(gains, "leave "+counted(t.FilesAfterCompaction, "file"))
+	}
+	if t.StraddlingFiles > 0 {
+		gains = append(gains, "split "+counted(t.StraddlingFiles, "file"))
+	}
+	if t.DeadBytes > 0 {
+		gains = append(gains, "release "+bytesText(t.DeadBytes))
+	}
+
+	if len(gains) == 0 {
+		return "gain nothing"
+	}
+	return strings.Join(gains, ", ")
 }
 
 func writerText(w *writer.Holder) string {

@@ -15,15 +15,21 @@ func (a *app) tagCommand() *cobra.Command {
   rlfs tag lake year-end --delete`,
 		Args: cobra.RangeArgs(2, 3),
 	}
+
 	change := &api.Tag{}
 	command.Flags().BoolVar(&change.Move, "move", false, "point the tag at another snapshot if it exists")
 	command.Flags().BoolVar(&change.Delete, "delete", false, "delete the tag")
 	command.MarkFlagsMutuallyExclusive("move", "delete")
-	return a.mutating(command, func(args []string) (_ *api.Mutation, err error) {
-		if change.Name = args[0]; len(args) > 1 {
-			change.Snapshot = new(int64)
-			*change.Snapshot, err = parseSnapshot(args[1])
+
+	return a.mutating(command, func(args []string) (*api.Mutation, error) {
+		change.Name = args[0]
+		if len(args) > 1 {
+			snapshot, err := parseSnapshot(args[1])
+			if err != nil {
+				return nil, err
+			}
+			change.Snapshot = &snapshot
 		}
-		return &api.Mutation{Kind: &api.Mutation_Tag{Tag: change}}, err
+		return &api.Mutation{Kind: &api.Mutation_Tag{Tag: change}}, nil
 	})
 }

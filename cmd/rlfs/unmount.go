@@ -14,7 +14,9 @@ func (a *app) unmountCommand() *cobra.Command {
 		Example: `  rlfs unmount mnt`,
 		Args:    cobra.ExactArgs(1),
 	}
+
 	lazy := command.Flags().Bool("lazy", false, "unmount even if it is in use; open files stay readable until they are closed")
+
 	command.RunE = func(_ *cobra.Command, args []string) error { return fsnode.Unmount(args[0], *lazy) }
 	return command
 }

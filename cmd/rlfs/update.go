@@ -13,10 +13,12 @@ func (a *app) updateCommand() *cobra.Command {
 		Example: `  rlfs update lake orders --set 'amount = amount * 2' --set "note = 'doubled'" --where 'id = 42'`,
 		Args:    cobra.ExactArgs(2),
 	}
+
 	change := &api.Update{}
 	command.Flags().StringArrayVar(&change.Set, "set", nil, "an assignment, `'COLUMN = SQL'`, which sees the row as it was")
 	command.Flags().StringVar(&change.Where, "where", "", "which rows, in DuckDB's `SQL`; true for all")
 	require(command, "set", "where")
+
 	return a.mutating(command, func(args []string) (*api.Mutation, error) {
 		change.Table = args[0]
 		return &api.Mutation{Kind: &api.Mutation_Update{Update: change}}, nil

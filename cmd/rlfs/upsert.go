@@ -21,28 +21,41 @@ erases it. A key that is NULL, or is in the files twice, is refused.`,
 		Example: `  rlfs upsert lake customers --key id changes.csv`,
 		Args:    cobra.MinimumNArgs(3),
 	}
-	change, flags := &api.Upsert{}, command.Flags()
+
+	change := &api.Upsert{}
+	flags := command.Flags()
 	keys := flags.StringArray("key", nil, "the `COLUMNS` that identify a row")
 	flags.BoolVar(&change.AddColumns, "add-columns", false, "add the columns that the table lacks")
 	require(command, "key")
-	in, c := newInputFlags(flags), a.newCommitFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
+	input := newInputFlags(flags)
+	commit := a.newCommitFlags(command)
+
+	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
-		change.Table, c.request.Mutations = args[1], []*api.Mutation{{Kind: &api.Mutation_Upsert{Upsert: change}}}
-		if change.Key, err = names.Split(strings.Join(*keys, ","), ','); err != nil {
+		files := args[2:]
+
+		key, err := names.Split(strings.Join(*keys, ","), ',')
+		if err != nil {
 			return err
 		}
-		if change.Read, err = in.options(); err != nil {
+		read, err := input.options()
+		if err != nil {
 			return err
 		}
-		if err := checkInputs(args[2:]); err != nil {
+		if err := checkInputs(files); err != nil {
 			return err
 		}
-		return c.commit(ctx, args[0], func(session *writer.Session, request *api.CommitRequest) (_ *api.CommitResponse, err error) {
-			if change.Files, err = a.inputFiles(ctx, session, args[2:]); err != nil {
+
+		change.Table = args[1]
+		change.Key = key
+		change.Read = read
+		commit.request.Mutations = []*api.Mutation{{Kind: &api.Mutation_Upsert{Upsert: change}}}
+		return commit.sendWith(ctx, args[0], func(session *writer.Session) (*api.CommitResponse, error) {
+			change.Files, err = a.inputFiles(ctx, session, files)
+			if err != nil {
 				return nil, err
 			}
-			return session.Commit(ctx, request)
+			return session.Commit(ctx, commit.request)
 		})
 	}
 	return command

@@ -22,10 +22,13 @@ func (s *size) Type() string   { return "SIZE" }
 func (s *size) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(*s)), " ", "") }
 
 func (s *size) Set(text string) error {
+	const largest = math.MaxInt64 / 8 // so that arithmetic on a size cannot overflow
+
 	bytes, err := humanize.ParseBytes(text)
-	if *s = size(bytes); err != nil || bytes > math.MaxInt64/8 {
+	if err != nil || bytes > largest {
 		return errors.New("give a size, such as 512MiB or 10GiB")
 	}
+	*s = size(bytes)
 	return nil
 }
 
@@ -37,19 +40,23 @@ const leastMemory = 32 << 20
 func (b *budget) bytes() int64 { return int64(b.size) }
 
 func (b *budget) Set(text string) error {
-	if err := b.size.Set(text); err != nil || b.size >= leastMemory {
+	if err := b.size.Set(text); err != nil {
 		return err
 	}
-	return errors.New("give at least 32MiB")
+	if b.size < leastMemory {
+		return errors.New("give at least 32MiB")
+	}
+	return nil
 }
 
 // span is a flag that takes a duration, which may begin with days.
 type span time.Duration
 
-var days = regexp.MustCompile(`^(\d{1,5})d(.*)$`)
+var leadingDays = regexp.MustCompile(`^(\d{1,5})d(.*)$`)
 
 func (s *span) Type() string { return "DURATION" }
 
+// String leaves out the units at the end that are zero: 1h, and not 1h0m0s.
 func (s *span) String() string {
 	if *s == 0 {
 		return "0"
@@ -58,16 +65,26 @@ func (s *span) String() string {
 }
 
 func (s *span) Set(text string) error {
-	var whole time.Duration
-	if match := days.FindStringSubmatch(text); match != nil {
-		count, _ := strconv.Atoi(match[1]) // at most five digits
-		whole, text = time.Duration(count)*24*time.Hour, "0"+match[2]
-	}
-	rest, err := time.ParseDuration(text)
-	if *s = span(whole + rest); err != nil || rest < 0 || *s < 0 {
+	days, rest := cutDays(text)
+	duration, err := time.ParseDuration(rest)
+	overflows := days+duration < 0
+	if err != nil || duration < 0 || overflows {
 		return errors.New("give a duration, such as 250ms, 30s, 12h or 7d")
 	}
+	*s = span(days + duration)
 	return nil
+}
+
+// cutDays takes off the days, which time.ParseDuration does not know.
+func cutDays(text string) (days time.Duration, rest string) {
+	match := leadingDays.FindStringSubmatch(text)
+	if match == nil {
+		return 0, text
+	}
+
+	count, _ := strconv.Atoi(match[1]) // at most five digits
+	rest = "0" + match[2]              // which is a duration even if nothing follows the days
+	return time.Duration(count) * 24 * time.Hour, rest
 }
 
 // choice is a flag that takes one of a few words.
@@ -77,15 +94,16 @@ type choice struct {
 }
 
 // oneOf returns a choice whose default is the first word.
-func oneOf(allowed ...string) choice { return choice{allowed[0], allowed} }
+func oneOf(allowed ...string) choice { return choice{value: allowed[0], allowed: allowed} }
 
 func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 func (c *choice) String() string { return c.value }
 
 func (c *choice) Set(text string) error {
-	if c.value = text; !slices.Contains(c.allowed, text) {
+	if !slices.Contains(c.allowed, text) {
 		return fmt.Errorf("give one of %s", strings.Join(c.allowed, ", "))
 	}
+	c.value = text
 	return nil
 }
 
@@ -103,15 +121,16 @@ func (n *number) String() string {
 
 func (n *number) Set(text string) error {
 	value, err := strconv.ParseInt(text, 10, 64)
-	if n.value = &value; err != nil || value < 0 {
+	if err != nil || value < 0 {
 		return errors.New("give a whole number, 0 or more")
 	}
+	n.value = &value
 	return nil
 }
 
 func parseSnapshot(text string) (int64, error) {
 	var n number
-	if n.Set(text) != nil {
+	if err := n.Set(text); err != nil {
 		return 0, fault.Usage.Errorf("%q is not the number of a snapshot; rlfs log lists them", text)
 	}
 	return *n.value, nil

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,11 +20,13 @@ It names each damaged object with the tables and snapshots that need it, and exi
   rlfs verify s3://bucket/lake --data --json`,
 		Args: cobra.ExactArgs(1),
 	}
+
 	data := command.Flags().Bool("data", false, "also read and checksum every byte")
-	r := a.newReaderFlags(command.Flags())
+	reader := a.newReaderFlags(command.Flags())
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		r.options.Memory, r.options.Timeout, r.options.Logger = int64(r.memory.size), time.Duration(r.timeout), a.logger
-		report, err := verify.Run(command.Context(), args[0], verify.Options{Options: r.options, Data: *data, Progress: a.progress.show})
+		options := verify.Options{Options: reader.readerOptions(), Data: *data, Progress: a.progress.show}
+		report, err := verify.Run(command.Context(), args[0], options)
 		if err != nil {
 			return err
 		}
@@ -33,23 +34,32 @@ It names each damaged object with the tables and snapshots that need it, and exi
 			report.Problems[i].Message = withFlags(problem.Message)
 		}
 
-		var text strings.Builder
-		for _, problem := range report.Problems {
-			if problem.Object != "" && !strings.Contains(problem.Message, problem.Object) {
-				text.WriteString(cell(problem.Object) + ": ")
-			}
-			fmt.Fprintln(&text, cell(problem.Message))
-			for _, effect := range problem.Affects {
-				fmt.Fprintf(&text, "  affects %s at snapshots %d to %d\n", cell(effect.Table), effect.From, effect.To)
-			}
-		}
-		problems := counted(int64(len(report.Problems)), "problem")
-		err = a.result(report, "%schecked %s, and %s in %s: %s", &text, counted(int64(report.CatalogObjects), "catalog object"),
-			bytesText(report.DataBytes), counted(report.DataObjects, "data object"), problems)
+		// Damage matters more than a report that cannot be printed.
+		printErr := a.result(report, "%s", verifyText(report))
 		if len(report.Problems) > 0 {
-			return fmt.Errorf("found %s; %s", problems, strings.Join(report.Remedies(), "; "))
+			return fmt.Errorf("found %s; %s", counted(int64(len(report.Problems)), "problem"), strings.Join(report.Remedies(), "; "))
 		}
-		return err
+		return printErr
 	}
 	return command
+}
+
+func verifyText(report *verify.Report) string {
+	var text strings.Builder
+	for _, problem := range report.Problems {
+		if problem.Object != "" && !strings.Contains(problem.Message, problem.Object) {
+			text.WriteString(cell(problem.Object) + ": ")
+		}
+		fmt.Fprintln(&text, cell(problem.Message))
+		for _, effect := range problem.Affects {
+			fmt.Fprintf(&text, "  affects %s at snapshots %d to %d\n", cell(effect.Table), effect.From, effect.To)
+		}
+	}
+
+	fmt.Fprintf(&text, "checked %s, and %s in %s: %s",
+		counted(int64(report.CatalogObjects), "catalog object"),
+		bytesText(report.DataBytes),
+		counted(report.DataObjects, "data object"),
+		counted(int64(len(report.Problems)), "problem"))
+	return text.String()
 }

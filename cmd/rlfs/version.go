@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"runtime"
 	"runtime/debug"
 
@@ -22,12 +22,16 @@ type versionJSON struct {
 	DuckDB string `json:"duckdb"`
 }
 
-func version() versionJSON {
-	v := versionJSON{Version: release, Format: lsm.FormatVersion, Go: runtime.Version()}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		v.Version = cmp.Or(release, build.Main.Version)
+// version is the release or, in a build that was not packaged, the module's version.
+func version() string {
+	if release != "" {
+		return release
 	}
-	return v
+	build, ok := debug.ReadBuildInfo()
+	if !ok {
+		return ""
+	}
+	return build.Main.Version
 }
 
 func (a *app) versionCommand() *cobra.Command {
@@ -36,15 +40,27 @@ func (a *app) versionCommand() *cobra.Command {
 		Short:   "Print the versions of rlfs, its storage format and DuckDB",
 		Example: `  rlfs version --json`,
 		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) (err error) {
-			v, build := version(), "static, without DuckDB"
-			if engine.Available() == nil {
-				if v.DuckDB, err = engine.Version(command.Context()); err != nil {
-					return err
-				}
-				build = "DuckDB " + v.DuckDB
+		RunE: func(command *cobra.Command, _ []string) error {
+			duckDB, err := duckDBVersion(command.Context())
+			if err != nil {
+				return err
 			}
+
+			build := "DuckDB " + duckDB
+			if duckDB == "" {
+				build = "static, without DuckDB"
+			}
+			v := versionJSON{Version: version(), Format: lsm.FormatVersion, Go: runtime.Version(), DuckDB: duckDB}
 			return a.result(v, "rlfs %s (storage format %d, %s, %s)", v.Version, v.Format, build, v.Go)
 		},
 	}
+}
+
+// duckDBVersion is empty in the static build.
+func duckDBVersion(ctx context.Context) (string, error) {
+	isStatic := engine.Available() != nil
+	if isStatic {
+		return "", nil
+	}
+	return engine.Version(ctx)
 }

@@ -7,12 +7,14 @@ import (
 )
 
 func (a *app) viewCommand() *cobra.Command {
-	return a.mutating(&cobra.Command{
+	command := &cobra.Command{
 		Use:     "view ROOT NAME QUERY",
 		Short:   "Store a query as a view, or replace one",
 		Example: `  rlfs view lake large_orders 'SELECT * FROM orders WHERE amount > 1000'`,
 		Args:    cobra.ExactArgs(3),
-	}, func(args []string) (*api.Mutation, error) {
+	}
+
+	return a.mutating(command, func(args []string) (*api.Mutation, error) {
 		return &api.Mutation{Kind: &api.Mutation_View{View: &api.View{Name: args[0], Query: args[1]}}}, nil
 	})
 }

@@ -17,7 +17,8 @@ It goes into @snapshot only where a path names it.`,
   rlfs warm mnt/@snapshot/7`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			files, bytes, err := fsnode.Warm(command.Context(), args, func(done, total int64) { a.progress.show("warming", done, total) })
+			progress := func(done, total int64) { a.progress.show("warming", done, total) }
+			files, bytes, err := fsnode.Warm(command.Context(), args, progress)
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/writer"
+)
+
+// commitFlags are those of every command that makes one commit.
+type commitFlags struct {
+	*sessionFlags
+	request    *api.CommitRequest
+	ifSnapshot number
+}
+
+func (a *app) newCommitFlags(command *cobra.Command) *commitFlags {
+	c := &commitFlags{request: &api.CommitRequest{}}
+	flags := command.Flags()
+	addAuthorFlags(flags, &c.request.Message, &c.request.Author)
+	flags.Var(&c.ifSnapshot, "if-snapshot", "fail, with exit 3, if the table has changed since this snapshot")
+	flags.StringVar(&c.request.IdempotencyKey, "idempotency-key", "", "a `KEY` that makes a retry of this command commit only once")
+	flags.BoolVar(&c.request.Reopen, "reopen", false, "allow changes to sealed partitions")
+	c.sessionFlags = a.newSessionFlags(command)
+	return c
+}
+
+func addAuthorFlags(flags *pflag.FlagSet, message, author *string) {
+	flags.StringVarP(message, "message", "m", "", "`TEXT` that says why, for the log")
+	flags.StringVar(author, "author", userName(), "the `NAME` of who made the change")
+	flags.Lookup("author").DefValue = "" // help reads the same for everyone
+}
+
+func userName() string {
+	current, err := user.Current()
+	if err != nil {
+		return os.Getenv("USER")
+	}
+	return current.Username
+}
+
+// mutating completes a command whose arguments, after ROOT, make one mutation.
+func (a *app) mutating(command *cobra.Command, build func(args []string) (*api.Mutation, error)) *cobra.Command {
+	commit := a.newCommitFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		mutation, err := build(args[1:])
+		if err != nil {
+			return err
+		}
+		commit.request.Mutations = []*api.Mutation{mutation}
+		return commit.send(command.Context(), args[0])
+	}
+	return command
+}
+
+// send commits the request, and prints the outcome.
+func (c *commitFlags) send(ctx context.Context, root string) error {
+	return c.sendWith(ctx, root, func(session *writer.Session) (*api.CommitResponse, error) {
+		return session.Commit(ctx, c.request)
+	})
+}
+
+// sendWith is send for a command that needs the session to complete its request, and so commits that itself.
+func (c *commitFlags) sendWith(ctx context.Context, root string, commit func(*writer.Session) (*api.CommitResponse, error)) error {
+	if c.ifSnapshot.value != nil {
+		c.request.IfSnapshot = c.ifSnapshot.value
+	}
+
+	return c.with(ctx, root, func(session *writer.Session) error {
+		response, err := commit(session)
+		if err != nil {
+			return err
+		}
+		if err := c.report(response); err != nil {
+			cause := errors.Unwrap(err) // without "write /dev/stdout"
+			return fault.Unknown.Errorf("the commit has landed, as snapshot %d, but that cannot be printed: %w", response.Snapshot, cause)
+		}
+		return nil
+	})
+}
+
+func (c *commitFlags) report(response *api.CommitResponse) error {
+	if !c.json {
+		c.notify(response.Notices...)
+		c.notify(remarksOn(c.request, response)...)
+	}
+	return c.result(newCommitJSON(response), "%d", response.Snapshot)
+}
+
+// remarksOn says what a snapshot's number alone does not tell of a commit.
+func remarksOn(request *api.CommitRequest, response *api.CommitResponse) []string {
+	first := request.Mutations[0]
+	switch {
+	case response.Replayed:
+		return []string{"this idempotency key has been used for the same request, so nothing was done again"}
+	case first.GetExpire() != nil:
+		return []string{fmt.Sprintf("the oldest snapshot that is kept without a tag is %d; rlfs gc frees the space", response.Oldest)}
+	case !response.Committed && first.GetTag() == nil: // a tag never makes a snapshot
+		return []string{"nothing changed, so there is no new snapshot"}
+	}
+	return nil
+}
+
+type commitJSON struct {
+	Snapshot  int64              `json:"snapshot"`
+	Committed bool               `json:"committed"`
+	Replayed  bool               `json:"replayed"`
+	Oldest    int64              `json:"oldest"`
+	Changes   []snapshots.Change `json:"changes"`
+	Notices   []string           `json:"notices"`
+}
+
+func newCommitJSON(response *api.CommitResponse) commitJSON {
+	changes := make([]snapshots.Change, len(response.Changes))
+	for i, change := range response.Changes {
+		changes[i] = snapshots.ChangeOf(change)
+	}
+
+	return commitJSON{
+		Snapshot:  response.Snapshot,
+		Committed: response.Committed,
+		Replayed:  response.Replayed,
+		Oldest:    response.Oldest,
+		Changes:   changes,
+		Notices:   allWithFlags(response.Notices),
+	}
+}
