@@ -1,170 +1,199 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"syscall"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/hanwen/go-fuse/v2/fuse"
-)
 
-// dirState is what the kernel's cache of a directory's entries may hold.
-//
-// The kernel has one such cache for a directory, which any handle that was opened to use it may fill
-// or read. So that every listing comes from one state, all those handles must be of one version.
-type dirState struct {
-	version string
-	// users counts the open handles that use the cache.
-	users int
-	// trusted is set once the kernel is known to have dropped what it held before, and until anything
-	// of another version may have got in.
-	trusted bool
-}
+	"github.com/rlfs/rlfs/internal/vfs"
+)
 
 // dirHandle is one opening of a directory.
 type dirHandle struct {
-	inode     *inode
-	usesCache bool
-	// kept is set if the kernel may serve the handle without us, so that it may have been read before we hear of it.
-	kept bool
+	inode *inode
+	use   cacheUse
 
+	// mu guards the rest.
 	mu      sync.Mutex
-	listing Listing
-	entries *Entries
+	listing vfs.Listing
+	// entries is nil until the kernel asks for some.
+	entries *vfs.Entries
 	started bool
 }
 
 func (f *fileSystem) OpenDir(cancel <-chan struct{}, input *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	return f.withInode(cancel, &input.InHeader, func(ctx context.Context, in *inode) error {
-		listing, err := patient(ctx, f.options.Timeout, in.node.(*Dir).Open)
+	return f.request(cancel, &input.InHeader).withInode(func(ctx context.Context, in *inode) error {
+		listing, err := f.tree.Open(ctx, in.node.(*vfs.Dir))
 		if err != nil {
 			return err
 		}
-		handle := &dirHandle{inode: in, listing: listing}
-		in.mu.Lock()
-		switch state := &in.dir; {
-		case state.trusted && state.version == listing.Version:
-			out.OpenFlags, handle.usesCache, handle.kept = fuse.FOPEN_CACHE_DIR|fuse.FOPEN_KEEP_CACHE, true, true
-		case state.users == 0: // without KEEP_CACHE, the kernel empties it
-			out.OpenFlags, handle.usesCache, state.version, state.trusted = fuse.FOPEN_CACHE_DIR, true, listing.Version, false
-		default:
-			out.OpenFlags = fuse.FOPEN_KEEP_CACHE
-		}
-		if handle.usesCache {
-			in.dir.users++
-		}
-		in.mu.Unlock()
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.lastHandle++
-		out.Fh, f.handles[f.lastHandle] = f.lastHandle, handle
+
+		use := in.cache.open(listing.Version)
+		out.OpenFlags = uint32(use)
+		out.Fh = f.addHandle(&dirHandle{inode: in, use: use, listing: listing})
 		return nil
 	})
 }
 
 func (f *fileSystem) ReleaseDir(input *fuse.ReleaseIn) {
-	f.mu.Lock()
-	handle := f.handles[input.Fh]
-	delete(f.handles, input.Fh)
-	f.mu.Unlock()
-	if handle != nil && handle.usesCache {
-		handle.inode.mu.Lock()
-		defer handle.inode.mu.Unlock()
-		handle.inode.dir.users--
+	handle := f.removeHandle(input.Fh)
+	if handle != nil {
+		handle.inode.cache.release(handle.use)
 	}
 }
 
-func (f *fileSystem) ReadDir(cancel <-chan struct{}, input *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return f.list(cancel, input, func(entry fuse.DirEntry, _ *Data) bool { return out.AddDirEntry(entry) })
+func (f *fileSystem) addHandle(handle *dirHandle) uint64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lastHandle++
+	f.handles[f.lastHandle] = handle
+	return f.lastHandle
 }
 
+func (f *fileSystem) handle(id uint64) *dirHandle {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.handles[id]
+}
+
+func (f *fileSystem) removeHandle(id uint64) *dirHandle {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	handle := f.handles[id]
+	delete(f.handles, id)
+	return handle
+}
+
+func (f *fileSystem) ReadDir(cancel <-chan struct{}, input *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(cancel, input, func(entry fuse.DirEntry, _ *vfs.Data) bool { return out.AddDirEntry(entry) })
+}
+
+// ReadDirPlus gives the attributes of data files only. The kernel looks the others up if it needs them.
 func (f *fileSystem) ReadDirPlus(cancel <-chan struct{}, input *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return f.list(cancel, input, func(entry fuse.DirEntry, data *Data) bool {
+	return f.list(cancel, input, func(entry fuse.DirEntry, data *vfs.Data) bool {
 		attributes := out.AddDirLookupEntry(entry)
-		if attributes != nil && data != nil {
-			_ = f.fillData(attributes, data) // list has got its id already
+		if attributes == nil {
+			return false
 		}
-		return attributes != nil
+		if data != nil {
+			f.fillData(attributes, entry.Ino, data)
+		}
+		return true
 	})
 }
 
+// An offset in a listing is a cookie in its high bits, and a position in the low ones.
+// Positions 0 and 1 are "." and "..", whose offsets have no cookie.
 const (
 	positionBits = 32
 	positionMask = 1<<positionBits - 1
+	cookieBits   = 31 // an offset is signed
+	dots         = 2
 )
 
-var modes = map[Type]uint32{File: syscall.S_IFREG, Directory: syscall.S_IFDIR, Symlink: syscall.S_IFLNK}
+// cookieOf puts a listing's version in its offsets. The kernel resumes a listing from its cache at any
+// entry with the offset that it has come to, and with a cookie that cannot be an entry of another version.
+func cookieOf(version vfs.Version) uint64 {
+	hash := xxhash.Sum64String(version.Content) >> (64 - cookieBits)
+	return hash << positionBits
+}
 
-// list gives out entries from an offset on, until add has no room. An offset is a position, after "." and "..".
-func (f *fileSystem) list(cancel <-chan struct{}, input *fuse.ReadIn, add func(fuse.DirEntry, *Data) bool) fuse.Status {
-	return f.withInode(cancel, &input.InHeader, func(ctx context.Context, in *inode) error {
-		f.mu.Lock()
-		handle := f.handles[input.Fh]
-		f.mu.Unlock()
-		entries, version, err := f.entriesOf(ctx, handle, input.Offset == 0)
+// list gives out entries from an offset on, until add reports that it has no room.
+func (f *fileSystem) list(cancel <-chan struct{}, input *fuse.ReadIn, add func(fuse.DirEntry, *vfs.Data) bool) fuse.Status {
+	return f.request(cancel, &input.InHeader).withInode(func(ctx context.Context, in *inode) error {
+		entries, version, err := f.entriesOf(ctx, f.handle(input.Fh), input.Offset == 0)
 		if err != nil {
 			return err
 		}
-		dots := []fuse.DirEntry{{Name: ".", Mode: syscall.S_IFDIR, Ino: in.number, Off: 1}, {Name: "..", Mode: syscall.S_IFDIR, Ino: cmp.Or(in.key.parent, in).number, Off: 2}}
-		// The kernel resumes a listing from its cache at any entry with the offset that it has come to.
-		// With the version in each offset, that cannot be an entry of another version.
-		cookie := xxhash.Sum64String(version) >> 33 << positionBits
-		if input.Offset>>positionBits != 0 && input.Offset&^positionMask != cookie {
-			return ErrChanged
+		cookie := cookieOf(version)
+		if given := input.Offset &^ positionMask; given != 0 && given != cookie {
+			return vfs.ErrChanged
 		}
-		for at := input.Offset & positionMask; at < uint64(entries.Len+len(dots)); at++ {
-			var entry Entry
-			var listed fuse.DirEntry
-			if at < uint64(len(dots)) {
-				listed = dots[at]
-			} else {
-				entry = entries.At(int(at) - len(dots))
-				if listed = (fuse.DirEntry{Name: entry.Name, Mode: modes[entry.Type], Off: cookie | (at + 1)}); entry.Data == nil {
-					listed.Ino = inodeNumber(in, entry.Name)
-				} else if listed.Ino, err = f.inodes.dataID(entry.Data); err != nil {
-					return err
-				}
+
+		position := input.Offset & positionMask
+		for ; position < dots; position++ {
+			if !add(dotEntry(in, position), nil) {
+				return nil
 			}
+		}
+		for ; position < uint64(dots+entries.Len); position++ {
+			entry := entries.At(int(position - dots))
+			number, err := f.numberOf(in, entry)
+			if err != nil {
+				return err
+			}
+			listed := fuse.DirEntry{Name: entry.Name, Mode: modes[entry.Type], Ino: number, Off: cookie | (position + 1)}
 			if !add(listed, entry.Data) {
-				break
+				return nil
 			}
 		}
 		return nil
 	})
 }
 
+var modes = [...]uint32{vfs.File: syscall.S_IFREG, vfs.Directory: syscall.S_IFDIR, vfs.Symlink: syscall.S_IFLNK}
+
+func dotEntry(dir *inode, position uint64) fuse.DirEntry {
+	if position == 0 {
+		return fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: dir.number, Off: 1}
+	}
+	parent := dir.key.parent
+	if parent == nil { // the top
+		parent = dir
+	}
+	return fuse.DirEntry{Name: "..", Mode: syscall.S_IFDIR, Ino: parent.number, Off: 2}
+}
+
+// numberOf is the inode number that a listing shows. A data file's is also its node id.
+func (f *fileSystem) numberOf(dir *inode, entry vfs.Entry) (uint64, error) {
+	if entry.Data == nil {
+		return inodeNumber(dir, entry.Name), nil
+	}
+	return f.data.id(entry.Data)
+}
+
 // entriesOf returns a handle's entries. One that is rewound starts afresh, as if it had been opened again.
-func (f *fileSystem) entriesOf(ctx context.Context, handle *dirHandle, fromStart bool) (_ *Entries, version string, _ error) {
+func (f *fileSystem) entriesOf(ctx context.Context, handle *dirHandle, fromStart bool) (*vfs.Entries, vfs.Version, error) {
 	handle.mu.Lock()
 	defer handle.mu.Unlock()
-	in := handle.inode
-	if dir := in.node.(*Dir); fromStart && dir.Live && (handle.started || handle.kept) {
-		listing, err := patient(ctx, f.options.Timeout, dir.Open)
-		if err != nil {
-			return nil, "", err
-		}
-		if listing.Version != handle.listing.Version {
-			handle.listing, handle.entries = listing, nil
+
+	mayHaveBeenRead := handle.started || handle.use == reuseCache
+	if fromStart && mayHaveBeenRead {
+		if err := f.rewind(ctx, handle); err != nil {
+			return nil, vfs.Version{}, err
 		}
 	}
 	if handle.entries == nil {
-		entries, err := patient(ctx, f.options.Timeout, handle.listing.Entries)
+		entries, err := f.tree.Entries(ctx, handle.listing)
 		if err != nil {
-			return nil, "", err
+			return nil, vfs.Version{}, err
 		}
 		handle.entries = &entries
 	}
-	if handle.started = true; fromStart && handle.usesCache {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		if in.dir.trusted = in.dir.version == handle.listing.Version; !in.dir.trusted {
-			in.dir.version = mixedVersions
-		}
+
+	handle.started = true
+	if fromStart {
+		handle.inode.cache.start(handle.use, handle.listing.Version)
 	}
 	return handle.entries, handle.listing.Version, nil
 }
 
-// mixedVersions is no listing's version.
-const mixedVersions = "\x00"
+// rewind moves a handle to its directory's present state. The caller holds handle.mu.
+func (f *fileSystem) rewind(ctx context.Context, handle *dirHandle) error {
+	dir := handle.inode.node.(*vfs.Dir)
+	if !dir.Live {
+		return nil
+	}
+	listing, err := f.tree.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	if listing.Version != handle.listing.Version {
+		handle.listing = listing
+		handle.entries = nil
+	}
+	return nil
+}

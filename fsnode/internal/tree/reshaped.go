@@ -1,21 +1,24 @@
-package fsnode
+package tree
 
 import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"time"
 
-	"github.com/rlfs/rlfs/fsnode/internal/kernel"
 	"github.com/rlfs/rlfs/internal/engine/reshape"
 	"github.com/rlfs/rlfs/internal/platform/memo"
+	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
 // reshaper makes the files of @changes that are stored with other columns, and keeps those last used.
 // One that it has let go is made again when it is next read, with the same bytes.
 type reshaper struct {
-	*reshape.Reshaper
+	worker *reshape.Reshaper
+	// cleanup closes the worker of a tree that nobody closes, as is the case with an fs.FS.
+	cleanup runtime.Cleanup
 	made    *memo.Cache[reshapedKey, *reshape.File]
 	budget  int64
 	timeout time.Duration
@@ -28,7 +31,20 @@ type reshapedKey struct {
 
 func newReshaper(options snapshots.Options) *reshaper {
 	budget := options.Memory / 16
-	return &reshaper{reshape.New(options.Memory / 2), memo.New[reshapedKey, *reshape.File](budget), budget, options.Timeout}
+	r := &reshaper{
+		worker:  reshape.New(options.Memory / 2),
+		made:    memo.New[reshapedKey, *reshape.File](budget),
+		budget:  budget,
+		timeout: options.Timeout,
+	}
+	r.cleanup = runtime.AddCleanup(r, (*reshape.Reshaper).Close, r.worker)
+	return r
+}
+
+func (r *reshaper) close() {
+	r.cleanup.Stop()
+	r.worker.Close()
+	runtime.KeepAlive(r) // Stop works only on what is still reachable
 }
 
 // cost is a file's share of the budget. Disk is cheaper than memory. No file takes so much that
@@ -39,10 +55,11 @@ func (r *reshaper) cost(file *reshape.File) int64 {
 	return min(memory+disk/diskPerMemory, r.budget/fewestFiles)
 }
 
-// reshapedSource carries a table's files to the kernel, with other columns than they are stored with.
+// reshapedSource is the vfs.Source of a table's files with other columns than they are stored with.
+// Its files are vfs.Derived, so it bounds each of its own waits for the store.
 type reshapedSource struct {
 	reshaper  *reshaper
-	stored    source
+	stored    storedSource
 	reshaping snapshots.Reshaping
 }
 
@@ -52,17 +69,21 @@ func (s reshapedSource) Check(ctx context.Context, number uint64) error {
 	return s.stored.Check(ctx, number)
 }
 
-func (s reshapedSource) Stat(ctx context.Context, number uint64) (kernel.Data, error) {
+func (s reshapedSource) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
 	file, err := s.file(ctx, number)
 	if err != nil {
-		return kernel.Data{}, err
+		return vfs.Data{}, err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
 	defer cancel()
 	data, err := s.stored.Stat(ctx, number)
-	data.Source, data.Size = s, file.Size()
-	return data, err
+	if err != nil {
+		return vfs.Data{}, err
+	}
+	data.Source = s
+	data.Size = file.Size()
+	return data, nil
 }
 
 func (s reshapedSource) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
@@ -80,7 +101,7 @@ func (s reshapedSource) Read(ctx context.Context, number uint64, offset, length 
 }
 
 func (s reshapedSource) file(ctx context.Context, number uint64) (*reshape.File, error) {
-	return s.reshaper.made.Load(ctx, reshapedKey{s, number}, func() (*reshape.File, int64, error) {
+	return s.reshaper.made.Load(ctx, reshapedKey{source: s, number: number}, func() (*reshape.File, int64, error) {
 		file, err := s.make(ctx, number)
 		if err != nil {
 			return nil, 0, fmt.Errorf("the changes cannot be given in the columns at the range's end: %w", err)
@@ -94,7 +115,7 @@ func (s reshapedSource) make(ctx context.Context, number uint64) (*reshape.File,
 	if err != nil {
 		return nil, err
 	}
-	return s.reshaper.Reshape(ctx, job)
+	return s.reshaper.worker.Reshape(ctx, job)
 }
 
 func (s reshapedSource) job(ctx context.Context, number uint64) (reshape.Job, error) {
@@ -109,7 +130,13 @@ func (s reshapedSource) job(ctx context.Context, number uint64) (reshape.Job, er
 	if err != nil {
 		return reshape.Job{}, err
 	}
-	return reshape.Job{Original: storedFile{s.stored.TableData, number}, Footer: parsed, From: from, To: to, OmitMisfits: s.reshaping.OmitMisfits}, nil
+	return reshape.Job{
+		Original:    storedFile{data: s.stored.TableData, number: number},
+		Footer:      parsed,
+		From:        from,
+		To:          to,
+		OmitMisfits: s.reshaping.OmitMisfits,
+	}, nil
 }
 
 // storedFile is a reshape.Original.

@@ -1,0 +1,27 @@
+// Package fsnode shows lakes as a read-only directory tree, in which every snapshot is a folder and a
+// table's data/ is plain Parquet.
+//
+// [Start] mounts the tree, on Linux.
+package fsnode
+
+import (
+	"github.com/rlfs/rlfs/fsnode/internal/tree"
+	"github.com/rlfs/rlfs/replica"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// Options configure a tree.
+type Options struct {
+	// AllowOther lets other users of the machine read a mount.
+	AllowOther bool
+	// HideHistory leaves @snapshot out of listings, for trees that get crawled.
+	HideHistory bool
+	// Replicas, if set, answers @lookup.
+	Replicas *replica.Pool
+	// Reword, if set, is applied to the error that @status.json shows.
+	Reword func(string) string
+}
+
+func newTree(roots *snapshots.Roots, options Options) *tree.Tree {
+	return tree.New(roots, tree.Options{HideHistory: options.HideHistory, Replicas: options.Replicas, Reword: options.Reword})
+}

@@ -1,0 +1,84 @@
+package tree
+
+import (
+	"context"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// place is where in history a part of the tree is: at one point for good, or at the head.
+type place struct {
+	*Tree
+	lake *snapshots.Lake
+	// lakePath leads from the top of the tree to the lake's. It is empty if they are the same.
+	lakePath string
+	// frozen is nil at the head.
+	frozen *snapshots.Point
+}
+
+func (p place) isLive() bool { return p.frozen == nil }
+
+func (p place) at(point snapshots.Point) place {
+	p.frozen = &point
+	return p
+}
+
+// freshness is how hard to try for the head.
+type freshness int
+
+const (
+	// known asks the store nothing.
+	known freshness = iota
+	// recent asks it, but does not wait long.
+	recent
+	// current has every commit older than the staleness.
+	current
+)
+
+// point returns the place's point. If tables are named, only their roots need answer.
+func (p place) point(ctx context.Context, wanted freshness, tables ...names.Table) (snapshots.Point, error) {
+	if !p.isLive() {
+		if err := p.frozen.Check(ctx); err != nil {
+			return snapshots.Point{}, err
+		}
+		return *p.frozen, nil
+	}
+
+	switch {
+	case wanted == known:
+		return p.lake.Known(ctx)
+	case wanted == recent:
+		return p.lake.Recent(ctx)
+	case len(tables) > 0:
+		return p.lake.HeadFor(ctx, tables...)
+	default:
+		return p.lake.Head(ctx)
+	}
+}
+
+// knownFirst looks for something without asking the store, and asks only if it is not there. So a path
+// through the live tree to a cached snapshot works while the store is down.
+func knownFirst[T any](p place, find func(freshness) (T, error)) (T, error) {
+	found, err := find(known)
+	if err != nil && p.isLive() {
+		return find(current)
+	}
+	return found, err
+}
+
+// dir starts a directory that is live if the place is, and has the time of the place's snapshot.
+func (p place) dir() *vfs.Dir { return &vfs.Dir{Live: p.isLive(), ModTime: p.modTime} }
+
+func (p place) modTime(ctx context.Context) (time.Time, error) {
+	point, err := p.point(ctx, recent)
+	if err != nil && p.isLive() { // a root that has never answered must not make the mount point look broken
+		return p.started, nil
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	return point.Time(ctx)
+}

@@ -1,0 +1,126 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/partitioning"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+type columnJSON struct {
+	ID       int64        `json:"id"`
+	Name     string       `json:"name"`
+	Type     string       `json:"type"`
+	Nullable bool         `json:"nullable"`
+	Default  *string      `json:"default"`
+	Comment  string       `json:"comment"`
+	Fields   []columnJSON `json:"fields,omitempty"`
+}
+
+// schemaJSON is schema.json.
+func schemaJSON(table *snapshots.Table) vfs.PageFunc {
+	return vfs.OnePage(func(context.Context) ([]byte, error) {
+		return jsonFile(map[string]any{"columns": describeColumns(table.Columns())})
+	})
+}
+
+func describeColumns(columns []*schema.Column) []columnJSON {
+	var described []columnJSON
+	for _, c := range columns {
+		described = append(described, columnJSON{
+			ID:       c.Id,
+			Name:     c.Name,
+			Type:     schema.TypeSQL(c),
+			Nullable: !c.NotNull,
+			Default:  c.Default,
+			Comment:  c.Comment,
+			Fields:   describeColumns(c.Children),
+		})
+	}
+	return described
+}
+
+// schemaSQL is schema.sql.
+func schemaSQL(table *snapshots.Table) vfs.PageFunc {
+	return vfs.OnePage(func(context.Context) ([]byte, error) { return []byte(createTable(table)), nil })
+}
+
+func createTable(table *snapshots.Table) string {
+	var text strings.Builder
+	name := table.Name()
+	if name.Schema != names.DefaultSchema {
+		text.WriteString(createSchema(name.Schema))
+	}
+	fmt.Fprintf(&text, "CREATE TABLE %s (\n%s\n);\n", name.SQL(), schema.ColumnsSQL(table.Columns()))
+
+	if comment := table.Parts[0].Definition.Comment; comment != "" {
+		fmt.Fprintf(&text, "COMMENT ON TABLE %s IS %s;\n", name.SQL(), names.Literal(comment))
+	}
+	for _, c := range table.Columns() {
+		if c.Comment != "" {
+			fmt.Fprintf(&text, "COMMENT ON COLUMN %s.%s IS %s;\n", name.SQL(), names.Identifier(c.Name), names.Literal(c.Comment))
+		}
+	}
+	return text.String()
+}
+
+func createSchema(name string) string {
+	return "CREATE SCHEMA IF NOT EXISTS " + names.Identifier(name) + ";\n"
+}
+
+type tableJSON struct {
+	Schema       string   `json:"schema"`
+	Name         string   `json:"name"`
+	Snapshot     any      `json:"snapshot"`
+	Modified     string   `json:"modified"`
+	Rows         int64    `json:"rows"`
+	Files        int64    `json:"files"`
+	Bytes        int64    `json:"bytes"`
+	Partitioning []string `json:"partitioning"`
+	OpenFrom     any      `json:"open_from"`
+	Comment      string   `json:"comment"`
+	Unlisted     []string `json:"unlisted"`
+	Roots        []string `json:"roots,omitempty"`
+}
+
+// tableJSON is table.json.
+func (p tablePlace) tableJSON(table *snapshots.Table) vfs.PageFunc {
+	return vfs.OnePage(func(context.Context) ([]byte, error) { return jsonFile(p.describeTable(table)) })
+}
+
+func (p tablePlace) describeTable(table *snapshots.Table) tableJSON {
+	definition := table.Parts[0].Definition
+	rows, files, bytes := table.Totals()
+	described := tableJSON{
+		Schema:       table.Name().Schema,
+		Name:         table.Name().Name,
+		Snapshot:     labelJSON(table.Point),
+		Modified:     snapshots.FormatTime(table.Time()),
+		Rows:         rows,
+		Files:        files,
+		Bytes:        bytes,
+		Partitioning: []string{},
+		OpenFrom:     partitionValueJSON(table.Boundary()),
+		Comment:      definition.Comment,
+	}
+
+	for _, key := range partitioning.KeysOf(definition) {
+		described.Partitioning = append(described.Partitioning, key.String())
+	}
+	for _, c := range p.children() {
+		if c.unlisted {
+			described.Unlisted = append(described.Unlisted, c.name)
+		}
+	}
+	if p.lake.IsUnion() {
+		for _, part := range table.Parts {
+			described.Roots = append(described.Roots, part.Root.Name)
+		}
+	}
+	return described
+}

@@ -1,0 +1,69 @@
+// Package tree decides what each path of a lake's tree holds, and gives it as vfs nodes. It knows no front.
+//
+// There is a file for each part of the tree: top.go for the top, lake.go for a lake and its snapshots,
+// links.go for @head, @tag and @time, schema.go and table.go for those folders, and data.go, partitions.go,
+// prune.go, changes.go and lookup.go for the views of a table's rows.
+//
+// The live tree and a snapshot's are built by the same code, from a place: something that gives a
+// point in history when it is asked. A snapshot's place always gives the same; the live one gives the head.
+package tree
+
+import (
+	"sync"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/platform/memo"
+	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/replica"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// Options configure a Tree.
+type Options struct {
+	// HideHistory leaves a lake's @snapshot out of listings.
+	HideHistory bool
+	// Replicas, if set, answers @lookup.
+	Replicas *replica.Pool
+	// Reword, if set, is applied to the error that @status.json shows.
+	Reword func(string) string
+}
+
+// Tree is what all the nodes over a set of roots share.
+type Tree struct {
+	// Nodes is what a front serves.
+	Nodes *vfs.Tree
+
+	options Options
+	roots   *snapshots.Roots
+	started time.Time
+	// seenPartitions holds the live partitions that have been seen, so that their files stay reachable once they are empty.
+	seenPartitions *memo.Cache[string, bool]
+	reshaper       *reshaper
+
+	// mu guards lastError.
+	mu        sync.Mutex
+	lastError *problem
+}
+
+// New returns the tree of some roots. It reads nothing yet.
+func New(roots *snapshots.Roots, options Options) *Tree {
+	t := &Tree{
+		options:        options,
+		roots:          roots,
+		started:        time.Now(),
+		seenPartitions: memo.New[string, bool](roots.Options.Memory / 64),
+		reshaper:       newReshaper(roots.Options),
+	}
+	t.Nodes = vfs.New(t.top(), vfs.Options{
+		Timeout:   roots.Options.Timeout,
+		Memory:    roots.Options.Memory / 16,
+		Classify:  classify,
+		Record:    t.record,
+		OnRetired: roots.OnRetired,
+	})
+	return t
+}
+
+// Close stops the engine that @changes may have started. No node may be used afterwards.
+// If a tree is never closed, the engine stops once the tree has been garbage collected.
+func (t *Tree) Close() { t.reshaper.close() }

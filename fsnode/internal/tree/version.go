@@ -1,0 +1,96 @@
+package tree
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// The Content of every version here is made of what the store holds, so it is the same in every process.
+// A lake's id tells it from another lake. A copy of a lake has the same id, and may go on differently;
+// the time of a commit tells the two apart.
+//
+// Versions are made on the path of most lookups, so each is put together on the stack.
+const usualVersionLength = 160
+
+// pointVersion is for a listing that follows from a point.
+func pointVersion(point snapshots.Point) vfs.Version {
+	content := appendPoint(make([]byte, 0, usualVersionLength), point)
+	return vfs.Version{Content: string(content), Instance: instanceOf(point)}
+}
+
+// pointTextVersion is for a text that follows from a point, which was made at some time.
+func pointTextVersion(point snapshots.Point, made time.Time) vfs.Version {
+	content := appendPoint(make([]byte, 0, usualVersionLength), point)
+	content = appendNumber(content, made.UnixMicro())
+	return vfs.Version{Content: string(content), Instance: instanceOf(point)}
+}
+
+// keptVersion is equal for two heads only if the same snapshots are kept.
+func keptVersion(head snapshots.Point) vfs.Version {
+	content := appendPoint(make([]byte, 0, usualVersionLength), head)
+	for _, part := range head.Parts {
+		content = appendNumber(content, int64(part.Root.Known().Head.RetentionChanges))
+	}
+	return vfs.Version{Content: string(content), Instance: instanceOf(head)}
+}
+
+// tableVersion is for what follows from a table's state. Commits to other tables leave it as it is.
+func tableVersion(table *snapshots.Table) vfs.Version {
+	var instance uint64
+	for _, part := range table.Parts {
+		instance += part.Root.ID()
+	}
+	content := appendTable(make([]byte, 0, usualVersionLength), table)
+	return vfs.Version{Content: string(content), Instance: instance}
+}
+
+// tableTextVersion is for a text about a table, which may also name the point that it is seen from.
+func tableTextVersion(table *snapshots.Table) vfs.Version {
+	content := appendPoint(make([]byte, 0, usualVersionLength), table.Point)
+	content = appendTable(content, table)
+	return vfs.Version{Content: string(content), Instance: instanceOf(table.Point)}
+}
+
+// instanceOf changes when a root of a point is closed and another is opened under its name.
+// The sum is enough, since a root that is opened later has a higher id.
+func instanceOf(point snapshots.Point) uint64 {
+	var instance uint64
+	for _, part := range point.Parts {
+		instance += part.Root.ID()
+	}
+	return instance
+}
+
+func appendPoint(content []byte, point snapshots.Point) []byte {
+	for _, part := range point.Parts {
+		if point.Lake.IsUnion() { // only then do paths and texts show the root's name
+			content = appendWord(content, part.Root.Name)
+		}
+		content = appendWord(content, part.Root.LakeID())
+		content = appendNumber(content, part.Number)
+	}
+	return content
+}
+
+func appendTable(content []byte, table *snapshots.Table) []byte {
+	for _, part := range table.Parts {
+		content = appendWord(content, part.Root.LakeID())
+		content = appendNumber(content, int64(part.State.ID))
+		content = appendNumber(content, part.State.Since)
+		content = appendNumber(content, part.State.Micros)
+	}
+	return content
+}
+
+func appendWord(content []byte, word string) []byte {
+	content = append(content, word...)
+	return append(content, ' ')
+}
+
+func appendNumber(content []byte, number int64) []byte {
+	content = strconv.AppendInt(content, number, 10)
+	return append(content, ' ')
+}
