@@ -10,8 +10,6 @@ type listeners struct {
 	mu sync.Mutex
 	// standing has the channels of OnRetired. Each has room for one value.
 	standing map[chan struct{}]bool
-	// next is closed, and forgotten, at the next retirement.
-	next chan struct{}
 }
 
 // OnRetired returns a channel that receives a value after each retirement: when a snapshot or a file that was
@@ -35,28 +33,12 @@ func (r *Roots) OnRetired() (events <-chan struct{}, stop func()) {
 	}
 }
 
-// NextRetirement returns a channel that is closed when next a snapshot or a file that was readable no longer
-// is. To miss none, take the next channel before acting on the last.
-func (r *Roots) NextRetirement() <-chan struct{} {
-	l := &r.listeners
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.next == nil {
-		l.next = make(chan struct{})
-	}
-	return l.next
-}
-
 // retire tells every listener of a retirement. It waits for none of them.
 func (r *Roots) retire() {
 	l := &r.listeners
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
-	if l.next != nil {
-		close(l.next)
-		l.next = nil
-	}
 	for events := range l.standing {
 		notify(events)
 	}

@@ -15,7 +15,7 @@ func TestEveryListenerHearsOfARetirement(t *testing.T) {
 	roots := &Roots{Retired: make(chan struct{}, 1)}
 	first, _ := roots.OnRetired()
 	second, _ := roots.OnRetired()
-	listeners := map[string]<-chan struct{}{"first": first, "second": second, "next": roots.NextRetirement(), "Retired": roots.Retired}
+	listeners := map[string]<-chan struct{}{"first": first, "second": second, "Retired": roots.Retired}
 	for name, events := range listeners {
 		if isReady(events) {
 			t.Errorf("%s heard of a retirement before there was one", name)
@@ -28,9 +28,6 @@ func TestEveryListenerHearsOfARetirement(t *testing.T) {
 		if !isReady(events) {
 			t.Errorf("%s did not hear", name)
 		}
-	}
-	if isReady(roots.NextRetirement()) {
-		t.Error("NextRetirement tells of one that is past")
 	}
 }
 

@@ -35,7 +35,9 @@ func TestAnExpiryReachesTheLogAndEveryListener(t *testing.T) {
 	newLake(m, "lake", "id INT").Apply(appendID(1))
 	roots := openRoots(t, t.Context(), m.Path("lake"))
 	equal(t, "the log", fmt.Sprint(must(loggedSnapshots(t, roots.All()[0]))), "[0 1 2]")
-	listeners := []<-chan struct{}{roots.NextRetirement(), roots.NextRetirement(), roots.Retired}
+	first, _ := roots.OnRetired()
+	second, _ := roots.OnRetired()
+	listeners := []<-chan struct{}{first, second, roots.Retired}
 
 	m.Run("expire", "lake", "--keep-last", "1")
 	equal(t, "the log after it", fmt.Sprint(must(loggedSnapshots(t, roots.All()[0]))), "[2]")
