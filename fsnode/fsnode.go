@@ -19,8 +19,11 @@ type Options struct {
 	// Replicas, if set, answers @lookup.
 	Replicas *replica.Pool
 	// Reword, if set, is applied to the error that @status.json shows.
-	Reword func(string) string
+	Reword Replacer
 }
+
+// Replacer rewords a message. A *strings.Replacer is one. It is not a function, so that Options can be compared with ==.
+type Replacer interface{ Replace(message string) string }
 
 func newTree(roots *snapshots.Roots, options Options) *tree.Tree {
 	return tree.New(roots, tree.Options{HideHistory: options.HideHistory, Replicas: options.Replicas, Reword: options.Reword})

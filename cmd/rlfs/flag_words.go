@@ -17,6 +17,11 @@ func withFlags(message string) string {
 	return optionName.ReplaceAllStringFunc(message, toFlag.Replace)
 }
 
+// flagSpeller is withFlags as an fsnode.Replacer.
+type flagSpeller struct{}
+
+func (flagSpeller) Replace(message string) string { return withFlags(message) }
+
 // allWithFlags never returns nil, which JSON would show as null.
 func allWithFlags(messages []string) []string {
 	spelled := make([]string, len(messages))

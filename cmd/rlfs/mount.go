@@ -25,7 +25,7 @@ Several roots appear side by side, or with --union as one lake. A mount never wr
 	}
 
 	m := &mountFlags{app: a}
-	m.options = fsnode.Options{Reword: withFlags}
+	m.options = fsnode.Options{Reword: flagSpeller{}}
 	flags := command.Flags()
 	background := flags.Bool("daemon", false, "return once the tree answers, and go on in the background")
 	flags.StringVar(&m.logFile, "log-file", "", "add logs to this `FILE`; a daemon's otherwise go to syslog")

@@ -112,7 +112,7 @@ func (t *Tree) errorToShow(rootError *string) *problem {
 		return nil
 	}
 	if t.options.Reword != nil {
-		shown.Message = t.options.Reword(shown.Message)
+		shown.Message = t.options.Reword.Replace(shown.Message)
 	}
 	return &shown
 }

@@ -25,7 +25,7 @@ type Options struct {
 	// Replicas, if set, answers @lookup.
 	Replicas *replica.Pool
 	// Reword, if set, is applied to the error that @status.json shows.
-	Reword func(string) string
+	Reword interface{ Replace(string) string }
 }
 
 // Tree is what all the nodes over a set of roots share.
