@@ -17,6 +17,10 @@ const (
 	Invalid
 )
 
+func (f Failure) String() string {
+	return [...]string{Broken: "broken", Missing: "missing", Stale: "stale", Invalid: "invalid"}[f]
+}
+
 // ErrChanged means that a text or a listing can no longer be given as it was when it was opened.
 var ErrChanged = errors.New("what the file showed has expired since it was opened")
 
@@ -25,7 +29,7 @@ func (t *Tree) Classify(err error) Failure {
 	switch {
 	case errors.Is(err, ErrChanged):
 		return Stale
-	case errors.Is(err, errNotDirectory):
+	case errors.Is(err, ErrNotDirectory):
 		return Missing
 	default:
 		return t.options.Classify(err)

@@ -10,8 +10,10 @@ import (
 // maxLinks is how many links one walk may follow, as on Linux.
 const maxLinks = 40
 
+// ErrNotDirectory means that a path treats a file as a directory. Such a path is Missing.
+var ErrNotDirectory = errors.New("not a directory")
+
 var (
-	errNotDirectory = errors.New("not a directory")
 	errTooManyLinks = errors.New("too many levels of symbolic links")
 	errLeavesTree   = errors.New("the path leads out of the tree")
 )
@@ -62,7 +64,7 @@ func (w *walker) step(ctx context.Context) error {
 
 	dir, isDir := w.here().(*Dir)
 	if !isDir {
-		return fmt.Errorf("%s: %w", w.behind[len(w.behind)-1], errNotDirectory)
+		return fmt.Errorf("%s: %w", w.behind[len(w.behind)-1], ErrNotDirectory)
 	}
 	switch name {
 	case "", ".":

@@ -22,13 +22,10 @@ func TestWalking(t *testing.T) {
 		"absolute": vfstest.Link("/past"),
 	})
 	spell := func(found vfs.Found, err error) string {
-		if err == nil {
-			return fmt.Sprintf("%T /%s", found.Node, found.Path)
+		if err != nil {
+			return fmt.Sprintf("%v: %v", tree.Classify(err), err)
 		}
-		if tree.Classify(err) == vfs.Missing {
-			return "missing: " + err.Error()
-		}
-		return "broken: " + err.Error()
+		return fmt.Sprintf("%T /%s", found.Node, found.Path)
 	}
 
 	cases := []struct {

@@ -1,4 +1,5 @@
 // Package vfstest makes small trees in memory, for the tests of package vfs and of its fronts.
+// TestFront is the contract that every front must keep.
 package vfstest
 
 import (
@@ -7,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rlfs/rlfs/internal/vfs"
@@ -86,6 +88,19 @@ func (n Nodes) listing() vfs.Listing {
 	}
 }
 
+// LiveDir is a live directory, with a function that replaces its nodes. That may be called while a front serves it.
+func LiveDir(nodes Nodes) (dir *vfs.Dir, replace func(Nodes)) {
+	var state atomic.Pointer[vfs.Dir]
+	replace = func(nodes Nodes) { state.Store(Dir(nodes)) }
+	replace(nodes)
+
+	dir = Dir(nil)
+	dir.Live = true
+	dir.Open = func(ctx context.Context) (vfs.Listing, error) { return state.Load().Open(ctx) }
+	dir.Lookup = func(ctx context.Context, name string) (vfs.Node, error) { return state.Load().Lookup(ctx, name) }
+	return dir, replace
+}
+
 // FailingDir is a directory that can be entered, and in which everything fails.
 func FailingDir(err error) *vfs.Dir {
 	dir := Dir(nil)
@@ -105,15 +120,24 @@ func Text(pages ...string) *vfs.Text {
 	}
 }
 
+// LiveText is a text whose name may come to stand for another.
+func LiveText(pages ...string) *vfs.Text {
+	text := Text(pages...)
+	text.Live = true
+	return text
+}
+
 // Link is a link.
 func Link(target string) *vfs.Link { return &vfs.Link{Target: target, ModTime: Time} }
 
 // Source is a vfs.Source. A file that is not in Files is stale.
 type Source struct {
 	Files map[uint64]string
-	// Err, if set, fails every call.
-	Err error
+	err   atomic.Pointer[error]
 }
+
+// Fail makes every later call fail with an error, or with nil work again. It may be called while a front serves the files.
+func (s *Source) Fail(err error) { s.err.Store(&err) }
 
 // Data is the node of a file.
 func (s *Source) Data(number uint64) vfs.Data {
@@ -122,8 +146,8 @@ func (s *Source) Data(number uint64) vfs.Data {
 
 // Check is vfs.Source's.
 func (s *Source) Check(_ context.Context, number uint64) error {
-	if s.Err != nil {
-		return s.Err
+	if err := s.err.Load(); err != nil && *err != nil {
+		return *err
 	}
 	if _, ok := s.Files[number]; !ok {
 		return ErrStale
