@@ -19,11 +19,13 @@ func ExampleStart() {
 		log.Fatal(err)
 	}
 	defer roots.Close()
+
 	mount, err := fsnode.Start(roots, "mnt", fsnode.Options{})
-	if err == nil {
-		err = mount.Wait(ctx)
-	}
 	if err != nil {
+		log.Print(err)
+		return
+	}
+	if err := mount.Wait(ctx); err != nil {
 		log.Print(err)
 	}
 }

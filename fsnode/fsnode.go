@@ -1,7 +1,7 @@
 // Package fsnode shows lakes as a read-only directory tree, in which every snapshot is a folder and a
 // table's data/ is plain Parquet.
 //
-// [Start] mounts the tree, on Linux.
+// [Start] mounts the tree, on Linux. [FS] gives the same tree to a Go program, with no mount.
 package fsnode
 
 import (
