@@ -1,0 +1,148 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/internal/storage/store/storetest"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+func TestWhatEachWrongPathGives(t *testing.T) {
+	roots := openRoots(t, shop(t).Root)
+	cases := []struct {
+		path    string
+		matches error
+		// recorded is a part of the message that @status.json then shows, if it shows any.
+		recorded string
+	}{
+		{"other", fs.ErrNotExist, ""},
+		{"MAIN", fs.ErrNotExist, ""},
+		{"main/ORDERS", fs.ErrNotExist, ""},
+		{"main/cities", fs.ErrNotExist, ""},
+		{"main/orders.view.sql", fs.ErrNotExist, ""},
+		{"odd/a%2fb", fs.ErrNotExist, ""},
+		{"main/orders/data/other", fs.ErrNotExist, ""},
+		{"@snapshot/.git", fs.ErrNotExist, ""},
+		{"@snapshot/_metadata", fs.ErrNotExist, ""},
+		{"@snapshot/*", fs.ErrNotExist, ""},
+
+		{"@snapshots", fs.ErrNotExist, "there is no @snapshots here; there are @snapshot, @head,"},
+		{"@snapshot/7", fs.ErrNotExist, "no snapshot 7; the newest is 6"},
+		{"@snapshot/1/main/orders/@lookup", fs.ErrNotExist, "there are @partitions, @prune, @sealed"},
+		{"@tag/v2", fs.ErrNotExist, `no tag "v2"`},
+		{"@tag/a:b", fs.ErrNotExist, "in a path it is spelled a%3Ab"},
+		{"@time/yesterday", fs.ErrNotExist, `"yesterday" is not an instant`},
+		{"@changes/1-2", fs.ErrNotExist, "@changes takes N or A..B"},
+		{"@changes/1..2/odd", fs.ErrNotExist, "there is no schema odd with a table at snapshot 1 or 2"},
+		{"@changes/1..2/main/other", fs.ErrNotExist, "there is no table other in schema main"},
+		{"@changes/1..2/main/orders/data", fs.ErrNotExist, "in the folders inserted and deleted"},
+		{"main/orders/@snapshot/0", fs.ErrNotExist, "did not exist at snapshot 0"},
+		{"main/orders/@partitions/city=Lima", fs.ErrNotExist, "one that it has is city_key=Lima"},
+		{"main/orders/@prune/town", fs.ErrNotExist, "no column town"},
+
+		{"main/orders/@prune/id/one", fs.ErrInvalid, "one"},
+		{"main/orders/@prune/city/100%", fs.ErrInvalid, "write it as %25"},
+	}
+	for _, c := range cases {
+		r := newReader(t, roots, Options{})
+		if _, err := r.Stat(c.path); !errors.Is(err, c.matches) {
+			t.Errorf("%s gave %v, want %v", c.path, err, c.matches)
+		}
+
+		shown := r.fields("@status.json", "last_error")
+		if c.recorded == "" {
+			equal(t, c.path+": the last error", shown, "<nil>")
+		} else if !strings.Contains(shown, c.recorded) || !strings.Contains(shown, "path:/"+c.path) {
+			t.Errorf("%s: the last error is %s, want %q", c.path, shown, c.recorded)
+		}
+	}
+}
+
+func TestAnExpiredSnapshotIsMissingAndSaysWhy(t *testing.T) {
+	lake := shop(t)
+	expireAndCollect(lake)
+	r := read(t, lake)
+
+	_, err := r.Stat("@snapshot/3")
+	equal(t, "it is missing", errors.Is(err, fs.ErrNotExist), true)
+	equal(t, "it has expired", errors.Is(err, snapshots.ErrExpired), true)
+	equal(t, "the snapshots", r.list("@snapshot"), "2 6")
+	equal(t, "the table's", r.list("main/orders/@snapshot"), "2")
+}
+
+func TestTheLastErrorIsReworded(t *testing.T) {
+	r := newReader(t, openRoots(t, shop(t).Root), Options{Reword: strings.NewReplacer("no tag", "no label")})
+
+	_, err := r.Stat("@tag/v2")
+	equal(t, "the error is reworded", strings.Contains(err.Error(), "no label"), false)
+	equal(t, "the status is", strings.Contains(r.text("@status.json"), "no label"), true)
+}
+
+func TestWhichErrorsWouldFloodTheLog(t *testing.T) {
+	cases := []struct {
+		last     string
+		ago      time.Duration
+		isLogged bool
+	}{
+		{"the same", 30 * time.Second, false},
+		{"the same", 2 * time.Minute, true},
+		{"another", 0, false},
+		{"another", time.Second, true},
+	}
+	synctest.Test(t, func(t *testing.T) {
+		for _, c := range cases {
+			last := &problem{Time: time.Now().Add(-c.ago), Message: c.last}
+			equal(t, c.last+" after "+c.ago.String(), last.leavesRoomFor(errors.New("the same")), c.isLogged)
+		}
+	})
+}
+
+// refusingStore can be made to refuse every read.
+type refusingStore struct {
+	store.Backend
+	refuses atomic.Bool
+}
+
+func (s *refusingStore) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, store.Info, error) {
+	if s.refuses.Load() {
+		return nil, store.Info{}, store.ErrDenied
+	}
+	return s.Backend.Get(ctx, key, offset, length)
+}
+
+func (s *refusingStore) List(ctx context.Context, folder, after string, limit int) ([]store.Info, error) {
+	if s.refuses.Load() {
+		return nil, store.ErrDenied
+	}
+	return s.Backend.List(ctx, folder, after, limit)
+}
+
+func TestInAnOutageWhatWasReadStaysAndNothingLooksMissing(t *testing.T) {
+	lake := shop(t)
+	backend := &refusingStore{Backend: storetest.Copy(t, os.DirFS(lake.Root))}
+	roots := must(snapshots.Open(store.WithBackend(ctx, backend), []string{lake.Root}, snapshots.Options{Logger: quiet}))
+	t.Cleanup(roots.Close)
+	r := newReader(t, roots, Options{})
+	cached := r.rows("@snapshot/2/main/orders/data")
+
+	backend.refuses.Store(true)
+
+	equal(t, "a snapshot that was read", r.rows("@snapshot/2/main/orders/data"), cached)
+	equal(t, "the status has the cause", strings.Contains(r.fields("@status.json", "last_error"), store.ErrDenied.Error()), true)
+	for _, name := range []string{"@head", "@snapshot/7", "@tag/v2", "other", "main/other", "main/orders/data", "main/orders/table.json"} {
+		_, err := r.Open(name)
+		if !errors.Is(err, store.ErrDenied) || errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package tree
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/rig"
+	"github.com/rlfs/rlfs/test/testlake"
+)
+
+// twoRoots names the roots a and b. Their tables t have three files and two; their tables clash have other columns.
+func twoRoots(t *testing.T) []string {
+	const create = `{"create": {"table": "t", "columns": "id INT"}}`
+	row := func(id string) string { return rig.AppendText("t", "id\n"+id+"\n") }
+	a := newLake(t, create, row("1"), row("2"), row("3"), `{"create": {"table": "clash", "columns": "x INT"}}`)
+	b := newLake(t, create, row("4"), row("5"), `{"create": {"table": "clash", "columns": "y DATE"}}`)
+	return []string{"a=" + a.Root, "b=" + b.Root}
+}
+
+func readUnion(t *testing.T) reader {
+	roots := testlake.Open(t, snapshots.Options{Union: true, Logger: quiet}, twoRoots(t)...)
+	return newReader(t, roots, Options{})
+}
+
+func TestRootsSideBySide(t *testing.T) {
+	r := newReader(t, openRoots(t, twoRoots(t)...), Options{})
+
+	equal(t, "the top", r.list("."), "@README.txt @status.json a b")
+	equal(t, "a root", r.list("b"), "@README.txt @head @snapshot @status.json @tag @time @views.sql main")
+	equal(t, "its rows", r.rows("b/@head/main/t/data"), "4 5")
+	equal(t, "its files.txt", masked(r.text("b/@snapshot/2/main/t/files.txt")), "b/@snapshot/2/main/t/data/FILE\n")
+	equal(t, "the head of the whole", r.fields("@status.json", "head"), "<nil>")
+}
+
+func TestARootThatLeavesAndComesBackIsANewInstance(t *testing.T) {
+	specs := twoRoots(t)
+	roots := openRoots(t, specs...)
+	r := newReader(t, roots, Options{})
+	before := must(r.tree.Nodes.Resolve(ctx, "b")).Node.(*vfs.Dir)
+
+	rig.Check(t, roots.Reload(ctx, specs[:1]))
+	equal(t, "the top without it", r.list("."), "@README.txt @status.json a")
+	rig.Check(t, roots.Reload(ctx, specs))
+
+	after := must(r.tree.Nodes.Resolve(ctx, "b")).Node.(*vfs.Dir)
+	equal(t, "the version is the same", after.Version == before.Version, false)
+	equal(t, "opening the old node", errOf(before.Open(ctx)), errNoEntry)
+}
+
+func TestAUnion(t *testing.T) {
+	r := readUnion(t)
+
+	equal(t, "the top", r.list("."), "@README.txt @head @root @snapshot @status.json @tag @time @views.sql main")
+	equal(t, "the head", must(r.ReadLink("@head")), "@snapshot/a-5,b-4")
+	equal(t, "the listed snapshots", r.list("@snapshot"), "")
+	equal(t, "the rows", r.rows("main/t/data"), "1 2 3 4 5")
+	equal(t, "the rows of a snapshot", r.rows("@snapshot/a-2,b-3/main/t/data"), "1 4 5")
+	equal(t, "the table", r.fields("main/t/table.json", "snapshot", "roots", "rows"), "a-5,b-4 [a b] 5")
+	equal(t, "the files", r.fields("main/t/files.jsonl", "root", "snapshot"), "a 2; a 3; a 4; b 2; b 3")
+	equal(t, "the history", r.fields("@snapshot/a-2,b-1/main/t/history.jsonl", "root", "snapshot"), "a 1; a 2; b 1")
+	equal(t, "one root's files.txt", masked(r.text("@root/a/@snapshot/2/main/t/files.txt")), "@root/a/@snapshot/2/main/t/data/FILE\n")
+}
+
+func TestAUnionsFilesCanBeListedFromAnyName(t *testing.T) {
+	r := readUnion(t)
+	dir := must(r.tree.Nodes.Resolve(ctx, "main/t/data")).Node.(*vfs.Dir)
+	entries := must(must(dir.Open(ctx)).Entries(ctx))
+	var all []string
+	for i := range entries.Len {
+		all = append(all, entries.At(i).Name)
+	}
+	slices.Sort(all)
+	equal(t, "the count of files", len(all), 5)
+
+	for i, start := range all {
+		var got []string
+		for entry := range entries.From(start) {
+			got = append(got, entry.Name)
+		}
+		equal(t, "from "+start, got, all[i:])
+	}
+}
+
+func TestATableWhoseRootsDisagreeIsListedAndCannotBeRead(t *testing.T) {
+	r := readUnion(t)
+
+	equal(t, "the schema", r.list("main"), "clash t")
+	equal(t, "it is a folder", must(r.Stat("main/clash")).IsDir(), true)
+	equal(t, "its files fail", errors.Is(errOf(r.ReadDir("main/clash/data")), snapshots.ErrDisagree), true)
+	equal(t, "@views.sql leaves it out", strings.Contains(r.text("@views.sql"), `-- Left out: "main.clash"`), true)
+}
