@@ -14,8 +14,10 @@ const maxBatchMemory = 16 << 20
 type Batch struct {
 	view    View
 	changes *memtable
-	runs    []*records.Run
-	writer  *Writer
+	// runs hold the earlier changes that have been moved to the store, oldest first.
+	runs []*records.Run
+	// writer is nil for a batch that cannot be committed.
+	writer *Writer
 }
 
 // NewBatch starts a batch on top of v that can be read but not committed.
@@ -28,7 +30,9 @@ func (v *View) NewBatch() *Batch {
 // Fork returns a copy. Changes to either do not show in the other.
 func (b *Batch) Fork() *Batch {
 	fork := *b
-	fork.changes, fork.runs, fork.view.layers = b.changes.clone(), slices.Clip(b.runs), slices.Clone(b.view.layers)
+	fork.changes = b.changes.clone()
+	fork.runs = slices.Clip(b.runs)
+	fork.view.layers = slices.Clone(b.view.layers)
 	fork.view.layers[0].mem = fork.changes
 	return &fork
 }
@@ -37,26 +41,33 @@ func (b *Batch) Fork() *Batch {
 func (b *Batch) View() *View { return &b.view }
 
 // Put sets a key.
-func (b *Batch) Put(key string, value []byte) { b.changes.apply(pair{key, value, opPut}) }
+func (b *Batch) Put(key string, value []byte) {
+	b.changes.apply(pair{key: key, value: value, op: opPut})
+}
 
 // Insert sets a key that is known to have no value.
-func (b *Batch) Insert(key string, value []byte) { b.changes.apply(pair{key, value, opInsert}) }
+func (b *Batch) Insert(key string, value []byte) {
+	b.changes.apply(pair{key: key, value: value, op: opInsert})
+}
 
 // Delete removes a key.
-func (b *Batch) Delete(key string) { b.changes.apply(pair{key, nil, opDelete}) }
+func (b *Batch) Delete(key string) { b.changes.apply(pair{key: key, op: opDelete}) }
 
 // Relieve moves the changes so far to the store if they take much memory. Call it between changes.
 func (b *Batch) Relieve() error { return b.spill(maxBatchMemory) }
 
+// spill writes the changes in memory as a run, if they have more bytes than threshold.
 func (b *Batch) spill(threshold int) error {
 	if b.writer == nil || b.changes.bytes <= threshold {
 		return nil
 	}
-	spilled, err := b.writer.merge(b.writer.life, b.view.layers[:1], false)
+	spilled, err := b.writer.merge(b.writer.life, b.view.layers[:1], keepTombstones)
 	if err != nil {
 		return err
 	}
-	b.changes, b.runs = newMemtable(), append(b.runs, spilled[0].run.Run)
+
+	b.changes = newMemtable()
+	b.runs = append(b.runs, spilled[0].run.Run)
 	b.view.layers = slices.Concat([]layer{{mem: b.changes}}, spilled, b.view.layers[1:])
 	return nil
 }

@@ -23,7 +23,8 @@ type pair struct {
 	op    op
 }
 
-// over returns the one pair that stands for p and then-older, or false if they cancel out.
+// over combines p with the op that came before it on the same key. It reports false if they cancel out,
+// as a delete does an insert. A write over an insert is still an insert, since no older layer has the key.
 func (p pair) over(older op) (pair, bool) {
 	switch {
 	case p.op == opDelete:
@@ -36,12 +37,16 @@ func (p pair) over(older op) (pair, bool) {
 	return p, true
 }
 
+// size is about how many bytes the pair takes in a block.
 func (p pair) size() int { return len(p.key) + len(p.value) + 4 }
 
 // appendPair encodes an op, the lengths of the key and the value as varints, the key and the value.
 func appendPair(out []byte, p pair) []byte {
-	out = binary.AppendUvarint(binary.AppendUvarint(append(out, byte(p.op)), uint64(len(p.key))), uint64(len(p.value)))
-	return append(append(out, p.key...), p.value...)
+	out = append(out, byte(p.op))
+	out = binary.AppendUvarint(out, uint64(len(p.key)))
+	out = binary.AppendUvarint(out, uint64(len(p.value)))
+	out = append(out, p.key...)
+	return append(out, p.value...)
 }
 
 // block is pairs in ascending key order. Its keys and values point into data, which never changes.
@@ -59,27 +64,38 @@ func parseBlock(data []byte) (*block, error) {
 			return nil, damaged("a block has a malformed or misplaced pair at byte %d", at)
 		}
 		b.starts = append(b.starts, uint32(at))
-		previous, at = p.key, at+size
+		previous = p.key
+		at += size
 	}
 	return b, nil
 }
 
 // readPair returns the first pair of data and its length, which is zero if it is malformed.
 func readPair(data []byte) (pair, int) {
-	keyLength, a := binary.Uvarint(data[1:])
-	if a <= 0 || op(data[0]) < opPut || op(data[0]) > opDelete {
+	operation := op(data[0])
+	if operation < opPut || operation > opDelete {
 		return pair{}, 0
 	}
-	valueLength, b := binary.Uvarint(data[1+a:])
-	if b <= 0 {
+	header := 1
+
+	keyLength, n := binary.Uvarint(data[header:])
+	if n <= 0 {
 		return pair{}, 0
 	}
-	body := data[1+a+b:]
+	header += n
+	valueLength, n := binary.Uvarint(data[header:])
+	if n <= 0 {
+		return pair{}, 0
+	}
+	header += n
+
+	body := data[header:]
 	if keyLength == 0 || keyLength > uint64(len(body)) || valueLength > uint64(len(body))-keyLength {
 		return pair{}, 0
 	}
 	end := int(keyLength + valueLength)
-	return pair{unsafe.String(&body[0], keyLength), body[keyLength:end:end], op(data[0])}, 1 + a + b + end
+	key := unsafe.String(&body[0], keyLength) // a copy would cost an allocation for each step of a search
+	return pair{key: key, value: body[keyLength:end:end], op: operation}, header + end
 }
 
 func (b *block) len() int { return len(b.starts) }

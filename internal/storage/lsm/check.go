@@ -3,93 +3,141 @@ package lsm
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // Check reads every manifest and log entry under a root, and every SST of its current state. It calls
-// report for each damaged object, and fails only if it cannot go on.
+// report for each damaged object, and fails only if it cannot go on. Even then, it returns how many
+// objects it has checked.
 func Check(ctx context.Context, objects *store.Store, caches *Caches, report func(key string, problem error)) (checked int, err error) {
-	note := func(key string, err error) error {
-		checked++
-		if errors.Is(err, ErrDamaged) || errors.Is(err, store.ErrSize) {
-			report(key, err)
-		} else if !errors.Is(err, store.ErrNotFound) { // a running gc may take what was just listed
+	c := &checker{objects: objects, report: report}
+	err = c.run(ctx, caches)
+	return c.checked, err
+}
+
+type checker struct {
+	objects *store.Store
+	report  func(key string, problem error)
+	checked int
+}
+
+func (c *checker) run(ctx context.Context, caches *Caches) error {
+	if err := c.checkFolder(ctx, ManifestFolder); err != nil {
+		return err
+	}
+	if err := c.checkFolder(ctx, LogFolder); err != nil {
+		return err
+	}
+
+	reader, err := OpenReader(ctx, c.objects, caches)
+	if err != nil {
+		return err
+	}
+	view := reader.View()
+	for {
+		c.checkFences(ctx, view)
+		missing, err := c.checkSSTs(ctx, view)
+		if err != nil {
 			return err
 		}
+		if missing == "" {
+			return nil
+		}
+
+		// A running gc may have taken the SST, and then a newer manifest does without it.
+		view, err = reader.Reload(ctx, view, ErrStale)
+		if errors.Is(err, ErrDamaged) {
+			c.report(missing, err)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// note takes the result of reading an object. It returns the error if that says nothing about the object.
+func (c *checker) note(key string, err error) error {
+	c.checked++
+	switch {
+	case errors.Is(err, ErrDamaged), errors.Is(err, store.ErrSize):
+		c.report(key, err)
+		return nil
+	case errors.Is(err, store.ErrNotFound): // a running gc may take what was just listed
 		return nil
 	}
-	for _, folder := range []string{ManifestFolder, LogFolder} {
-		for info, err := range objects.Walk(ctx, folder, "") {
-			if name, ok := parseManifestKey(info.Key); ok {
-				_, err = readManifest(ctx, objects, name)
-			} else if seq, ok := parseSlotKey(info.Key); ok {
-				_, err = readEntry(ctx, objects, seq)
-			}
-			if err := note(info.Key, err); err != nil {
-				return checked, err
-			}
+	return err
+}
+
+func (c *checker) checkFolder(ctx context.Context, folder string) error {
+	for info, err := range c.objects.Walk(ctx, folder, "") {
+		if err != nil {
+			return err
+		}
+		if err := c.note(info.Key, c.read(ctx, info.Key)); err != nil {
+			return err
 		}
 	}
-	reader, err := OpenReader(ctx, objects, caches)
-	if err != nil {
-		return checked, err
+	return nil
+}
+
+// read reads a manifest or a log entry, and passes over any other object.
+func (c *checker) read(ctx context.Context, key string) error {
+	if name, ok := parseManifestKey(key); ok {
+		_, err := readManifest(ctx, c.objects, name)
+		return err
 	}
-	for view := reader.View(); ; {
-		var missing string
-		for _, seq := range view.fences {
-			if _, err := readEntry(ctx, objects, seq); errors.Is(err, store.ErrNotFound) {
-				report(slotKey(seq), damaged("it is missing, and it is what stops a deposed writer"))
-			}
-		}
-		for _, sst := range view.ssts() {
-			if err := sst.check(ctx); errors.Is(err, ErrStale) {
-				missing = sst.Key
-			} else if err := note(sst.Key, err); err != nil {
-				return checked, err
-			}
-		}
-		if missing == "" {
-			return checked, nil
-		}
-		if view, err = reader.Reload(ctx, view, ErrStale); errors.Is(err, ErrDamaged) {
-			report(missing, err)
-			return checked, nil
-		} else if err != nil {
-			return checked, err
+	if seq, ok := parseSlotKey(key); ok {
+		_, err := readEntry(ctx, c.objects, seq)
+		return err
+	}
+	return nil
+}
+
+func (c *checker) checkFences(ctx context.Context, view *View) {
+	for _, seq := range view.fences {
+		_, err := readEntry(ctx, c.objects, seq)
+		if errors.Is(err, store.ErrNotFound) {
+			c.report(slotKey(seq), damaged("it is missing, and it is what stops a deposed writer"))
 		}
 	}
 }
 
-func (v *View) ssts() (all []*sst) {
-	for _, l := range v.layers {
-		if l.run != nil {
-			all = append(all, l.run.ssts...)
+// checkSSTs returns the key of one that is missing, if any is.
+func (c *checker) checkSSTs(ctx context.Context, view *View) (missing string, _ error) {
+	for _, sst := range view.ssts() {
+		err := sst.check(ctx)
+		if errors.Is(err, ErrStale) {
+			missing = sst.Key
+			continue
+		}
+		if err := c.note(sst.Key, err); err != nil {
+			return "", err
 		}
 	}
-	return all
-}
-
-// Size returns how many SSTs the view reads, their bytes, and the length of the log's tail.
-func (v *View) Size() (ssts int, bytes int64, tail uint64) {
-	for _, s := range v.ssts() {
-		ssts, bytes = ssts+1, bytes+s.Size
-	}
-	return ssts, bytes, v.seq - v.manifest.seq
+	return missing, nil
 }
 
 func (s *sst) check(ctx context.Context) error {
-	it := newIterator(ctx, []layer{{run: &run{ssts: []*sst{s}}}}, "", lastKey)
+	alone := layer{run: &run{ssts: []*sst{s}}}
+	it := newIterator(ctx, []layer{alone}, "", lastKey)
 	it.keepDeletes = true
+
 	var pairs int64
-	for previous := ""; it.Next(); previous = it.Key() {
-		if pairs++; it.Key() <= previous {
-			return fmt.Errorf("%s: %w", s.object, damaged("its keys are out of order"))
+	var previous string
+	for it.Next() {
+		if it.Key() <= previous {
+			return damagedAt(s.object, "its keys are out of order")
 		}
+		previous = it.Key()
+		pairs++
 	}
-	if it.Err() == nil && pairs != s.Pairs {
-		return fmt.Errorf("%s: %w", s.object, damaged("it has %d keys, not the %d on record", pairs, s.Pairs))
+	if err := it.Err(); err != nil {
+		return err
 	}
-	return it.Err()
+	if pairs != s.Pairs {
+		return damagedAt(s.object, "it has %d keys, not the %d on record", pairs, s.Pairs)
+	}
+	return nil
 }

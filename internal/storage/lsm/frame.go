@@ -20,7 +20,8 @@ var ErrDamaged = errors.New("the catalog is damaged")
 type VersionError struct{ Version int }
 
 func (e VersionError) Error() string {
-	return fmt.Sprintf("it is in storage format %d, and this rlfs knows only format %d; use the release that wrote it, or a later one", e.Version, FormatVersion)
+	return fmt.Sprintf("it is in storage format %d, and this rlfs knows only format %d; use the release that wrote it, or a later one",
+		e.Version, FormatVersion)
 }
 
 // A frame is "RLFS", a kind, the format version (16 bits), a zstd payload, and the CRC-32C of all that.
@@ -41,39 +42,49 @@ const (
 	frameIndex    frameKind = 'I'
 )
 
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// These fail only for bad options.
 var (
-	castagnoli      = crc32.MakeTable(crc32.Castagnoli)
 	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<17))
 	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxFrame), zstd.WithDecoderConcurrency(0))
 )
 
 // The codecs make their channels on first use, which must not be inside a test's fake-time bubble.
-func init() { _, _ = openFrame(frameBlock, appendFrame(nil, frameBlock, []byte{0})) }
+func init() {
+	frame := appendFrame(nil, frameBlock, []byte{0})
+	_, _ = openFrame(frameBlock, frame)
+}
 
 func appendFrame(out []byte, kind frameKind, payload []byte) []byte {
 	start := len(out)
-	out = append(append(out, frameMagic...), byte(kind))
-	out = compressor.EncodeAll(payload, binary.BigEndian.AppendUint16(out, FormatVersion))
+	out = append(out, frameMagic...)
+	out = append(out, byte(kind))
+	out = binary.BigEndian.AppendUint16(out, FormatVersion)
+	out = compressor.EncodeAll(payload, out)
 	return binary.BigEndian.AppendUint32(out, crc32.Checksum(out[start:], castagnoli))
 }
 
+// openFrame checks a frame, and returns its payload.
 func openFrame(kind frameKind, frame []byte) ([]byte, error) {
 	end := len(frame) - crc32.Size
 	if end < frameHeader || string(frame[:len(frameMagic)]) != frameMagic {
 		return nil, damaged("it does not start as an rlfs object does")
 	}
+
 	version := int(binary.BigEndian.Uint16(frame[frameHeader-2:]))
-	switch intact := crc32.Checksum(frame[:end], castagnoli) == binary.BigEndian.Uint32(frame[end:]); {
-	case !intact && version != FormatVersion:
-		return nil, damaged("it fails its checksum, unless %v", VersionError{version})
+	intact := crc32.Checksum(frame[:end], castagnoli) == binary.BigEndian.Uint32(frame[end:])
+	switch {
+	case !intact && version != FormatVersion: // a later format may have another checksum
+		return nil, damaged("it fails its checksum, unless %v", VersionError{Version: version})
 	case !intact:
 		return nil, damaged("it fails its checksum")
 	case version != FormatVersion:
-		return nil, VersionError{version}
-	}
-	if frameKind(frame[len(frameMagic)]) != kind {
+		return nil, VersionError{Version: version}
+	case frameKind(frame[len(frameMagic)]) != kind:
 		return nil, damaged("it is another kind of object")
 	}
+
 	payload, err := decompressor.DecodeAll(frame[frameHeader:end], nil)
 	if err != nil {
 		return nil, damaged("%v", err)
@@ -85,9 +96,17 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
+// damagedAt is damaged, with the object's name in front.
+func damagedAt(object fmt.Stringer, format string, args ...any) error {
+	return fmt.Errorf("%s: %w", object, damaged(format, args...))
+}
+
 func marshalFrame(kind frameKind, message proto.Message) ([]byte, error) {
 	payload, err := proto.Marshal(message)
-	return appendFrame(nil, kind, payload), err
+	if err != nil {
+		return nil, err
+	}
+	return appendFrame(nil, kind, payload), nil
 }
 
 func unmarshalFrame(kind frameKind, frame []byte, message proto.Message) error {

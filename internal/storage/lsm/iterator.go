@@ -10,6 +10,7 @@ import (
 type cursor interface {
 	seek(ctx context.Context, key string) (pair, bool, error)
 	next(ctx context.Context) (pair, bool, error)
+	// cached reports whether a seek to key would need no read.
 	cached(key string) bool
 }
 
@@ -22,12 +23,14 @@ type Iterator struct {
 	// keepDeletes is set for a merge that has older layers below it.
 	keepDeletes bool
 
+	// If seeking is set, Next must first move every cursor to target.
 	target  string
 	seeking bool
 	current pair
 	err     error
 }
 
+// head is the pair that a cursor is at, unless it has run out.
 type head struct {
 	pair
 	ok bool
@@ -39,19 +42,22 @@ const lastKey = "\xff\xff"
 func newIterator(ctx context.Context, layers []layer, from, end string) *Iterator {
 	it := &Iterator{ctx: ctx, end: end, heads: make([]head, len(layers)), target: from, seeking: true}
 	for _, l := range layers {
-		if l.run != nil {
+		if l.isRun() {
 			it.cursors = append(it.cursors, &runCursor{run: l.run, end: end})
 		} else {
-			it.cursors = append(it.cursors, &memCursor{l.mem.pairs.Iter()})
+			it.cursors = append(it.cursors, &memCursor{MapIter: l.mem.pairs.Iter()})
 		}
 	}
 	return it
 }
 
 // Seek makes Next go on from the first key at or after the given one.
-func (it *Iterator) Seek(key string) { it.target, it.seeking = key, true }
+func (it *Iterator) Seek(key string) {
+	it.target = key
+	it.seeking = true
+}
 
-// seek positions the cursors that must read side by side, so it costs the round trips of one.
+// seek moves every cursor to the target. Those that must read do so side by side, so it costs the round trips of one.
 func (it *Iterator) seek() error {
 	var group errgroup.Group
 	for i, c := range it.cursors {
@@ -61,8 +67,10 @@ func (it *Iterator) seek() error {
 		}
 		if !c.cached(it.target) {
 			group.Go(move)
-		} else if err := move(); err != nil {
-			_ = group.Wait()
+			continue
+		}
+		if err := move(); err != nil {
+			_ = group.Wait() // the others still write to it.heads
 			return err
 		}
 	}
@@ -72,44 +80,66 @@ func (it *Iterator) seek() error {
 // Next moves to the next key, and reports whether there is one.
 func (it *Iterator) Next() bool {
 	if it.seeking && it.err == nil {
-		it.seeking, it.err = false, it.seek()
+		it.seeking = false
+		it.err = it.seek()
 	}
+
 	for it.err == nil {
-		least := it.end
-		for i := range it.heads {
-			if h := &it.heads[i]; h.ok && h.key < least {
-				least = h.key
-			}
-		}
-		if least == it.end {
+		key := it.leastKey()
+		if key == it.end {
 			return false
 		}
-		if it.fold(least) && (it.current.op != opDelete || it.keepDeletes) {
+		stands := it.combine(key)
+		isHidden := it.current.op == opDelete && !it.keepDeletes
+		if stands && !isHidden {
 			return it.err == nil
 		}
 	}
 	return false
 }
 
-// fold takes key from every layer that has it, and reports whether anything is left of it.
-func (it *Iterator) fold(key string) (stands bool) {
+// leastKey is the first key that any cursor is at, or the end if there is none before that.
+func (it *Iterator) leastKey() string {
+	least := it.end
+	for i := range it.heads {
+		if h := &it.heads[i]; h.ok && h.key < least {
+			least = h.key
+		}
+	}
+	return least
+}
+
+// combine makes the current pair out of every layer's pair for a key, and moves those cursors on. It
+// reports whether anything is left of the key.
+func (it *Iterator) combine(key string) (stands bool) {
+	isLast := isJustBefore(key, it.end) // as in a Get, which is then spared the read of the next block
 	for i, c := range it.cursors {
 		h := &it.heads[i]
-		if !h.ok || h.key != key || it.err != nil {
+		if !h.ok || h.key != key {
 			continue
 		}
 		if stands {
 			it.current, stands = it.current.over(h.op)
 		} else {
-			it.current, stands = h.pair, true
+			it.current = h.pair
+			stands = true
 		}
-		if len(it.end) == len(key)+1 && it.end[len(key)] == 0 && it.end[:len(key)] == key {
-			h.ok = false // no key lies between this one and the end, so spare the next block's read
-		} else {
-			h.pair, h.ok, it.err = c.next(it.ctx)
+
+		if isLast {
+			h.ok = false
+			continue
+		}
+		h.pair, h.ok, it.err = c.next(it.ctx)
+		if it.err != nil {
+			return false
 		}
 	}
 	return stands
+}
+
+// isJustBefore reports whether no key lies between two: end is key with a zero byte added.
+func isJustBefore(key, end string) bool {
+	return len(end) == len(key)+1 && end[len(key)] == 0 && end[:len(key)] == key
 }
 
 // Key is the current key. It pins its block in memory, so clone one that is kept.

@@ -15,20 +15,23 @@ type memtable struct {
 func newMemtable() *memtable { return &memtable{pairs: btree.NewMap[string, pair](16)} }
 
 // clone must not run beside another clone of m, though it may beside reads.
-func (m *memtable) clone() *memtable { return &memtable{m.pairs.Copy(), m.bytes} }
+func (m *memtable) clone() *memtable { return &memtable{pairs: m.pairs.Copy(), bytes: m.bytes} }
 
 func (m *memtable) apply(p pair) {
 	if older, ok := m.pairs.Get(p.key); ok {
 		m.bytes -= older.size()
-		if p, ok = p.over(older.op); !ok {
+		combined, stands := p.over(older.op)
+		if !stands {
 			m.pairs.Delete(p.key)
 			return
 		}
+		p = combined
 	}
 	m.pairs.Set(p.key, p)
 	m.bytes += p.size()
 }
 
+// encode returns the pairs as a block.
 func (m *memtable) encode() []byte {
 	out := make([]byte, 0, m.bytes)
 	m.pairs.Scan(func(_ string, p pair) bool {

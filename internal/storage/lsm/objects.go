@@ -41,30 +41,47 @@ func Explain(err error) error {
 
 // Create makes an empty map at a location.
 func Create(ctx context.Context, objects *store.Store) error {
-	if _, err := newestManifest(ctx, objects); err == nil {
+	_, err := newestManifest(ctx, objects)
+	if err == nil {
 		return ErrExists
-	} else if !errors.Is(err, ErrNoLake) {
+	}
+	if !errors.Is(err, ErrNoLake) {
 		return err
 	}
+
 	data, err := marshalFrame(frameManifest, &records.Manifest{LakeId: random(16), Nonce: random(16)})
 	if err != nil {
 		return err
 	}
+	// An empty map is as good when a rival made it, or a try of ours whose reply was lost.
+	_, err = createPatiently(ctx, objects, manifestName{}.key(), data)
+	return err
+}
+
+// createPatiently writes an object if its key is free, and reports whether it was. It retries through a
+// short outage, so a key that it finds taken may have been taken by its own earlier try.
+func createPatiently(ctx context.Context, objects *store.Store, key string, data []byte) (wasFree bool, err error) {
+	const maxRetries = 8
 	for tries := 0; ; tries++ {
-		// An empty map is as good when a rival made it, or an attempt of ours whose reply was lost.
-		err := objects.Create(ctx, manifestName{}.key(), data)
-		if err == nil || errors.Is(err, store.ErrExists) {
-			return nil
+		err := objects.Create(ctx, key, data)
+		if err == nil {
+			return true, nil
 		}
-		if !errors.Is(err, store.ErrUnavailable) || tries == 8 || !store.Backoff(ctx, tries) {
-			return err
+		if errors.Is(err, store.ErrExists) {
+			return false, nil
+		}
+
+		mayPass := errors.Is(err, store.ErrUnavailable) && tries < maxRetries
+		if !mayPass || !store.Backoff(ctx, tries) {
+			return false, err
 		}
 	}
 }
 
 func newestManifest(ctx context.Context, objects *store.Store) (manifestName, error) {
 	const page = 4 // other programs leave files of their own in folders
-	for after := ""; ; {
+	after := ""
+	for {
 		listed, err := objects.List(ctx, ManifestFolder, after, page)
 		if err != nil {
 			return manifestName{}, err
@@ -81,36 +98,48 @@ func newestManifest(ctx context.Context, objects *store.Store) (manifestName, er
 	}
 }
 
+// whyNoManifest tells a place that has no lake from a lake that has lost its manifests.
 func whyNoManifest(ctx context.Context, objects *store.Store) error {
+	noLake := fmt.Errorf("%s: %w", objects.Location, ErrNoLake)
 	slots, err := listSlots(ctx, objects, 0, 1)
 	if err != nil {
 		return err
 	}
 	if len(slots) == 0 {
-		return fmt.Errorf("%s: %w", objects.Location, ErrNoLake)
+		return noLake
 	}
+
 	// The lake may have been made between the two listings.
-	if listed, err := objects.List(ctx, ManifestFolder, "", 1); err != nil || len(listed) > 0 {
-		return errors.Join(err, fmt.Errorf("%s: %w", objects.Location, ErrNoLake))
+	listed, err := objects.List(ctx, ManifestFolder, "", 1)
+	if err != nil {
+		return errors.Join(err, noLake)
 	}
-	return fmt.Errorf("%s: %w", objects.Location.Join(ManifestFolder), damaged("there is a log but no manifest"))
+	if len(listed) > 0 {
+		return noLake
+	}
+	return damagedAt(objects.Location.Join(ManifestFolder), "there is a log but no manifest")
 }
 
-// listSlots lists the log from a slot on. With a limit, it may stop after that many.
+const noLimit = 0
+
+// listSlots lists the log from a slot on, and stops after limit slots.
 func listSlots(ctx context.Context, objects *store.Store, from uint64, limit int) ([]store.Info, error) {
 	after := ""
 	if from > 0 {
 		after = slotKey(from - 1)
 	}
+
 	var slots []store.Info
 	for info, err := range objects.Walk(ctx, LogFolder, after) {
 		if err != nil {
 			return nil, err
 		}
-		if _, ok := parseSlotKey(info.Key); ok {
-			if slots = append(slots, info); len(slots) == limit {
-				break
-			}
+		if _, ok := parseSlotKey(info.Key); !ok {
+			continue
+		}
+		slots = append(slots, info)
+		if len(slots) == limit {
+			break
 		}
 	}
 	return slots, nil
@@ -118,28 +147,35 @@ func listSlots(ctx context.Context, objects *store.Store, from uint64, limit int
 
 func readEntry(ctx context.Context, objects *store.Store, seq uint64) (*records.LogEntry, error) {
 	entry := &records.LogEntry{}
-	return entry, readFrame(ctx, objects, slotKey(seq), frameEntry, entry)
+	if err := readFrame(ctx, objects, slotKey(seq), frameEntry, entry); err != nil {
+		return nil, err
+	}
+	return entry, nil
 }
 
 func readManifest(ctx context.Context, objects *store.Store, name manifestName) (*records.Manifest, error) {
 	manifest := &records.Manifest{}
-	err := readFrame(ctx, objects, name.key(), frameManifest, manifest)
-	if err == nil && manifest.Seq != name.seq {
-		err = fmt.Errorf("%s: %w", objects.Location.Join(name.key()), damaged("it covers slot %d, not the one in its name", manifest.Seq))
+	if err := readFrame(ctx, objects, name.key(), frameManifest, manifest); err != nil {
+		return nil, err
 	}
-	return manifest, err
+	if manifest.Seq != name.seq {
+		return nil, damagedAt(objects.Location.Join(name.key()), "it covers slot %d, not the one in its name", manifest.Seq)
+	}
+	return manifest, nil
 }
 
 // readFrame reads twice before it calls an object damaged, since the fault may have been on the way.
-func readFrame(ctx context.Context, objects *store.Store, key string, kind frameKind, message proto.Message) (err error) {
+func readFrame(ctx context.Context, objects *store.Store, key string, kind frameKind, message proto.Message) error {
+	var problem error
 	for range 2 {
-		var data []byte
-		if data, err = objects.ReadAll(ctx, key, maxFrame); err != nil {
+		data, err := objects.ReadAll(ctx, key, maxFrame)
+		if err != nil {
 			return err
 		}
-		if err = unmarshalFrame(kind, data, message); err == nil {
+		problem = unmarshalFrame(kind, data, message)
+		if problem == nil {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s: %w", objects.Location.Join(key), err)
+	return fmt.Errorf("%s: %w", objects.Location.Join(key), problem)
 }

@@ -1,17 +1,13 @@
 package lsm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
-	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -28,9 +24,11 @@ type Reader struct {
 	caches *Caches
 	view   atomic.Pointer[View]
 
-	turn *semaphore.Weighted // held by a sync, and guards the rest
+	// syncing is held for the whole of a Sync or a Reload, and guards the rest.
+	syncing mutex
 	// listed is how the view's last slot looked in a listing.
-	listed   store.Info
+	listed store.Info
+	// reloadAt is the weight of the tail at which the reader moves to a newer manifest.
 	reloadAt float64
 }
 
@@ -38,19 +36,23 @@ const (
 	// A reader keeps a long tail rather than move to a new manifest, whose SSTs it has not cached.
 	readerTailWeight = 16
 	// One that is further behind than syncSlots does better to start from the newest manifest.
-	syncSlots    = 256
+	syncSlots = 256
+	// entryStreams is how many entries are read at once.
 	entryStreams = 64
 )
 
-// errBehind means that the log does not continue a view: its slots were freed, or it is damaged.
-type errBehind struct{ seq uint64 }
+// gapError means that the log does not continue a view at some slot: that was freed, or it is damaged.
+type gapError struct{ seq uint64 }
 
-func (e errBehind) Error() string { return fmt.Sprintf("slot %d does not continue the log", e.seq) }
+func (e gapError) Error() string { return fmt.Sprintf("slot %d does not continue the log", e.seq) }
 
 // OpenReader reads a root's current state.
 func OpenReader(ctx context.Context, objects *store.Store, caches *Caches) (*Reader, error) {
-	r := &Reader{store: objects, caches: caches, turn: semaphore.NewWeighted(1)}
-	return r, r.load(ctx)
+	r := &Reader{store: objects, caches: caches, syncing: newMutex()}
+	if err := r.load(ctx); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 // View is the newest state that the reader has seen.
@@ -59,33 +61,51 @@ func (r *Reader) View() *View { return r.view.Load() }
 // Sync returns a view that includes every commit which was complete when it was called.
 // If there was none since the last, it costs one request.
 func (r *Reader) Sync(ctx context.Context) (*View, error) {
-	if err := r.turn.Acquire(ctx, 1); err != nil {
-		return nil, context.Cause(ctx)
+	if err := r.syncing.lock(ctx); err != nil {
+		return nil, err
 	}
-	defer r.turn.Release(1)
+	defer r.syncing.unlock()
+
 	view := r.View()
 	slots, err := listSlots(ctx, r.store, view.seq, syncSlots)
 	if err != nil {
 		return nil, err
 	}
-	rewritten := len(slots) > 0 && slots[0].Key == r.listed.Key && slots[0].Version != r.listed.Version
-	if len(slots) < syncSlots && !rewritten && view.tailWeight() < r.reloadAt && (view.seq > 0 || len(slots) > 0) {
-		if err := r.advance(ctx, view, slots); !errors.As(err, &errBehind{}) {
-			return r.View(), err
+	if r.shouldContinue(view, slots) {
+		err := r.advance(ctx, view, slots)
+		if err == nil {
+			return r.View(), nil
+		}
+		if !errors.As(err, &gapError{}) {
+			return nil, err
 		}
 	}
-	err = r.load(ctx)
-	return r.View(), err
+
+	if err := r.load(ctx); err != nil {
+		return nil, err
+	}
+	return r.View(), nil
+}
+
+// shouldContinue reports whether to go on from a view with the slots that a listing found, rather than
+// start afresh. The caller holds r.syncing.
+func (r *Reader) shouldContinue(view *View, slots []store.Info) bool {
+	if len(slots) == 0 && view.seq == 0 { // with no log, only the manifest can show that it is still the same lake
+		return false
+	}
+	wasRewritten := len(slots) > 0 && slots[0].Key == r.listed.Key && slots[0].Version != r.listed.Version
+	return !wasRewritten && len(slots) < syncSlots && view.tailWeight() < r.reloadAt
 }
 
 // Reload moves on from a view whose read failed with ErrStale. If the newest manifest still needs
 // the missing SST, the catalog is damaged.
 func (r *Reader) Reload(ctx context.Context, stale *View, cause error) (*View, error) {
-	if err := r.turn.Acquire(ctx, 1); err != nil {
-		return nil, context.Cause(ctx)
+	if err := r.syncing.lock(ctx); err != nil {
+		return nil, err
 	}
-	defer r.turn.Release(1)
-	if r.View().manifest == stale.manifest {
+	defer r.syncing.unlock()
+
+	if r.View().manifest == stale.manifest { // or else another caller has moved on already
 		if err := r.load(ctx); err != nil {
 			return nil, err
 		}
@@ -96,108 +116,71 @@ func (r *Reader) Reload(ctx context.Context, stale *View, cause error) (*View, e
 	return r.View(), nil
 }
 
-// load starts afresh from the newest manifest.
+// load starts afresh from the newest manifest. If something is missing, gc may have just taken it, so
+// it looks for a newer one. Nothing that the newest manifest needs is ever deleted, so if there is no
+// newer one, the failure stands. The caller holds r.syncing, or has the reader to itself.
 func (r *Reader) load(ctx context.Context) error {
-	var failed error
-	for tried := (manifestName{seq: ^uint64(0)}); ; {
+	var tried manifestName
+	var failure error
+	for {
 		name, err := newestManifest(ctx, r.store)
 		if err != nil {
 			return err
 		}
-		if name == tried { // nothing that the newest manifest needs is ever deleted
-			return failed
+		if failure != nil && name == tried {
+			return failure
 		}
 		tried = name
+
 		err = r.loadFrom(ctx, name)
-		if behind, ok := errors.AsType[errBehind](err); ok {
-			failed = fmt.Errorf("%s: %w", r.store.Location.Join(slotKey(behind.seq)), damaged("it is missing, or does not follow the entry before it"))
-		} else if errors.Is(err, store.ErrNotFound) {
-			failed = err
-		} else {
-			if err == nil {
-				r.reloadAt = r.View().tailWeight() + readerTailWeight
-			}
+		gap, isGap := errors.AsType[gapError](err)
+		switch {
+		case isGap:
+			failure = damagedAt(r.store.Location.Join(slotKey(gap.seq)), "it is missing, or does not follow the entry before it")
+		case errors.Is(err, store.ErrNotFound):
+			failure = err
+		case err != nil:
 			return err
+		default:
+			r.reloadAt = r.View().tailWeight() + readerTailWeight
+			return nil
 		}
 	}
 }
 
+// loadFrom reads a manifest, and meanwhile lists the log after it.
 func (r *Reader) loadFrom(ctx context.Context, name manifestName) error {
 	var slots []store.Info
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		slots, err = listSlots(ctx, r.store, name.seq, 0)
+		slots, err = listSlots(ctx, r.store, name.seq, noLimit)
 		return err
 	})
-	manifest, err := readManifest(ctx, r.store, name)
-	if listErr := group.Wait(); err != nil || listErr != nil {
-		return errors.Join(err, listErr)
+	manifest, readErr := readManifest(ctx, r.store, name)
+	listErr := group.Wait()
+	if err := errors.Join(readErr, listErr); err != nil {
+		return err
 	}
 	return r.advance(ctx, newView(r.store, r.caches, name, manifest), slots)
 }
 
-// advance applies the listed slots that come after a view, and publishes the result.
+// advance applies a listing of the log, from a view's own slot on, and makes the result the reader's view.
 //
 // It lists rather than probing for the next slot, because "not found" would also be the answer for a
 // slot that was freed. The last slot is never freed (invariant "the head stays"), so a listing always
 // ends at the true head, and the chain of nonces vouches for every entry before it.
 func (r *Reader) advance(ctx context.Context, view *View, slots []store.Info) error {
-	old, listed := r.View(), store.Info{}
-	diverged := old != nil && (!bytes.Equal(view.lake, old.lake) || view.seq == old.seq && !bytes.Equal(view.nonce, old.nonce))
-	for len(slots) > 0 || view.seq > 0 {
-		if len(slots) == 0 {
-			return errBehind{view.seq}
-		}
-		if listed = slots[len(slots)-1]; slots[0].Key == slotKey(view.seq) {
-			slots = slots[1:]
-		}
-		var last *records.LogEntry
-		for batch := range slices.Chunk(slots, entryStreams) {
-			entries, err := r.readEntries(ctx, view.seq+1, batch)
-			for i := 0; err == nil && i < len(entries); i++ {
-				if last = entries[i]; !view.follows(last) {
-					return errBehind{view.seq + 1}
-				}
-				diverged = diverged || old != nil && last.Seq == old.seq && !bytes.Equal(last.Nonce, old.nonce)
-				view, err = view.after(last)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		// Between the listing and the read, the slot may have been freed and then taken by a writer
-		// who had slept. Only an epoch's first entry can be such a stray, and never the last slot.
-		if last.GetOpened() == nil {
-			break
-		}
-		var err error
-		if slots, err = listSlots(ctx, r.store, view.seq, 0); err != nil {
-			return err
-		}
+	old := r.View()
+	walk := &logWalk{view: view, old: old, diverged: view.contradicts(old)}
+	if err := walk.toHead(ctx, slots); err != nil {
+		return err
 	}
-	if diverged || old != nil && view.seq < old.seq {
+
+	wentBack := old != nil && walk.view.seq < old.seq
+	if walk.diverged || wentBack {
 		return ErrReplaced
 	}
-	r.listed = listed
-	r.view.Store(view)
+	r.listed = walk.listed
+	r.view.Store(walk.view)
 	return nil
-}
-
-func (r *Reader) readEntries(ctx context.Context, first uint64, slots []store.Info) ([]*records.LogEntry, error) {
-	for i, slot := range slots {
-		if slot.Key != slotKey(first+uint64(i)) {
-			return nil, errBehind{first + uint64(i)}
-		}
-	}
-	entries := make([]*records.LogEntry, len(slots))
-	var group errgroup.Group
-	for i := range slots {
-		group.Go(func() (err error) {
-			if entries[i], err = readEntry(ctx, r.store, first+uint64(i)); errors.Is(err, store.ErrNotFound) {
-				return errBehind{first + uint64(i)}
-			}
-			return err
-		})
-	}
-	return entries, group.Wait()
 }

@@ -3,9 +3,9 @@ package lsm
 // Sizes decide when work is done, and never what is right. Tests shrink them, before they open
 // anything, so that a short history goes through every path.
 var Sizes = struct {
-	// TailSlots is the length at which the log's tail is folded into an SST.
+	// TailSlots is the length at which the log's tail is flushed to an SST.
 	TailSlots int
-	// A flush takes in the runs below it that are as small as Absorbed, which spares a merge and its manifest.
+	// A flush also merges the newest runs if each has at most Absorbed bytes, which spares a merge and its manifest.
 	Absorbed int64
 	// Block and SST are the bytes at which each is ended.
 	Block, SST int

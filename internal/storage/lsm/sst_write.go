@@ -15,6 +15,7 @@ type runWriter struct {
 	save func(ctx context.Context, data []byte) (key string, err error)
 	ssts []*records.Sst
 
+	// The rest is the SST under way: its record, its finished frames, and the pairs of its next block and of its index.
 	sst                *records.Sst
 	data, block, index []byte
 	lastKey            string
@@ -28,7 +29,9 @@ func (w *runWriter) add(ctx context.Context, p pair) error {
 	if p.op == opDelete {
 		w.sst.Tombstones++
 	}
-	w.block, w.lastKey = appendPair(w.block, p), p.key
+	w.block = appendPair(w.block, p)
+	w.lastKey = p.key
+
 	if len(w.block) >= Sizes.Block {
 		w.endBlock()
 	}
@@ -43,27 +46,40 @@ func (w *runWriter) endBlock() {
 		return
 	}
 	offset := len(w.data)
-	w.data, w.block = appendFrame(w.data, frameBlock, w.block), w.block[:0]
-	place := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(offset)), uint64(len(w.data)-offset))
-	w.index = appendPair(w.index, pair{w.lastKey, place, opPut})
+	w.data = appendFrame(w.data, frameBlock, w.block)
+	w.block = w.block[:0]
+
+	place := binary.AppendUvarint(nil, uint64(offset))
+	place = binary.AppendUvarint(place, uint64(len(w.data)-offset))
+	w.index = appendPair(w.index, pair{key: w.lastKey, value: place, op: opPut})
 }
 
-func (w *runWriter) endSST(ctx context.Context) (err error) {
+func (w *runWriter) endSST(ctx context.Context) error {
 	if w.sst == nil {
 		return nil
 	}
 	w.endBlock()
-	sst := w.sst
-	sst.LastKey, sst.IndexOffset = []byte(w.lastKey), int64(len(w.data))
 	data := appendFrame(w.data, frameIndex, w.index)
-	sst.Size = int64(len(data))
-	w.sst, w.data, w.index = nil, nil, nil
-	sst.Key, err = w.save(ctx, data)
-	w.ssts = append(w.ssts, sst)
-	return err
+	key, err := w.save(ctx, data)
+	if err != nil {
+		return err
+	}
+
+	w.sst.Key = key
+	w.sst.LastKey = []byte(w.lastKey)
+	w.sst.IndexOffset = int64(len(w.data))
+	w.sst.Size = int64(len(data))
+	w.ssts = append(w.ssts, w.sst)
+
+	w.sst = nil
+	w.data = nil // not to be used again, since the cache may keep it
+	w.index = nil
+	return nil
 }
 
 func (w *runWriter) finish(ctx context.Context) (*records.Run, error) {
-	err := w.endSST(ctx)
-	return &records.Run{Ssts: w.ssts}, err
+	if err := w.endSST(ctx); err != nil {
+		return nil, err
+	}
+	return &records.Run{Ssts: w.ssts}, nil
 }

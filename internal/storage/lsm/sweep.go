@@ -10,71 +10,63 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// Purge merges everything into one run, so that no SST in use still holds a deleted value.
-func (w *Writer) Purge(ctx context.Context) error {
-	return w.exclusively(ctx, func() error {
-		if err := w.flush(ctx); err != nil {
-			return err
-		}
-		_, err := w.mergeRuns(ctx, true)
-		return err
-	})
-}
-
-func (w *Writer) exclusively(ctx context.Context, work func() error) error {
-	for _, t := range []turn{w.merging, w.flushing} {
-		if err := t.take(ctx); err != nil {
-			return err
-		}
-		defer t.give()
-	}
-	return work()
-}
-
 // Garbage calls found for each manifest, SST and log entry that stopped being needed before cutoff.
 // Deleting them is safe at any later time, even for a writer that has since been deposed.
 func (w *Writer) Garbage(ctx context.Context, cutoff time.Time, found func(store.Info) error) error {
-	sweep := sweep{needed: map[string]bool{}}
-	// Invariant "intent before deletion": a manifest of this epoch, and then an entry in the log.
-	// Whoever takes over later finds that manifest or a newer one, and never needs what it replaced.
-	err := w.exclusively(ctx, func() error {
-		if err := w.flush(ctx); err != nil {
-			return err
-		}
-		sweep.before = w.nextSerial()
-		if err := w.appendEmpty(ctx); err != nil {
-			return err
-		}
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		sweep.view = w.view
-		for p := range w.pinned {
-			if sweep.keep(p.view); p.since.Before(sweep.before) {
-				sweep.before = p.since
-			}
-		}
-		return nil
-	})
+	s, err := w.beginSweep(ctx)
 	if err != nil {
 		return err
 	}
-	return sweep.run(ctx, cutoff, found)
+	return s.run(ctx, cutoff, found)
+}
+
+// beginSweep writes a manifest of this epoch, and then an entry in the log (invariant "intent before
+// deletion"). Whoever takes over later finds that manifest or a newer one, and never needs what it
+// replaced. Only checking that the log is still ours would not do, since that may change at once.
+func (w *Writer) beginSweep(ctx context.Context) (*sweep, error) {
+	resume, err := w.pauseMaintenance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer resume()
+
+	if err := w.flush(ctx); err != nil {
+		return nil, err
+	}
+	floor := w.nextSerial()
+	if err := w.appendEmpty(ctx); err != nil {
+		return nil, err
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := newSweep(w.view, floor)
+	for p := range w.pinned {
+		s.keep(p.view)
+		if p.since.Before(s.floor) {
+			s.floor = p.since
+		}
+	}
+	return s, nil
 }
 
 // appendEmpty shows that the writer still holds the log. The put goes on if the caller gives up,
 // since no other entry may be tried in a slot whose state is in doubt.
 func (w *Writer) appendEmpty(ctx context.Context) error {
 	objects := w.View().store
-	ctx, cancel := context.WithTimeoutCause(ctx, objects.Patience*5/4, fmt.Errorf("write to %s: %w", objects.Location, store.ErrUnavailable))
+	timedOut := fmt.Errorf("write to %s: %w", objects.Location, store.ErrUnavailable)
+	ctx, cancel := context.WithTimeoutCause(ctx, objects.Patience*5/4, timedOut)
 	defer cancel()
-	if err := w.appending.take(ctx); err != nil {
+
+	if err := w.appending.lock(ctx); err != nil {
 		return err
 	}
 	done := make(chan error, 1)
 	go func() {
-		defer w.appending.give()
+		defer w.appending.unlock()
 		done <- w.append(w.life, &records.LogEntry{})
 	}()
+
 	select {
 	case err := <-done:
 		return err
@@ -85,14 +77,22 @@ func (w *Writer) appendEmpty(ctx context.Context) error {
 
 // Garbage calls found for what a writer's Garbage would find, near enough. None of it may be deleted.
 func (v *View) Garbage(ctx context.Context, cutoff time.Time, found func(store.Info) error) error {
-	return (&sweep{view: v, before: v.manifest.Serial, needed: map[string]bool{}}).run(ctx, cutoff, found)
+	return newSweep(v, v.manifest.Serial).run(ctx, cutoff, found)
 }
 
+// sweep is one search for garbage.
 type sweep struct {
 	view *View
-	// before bounds the SSTs that may go: a later one may belong to work in progress.
-	before Serial
+	// floor bounds the SSTs that may go: a later one may belong to work in progress.
+	floor Serial
+	// needed has the keys of the SSTs that some view still reads.
 	needed map[string]bool
+}
+
+func newSweep(view *View, floor Serial) *sweep {
+	s := &sweep{view: view, floor: floor, needed: map[string]bool{}}
+	s.keep(view)
+	return s
 }
 
 func (s *sweep) keep(view *View) {
@@ -104,48 +104,91 @@ func (s *sweep) keep(view *View) {
 // run keeps the manifest that was the newest at cutoff, and all that came after it. That is a courtesy
 // to readers and to backups in progress; safety needs only the current manifest.
 func (s *sweep) run(ctx context.Context, cutoff time.Time, found func(store.Info) error) error {
-	objects := s.view.store
-	s.keep(s.view)
-	var oldest *manifestName
-	for info, err := range objects.Walk(ctx, ManifestFolder, "") {
-		name, ok := parseManifestKey(info.Key)
-		switch {
-		case err != nil || !ok || s.view.manifest.Before(name.Serial):
-		case oldest != nil:
-			err = found(info)
-		case !info.Modified.After(cutoff):
-			oldest = &name
-			var manifest *records.Manifest
-			if manifest, err = readManifest(ctx, objects, name); err == nil {
-				s.keep(newView(objects, s.view.caches, name, manifest))
-			}
-		}
-		if err != nil {
-			return err
-		}
+	oldestKept, err := s.findManifests(ctx, cutoff, found)
+	if err != nil {
+		return err
 	}
-	if oldest == nil {
+	if oldestKept == nil { // everything is newer than the cutoff
 		return nil
 	}
-	for info, err := range objects.Walk(ctx, SSTFolder, "") {
-		if made, ok := parseSSTKey(info.Key); ok && made.Before(s.before) && made.Before(oldest.Serial) && !s.needed[info.Key] {
-			err = found(info)
+
+	if err := s.findSSTs(ctx, *oldestKept, found); err != nil {
+		return err
+	}
+	return s.findSlots(ctx, *oldestKept, found)
+}
+
+// findManifests goes through the manifests, newest first. It returns the first that is as old as cutoff,
+// and calls found for the rest.
+func (s *sweep) findManifests(ctx context.Context, cutoff time.Time, found func(store.Info) error) (oldestKept *manifestName, _ error) {
+	objects := s.view.store
+	for info, err := range objects.Walk(ctx, ManifestFolder, "") {
+		if err != nil {
+			return nil, err
 		}
+		name, ok := parseManifestKey(info.Key)
+		if !ok || s.view.manifest.Before(name.Serial) {
+			continue
+		}
+
+		if oldestKept != nil {
+			if err := found(info); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if info.Modified.After(cutoff) {
+			continue
+		}
+		manifest, err := readManifest(ctx, objects, name)
+		if err != nil {
+			return nil, err
+		}
+		s.keep(newView(objects, s.view.caches, name, manifest))
+		oldestKept = &name
+	}
+	return oldestKept, nil
+}
+
+func (s *sweep) findSSTs(ctx context.Context, oldestKept manifestName, found func(store.Info) error) error {
+	for info, err := range s.view.store.Walk(ctx, SSTFolder, "") {
 		if err != nil {
 			return err
 		}
-	}
-	for info, err := range objects.Walk(ctx, LogFolder, "") {
-		seq, ok := parseSlotKey(info.Key)
-		if ok && seq >= min(oldest.seq, s.view.manifest.seq) {
-			break
+		made, ok := parseSSTKey(info.Key)
+		isOld := ok && made.Before(s.floor) && made.Before(oldestKept.Serial)
+		if !isOld || s.needed[info.Key] {
+			continue
 		}
-		if ok && !slices.Contains(s.view.fences, seq) {
-			err = found(info)
-		}
-		if err != nil {
+		if err := found(info); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// findSlots stops short of the last slot that the manifests cover (invariant "the head stays").
+func (s *sweep) findSlots(ctx context.Context, oldestKept manifestName, found func(store.Info) error) error {
+	firstKept := min(oldestKept.seq, s.view.manifest.seq)
+	for info, err := range s.view.store.Walk(ctx, LogFolder, "") {
+		if err != nil {
+			return err
+		}
+		seq, ok := parseSlotKey(info.Key)
+		if ok && seq >= firstKept {
+			return nil
+		}
+		if !ok || s.isFence(seq) {
+			continue
+		}
+		if err := found(info); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isFence reports whether a deposed writer could still wake and try a slot (invariant "fences stay").
+func (s *sweep) isFence(seq uint64) bool {
+	return slices.Contains(s.view.fences, seq)
 }

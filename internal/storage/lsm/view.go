@@ -16,9 +16,12 @@ type View struct {
 
 	lake       []byte
 	seq, epoch uint64
-	nonce      []byte
-	writer     *records.WriterInfo
-	fences     []uint64
+	// nonce is that of the entry in slot seq, which the next entry must name.
+	nonce []byte
+	// writer is the epoch's, or nil once it has closed.
+	writer *records.WriterInfo
+	// fences are the slots that opened an epoch over a writer who had not closed.
+	fences []uint64
 
 	manifest manifestName
 	base     *records.Manifest
@@ -34,6 +37,8 @@ type layer struct {
 	mem *memtable
 	run *run
 }
+
+func (l layer) isRun() bool { return l.run != nil }
 
 func (l layer) size() int64 {
 	if l.run != nil {
@@ -63,21 +68,26 @@ func (v *View) Scan(ctx context.Context, from, end string) *Iterator {
 // Get returns a key's value, which the caller must not change.
 func (v *View) Get(ctx context.Context, key string) ([]byte, bool, error) {
 	layers := v.layers
-	for ; len(layers) > 0 && layers[0].mem != nil; layers = layers[1:] {
+	for len(layers) > 0 && !layers[0].isRun() { // a key in memory needs no iterator
 		if p, ok := layers[0].mem.pairs.Get(key); ok {
 			return p.value, p.op != opDelete, nil
 		}
+		layers = layers[1:]
 	}
+
 	it := newIterator(ctx, layers, key, key+"\x00")
-	found := it.Next()
-	return it.Value(), found, it.Err()
+	if !it.Next() {
+		return nil, false, it.Err()
+	}
+	return it.Value(), true, nil
 }
 
 // PrefixEnd is the first key after all those that start with prefix.
 func PrefixEnd(prefix string) string {
-	end := bytes.Clone([]byte(prefix))
+	end := []byte(prefix)
 	for i := len(end) - 1; i >= 0; i-- {
-		if end[i]++; end[i] != 0 {
+		if end[i] != 0xff {
+			end[i]++
 			return string(end[:i+1])
 		}
 	}
@@ -86,8 +96,16 @@ func PrefixEnd(prefix string) string {
 
 func newView(objects *store.Store, caches *Caches, name manifestName, m *records.Manifest) *View {
 	v := &View{
-		store: objects, caches: caches, manifest: name, base: m,
-		lake: m.LakeId, seq: m.Seq, epoch: m.Epoch, nonce: m.Nonce, writer: m.Writer, fences: m.Fences,
+		store:    objects,
+		caches:   caches,
+		lake:     m.LakeId,
+		seq:      m.Seq,
+		epoch:    m.Epoch,
+		nonce:    m.Nonce,
+		writer:   m.Writer,
+		fences:   m.Fences,
+		manifest: name,
+		base:     m,
 	}
 	for _, record := range m.Runs {
 		v.layers = append(v.layers, v.runLayer(record))
@@ -99,25 +117,61 @@ func (v *View) runLayer(record *records.Run) layer {
 	return layer{run: openRun(v.store, v.caches, v.lake, record)}
 }
 
-// follows reports whether an entry is the one that comes next.
-func (v *View) follows(entry *records.LogEntry) bool {
-	inEpoch := entry.Opened == nil && entry.Epoch == v.epoch && v.writer != nil
-	opensEpoch := entry.Opened != nil && entry.Epoch == entry.Seq && entry.Pairs == nil && entry.Runs == nil
-	return entry.Seq == v.seq+1 && bytes.Equal(entry.PreviousNonce, v.nonce) && bytes.Equal(entry.LakeId, v.lake) && (inEpoch || opensEpoch)
+func (v *View) ssts() (all []*sst) {
+	for _, l := range v.layers {
+		if l.isRun() {
+			all = append(all, l.run.ssts...)
+		}
+	}
+	return all
+}
+
+// Size returns how many SSTs the view reads, their bytes, and the length of the log's tail.
+func (v *View) Size() (ssts int, bytes int64, tail uint64) {
+	all := v.ssts()
+	for _, s := range all {
+		bytes += s.Size
+	}
+	return len(all), bytes, v.seq - v.manifest.seq
+}
+
+// isFollowedBy reports whether an entry is the one that comes next.
+func (v *View) isFollowedBy(entry *records.LogEntry) bool {
+	isChained := entry.Seq == v.seq+1 && bytes.Equal(entry.PreviousNonce, v.nonce) && bytes.Equal(entry.LakeId, v.lake)
+	if !isChained {
+		return false
+	}
+	if entry.Opened != nil {
+		return entry.Epoch == entry.Seq && entry.Pairs == nil && entry.Runs == nil
+	}
+	return entry.Epoch == v.epoch && v.writer != nil
+}
+
+// contradicts reports whether two views cannot be of one history. Nothing contradicts a nil view.
+func (v *View) contradicts(other *View) bool {
+	if other == nil {
+		return false
+	}
+	differsAtOneSlot := v.seq == other.seq && !bytes.Equal(v.nonce, other.nonce)
+	return differsAtOneSlot || !bytes.Equal(v.lake, other.lake)
 }
 
 // after returns the view that includes the next entry.
 func (v *View) after(entry *records.LogEntry) (*View, error) {
 	next := *v
-	next.seq, next.epoch, next.nonce = entry.Seq, entry.Epoch, entry.Nonce
+	next.seq = entry.Seq
+	next.epoch = entry.Epoch
+	next.nonce = entry.Nonce
 	switch {
 	case entry.Opened != nil:
-		if next.writer = entry.Opened; v.writer != nil {
+		next.writer = entry.Opened
+		if v.writer != nil {
 			next.fences = append(slices.Clip(v.fences), entry.Seq)
 		}
 	case entry.Closed:
 		next.writer = nil
 	}
+
 	for _, record := range entry.Runs {
 		next.push(v.runLayer(record))
 	}
@@ -128,32 +182,43 @@ func (v *View) after(entry *records.LogEntry) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if next.tail > 0 && next.layers[0].mem != nil && !next.frozen {
-		next.layers = slices.Clone(next.layers)
-		next.layers[0].mem = next.layers[0].mem.clone()
-	} else {
-		next.push(layer{mem: newMemtable()})
-	}
+	top := next.ownMemtable()
 	for i := range pairs.len() {
-		next.layers[0].mem.apply(pairs.at(i))
+		top.apply(pairs.at(i))
 	}
 	return &next, nil
 }
 
+// ownMemtable gives a view that is still being made a top layer which no other view shares, and returns it.
+func (v *View) ownMemtable() *memtable {
+	canContinueTop := v.tail > 0 && !v.layers[0].isRun() && !v.frozen
+	if canContinueTop {
+		v.layers = slices.Clone(v.layers)
+		v.layers[0].mem = v.layers[0].mem.clone()
+	} else {
+		v.push(layer{mem: newMemtable()})
+	}
+	return v.layers[0].mem
+}
+
+// push adds a layer to the tail of a view that is still being made.
 func (v *View) push(top layer) {
-	v.layers, v.tail, v.frozen = append([]layer{top}, v.layers...), v.tail+1, false
+	v.layers = append([]layer{top}, v.layers...)
+	v.tail++
+	v.frozen = false
 }
 
-// tailWeight measures the log's tail against the point, 1, at which a writer folds it into an SST.
-// The tail is what a new reader must fetch, entry by entry, and hold in memory.
+// tailWeight measures the log's tail against the point, 1, at which a writer flushes it. The tail is
+// what a new reader must fetch, entry by entry, and hold in memory.
 func (v *View) tailWeight() float64 {
-	const memory, layers = 1 << 20, 3
-	return max(float64(v.seq-v.manifest.seq)/float64(Sizes.TailSlots), float64(v.tailBytes())/memory, float64(v.tail)/layers)
+	const flushBytes, flushLayers = 1 << 20, 3
+	bySlots := float64(v.seq-v.manifest.seq) / float64(Sizes.TailSlots)
+	byBytes := float64(v.tailBytes()) / flushBytes
+	byLayers := float64(v.tail) / flushLayers
+	return max(bySlots, byBytes, byLayers)
 }
 
-// Past maxTailBytes, a commit waits for the tail to be folded.
-const maxTailBytes = 4 << 20
-
+// tailBytes is the memory that the tail takes.
 func (v *View) tailBytes() (size int64) {
 	for _, l := range v.layers[:v.tail] {
 		if l.mem != nil {

@@ -1,13 +1,10 @@
 package lsm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,22 +12,36 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 )
 
+// ErrClosed is the cause of a writer's end when nothing went wrong.
+var ErrClosed = errors.New("the writer has stopped")
+
+// Past maxTailBytes, a commit waits for the tail to be flushed.
+const maxTailBytes = 4 << 20
+
 // Writer owns one epoch of the log.
+//
+// Its locks are taken in this order: merging, flushing, then appending or publishing, then mu. With one
+// lock for all maintenance, a long merge would hold up the flushes, and the tail would grow meanwhile.
 type Writer struct {
 	epoch  uint64
 	logger *slog.Logger
 	// life ends, with the reason as its cause, when the writer is fenced or closed.
-	life context.Context
-	end  context.CancelCauseFunc
+	life    context.Context
+	end     context.CancelCauseFunc
+	serials atomic.Uint64
 
 	// appending is held for the whole of a put to the log, so that one is in flight at a time.
-	appending turn
-	// flushing and merging are held for the whole of that work, publishing for a manifest's put.
-	flushing, merging, publishing turn
-	wake                          [2]chan struct{}
-	maintenance                   sync.WaitGroup
-	serials                       atomic.Uint64
+	appending mutex
+	// flushing and merging are held for the whole of that work.
+	flushing, merging mutex
+	// publishing is held for the put of a manifest, so that each builds on the one before.
+	publishing mutex
 
+	// flushWake and mergeWake each wake one of the goroutines that maintenance counts.
+	flushWake, mergeWake chan struct{}
+	maintenance          sync.WaitGroup
+
+	// mu guards the rest, and is never held across a request to the store.
 	mu     sync.Mutex
 	view   *View
 	pinned map[*pin]bool
@@ -38,34 +49,23 @@ type Writer struct {
 	inMerge map[*run]bool
 }
 
-// turn is a lock that is held across requests, so waiting for it can be given up.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (t turn) give() { <-t }
-
-// ErrClosed is the cause of a writer's end when nothing went wrong.
-var ErrClosed = errors.New("the writer has stopped")
-
 func newWriter(view *View, logger *slog.Logger) *Writer {
 	w := &Writer{
-		epoch: view.epoch, view: view, logger: logger,
-		appending: make(turn, 1), flushing: make(turn, 1), merging: make(turn, 1), publishing: make(turn, 1),
-		pinned: map[*pin]bool{}, inMerge: map[*run]bool{},
+		epoch:      view.epoch,
+		logger:     logger,
+		appending:  newMutex(),
+		flushing:   newMutex(),
+		merging:    newMutex(),
+		publishing: newMutex(),
+		flushWake:  make(chan struct{}, 1),
+		mergeWake:  make(chan struct{}, 1),
+		view:       view,
+		pinned:     map[*pin]bool{},
+		inMerge:    map[*run]bool{},
 	}
 	w.life, w.end = context.WithCancelCause(context.Background())
-	for i, work := range []func(context.Context) (bool, error){w.flushIfDue, w.mergeIfDue} {
-		w.wake[i] = make(chan struct{}, 1)
-		w.maintenance.Go(func() { w.maintain(w.wake[i], work) })
-	}
+	w.maintenance.Go(func() { w.maintain(w.flushWake, w.flushIfDue) })
+	w.maintenance.Go(func() { w.maintain(w.mergeWake, w.mergeIfDue) })
 	return w
 }
 
@@ -82,42 +82,7 @@ func (w *Writer) View() *View {
 	return w.view
 }
 
-// Pin returns the current view, and keeps this writer from deleting its SSTs, or any that are
-// written from now on, until it is released.
-func (w *Writer) Pin() (view *View, release func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	p := &pin{w.view, w.nextSerial(), make(chan struct{})}
-	w.pinned[p] = true
-	return p.view, sync.OnceFunc(func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.pinned, p)
-		close(p.released)
-	})
-}
-
-type pin struct {
-	view     *View
-	since    Serial
-	released chan struct{}
-}
-
-// AwaitUnpinned returns once the views that are pinned now have been released.
-func (w *Writer) AwaitUnpinned(ctx context.Context) error {
-	w.mu.Lock()
-	pins := slices.Collect(maps.Keys(w.pinned))
-	w.mu.Unlock()
-
-	for _, p := range pins {
-		select {
-		case <-p.released:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
-}
+func (w *Writer) nextSerial() Serial { return Serial{Epoch: w.epoch, Count: w.serials.Add(1)} }
 
 // Begin starts a batch on the current view. The caller releases it when it is committed or given up.
 func (w *Writer) Begin() (batch *Batch, release func()) {
@@ -134,15 +99,16 @@ func (w *Writer) Commit(batch *Batch) error {
 	if err := batch.spill(Sizes.InlinePairs); err != nil {
 		return err
 	}
-	if w.View().tailBytes() > maxTailBytes { // the folding has fallen behind, and memory is bounded
+	if w.View().tailBytes() > maxTailBytes { // flushing has fallen behind, and memory is bounded
 		if _, err := w.flushIfDue(w.life); err != nil {
 			return err
 		}
 	}
-	if err := w.appending.take(w.life); err != nil {
+
+	if err := w.appending.lock(w.life); err != nil {
 		return err
 	}
-	defer w.appending.give()
+	defer w.appending.unlock()
 	return w.append(w.life, &records.LogEntry{Runs: batch.runs, Pairs: batch.changes.encode()})
 }
 
@@ -151,32 +117,36 @@ func (w *Writer) append(ctx context.Context, entry *records.LogEntry) error {
 	if err := context.Cause(w.life); err != nil {
 		return err
 	}
-	view := w.View()
+
 	entry.Epoch = w.epoch
-	rival, err := putEntry(ctx, view, entry)
-	if rival != nil {
-		err = fenced(rival)
-	}
-	if kind := fault.KindOf(err); kind == fault.Fenced {
-		w.end(err)
-	} else if kind == fault.Unknown { // no other entry may be tried in that slot
+	rival, err := putEntry(ctx, w.View(), entry)
+	if fault.Unknown.Is(err) {
+		// No other entry may be tried in that slot. The cause is only quoted, since later commits are known to fail.
 		w.end(fmt.Errorf("the writer stopped because it cannot tell the state of the log: %s", err.Error()))
 	}
 	if err != nil {
 		return err
 	}
+	if rival != nil {
+		err := fencedBy(rival)
+		w.end(err)
+		return err
+	}
+
+	// A flush or a merge may have moved the view during the put.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if view, err = w.view.after(entry); err != nil {
+	next, err := w.view.after(entry)
+	if err != nil {
 		w.end(err)
 		return fault.Unknown.Errorf("%w", err)
 	}
-	w.view = view
-	w.nudge()
+	w.setView(next)
 	return nil
 }
 
-func fenced(rival *records.LogEntry) error {
+// fencedBy takes nil for an entry that could not be read.
+func fencedBy(rival *records.LogEntry) error {
 	if by := rival.GetOpened(); by != nil {
 		return fault.Fenced.Errorf("another writer (process %d on %s) has taken over the root, so this one has stopped", by.Pid, by.Host)
 	}
@@ -186,47 +156,59 @@ func fenced(rival *records.LogEntry) error {
 // Confirm fails if another writer has taken over. An answer that commits nothing needs it, since it
 // would otherwise rest on a view that may be out of date.
 func (w *Writer) Confirm(ctx context.Context) error {
-	if err := w.appending.take(ctx); err != nil {
+	// It waits for a put in flight, but lists without the lock, which would hold up commits.
+	if err := w.appending.lock(ctx); err != nil {
 		return err
 	}
 	view := w.View()
-	w.appending.give()
-	slots, err := listSlots(ctx, view.store, view.seq, 0)
-	if err == nil && len(slots) == 0 {
-		w.end(fault.Fenced.Errorf("%w", ErrReplaced))
+	w.appending.unlock()
+
+	slots, err := listSlots(ctx, view.store, view.seq, noLimit)
+	if w.life.Err() != nil {
+		return context.Cause(w.life)
 	}
-	if err != nil || len(slots) == 0 || slots[len(slots)-1].Key == slotKey(view.seq) {
-		return cmp.Or(context.Cause(w.life), err)
-	}
-	if err := w.appending.take(ctx); err != nil { // the last of them may be a put of ours
+	if err != nil {
 		return err
 	}
-	defer w.appending.give()
-	if seq := w.View().seq; slots[len(slots)-1].Key > slotKey(seq) {
-		rival, _ := readEntry(ctx, view.store, seq+1) // only for the message
-		w.end(fenced(rival))
+	if len(slots) == 0 { // not even our own last entry is there
+		w.end(fault.Fenced.Errorf("%w", ErrReplaced))
+		return context.Cause(w.life)
+	}
+	last := slots[len(slots)-1].Key
+	if last == slotKey(view.seq) {
+		return nil
+	}
+
+	// The log has grown, but perhaps only by puts of our own since.
+	if err := w.appending.lock(ctx); err != nil {
+		return err
+	}
+	defer w.appending.unlock()
+	ours := w.View().seq
+	if last > slotKey(ours) {
+		rival, _ := readEntry(ctx, view.store, ours+1) // only for the message
+		w.end(fencedBy(rival))
 	}
 	return context.Cause(w.life)
 }
 
-// Close does the folding and merging that is due, and ends the epoch cleanly.
+// Close does the flushing and merging that is due, and ends the epoch cleanly.
 func (w *Writer) Close(ctx context.Context) error {
 	defer w.Abandon()
-	if context.Cause(w.life) != nil {
+	if w.life.Err() != nil {
 		return nil
 	}
-	var err error
-	for _, work := range []func(context.Context) (bool, error){w.flushIfDue, w.mergeIfDue} {
-		for again := err == nil; again; {
-			again, err = work(ctx)
-		}
-	}
-	if err := w.appending.take(ctx); err != nil {
+
+	// Even if this fails the epoch is closed, so that the next writer need not wait.
+	maintenanceErr := w.finishMaintenance(ctx)
+
+	if err := w.appending.lock(ctx); err != nil {
 		return err
 	}
-	defer w.appending.give()
-	defer w.end(ErrClosed) // before the turn is given: nothing may follow the last entry
-	return errors.Join(err, w.append(ctx, &records.LogEntry{Closed: true}))
+	defer w.appending.unlock()
+	closeErr := w.append(ctx, &records.LogEntry{Closed: true})
+	w.end(ErrClosed) // with the lock still held, since nothing may follow the last entry
+	return errors.Join(maintenanceErr, closeErr)
 }
 
 // Abandon stops the writer without a word to the store, as a crash would.
