@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/guard"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -60,12 +61,21 @@ func putEntry(ctx context.Context, view *View, entry *records.LogEntry) (rival *
 
 // takeSlot makes one try at writing an entry's slot, which must be free (invariant "the log is the fence").
 func takeSlot(ctx context.Context, objects *store.Store, entry *records.LogEntry, data []byte) error {
+	if guard.IsRemoved(guard.Fence) && entry.Opened == nil { // Acquire would notice an opening that overwrites
+		return objects.PutBytes(ctx, slotKey(entry.Seq), data)
+	}
 	return objects.Create(ctx, slotKey(entry.Seq), data)
 }
 
 // isOurs reports whether the entry found in a slot is the one that we have been trying to put there
 // (invariant "a collision may be your own retry").
 func isOurs(found, ours *records.LogEntry) bool {
+	if guard.IsRemoved(guard.Nonce) {
+		return ours.Opened == nil
+	}
+	if guard.IsRemoved(guard.ReadBack) {
+		return false
+	}
 	return bytes.Equal(found.Nonce, ours.Nonce)
 }
 

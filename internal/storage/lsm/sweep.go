@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rlfs/rlfs/internal/platform/guard"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -190,5 +191,8 @@ func (s *sweep) findSlots(ctx context.Context, oldestKept manifestName, found fu
 
 // isFence reports whether a deposed writer could still wake and try a slot (invariant "fences stay").
 func (s *sweep) isFence(seq uint64) bool {
+	if guard.IsRemoved(guard.KeepFences) {
+		return false
+	}
 	return slices.Contains(s.view.fences, seq)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/platform/guard"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/presence"
@@ -228,7 +229,8 @@ func (c *collector) sweep(ctx context.Context, current *catalog.Catalog, floor S
 			recorded, recordErr, more = next()
 		}
 		made, ours := parseObjectKey(lake, key)
-		return strings.HasPrefix(key, store.TempPrefix) || ours && made.before(floor) && recordErr == nil && (!more || recorded.Name != key)
+		hasEnded := made.before(floor) || guard.IsRemoved(guard.SpareUploads)
+		return strings.HasPrefix(key, store.TempPrefix) || ours && hasEnded && recordErr == nil && (!more || recorded.Name != key)
 	}
 	for _, folder := range []string{DataFolder, store.TempFolder, presence.Folder} {
 		for info, err := range c.objects.Walk(ctx, folder, "") {

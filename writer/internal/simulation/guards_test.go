@@ -1,48 +1,46 @@
+//go:build guards
+
 package simulation
 
 import (
-	"bytes"
-	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"testing"
+
+	"github.com/rlfs/rlfs/internal/platform/guard"
 )
 
-var breakGuards = flag.Bool("break-guards", false, "see that the simulation fails without each guard, which rebuilds it for each")
+func init() {
+	flag.Func("without", "a guard to take out, so that the simulation should fail", func(name string) error {
+		guard.Remove(guard.Name(name))
+		return nil
+	})
+}
 
-// TestNoticesBrokenGuards shows that the simulation can fail.
-func TestNoticesBrokenGuards(t *testing.T) {
-	if !*breakGuards {
-		t.Skip("it needs -break-guards")
-	}
-	for _, guard := range []struct{ name, file, intact, broken string }{
-		{"the fence", "../../../internal/storage/store/store.go", "s.put(key, section(data), true)", `s.put(key, section(data), (key + "    ")[:4] != "log/" || len(data) < 110)`},
-		{"the nonce check", "../../../internal/storage/lsm/slot.go", "bytes.Equal(found.Nonce, ours.Nonce)", "ours.Opened == nil"},
-		{"reading a collision back", "../../../internal/storage/lsm/slot.go", "err != nil || bytes.Equal(found.Nonce, ours.Nonce)", "err != nil"},
-		{"gc's guard for uploads in progress", "../gc/gc.go", "made.before(floor)", "made.Epoch > 0"},
-		{"gc's guard for fences", "../../../internal/storage/lsm/sweep.go", "!slices.Contains(s.view.fences, seq)", "!slices.Contains(s.view.fences, 0)"},
-	} {
-		t.Run(guard.name, func(t *testing.T) {
-			file, _ := filepath.Abs(guard.file)
-			source, err := os.ReadFile(file)
-			if err != nil || bytes.Count(source, []byte(guard.intact)) != 1 {
-				t.Fatalf("%s no longer has %s once: %v", file, guard.intact, err)
+// complaint matches what world.fail prints. A crash or a timeout does not count as noticing.
+var complaint = regexp.MustCompile(`_test\.go:\d+: (seed \d+: .{0,100})`)
+
+// TestGuards shows that the simulation can fail: it passes with every guard, and fails without any one.
+func TestGuards(t *testing.T) {
+	simulate(t, 1, 30)
+
+	for _, name := range guard.All() {
+		t.Run(string(name), func(t *testing.T) {
+			if !guard.WasReached(name) {
+				t.Fatalf("the simulation ran no code that calls guard.IsRemoved for %q; put that call back beside the check", name)
 			}
-			patched, overlay := filepath.Join(t.TempDir(), "patched.go"), filepath.Join(t.TempDir(), "overlay.json")
-			err = errors.Join(os.WriteFile(patched, bytes.Replace(source, []byte(guard.intact), []byte(guard.broken), 1), 0o600),
-				os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, file, patched), 0o600))
-			if err != nil {
-				t.Fatal(err)
+
+			// The run is meant to fail, so it needs a process of its own. It stops at the first seed that does.
+			child := exec.CommandContext(t.Context(), os.Args[0],
+				"-test.run=^TestSimulation$", "-test.timeout=3m", "-seeds=500", "-without="+string(name))
+			output, err := child.CombinedOutput()
+			found := complaint.FindSubmatch(output)
+			if err == nil || found == nil {
+				t.Fatalf("the simulation did not notice (%v):\n%.2000s", err, output)
 			}
-			output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "^TestSimulation$", "-seeds", "5000").CombinedOutput()
-			complaint := regexp.MustCompile(`seed \d+: .{0,100}`).Find(output)
-			if t.Logf("%s", complaint); complaint == nil {
-				t.Errorf("the simulation did not notice:\n%.2000s", output)
-			}
+			t.Logf("%s", found[1])
 		})
 	}
 }

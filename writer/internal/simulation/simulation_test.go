@@ -35,7 +35,9 @@ const root = "s3://simulated/lake"
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func TestSimulation(t *testing.T) {
+func TestSimulation(t *testing.T) { simulate(t, *firstSeed, *seeds) }
+
+func simulate(t *testing.T, first, count uint64) {
 	lsm.Sizes.TailSlots, lsm.Sizes.Absorbed, lsm.Sizes.Block, lsm.Sizes.SST, lsm.Sizes.InlinePairs = 6, 600, 400, 2000, 900
 	debug.SetMemoryLimit(512 << 20) // a closed cache outlives two collections, in ristretto's sync.Pool, so the heap would double with each
 	dir, err := scratch.New(t.TempDir())
@@ -44,15 +46,15 @@ func TestSimulation(t *testing.T) {
 	}
 	defer dir.Close()
 	var total tally
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	for seed := first; seed < first+count; seed++ {
 		synctest.Test(t, func(t *testing.T) {
 			w := &world{t: t, seed: seed, scratch: dir, tally: &total, random: rand.New(rand.NewPCG(seed, 0)), seen: map[int64]string{}}
 			w.run()
 		})
 	}
-	t.Logf("%d seeds: %d commits, %d unknown outcomes, %d reads, %d takeovers, %d crashes, %d pauses, %d objects deleted by gc", *seeds,
+	t.Logf("%d seeds: %d commits, %d unknown outcomes, %d reads, %d takeovers, %d crashes, %d pauses, %d objects deleted by gc", count,
 		total.commits.Load(), total.unknowns.Load(), total.reads.Load(), total.takeovers.Load(), total.crashes.Load(), total.pauses.Load(), total.deleted.Load())
-	if *seeds >= 100 && min(total.commits.Load(), total.unknowns.Load(), total.reads.Load(), total.takeovers.Load(), total.deleted.Load()) < int64(*seeds)/10 {
+	if count >= 100 && min(total.commits.Load(), total.unknowns.Load(), total.reads.Load(), total.takeovers.Load(), total.deleted.Load()) < int64(count)/10 {
 		t.Error("too little happened for the run to show anything")
 	}
 }
