@@ -29,7 +29,8 @@ type shared struct {
 	// data is the workshop's, but can also read the objects that the job has stored and not yet committed.
 	data catalog.Data
 	noticeboard
-	spill spill
+	spill   spill
+	surveys surveys
 
 	mu      sync.Mutex
 	written map[string]Written

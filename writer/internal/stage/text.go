@@ -16,7 +16,7 @@ import (
 
 // describeText returns the columns of a CSV or JSON input. The table's are nil if it does not exist.
 func (j *Job) describeText(in Input, table []*schema.Column) ([]*schema.Column, error) {
-	text, err := rows.Open(in.uploadPath(), in.Name, in.Options, table)
+	text, err := j.surveys.open(in, table)
 	if err != nil {
 		return nil, err
 	}
@@ -26,12 +26,13 @@ func (j *Job) describeText(in Input, table []*schema.Column) ([]*schema.Column, 
 	}
 
 	j.passOnNotices(in, text)
+	j.surveys.keep(in, text, len(columns))
 	return columns, nil
 }
 
 // takeText is Take for CSV or JSON. Constants are the values that the keys in its path give, by column id.
 func (j *Job) takeText(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string) (Intake, error) {
-	text, err := rows.Open(in.uploadPath(), in.Name, in.Options, definition.Columns)
+	text, err := j.surveys.open(in, definition.Columns)
 	if err != nil {
 		return Intake{}, err
 	}
