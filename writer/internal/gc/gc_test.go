@@ -1,0 +1,331 @@
+package gc_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/rig"
+	"github.com/rlfs/rlfs/writer/internal/gc"
+	"github.com/rlfs/rlfs/writer/internal/plan/plantest"
+)
+
+const (
+	appendOne  = `append {table: "t" files {data: "id\n1\n"}}`
+	appendTwo  = `append {table: "t" files {data: "id\n2\n"}}`
+	deleteAll  = `delete {table: "t" where: "true"}`
+	afterGrace = time.Hour + time.Minute
+)
+
+func TestDataGoesAfterExpiryAndGrace(t *testing.T) {
+	l := newLake(t)
+	gone := l.write(appendOne)
+	l.write(appendTwo)
+	l.Must(`delete {table: "t" where: "id = 1"}`)
+	size, err := l.Places.Root.Stat(t.Context(), gone[0])
+	rig.Check(t, err)
+
+	l.expectDeleted(0, 0) // snapshots 2 and 3 are kept
+
+	// The grace runs from the expiry, however old the file is.
+	l.Now = l.Now.Add(24 * time.Hour)
+	l.Must(expireAll)
+	l.expectDeleted(59*time.Minute, time.Hour)
+	report := l.expectDeleted(afterGrace, time.Hour, gone...)
+	if want := (&api.Freed{Objects: 1, Bytes: size.Size}); !proto.Equal(report.Data, want) {
+		t.Errorf("freed %v, want %v", report.Data, want)
+	}
+
+	if again := l.expectDeleted(afterGrace, time.Hour); again.Records != 0 {
+		t.Errorf("a second run found %d more dead records", again.Records)
+	}
+}
+
+func TestNoGraceHeedsNoClock(t *testing.T) {
+	l := newLake(t)
+	gone := l.write(appendOne)
+	l.Must(deleteAll, expireAll)
+
+	l.expectDeleted(-24*time.Hour, 0, gone...)
+}
+
+func TestTagKeepsData(t *testing.T) {
+	l := newLake(t)
+	tagged := l.write(appendOne)
+	l.Must(`tag {name: "keep"}`)
+	untagged := l.write(appendTwo)
+	l.Must(deleteAll, expireAll)
+	l.expectDeleted(0, 0, untagged...)
+
+	l.Must(`tag {name: "keep" delete: true}`)
+	l.expectDeleted(time.Minute, time.Hour)
+	l.expectDeleted(afterGrace, time.Hour, tagged...)
+}
+
+func TestPackGoesWithItsLastFile(t *testing.T) {
+	l := newLake(t)
+	pack := l.write(`append {table: "t" files {data: "id\n1\n"} files {data: "id\n2\n"}}`)
+
+	l.Must(`delete {table: "t" where: "id = 1"}`, expireAll)
+	l.expectDeleted(0, 0)
+
+	l.Must(deleteAll, expireAll)
+	l.expectDeleted(0, 0, pack...)
+}
+
+func TestDeletedRowsGoAndSurvivorsStay(t *testing.T) {
+	l := newLake(t)
+	original := l.write(`append {table: "t" files {data: "id\n1\n2\n"}}`)
+	written := l.write(`delete {table: "t" where: "id = 1"}`)
+	deletedRows := written[1] // the survivors are stored first
+	l.Must(expireAll)
+
+	l.expectDeleted(0, 0, original[0], deletedRows)
+}
+
+func TestRestoreKeepsData(t *testing.T) {
+	l := newLake(t)
+	l.Must(appendOne, deleteAll, `restore {table: "t" to: 2}`, expireAll)
+
+	l.expectDeleted(0, 0)
+}
+
+func TestRegisteredObjectsGoOnlyWithLeave(t *testing.T) {
+	l := newLake(t)
+	data := l.Parquet("SELECT 1 AS id")
+	for _, key := range []string{"in/allowed", "in/not-allowed", "in/disputed", "in/rewritten", "in/missing"} {
+		l.Put(key, data)
+	}
+	l.Must(
+		`append {table: "t" files {object: "in/not-allowed"} files {object: "in/disputed"}}`,
+		`append {table: "u" create: true files {object: "in/disputed" gc_may_delete: true}}`,
+		`append {table: "u" files {object: "in/allowed" gc_may_delete: true}}`,
+		`append {table: "u" files {object: "in/rewritten" gc_may_delete: true} files {object: "in/missing" gc_may_delete: true}}`,
+	)
+	l.expectDeleted(0, 0)
+
+	l.Must(`drop {table: "t"}`, `drop {table: "u"}`, expireAll)
+	l.Put("in/rewritten", data)
+	rig.Check(t, l.Places.Root.Delete(t.Context(), "in/missing"))
+	l.expectDeleted(0, 0, "in/allowed")
+
+	// A gc that was paused may yet delete whatever has that name, so no commit may use it again.
+	l.Put("in/allowed", data)
+	r := l.Request(`append {table: "v" create: true files {object: "in/allowed"}}`)
+	rig.Check(t, r.Plan())
+	if err := l.Commit(t.Context(), r.Apply); !fault.Conflict.Is(err) {
+		t.Errorf("naming a condemned object gave %v, want a conflict", err)
+	}
+	l.expectDeleted(0, 0)
+}
+
+func TestOutsideObjectStays(t *testing.T) {
+	l := newLake(t)
+	folder, err := store.RealPath(t.TempDir())
+	rig.Check(t, err)
+	path := filepath.Join(folder, "outside.parquet")
+	rig.Check(t, os.WriteFile(path, l.Parquet("SELECT 1 AS id"), 0o600))
+	rig.Check(t, l.Places.AllowAll(t.Context(), []string{folder}))
+
+	// The service would refuse this leave. gc must not rely on that.
+	l.Must(fmt.Sprintf(`append {table: "t" files {url: %q gc_may_delete: true}}`, path), `drop {table: "t"}`, expireAll)
+	l.expectDeleted(0, 0)
+
+	_, err = os.Stat(path)
+	rig.Check(t, err)
+}
+
+func TestSweep(t *testing.T) {
+	l := newLake(t)
+	l.write(appendOne)
+	id, epoch := l.Log.View().Lake(), l.Log.Epoch()
+	l.floor = &gc.Serial{Epoch: epoch, Count: 10}
+
+	abandoned := []string{
+		gc.ObjectKey(id, gc.Serial{Epoch: epoch - 1, Count: 99}, ".parquet"),
+		gc.ObjectKey(id, gc.Serial{Epoch: epoch, Count: 9}, ".pack"),
+		fmt.Sprintf("writer/%016x", epoch-1),
+		fmt.Sprintf("writer/%016x-yield", epoch-1),
+		"tmp/rlfs-123",
+	}
+	spared := []string{
+		gc.ObjectKey(id, *l.floor, ".pack"),
+		gc.ObjectKey(id, gc.Serial{Epoch: epoch + 1, Count: 1}, ".pack"), // a successor's
+		gc.ObjectKey([]byte("another lake"), gc.Serial{Epoch: epoch, Count: 2}, ".pack"),
+		gc.ObjectKey(id, gc.Serial{Epoch: epoch, Count: 2}, ".parquet.bak"),
+		fmt.Sprintf("writer/%016x", epoch),
+		fmt.Sprintf("writer/%016x", epoch+1),
+		"writer/notes",
+		"data/mine.parquet",
+		"tmp/mine",
+		"mine.parquet",
+	}
+	for _, key := range slices.Concat(abandoned, spared) {
+		l.Put(key, []byte("1234"))
+	}
+
+	l.expectDeleted(time.Minute, time.Hour)
+	report := l.expectDeleted(2*time.Hour, time.Hour, abandoned...)
+	if want := (&api.Freed{Objects: 5, Bytes: 20}); !proto.Equal(report.Abandoned, want) {
+		t.Errorf("freed %v, want %v", report.Abandoned, want)
+	}
+}
+
+func TestUploadInProgressStays(t *testing.T) {
+	l := newLake(t)
+	rig.Check(t, l.Request(appendOne).Plan()) // and never applied
+	abandoned := l.Keys(gc.DataFolder)
+
+	l.floor = new(l.NextObject())
+	inProgress := l.Request(appendTwo)
+	rig.Check(t, inProgress.Plan())
+	l.expectDeleted(0, 0, abandoned...)
+
+	rig.Check(t, l.Commit(t.Context(), inProgress.Apply))
+	l.floor = nil
+	l.expectDeleted(0, 0)
+}
+
+// A request whose caller has given up has ended, and is below the floor, but its commit may still be in the loop.
+func TestSweepSeesCommitsAheadOfItsOwn(t *testing.T) {
+	l := newLake(t)
+	late := l.Request(appendOne)
+	rig.Check(t, late.Plan())
+	want := l.Keys(gc.DataFolder)
+
+	commit := func(ctx context.Context, edit plantest.Edit) error {
+		if late.Result == nil {
+			rig.Check(t, l.Commit(ctx, late.Apply))
+		}
+		return l.Commit(ctx, edit)
+	}
+	_, err := gc.Run(t.Context(), l.Places.Root, gc.Writer{Log: l.Log, Commit: commit, Floor: l.NextObject()}, l.Now, 0)
+	rig.Check(t, err)
+
+	if got := l.Keys(gc.DataFolder); !slices.Equal(got, want) {
+		t.Errorf("the data objects are %q, want %q", got, want)
+	}
+}
+
+func TestNothingGoesBeforeItsCommit(t *testing.T) {
+	l := newLake(t)
+	l.Must(appendOne, deleteAll, expireAll)
+	l.Put("tmp/rlfs-123", []byte("x"))
+	before := l.Keys("")
+
+	fenced := errors.New("another writer has the root")
+	neverLands := func(_ context.Context, edit plantest.Edit) error {
+		rig.Check(t, l.Rehearse(edit, func() {}))
+		return fenced
+	}
+	_, err := gc.Run(t.Context(), l.Places.Root, gc.Writer{Log: l.Log, Commit: neverLands, Floor: l.NextObject()}, l.Now, 0)
+	if !errors.Is(err, fenced) {
+		t.Errorf("got %v, want %v", err, fenced)
+	}
+	if deleted := without(before, l.Keys("")); len(deleted) > 0 {
+		t.Errorf("gc deleted %q", deleted)
+	}
+}
+
+func TestNextRunFinishesAFailedOne(t *testing.T) {
+	for name, add := range map[string]func(*lake) string{
+		"written": func(l *lake) string { return l.write(appendOne)[0] },
+		"registered": func(l *lake) string {
+			l.Put("in/a", l.Parquet("SELECT 1 AS id"))
+			l.Must(`append {table: "t" files {object: "in/a" gc_may_delete: true}}`)
+			return "in/a"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLake(t)
+			key := add(l)
+			l.Must(`drop {table: "t"}`, expireAll)
+
+			l.backend.key = key
+			if _, err := l.run(0, 0); !errors.Is(err, store.ErrDenied) {
+				t.Errorf("got %v, want the store's refusal", err)
+			}
+
+			l.backend.key = ""
+			l.expectDeleted(0, 0, key)
+		})
+	}
+}
+
+// The catalog's old SSTs hold the stats of deleted files, so they go too, but not while a request reads them.
+func TestPinKeepsOldCatalog(t *testing.T) {
+	l := newLake(t)
+	gone := l.write(appendOne)
+	l.Must(deleteAll, expireAll)
+	rig.Check(t, l.Log.Purge(t.Context()))
+	old := l.Keys(lsm.SSTFolder)
+
+	_, release := l.Log.Pin()
+	l.Places.Root.Patience = 200 * time.Millisecond
+	report := l.expectDeleted(0, 0, gone...)
+	if len(report.Notices) != 1 || !strings.Contains(report.Notices[0], "run gc again") {
+		t.Errorf("the notices are %q, want one that says to run gc again", report.Notices)
+	}
+	if kept := without(old, without(old, l.Keys(lsm.SSTFolder))); len(kept) != 1 {
+		t.Errorf("of the old SSTs, %q are left, want the one that is pinned", kept)
+	}
+
+	release()
+	l.Places.Root.Patience = time.Minute
+	l.expectDeleted(0, 0)
+	if deleted := without(old, l.Keys(lsm.SSTFolder)); !slices.Equal(deleted, old) {
+		t.Errorf("of the old SSTs %q, only %q are gone", old, deleted)
+	}
+}
+
+func TestEstimateOnlyReads(t *testing.T) {
+	l := newLake(t)
+	l.Put("in/a", l.Parquet("SELECT 1 AS id"))
+	written := l.write(appendOne)
+	l.Must(`append {table: "t" files {object: "in/a" gc_may_delete: true}}`, `drop {table: "t"}`, expireAll)
+	abandoned := gc.ObjectKey(l.Log.View().Lake(), gc.Serial{Epoch: l.Log.Epoch() - 1, Count: 1}, ".pack")
+	l.Put(abandoned, []byte("1234"))
+
+	before := l.Keys("")
+	estimate, err := gc.Estimate(t.Context(), l.Places.Root, l.Catalog(), l.Now.Add(2*time.Hour), time.Hour)
+	rig.Check(t, err)
+	if after := l.Keys(""); !slices.Equal(after, before) {
+		t.Errorf("the keys changed from %q to %q", before, after)
+	}
+
+	report := l.expectDeleted(2*time.Hour, time.Hour, written[0], "in/a", abandoned)
+	estimate.Catalog = report.Catalog // a run adds to the catalog's garbage
+	if !proto.Equal(estimate, report) {
+		t.Errorf("the estimate is %v, but gc freed %v", estimate, report)
+	}
+}
+
+// An estimate does not know the running writer's requests, so it counts none of that writer's objects as abandoned.
+func TestEstimateSparesTheRunningWriter(t *testing.T) {
+	l := newLake(t)
+	rig.Check(t, l.Request(appendOne).Plan())
+	expect := func(want int64) {
+		t.Helper()
+		estimate, err := gc.Estimate(t.Context(), l.Places.Root, l.Catalog(), l.Now.Add(2*time.Hour), time.Hour)
+		rig.Check(t, err)
+		if estimate.Abandoned.Objects != want {
+			t.Errorf("%d objects count as abandoned, want %d", estimate.Abandoned.Objects, want)
+		}
+	}
+
+	expect(0)
+	rig.Check(t, l.Log.Close(t.Context()))
+	expect(1)
+}
