@@ -112,7 +112,7 @@ func whyNoManifest(ctx context.Context, objects *store.Store) error {
 	// The lake may have been made between the two listings.
 	listed, err := objects.List(ctx, ManifestFolder, "", 1)
 	if err != nil {
-		return errors.Join(err, noLake)
+		return err
 	}
 	if len(listed) > 0 {
 		return noLake
