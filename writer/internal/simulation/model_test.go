@@ -2,7 +2,8 @@ package simulation
 
 import (
 	"context"
-	"fmt"
+	"slices"
+	"testing"
 
 	"github.com/anishathalye/porcupine"
 
@@ -11,18 +12,16 @@ import (
 	"github.com/rlfs/rlfs/snapshots"
 )
 
-// change appends a row with an id that no other has. A nil one, in the history, is a read of the head.
-type change struct {
-	id         int64
-	replace    bool
-	ifSnapshot int64
-}
+// headRead stands in the history for a reader's look at the head. Every other operation is a change.
+type headRead struct{}
 
+// outcome is the snapshot that an operation made or saw, or else how it was refused.
 type outcome struct {
 	snapshot         int64
 	conflict, failed bool
 }
 
+// record adds an operation that began at call on the world's clock, and has just returned.
 func (w *world) record(input any, result outcome, call int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -32,8 +31,9 @@ func (w *world) record(input any, result outcome, call int64) {
 // model is a lake without faults, whose state is its head.
 var model = porcupine.Model{
 	Init: func() any { return int64(1) },
-	Step: func(state, input, output any) (bool, any) {
-		head, result := state.(int64), output.(outcome)
+	Step: func(state, input, output any) (isPossible bool, next any) {
+		head := state.(int64)
+		result := output.(outcome)
 		c, isChange := input.(change)
 		switch {
 		case !isChange:
@@ -54,24 +54,82 @@ func (w *world) check(ctx context.Context) {
 		w.fail("the history is not linearizable: %+v", w.history)
 		return
 	}
-	changes := map[int64]change{}
+	w.checkRows()
+	w.checkStore(ctx)
+}
+
+// checkRows compares what readers saw in each snapshot with the changes that led to it.
+func (w *world) checkRows() {
+	madeBy := map[int64]change{}
 	for _, operation := range w.history {
 		if c, ok := operation.Input.(change); ok {
-			changes[operation.Output.(outcome).snapshot] = c
+			madeBy[operation.Output.(outcome).snapshot] = c
 		}
 	}
-	var ids []int64
-	for number := int64(2); changes[number].id > 0; number++ {
-		if changes[number].replace {
-			ids = nil
+
+	var want []int64
+	for number := int64(2); ; number++ {
+		c, ok := madeBy[number]
+		if !ok {
+			return
 		}
-		ids = append(ids, changes[number].id)
-		if got, read := w.seen[number]; read && got != fmt.Sprint(ids) {
-			w.fail("snapshot %d has the rows %s, not %v", number, got, ids)
+		if c.replace {
+			want = nil
+		}
+		want = append(want, c.id)
+
+		if got, wasRead := w.seen[number]; wasRead && !slices.Equal(got, want) {
+			w.fail("snapshot %d has the rows %v, not %v", number, got, want)
 		}
 	}
-	report, err := verify.Run(store.WithBackend(ctx, &w.memory), root, verify.Options{Options: snapshots.Options{Memory: 1 << 20, Logger: quiet}, Data: true, Progress: func(string, int64, int64) {}})
-	if err != nil || len(report.Problems) > 0 {
-		w.fail("verify: %v %+v", err, report)
+}
+
+func (w *world) checkStore(ctx context.Context) {
+	report, err := verify.Run(store.WithBackend(ctx, &w.memory), root, verify.Options{
+		Options:  snapshots.Options{Memory: 1 << 20, Logger: quiet},
+		Data:     true,
+		Progress: func(string, int64, int64) {},
+	})
+	if err != nil {
+		w.fail("verify: %v", err)
+		return
+	}
+	if len(report.Problems) > 0 {
+		w.fail("verify: %+v", report.Problems)
+	}
+}
+
+func TestTheModelAllowsOnlySoundHistories(t *testing.T) {
+	type step struct {
+		input  any
+		result outcome
+	}
+	commit := func(snapshot int64) step { return step{input: change{}, result: outcome{snapshot: snapshot}} }
+	read := func(snapshot int64) step { return step{input: headRead{}, result: outcome{snapshot: snapshot}} }
+	ifAt1 := func(result outcome) step { return step{input: change{ifSnapshot: 1}, result: result} }
+	refused := step{input: change{}, result: outcome{failed: true}}
+
+	for _, c := range []struct {
+		name  string
+		steps []step // each ends before the next begins
+		sound bool
+	}{
+		{name: "commits in turn", steps: []step{commit(2), commit(3), read(3)}, sound: true},
+		{name: "a refusal changes nothing", steps: []step{refused, read(1)}, sound: true},
+		{name: "a stale condition conflicts", steps: []step{commit(2), ifAt1(outcome{conflict: true})}, sound: true},
+		{name: "a lost commit", steps: []step{commit(2), read(1)}},
+		{name: "a doubled commit", steps: []step{commit(2), read(3)}},
+		{name: "two commits with one number", steps: []step{commit(2), commit(2)}},
+		{name: "a refused commit that landed", steps: []step{refused, read(2)}},
+		{name: "a stale condition that passed", steps: []step{commit(2), ifAt1(outcome{snapshot: 3})}},
+		{name: "a conflict with nothing", steps: []step{ifAt1(outcome{conflict: true})}},
+	} {
+		w := &world{}
+		for _, s := range c.steps {
+			w.record(s.input, s.result, w.clock.Add(1))
+		}
+		if got := porcupine.CheckOperations(model, w.history); got != c.sound {
+			t.Errorf("%s: allowed is %t", c.name, got)
+		}
 	}
 }
