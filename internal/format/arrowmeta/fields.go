@@ -39,25 +39,30 @@ type Field struct {
 func Fields(message []byte) (fields []Field, ok bool) {
 	defer func() {
 		if recover() != nil {
-			fields, ok = nil, false
+			fields = nil
+			ok = false
 		}
 	}()
+
 	return readFields(schemaOf(message), schemaFields, 0)
 }
 
 // schemaOf returns the schema in a message that starts with its length.
 func schemaOf(message []byte) table {
 	if binary.LittleEndian.Uint32(message) == continuation {
-		message = message[4:]
+		message = message[lengthSize:]
 	}
-	return root(message[4:]).child(messageHeader)
+	return root(message[lengthSize:]).child(messageHeader)
 }
 
-func readFields(parent table, n, depth int) (fields []Field, ok bool) {
+// readFields reads the vector in a slot. If it fails, it still returns the fields that it came to.
+func readFields(parent table, n, depth int) ([]Field, bool) {
 	if depth > maxDepth+1 {
 		return nil, false
 	}
-	ok = parent.each(n, func(encoded table) bool {
+
+	var fields []Field
+	ok := parent.all(n, func(encoded table) bool {
 		field, ok := readField(encoded, depth)
 		fields = append(fields, field)
 		return ok
@@ -67,60 +72,73 @@ func readFields(parent table, n, depth int) (fields []Field, ok bool) {
 
 func readField(encoded table, depth int) (Field, bool) {
 	field := Field{Name: encoded.text(fieldName)}
-	readType(&field, encoded)
-	if encoded.offset(fieldDictionary) != 0 {
+	field.readType(encoded)
+	if encoded.has(fieldDictionary) {
 		dictionary := encoded.child(fieldDictionary)
 		field.Ordered = dictionary.GetBoolSlot(slot(dictionaryOrdered), false)
 	}
 
-	withinBudget := encoded.each(fieldMetadata, func(pair table) bool {
-		switch pair.text(pairKey) {
-		case "ARROW:extension:name":
-			field.Extension = pair.text(pairValue)
-		case "ARROW:extension:metadata":
-			field.Parameters = pair.text(pairValue)
-		}
-		return isSafePair(pair)
-	})
-	if !withinBudget || !encoded.spend(len(field.Name)) {
+	ok := encoded.all(fieldMetadata, field.readPair)
+	if !ok {
+		return field, false
+	}
+	ok = encoded.spend(len(field.Name))
+	if !ok {
 		return field, false
 	}
 
-	children, ok := readFields(encoded, fieldChildren, depth+1)
-	if encoded.GetByteSlot(slot(fieldTypeKind), 0) == typeMap && len(children) == 1 {
-		children = children[0].Children
+	field.Children, ok = readFields(encoded, fieldChildren, depth+1)
+	if encoded.kind(fieldTypeKind) == typeMap && len(field.Children) == 1 { // Arrow puts the key and the value in a struct
+		field.Children = field.Children[0].Children
 	}
-	field.Children = children
 	return field, ok
+}
+
+// readPair takes one entry of the field's metadata, and reports whether the walk is still within its budget.
+func (f *Field) readPair(pair table) bool {
+	switch pair.text(pairKey) {
+	case "ARROW:extension:name":
+		f.Extension = pair.text(pairValue)
+	case "ARROW:extension:metadata":
+		f.Parameters = pair.text(pairValue)
+	}
+	return spendOnPair(pair)
 }
 
 var units = [...]schema.Unit{schema.Seconds, schema.Milliseconds, schema.Microseconds, schema.Nanoseconds}
 
-func readType(f *Field, encoded table) {
-	const seconds, millis = 0, 1
+// unit reads that of a type. A FlatBuffer leaves out a value that is the usual one for its slot.
+func (t table) unit(usual int16) int16 { return t.GetInt16Slot(slot(typeUnit), usual) }
+
+func (f *Field) readType(encoded table) {
 	details := encoded.child(fieldType)
-	switch encoded.GetByteSlot(slot(fieldTypeKind), 0) {
+	switch encoded.kind(fieldTypeKind) {
 	case typeDuration:
 		f.Type = Duration
-		f.Unit = units[details.GetInt16Slot(slot(typeUnit), millis)]
+		f.Unit = units[details.unit(inMilliseconds)]
 	case typeTime:
 		f.Type = Time
-		f.Unit = units[details.GetInt16Slot(slot(typeUnit), millis)]
+		f.Unit = units[details.unit(inMilliseconds)]
 	case typeTimestamp:
 		f.Type = Timestamp
-		f.Unit = units[details.GetInt16Slot(slot(typeUnit), seconds)]
+		f.Unit = units[details.unit(inSeconds)]
 		f.Zoned = details.text(typeZone) != ""
 	case typeDate:
-		if details.GetInt16Slot(slot(typeUnit), millis) == millis {
+		if details.unit(inMilliseconds) == inMilliseconds {
 			f.Type = Date64
 		}
 	case typeInt:
-		if details.GetInt32Slot(slot(typeIntBits), 0) != 128 { // only Polars writes these
-			return
-		}
-		f.Type = Uint128
-		if details.GetBoolSlot(slot(typeIntSigned), false) {
-			f.Type = Int128
-		}
+		f.Type = integerType(details)
 	}
+}
+
+// integerType tells apart the integers of 128 bits, which only Polars writes.
+func integerType(details table) Type {
+	if details.GetInt32Slot(slot(typeIntBits), 0) != 128 {
+		return Plain
+	}
+	if details.GetBoolSlot(slot(typeIntSigned), false) {
+		return Int128
+	}
+	return Uint128
 }

@@ -1,31 +1,44 @@
 package arrowmeta
 
-// IsPlain reports whether a schema message has only types that follow from their Parquet types.
+// IsPlain reports whether a schema message has only types that follow from their Parquet types, so that
+// a reader sees the same columns with it as without it. A damaged message is not plain.
 func IsPlain(message []byte) (plain bool) {
-	defer func() { plain = recover() == nil && plain }()
-	return schemaOf(message).each(schemaFields, isPlainField)
+	defer func() {
+		if recover() != nil {
+			plain = false
+		}
+	}()
+
+	return schemaOf(message).all(schemaFields, isPlainField)
 }
 
 func isPlainField(field table) bool {
-	unadorned := field.each(fieldMetadata, func(pair table) bool { return pair.text(pairKey) == "PARQUET:field_id" })
-	return unadorned && field.offset(fieldDictionary) == 0 && hasPlainType(field) && field.each(fieldChildren, isPlainField)
+	hasOnlyItsID := field.all(fieldMetadata, isFieldID)
+	if !hasOnlyItsID || field.has(fieldDictionary) || !hasPlainType(field) {
+		return false
+	}
+	return field.all(fieldChildren, isPlainField)
 }
 
+func isFieldID(pair table) bool { return pair.text(pairKey) == "PARQUET:field_id" }
+
 func hasPlainType(field table) bool {
-	const days, seconds, millis = 0, 0, 1
-	switch details := field.child(fieldType); field.GetByteSlot(slot(fieldTypeKind), 0) {
-	case typeInt:
-		return details.GetInt32Slot(slot(typeIntBits), 0) <= 64
-	case typeTime:
-		return details.GetInt16Slot(slot(typeUnit), millis) != seconds
+	details := field.child(fieldType)
+	switch field.kind(fieldTypeKind) {
 	case typeFloat, typeBinary, typeText, typeBool, typeList, typeStruct, typeMap, typeLargeBinary, typeLargeText, typeLargeList:
 		return true
+	case typeInt:
+		return details.GetInt32Slot(slot(typeIntBits), 0) <= 64
 	case typeDecimal:
 		return details.GetInt32Slot(slot(typeDecimalBits), 128) == 128
 	case typeDate:
-		return details.GetInt16Slot(slot(typeUnit), millis) == days
+		return details.unit(inMilliseconds) == inDays
+	case typeTime:
+		return details.unit(inMilliseconds) != inSeconds
 	case typeTimestamp:
-		return details.GetInt16Slot(slot(typeUnit), seconds) != seconds && (details.text(typeZone) == "" || details.text(typeZone) == "UTC")
+		zone := details.text(typeZone)
+		hasPlainZone := zone == "" || zone == "UTC"
+		return hasPlainZone && details.unit(inSeconds) != inSeconds
 	}
 	return false
 }

@@ -1,49 +1,39 @@
-// Package arrowmeta walks Arrow's metadata in place, since arrow-go allocates whatever a damaged
-// flatbuffer claims. The walks panic on an offset that leads outside the message, and recover.
 package arrowmeta
 
 import flatbuffers "github.com/google/flatbuffers/go"
 
-// Slots of the tables in Arrow's Message.fbs and Schema.fbs.
+// A walk over one message may come across walkBudget bytes of text, with each table counted as tableCost.
+// Tables can share their children, so without a budget a few bytes could describe a tree of any size.
 const (
-	messageKind, messageHeader, messageBodyLength, messageMetadata                     = 1, 2, 3, 4
-	schemaFields, schemaMetadata                                                       = 1, 2
-	fieldName, fieldTypeKind, fieldType, fieldDictionary, fieldChildren, fieldMetadata = 0, 2, 3, 4, 5, 6
-	pairKey, pairValue                                                                 = 0, 1
-	dictionaryID, dictionaryData, batchVariadicCounts                                  = 0, 1, 4
-	typeUnit, typeZone, typeDecimalBits, typeIDs                                       = 0, 1, 2, 1
-	typeIntBits, typeIntSigned, dictionaryOrdered                                      = 0, 1, 2
+	walkBudget = 32 << 20
+	tableCost  = 256
 )
 
-// Members of the MessageHeader and Type unions.
-const (
-	kindSchema, kindDictionary, kindBatch                                       = 1, 2, 3
-	typeInt, typeFloat, typeBinary, typeText, typeBool, typeDecimal, typeDate   = 2, 3, 4, 5, 6, 7, 8
-	typeTime, typeTimestamp, typeList, typeStruct, typeUnion, typeMap           = 9, 10, 12, 13, 14, 17
-	typeLargeBinary, typeLargeText, typeLargeList, typeBinaryView, typeTextView = 19, 20, 21, 23, 24
-	typeDuration                                                                = 18
-)
-
-// continuation comes before a message's length, except in streams from before Arrow 0.15.
-const continuation = 0xffffffff
-
-// table is a flatbuffer's table, with a budget for the walk that it is part of: tables can share
-// their children, so a few bytes can describe a tree of any size.
+// table is a FlatBuffer's record. Its methods take the number of a slot. They panic on an offset that
+// leads outside the message, so every walk starts in a function that recovers.
 type table struct {
 	flatbuffers.Table
+	// budget is shared by all the tables of a walk.
 	budget *int
 }
 
-// A walk may come across this many bytes of text, with each table counted as tableCost.
-const walkBudget, tableCost = 32 << 20, 256
-
-func root(message []byte) table {
-	return table{flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}, new(walkBudget)}
+// root starts a walk.
+func root(metadata []byte) table {
+	return table{
+		Table:  flatbuffers.Table{Bytes: metadata, Pos: flatbuffers.GetUOffsetT(metadata)},
+		budget: new(walkBudget),
+	}
 }
 
+// slot is where a table's index has the offset of a member: after two lengths, at two bytes a slot.
 func slot(n int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*n) }
 
 func (t table) offset(n int) flatbuffers.UOffsetT { return flatbuffers.UOffsetT(t.Offset(slot(n))) }
+
+func (t table) has(n int) bool { return t.offset(n) != 0 }
+
+// kind reads the byte that says which member of a union is meant.
+func (t table) kind(n int) byte { return t.GetByteSlot(slot(n), 0) }
 
 func (t table) follow(at flatbuffers.UOffsetT) table {
 	t.Pos = t.Indirect(at)
@@ -53,28 +43,41 @@ func (t table) follow(at flatbuffers.UOffsetT) table {
 func (t table) child(n int) table { return t.follow(t.Pos + t.offset(n)) }
 
 func (t table) text(n int) string {
-	if t.offset(n) == 0 {
+	if !t.has(n) {
 		return ""
 	}
 	return t.String(t.Pos + t.offset(n))
 }
 
+// length is what a vector claims.
 func (t table) length(n int) int {
-	if t.offset(n) == 0 {
+	if !t.has(n) {
 		return 0
 	}
 	return t.VectorLen(t.offset(n))
 }
 
+// element is where an entry of a vector lies, given the size of each.
+func (t table) element(n, index, size int) flatbuffers.UOffsetT {
+	return t.Vector(t.offset(n)) + flatbuffers.UOffsetT(index*size)
+}
+
+// spend reports whether the walk is still within its budget.
 func (t table) spend(cost int) bool {
 	*t.budget -= cost
 	return *t.budget >= 0
 }
 
-// each reports whether every table in a vector passes a test, within the budget.
-func (t table) each(n int, test func(table) bool) bool {
+// all reports whether every table in a vector passes a test, within the budget.
+func (t table) all(n int, test func(table) bool) bool {
 	for i := range t.length(n) {
-		if !t.spend(tableCost) || !test(t.follow(t.Vector(t.offset(n))+flatbuffers.UOffsetT(4*i))) {
+		withinBudget := t.spend(tableCost)
+		if !withinBudget {
+			return false
+		}
+
+		passes := test(t.follow(t.element(n, i, flatbuffers.SizeUOffsetT)))
+		if !passes {
 			return false
 		}
 	}
