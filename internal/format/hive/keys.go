@@ -1,4 +1,3 @@
-// Package hive reads folders of data files, whose paths may hold columns as key=value.
 package hive
 
 import (
@@ -26,8 +25,8 @@ func Constants(relative string) (constants []*api.Constant) {
 
 // parseKey returns nil for a folder that is not named key=value.
 func parseKey(folder string) *api.Constant {
-	key, value, isKey := strings.Cut(folder, "=")
-	if !isKey || key == "" {
+	key, value, hasEquals := strings.Cut(folder, "=")
+	if !hasEquals || key == "" {
 		return nil
 	}
 
@@ -37,6 +36,8 @@ func parseKey(folder string) *api.Constant {
 	}
 	return constant
 }
+
+func isKey(folder string) bool { return parseKey(path.Base(folder)) != nil }
 
 func unescape(text string) string {
 	unescaped, err := url.PathUnescape(text)
@@ -50,16 +51,31 @@ func unescape(text string) string {
 // "smb-share:server=nas" or the padding of base64.
 var columnLike = regexp.MustCompile(`^[\pL_][\pL\pN_ .-]*$`)
 
-// outerConstants returns the columns in the whole path of a folder, outermost first.
+// parseOuterKey is parseKey for a folder that the user did not point into.
+func parseOuterKey(folder string) *api.Constant {
+	isPadding := strings.HasSuffix(folder, "==")
+	if isPadding || !utf8.ValidString(folder) {
+		return nil
+	}
+
+	constant := parseKey(folder)
+	if constant == nil || !columnLike.MatchString(constant.Column) {
+		return nil
+	}
+	return constant
+}
+
+// outerConstants returns the columns in the whole path of a folder, outermost first. The keys at the path's end
+// have the scope of a parent. Those above a folder that is no key have that of an ancestor, and are less sure to be meant.
 func outerConstants(folder string) (constants []*api.Constant) {
 	scope := api.KeyScope_KEY_SCOPE_PARENT
 	for _, name := range slices.Backward(strings.Split(folder, "/")) {
-		constant := parseKey(name)
-		isPadding := strings.HasSuffix(name, "==")
-		if constant == nil || isPadding || !utf8.ValidString(name) || !columnLike.MatchString(constant.Column) {
+		constant := parseOuterKey(name)
+		if constant == nil {
 			scope = api.KeyScope_KEY_SCOPE_ANCESTOR
 			continue
 		}
+
 		constant.Scope = scope
 		if strings.HasSuffix(name, "=") { // an empty value, or a shorter padding
 			constant.Scope = api.KeyScope_KEY_SCOPE_ANCESTOR
@@ -69,6 +85,12 @@ func outerConstants(folder string) (constants []*api.Constant) {
 
 	slices.Reverse(constants)
 	return constants
+}
+
+// constants are the columns in a folder's own path. A link, such as "latest", may hide some.
+func (t Target) constants() []*api.Constant {
+	typed := outerConstants(t.Typed)
+	return append(withoutKeysOf(outerConstants(t.Path), typed), typed...)
 }
 
 // withoutKeysOf returns the constants whose keys the others lack.

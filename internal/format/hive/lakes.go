@@ -68,7 +68,7 @@ func (s *Search) lakeAround(ctx context.Context, place Place, folder string) *la
 
 	kind := lakeAt(ctx, place, folder)
 	if kind != "" {
-		found = &lake{kind, key}
+		found = &lake{kind: kind, folder: key}
 	} else if withinTable.MatchString(path.Base(folder)) {
 		found = s.lakeAround(ctx, place, path.Dir(folder))
 	}
@@ -76,8 +76,9 @@ func (s *Search) lakeAround(ctx context.Context, place Place, folder string) *la
 	return found
 }
 
+// lakeAt returns the kind of table whose metadata lies directly in a folder, or "".
 func lakeAt(ctx context.Context, place Place, folder string) string {
-	if parseKey(path.Base(folder)) != nil { // a partition, of which there may be thousands to ask about
+	if isKey(folder) { // a partition, of which there may be thousands to ask about
 		return ""
 	}
 

@@ -2,7 +2,6 @@ package hive
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -29,8 +28,8 @@ func ending(name string) string {
 // isHidden is Hadoop's rule for what a folder's reader passes over.
 func isHidden(relative string) bool {
 	for part := range strings.SplitSeq(relative, "/") {
-		isKey := strings.Contains(part, "=")
-		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !isKey {
+		isJobsOwn := strings.HasPrefix(part, "_") && !strings.Contains(part, "=") // a key may start with an underscore
+		if isJobsOwn || strings.HasPrefix(part, ".") {
 			return true
 		}
 	}
@@ -40,8 +39,8 @@ func isHidden(relative string) bool {
 // marker matches what jobs leave beside their parts to track their own work.
 var marker = regexp.MustCompile(`^(_SUCCESS|_temporary|_metadata|_common_metadata|_(started|committed)_.*|.*\.crc|.*_\$folder\$)$`)
 
-// sidecar matches the files that describe an export. Only the last group is ever CSV, as Athena's is,
-// since a "manifest.csv" is more likely a ship's.
+// sidecar matches the files that describe an export. The only CSV among them is Athena's, in the last
+// pattern, since a plain "manifest.csv" is more likely to be data.
 var sidecar = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
 	`.*manifest(\.json|\.checksum)?`,
 	`manifest-(summary|files)\.(json|md5|checksum)`,
@@ -51,14 +50,15 @@ var sidecar = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
 	`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}-manifest\.csv`,
 }, "|") + `)$`)
 
-// WithoutSidecars leaves out of several paths, as a shell's * gives them, those that only stand beside
-// data. If there are no others, they are what the user meant. So is any folder, and any URL.
+// WithoutSidecars takes several paths, as a shell's * gives them, and leaves out markers and sidecars.
+// If nothing else is left it keeps them all, since the user must have meant them. A folder or a URL is never a sidecar.
 func WithoutSidecars[T any](given []T, pathOf func(T) string) (data []T, notices []string) {
 	var described []string
 	for _, item := range given {
 		name := path.Base(pathOf(item))
 		switch {
 		case marker.MatchString(name):
+			continue
 		case sidecar.MatchString(name) && !mayBeFolder(pathOf(item)):
 			described = append(described, pathOf(item))
 		default:
@@ -73,8 +73,8 @@ func WithoutSidecars[T any](given []T, pathOf func(T) string) (data []T, notices
 }
 
 func mayBeFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir() || strings.Contains(path, "://")
+	isURL := strings.Contains(path, "://")
+	return isURL || isFolder(path)
 }
 
 func sidecarNotices(paths []string) []string {

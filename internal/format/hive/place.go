@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// Place is where files lie: this machine's disk, or one bucket. Its paths start with a slash. It serves
-// to look around what the user gave, which may not be allowed, so what cannot be seen counts as absent.
+// Place is where files lie: this machine's disk, or one bucket. Its paths start with a slash. A Search uses
+// it to look beside and above what the user gave. That may not be allowed, so what cannot be seen counts as absent.
 type Place interface {
 	// Name is what messages call a path.
 	Name(path string) string
@@ -51,6 +51,11 @@ func (t Target) parent() Target {
 	return t
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 type disk struct{}
 
 func (disk) Name(path string) string { return path }
@@ -61,8 +66,7 @@ func (disk) HasFile(_ context.Context, path string) bool {
 }
 
 func (disk) Sample(_ context.Context, folder string) []string {
-	info, err := os.Stat(folder)
-	if err != nil || !info.IsDir() {
+	if !isFolder(folder) { // opening a pipe would block
 		return nil
 	}
 
@@ -71,6 +75,7 @@ func (disk) Sample(_ context.Context, folder string) []string {
 		return nil
 	}
 	defer opened.Close()
+
 	names, _ := opened.Readdirnames(SampleSize) // those that it could read will do
 	return names
 }

@@ -71,11 +71,16 @@ func find(t *testing.T, place files, given string) string {
 	entries := func(yield func(Entry, error) bool) {
 		for _, name := range slices.Sorted(maps.Keys(place)) {
 			relative, inside := strings.CutPrefix(name, given+"/")
-			if inside && !yield(Entry{Path: relative, Size: place[name]}, nil) {
+			if !inside {
+				continue
+			}
+			wantsMore := yield(Entry{Path: relative, Size: place[name]}, nil)
+			if !wantsMore {
 				return
 			}
 		}
 	}
+
 	var lines []string
 	err := search.Folder(t.Context(), target, entries, func(entry Entry, data Data) error {
 		lines = append(lines, show(entry.Path, data))
@@ -98,6 +103,14 @@ func TestKeysInPaths(t *testing.T) {
 		{"/gvfs/smb-share:server=nas/a.csv", "/gvfs/smb-share:server=nas", `a.csv`},
 		{"/tmp/YWJjZA==/a.csv", "/tmp/YWJjZA==", `a.csv`},
 		{"/ev/day=2.csv", "/ev", `day=2.csv`},
+		{"/tmp/YWJjZGU=/a.csv", "/tmp/YWJjZGU=", `a.csv ^^YWJjZGU=""`},
+		{"/ev/_k=1/a.csv", "/ev", `_k=1/a.csv _k="1"`},
+		{"/ev/k=100%/n=%ff/=x/a.csv", "/ev", `k=100%/n=%ff/=x/a.csv k="100%" n="%ff"`},
+		{"/ev/k=%4EULL/a.csv", "/ev", `k=%4EULL/a.csv k="NULL"`},
+		{
+			"/ev/k=NULL/a.csv", "/ev", "k=NULL/a.csv k=NULL\n" +
+				"a folder key=NULL is taken for no value, as DuckDB reads it; if the value is the text NULL, rename the folder to key=%4EULL",
+		},
 	} {
 		got := find(t, placeOf(c.file), c.given)
 		if got != c.want {
@@ -114,6 +127,25 @@ func TestALinkHidesNoKey(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstRepeatIsRemarkedOn(t *testing.T) {
+	search := NewSearch(AllEndings)
+	for _, name := range []string{"/a.csv", "/b.csv", "/b.csv", "/a.csv"} {
+		search.File(t.Context(), Target{Place: files{}, Path: name, Typed: name}, 1000)
+	}
+
+	if len(search.Notices) != 1 || !strings.HasPrefix(search.Notices[0], "/b.csv is given more than once") {
+		t.Errorf("got the notices %q", search.Notices)
+	}
+}
+
+func TestAListNamesThreeFiles(t *testing.T) {
+	for given, want := range map[string]string{"a": "a", "a b c": "a, b, c", "a b c d e": "a, b, c and 2 more"} {
+		if got := List(strings.Fields(given)); got != want {
+			t.Errorf("%s: got %s, want %s", given, got, want)
+		}
+	}
+}
+
 func TestWhatIsNotData(t *testing.T) {
 	const uuid = "0b9a1f0e-7c1d-4b52-9a53-3c0d6f2e8a11"
 	for _, c := range []struct{ name, place, given, want string }{
@@ -126,6 +158,7 @@ func TestWhatIsNotData(t *testing.T) {
 		{"manifests alone are data", "/o/a-manifest.json /o/b-manifest.json", "/o", "a-manifest.json\nb-manifest.json"},
 		{"a ship's manifest", "/o/a.csv /o/manifest.csv", "/o", "a.csv\nmanifest.csv"},
 		{"other endings", "/o/a.csv /o/notes.txt", "/o", "a.csv\n/o: passed over 1 files"},
+		{"hidden files and markers", "/o/.a.csv /o/_b/c.csv /o/d_$folder$ /o/e.CSV.GZ", "/o", "e.CSV.GZ"},
 		{"nothing", "/o/_SUCCESS!", "/o", "/o holds no file"},
 
 		{"a finished job", "/o/_SUCCESS! /o/0.json! /o/1.json", "/o", "0.json ?\n1.json"},
@@ -134,6 +167,7 @@ func TestWhatIsNotData(t *testing.T) {
 		{"another job's marker", "/o/_SUCCESS! /o/later/0.json! /o/z.json", "/o", "later/0.json\nz.json"},
 		{"an unfinished job", "/o/_temporary/0/a.json /o/b.json", "/o", "b.json\n/o has files under _temporary"},
 		{"a stream", "/o/_spark_metadata/0 /o/b.json", "/o", "b.json\n/o is the output of a Spark stream"},
+		{"Databricks", "/o/_committed_1 /o/b.json", "/o", "b.json\n/o was written by Databricks"},
 
 		{"Delta", "/t/_delta_log/0.json /t/a.parquet", "/t", "/t holds files of a Delta table"},
 		{"Delta's log", "/t/_delta_log/0.json /t/a.parquet", "/t/_delta_log", "/t/_delta_log holds files of a Delta table"},
@@ -165,6 +199,7 @@ func TestWhatAShellsStarBrings(t *testing.T) {
 		{"o/manifest o/part-0", "o/part-0", 1},
 		{"o/_mine.csv o/part-0", "o/_mine.csv o/part-0", 0},
 		{"o/manifest.json", "o/manifest.json", 0},
+		{"s3://b/manifest o/part-0", "s3://b/manifest o/part-0", 0},
 	} {
 		var given []*api.File
 		for name := range strings.FieldsSeq(c.given) {
