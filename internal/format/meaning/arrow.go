@@ -8,21 +8,29 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-// readArrow reports whether the file has an Arrow schema.
+// readArrow reports whether the file has an Arrow schema that is sound.
 func (f *File) readArrow(parsed *footer.Footer) bool {
 	encoded := parsed.Metadata(footer.ArrowKey)
 	if encoded == nil {
 		return false
 	}
-	message, err := base64.StdEncoding.AppendDecode(nil, encoded)
-	fields, ok := arrowmeta.Fields(message)
-	if err != nil || !ok {
+
+	fields, ok := decodeArrow(encoded)
+	if !ok {
 		f.Unread = append(f.Unread, footer.ArrowKey)
 		return false
 	}
 
 	f.matchArrowFields(parsed, fields, parsed.Columns)
 	return true
+}
+
+func decodeArrow(encoded []byte) ([]arrowmeta.Field, bool) {
+	message, err := base64.StdEncoding.AppendDecode(nil, encoded)
+	if err != nil {
+		return nil, false
+	}
+	return arrowmeta.Fields(message)
 }
 
 func (f *File) matchArrowFields(parsed *footer.Footer, fields []arrowmeta.Field, columns []*schema.Column) {
@@ -58,8 +66,10 @@ func (f *File) matchArrow(parsed *footer.Footer, field arrowmeta.Field, c *schem
 
 func arrowMeaning(parsed *footer.Footer, field arrowmeta.Field, c *schema.Column) Meaning {
 	isCount := c.Kind == schema.Int64
-	isWide := c.Kind == schema.Blob && parsed.FixedLength(c) == 16
+	isCountOfAnySize := isCount || c.Kind == schema.Int32
+	isWide := isSixteenBytes(parsed, c)
 	wide := &schema.Column{Kind: schema.Decimal, Precision: 38}
+
 	switch {
 	case field.Type == arrowmeta.Duration && isCount:
 		return Meaning{Sort: Duration, Unit: field.Unit}
@@ -67,7 +77,7 @@ func arrowMeaning(parsed *footer.Footer, field arrowmeta.Field, c *schema.Column
 		return Meaning{Sort: Moment, Unit: field.Unit, Type: timestampOf(field)}
 	case field.Type == arrowmeta.Date64 && isCount:
 		return Meaning{Sort: Moment, Unit: schema.Milliseconds, Type: &schema.Column{Kind: schema.Date}}
-	case field.Type == arrowmeta.Time && (isCount || c.Kind == schema.Int32):
+	case field.Type == arrowmeta.Time && isCountOfAnySize:
 		return Meaning{Sort: Clock, Unit: field.Unit, Type: &schema.Column{Kind: schema.Time}}
 	case field.Type == arrowmeta.Int128 && isWide:
 		return Meaning{Sort: Int128, Type: wide}
@@ -75,6 +85,10 @@ func arrowMeaning(parsed *footer.Footer, field arrowmeta.Field, c *schema.Column
 		return Meaning{Sort: Uint128, Type: wide}
 	}
 	return extensionMeaning(parsed, field, c)
+}
+
+func isSixteenBytes(parsed *footer.Footer, c *schema.Column) bool {
+	return c.Kind == schema.Blob && parsed.FixedLength(c) == 16
 }
 
 func timestampOf(field arrowmeta.Field) *schema.Column {
@@ -100,7 +114,7 @@ func extensionMeaning(parsed *footer.Footer, field arrowmeta.Field, c *schema.Co
 		return Meaning{Sort: Document, Type: &schema.Column{Kind: schema.JSON}}
 	case name == ArrowBool8 && c.Kind == schema.Int8:
 		return Meaning{Sort: Flag, Type: &schema.Column{Kind: schema.Boolean}}
-	case name == ArrowUUID && c.Kind == schema.Blob && parsed.FixedLength(c) == 16:
+	case name == ArrowUUID && isSixteenBytes(parsed, c):
 		return Meaning{Sort: UUID, Type: &schema.Column{Kind: schema.UUID}}
 	}
 	return OfForeignType(field.Extension, field.Parameters)

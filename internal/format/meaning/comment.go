@@ -16,11 +16,11 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// A meaning that no type has is recorded in the column's comment, which later files are held to.
-
+// foreignComment starts the comment of a column whose type rlfs lacks.
 const foreignComment = "stored form of "
 
 // Comment is the comment by which a table's column records the meaning, or "" if its type does.
+// Later files are held to that comment.
 func (m Meaning) Comment() string {
 	switch m.Sort {
 	case Duration:
@@ -57,6 +57,8 @@ func (m Meaning) HowToRecord(path schema.Path) string {
 func OfForeignType(name, parameters string) Meaning {
 	const longest = 200
 	note := strings.TrimSpace(name + " " + canonical(parameters))
+
+	// A note that must be shortened or cleaned ends with a digest, which keeps it apart from others.
 	printable := strings.Map(printableRune, note)
 	if len(note) > longest || printable != note {
 		digest := sha256.Sum256([]byte(note))
@@ -67,11 +69,15 @@ func OfForeignType(name, parameters string) Meaning {
 
 // canonical spells JSON in one way, and an empty object as nothing. It leaves other text alone.
 func canonical(parameters string) string {
+	if !json.Valid([]byte(parameters)) {
+		return parameters
+	}
+
 	decoder := json.NewDecoder(strings.NewReader(parameters))
 	decoder.UseNumber()
 	var value any
 	err := decoder.Decode(&value)
-	if err != nil || !json.Valid([]byte(parameters)) {
+	if err != nil {
 		return parameters
 	}
 

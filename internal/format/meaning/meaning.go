@@ -1,5 +1,6 @@
 // Package meaning reads what Arrow, pandas and Spark say of a Parquet file's columns in its footer's
-// metadata, where Parquet's own types say less or something else.
+// metadata, where Parquet's own types say less or something else. For example, Parquet has no type for
+// a duration: pyarrow stores a plain integer, and only its metadata says that this counts milliseconds.
 package meaning
 
 import (
@@ -49,29 +50,34 @@ type File struct {
 	InUTC map[*schema.Column]bool
 	// Ordered holds the categoricals whose categories have an order of their own.
 	Ordered map[*schema.Column]bool
+
 	// Range is a pandas index that no column holds, or nil.
 	Range *Range
-	// MovedDurations holds the frame's timedeltas that the file lacks, as it does those that it is partitioned by.
+	// MovedDurations names the timedeltas that pandas lists and the file lacks, as when they have moved to its path.
 	MovedDurations map[string]bool
+
 	// Unread lists the keys whose values are damaged.
 	Unread []string
 
+	// indexes names the columns that hold a pandas index.
 	indexes map[string]bool
 }
 
 // Read returns what a footer's metadata says of its columns. Tools copy metadata from file to
 // file, so what does not suit a column's name and stored type is ignored.
 func Read(parsed *footer.Footer) *File {
-	f := &File{Columns: map[*schema.Column]Meaning{}, InUTC: map[*schema.Column]bool{}, Ordered: map[*schema.Column]bool{}}
+	f := &File{
+		Columns: map[*schema.Column]Meaning{},
+		InUTC:   map[*schema.Column]bool{},
+		Ordered: map[*schema.Column]bool{},
+	}
+
 	f.readGeo(parsed)
 	f.readSpark(parsed)
 	hasArrow := f.readArrow(parsed)
 	f.readPandas(parsed, hasArrow)
 	return f
 }
-
-// IsIndex reports whether one of the file's columns is a level of a pandas index.
-func (f *File) IsIndex(name string) bool { return f.indexes[name] || IsUnnamedIndex(name) }
 
 func byName(columns []*schema.Column) map[string]*schema.Column {
 	named := make(map[string]*schema.Column, len(columns))

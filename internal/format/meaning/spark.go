@@ -14,8 +14,9 @@ func (f *File) readSpark(parsed *footer.Footer) {
 	if !strings.HasPrefix(string(encoded), "{") { // Spark 1.1 wrote Scala, and had none of these types
 		return
 	}
+
 	var root any
-	if json.Unmarshal(encoded, &root) != nil {
+	if err := json.Unmarshal(encoded, &root); err != nil {
 		f.Unread = append(f.Unread, footer.SparkSchemaKey)
 		return
 	}
@@ -30,7 +31,7 @@ func (f *File) matchSpark(sparkType any, c *schema.Column) {
 
 	about, _ := sparkType.(map[string]any)
 	switch kind := about["type"]; {
-	case kind == "udt":
+	case kind == "udt": // a user-defined type, such as MLlib's vector
 		f.Columns[c] = OfForeignType("Spark's "+udtClass(about), "")
 		f.matchSpark(about["sqlType"], c)
 	case kind == "array" && c.Kind == schema.List:

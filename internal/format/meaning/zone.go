@@ -13,16 +13,27 @@ func JavaZone(name string) (*time.Location, bool) {
 	if name == "Z" {
 		return time.UTC, true
 	}
+	if name == "" || name == "Local" { // only Go knows these
+		return nil, false
+	}
 	if parts := fixedZone.FindStringSubmatch(name); parts != nil {
-		hours, _ := strconv.Atoi(parts[2]) // the pattern allows only digits
-		minutes, _ := strconv.Atoi("0" + parts[3])
-		offset := hours*3600 + minutes*60
-		if parts[1] == "-" {
-			offset = -offset
-		}
-		return time.FixedZone(name, offset), true
+		return time.FixedZone(name, offsetSeconds(parts[1], parts[2], parts[3])), true
 	}
 
 	zone, err := time.LoadLocation(name)
-	return zone, err == nil && name != "" && name != "Local"
+	if err != nil {
+		return nil, false
+	}
+	return zone, true
+}
+
+func offsetSeconds(sign, hourDigits, minuteDigits string) int {
+	hours, _ := strconv.Atoi(hourDigits)     // the pattern allows only digits
+	minutes, _ := strconv.Atoi(minuteDigits) // zero if there are none
+
+	offset := hours*3600 + minutes*60
+	if sign == "-" {
+		return -offset
+	}
+	return offset
 }
