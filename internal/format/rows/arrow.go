@@ -25,24 +25,25 @@ type cappedAllocator struct{ held int }
 func (a *cappedAllocator) Allocate(size int) []byte { return a.Reallocate(size, nil) }
 
 func (a *cappedAllocator) Reallocate(size int, old []byte) []byte {
-	if size < 0 || size-len(old) > maxArrowMemory-a.held {
+	growth := size - len(old)
+	if size < 0 || growth > maxArrowMemory-a.held {
 		panic(errors.New("a record batch and its dictionaries are over the limit of 192 MiB in memory; send smaller ones"))
 	}
-	a.held += size - len(old)
+	a.held += growth
 	return memory.DefaultAllocator.Reallocate(size, old)
 }
 
 func (a *cappedAllocator) Free(buffer []byte) { a.held -= len(buffer) }
 
-// EachArrowRow calls visit with each row of an Arrow IPC stream, as a JSON object that loses nothing
-// of it. That way its rows are checked, counted and rejected just as JSON lines are. The table's
-// columns settle how a value is spelled where that depends on its column, as a duration's unit does.
-func EachArrowRow(stream io.Reader, table []*schema.Column, visit func(row []byte) error) (err error) {
-	defer func() { // arrow-go trusts the offsets in a batch
+// ReadArrow calls visit with each row of an Arrow IPC stream. The row lasts only until visit returns. The
+// table's columns settle how a value is spelled where that depends on its column, as a duration's unit does.
+func ReadArrow(stream io.Reader, table []*schema.Column, visit func(Row) error) (err error) {
+	defer func() { // arrow-go trusts the offsets in a batch, and panics when visit reads a value by a bad one
 		if problem := recover(); problem != nil {
 			err = fault.Invalid.Errorf("the Arrow stream is damaged: %v", problem)
 		}
 	}()
+
 	reader, err := ipc.NewReader(arrowmeta.Checked(stream), ipc.WithAllocator(&cappedAllocator{}), ipc.WithBodySizeLimit(maxArrowBatch))
 	if reason, isRefusal := errors.AsType[arrowmeta.Refusal](err); isRefusal {
 		return fault.Invalid.Errorf("%w", reason)
@@ -51,20 +52,19 @@ func EachArrowRow(stream io.Reader, table []*schema.Column, visit func(row []byt
 		return fault.Invalid.Errorf("the input is not an Arrow IPC stream: %w", err)
 	}
 	defer reader.Release()
-	if err := checkPandasIndex(reader.Schema(), table); err != nil {
+
+	err = checkPandasIndex(reader.Schema(), table)
+	if err != nil {
 		return err
 	}
 
-	fields := bindArrowFields(reader.Schema().Fields(), table, nil)
-	var row []byte
+	row := newArrowRow(bindArrowFields(reader.Schema().Fields(), table, nil))
 	for reader.Next() {
 		batch := reader.RecordBatch()
 		for i := range int(batch.NumRows()) {
-			row, err = appendArrowObject(row[:0], fields, batch.Column, i)
+			row.moveTo(batch, i)
+			err = visit(Row{arrow: row})
 			if err != nil {
-				return fault.Invalid.Errorf("%w", err)
-			}
-			if err := visit(row); err != nil {
 				return err
 			}
 		}
@@ -73,4 +73,15 @@ func EachArrowRow(stream io.Reader, table []*schema.Column, visit func(row []byt
 		return fault.Invalid.Errorf("the Arrow stream is truncated or damaged: %w", reader.Err())
 	}
 	return nil
+}
+
+// EachArrowRow is ReadArrow for a caller that wants every row's Text.
+func EachArrowRow(stream io.Reader, table []*schema.Column, visit func(row []byte) error) error {
+	return ReadArrow(stream, table, func(row Row) error {
+		text, err := row.Text()
+		if err != nil {
+			return err
+		}
+		return visit(text)
+	})
 }

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,8 @@ import (
 
 // arrowField is a field of a stream, with what its values are to become.
 type arrowField struct {
-	name string
+	// name is UTF-8, with U+FFFD for any bad bytes.
+	name []byte
 	// column is the table's, or nil if it has none.
 	column *schema.Column
 	// extension names its extension type, unless the column wants the values as they are stored.
@@ -28,7 +30,10 @@ type arrowField struct {
 }
 
 var arrowUnits = map[arrow.TimeUnit]schema.Unit{
-	arrow.Second: schema.Seconds, arrow.Millisecond: schema.Milliseconds, arrow.Microsecond: schema.Microseconds, arrow.Nanosecond: schema.Nanoseconds,
+	arrow.Second:      schema.Seconds,
+	arrow.Millisecond: schema.Milliseconds,
+	arrow.Microsecond: schema.Microseconds,
+	arrow.Nanosecond:  schema.Nanoseconds,
 }
 
 // checkPandasIndex refuses a stream whose index has nowhere to go, or is not among its columns.
@@ -42,7 +47,7 @@ func checkPandasIndex(layout *arrow.Schema, table []*schema.Column) error {
 		}
 	}
 
-	// The range is that of the first frame, and nothing shows where the next begins.
+	// The column cannot be made from the range: that covers only the first frame, and nothing shows where the next begins.
 	index := frame.Range
 	if index != nil && index.Name != "" && !layout.HasField(index.Name) {
 		return fault.Invalid.Errorf("the pandas index %s is only in the stream's metadata; give from_pandas preserve_index=True to send it, or False to leave it out",
@@ -66,7 +71,7 @@ func bindArrowFields(fields []arrow.Field, columns []*schema.Column, parent sche
 }
 
 func bindArrowField(field arrow.Field, column *schema.Column, parent schema.Path) arrowField {
-	f := arrowField{name: field.Name, column: column}
+	f := arrowField{name: bytes.ToValidUTF8([]byte(field.Name), []byte("\uFFFD")), column: column}
 	f.extension, _ = field.Metadata.GetValue(ipc.ExtensionTypeKeyName)
 	kind := decodedType(field.Type)
 	path := append(slices.Clip(parent), column)
@@ -107,7 +112,8 @@ func partOf(c *schema.Column, kind schema.Kind, position int) *schema.Column {
 	return c.Children[position]
 }
 
-// interpret holds what a field means against its column. A column of the stored type takes what is stored.
+// interpret compares what a field means with its column, and sets the refusal if they clash. It drops
+// the extension if the column has the type that the values are stored as.
 func (f *arrowField) interpret(field arrow.Field, kind arrow.DataType, path schema.Path) {
 	if m, isDuration := durationOf(kind); isDuration {
 		f.refusal = refuseDurations(m, path)
@@ -152,7 +158,8 @@ func durationOf(kind arrow.DataType) (meaning.Meaning, bool) {
 	return meaning.Meaning{}, false
 }
 
-// refuseForeign lets the stored form of a type pass, unless the column holds another, or it would be a bare count.
+// refuseForeign is for an extension type that rlfs lacks. Its values pass as they are stored, unless the
+// column records another meaning, or they are periods, which would be counts of nobody knows what.
 func refuseForeign(m meaning.Meaning, path schema.Path) error {
 	column := path.Column()
 	if m.IsRecordedOn(column) {
@@ -168,5 +175,6 @@ func unrecorded(m meaning.Meaning, path schema.Path) error {
 	if meaning.IsRecorded(path.Column()) {
 		return m.Clash(path, path.Column())
 	}
-	return fmt.Errorf("column %s is a %s, and the table's does not say what it counts; if its other rows are the same, %s", path, m.Comment(), m.HowToRecord(path))
+	return fmt.Errorf("column %s is a %s, and the table's does not say what it counts; if its other rows are the same, %s",
+		path, m.Comment(), m.HowToRecord(path))
 }

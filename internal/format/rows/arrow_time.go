@@ -53,7 +53,8 @@ func clockText(count int64, unit arrow.TimeUnit) string {
 }
 
 func durationText(count int64, unit arrow.TimeUnit) string {
-	days, rest := count/unitsADay(unit), count%unitsADay(unit)
+	days := count / unitsADay(unit)
+	rest := count % unitsADay(unit)
 	return fmt.Sprintf("%d days %s", days, secondsText(rest*int64(unit.Multiplier())))
 }
 

@@ -1,199 +1,267 @@
 package rows
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"math"
-	"math/big"
-	"strconv"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 
 	"github.com/rlfs/rlfs/internal/format/meaning"
-	"github.com/rlfs/rlfs/internal/model/scalar"
-	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-func appendArrowObject(out []byte, fields []arrowField, column func(int) arrow.Array, i int) (_ []byte, err error) {
-	out = append(out, '{')
-	for at := range fields {
-		if at > 0 {
-			out = append(out, ',')
-		}
-		f := &fields[at]
-		out, _ = jsontext.AppendQuote(out, f.name) // a name that is not UTF-8 matches no column
-		out, err = f.appendValue(append(out, ':'), column(at), i)
-		if _, isNamed := errors.AsType[refusal](err); isNamed {
-			return nil, err
-		}
-		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", f.name, err)
-		}
+// arrowRow is the current row of an Arrow stream.
+type arrowRow struct {
+	// columns is the row as a struct.
+	columns arrowValue
+	// size is a low estimate of how long the values read so far would be as JSON. It holds the row to
+	// MaxLine, since a few bytes of Arrow can stand for a list of a billion NULLs.
+	size int
+	// buffer is reused by text.
+	buffer []byte
+}
+
+func newArrowRow(fields []arrowField) *arrowRow {
+	row := &arrowRow{}
+	row.columns = newArrowValue(&arrowField{children: fields}, row)
+	row.columns.valueKind = objectKind
+	return row
+}
+
+func (r *arrowRow) moveTo(batch arrow.RecordBatch, index int) {
+	r.columns.parts = batch.Columns()
+	r.columns.index = index
+}
+
+// rewind returns the row as an object of which nothing has been read.
+func (r *arrowRow) rewind() *arrowValue {
+	r.size = 0
+	r.columns.next = 0
+	r.columns.end = len(r.columns.parts)
+	return &r.columns
+}
+
+// arrowValue is the source for one field of a stream. It is moved from value to value, so that reading allocates little.
+type arrowValue struct {
+	field    *arrowField
+	row      *arrowRow
+	children []arrowValue
+
+	valueKind jsontext.Kind
+	// spelt is the text of a value that is not nested.
+	spelt string
+	// isDocument is set if that text is JSON, which document then reads.
+	isDocument bool
+	document   jsonSource
+
+	// parts has the array of each child, for a nested value.
+	parts []arrow.Array
+	isMap bool
+	// index is where in those a struct's fields are.
+	index int
+	// What is left to read, from next up to end: a struct's fields, or the indexes of a list's or a map's entries.
+	next, end int
+}
+
+func newArrowValue(field *arrowField, row *arrowRow) arrowValue {
+	children := make([]arrowValue, len(field.children))
+	for i := range children {
+		children[i] = newArrowValue(&field.children[i], row)
 	}
-	return append(out, '}'), nil
+	return arrowValue{field: field, row: row, children: children}
 }
 
 // refusal is an error that names its column already.
 type refusal struct{ error }
 
-func (f *arrowField) appendValue(out []byte, values arrow.Array, i int) ([]byte, error) {
-	if len(out) > MaxLine {
-		return nil, ErrLongLine
+// seek moves to a value in an array.
+func (v *arrowValue) seek(values arrow.Array, i int) error {
+	if v.row.size > MaxLine {
+		return ErrLongLine
 	}
+
+	v.spelt = ""
+	v.isDocument = false
+	err := v.decode(values, i)
+	if err != nil {
+		return err
+	}
+
+	v.row.size += len(",") + len(v.spelt)
+	return nil
+}
+
+func (v *arrowValue) decode(values arrow.Array, i int) error {
 	if values.DataType().ID() == arrow.NULL || values.IsNull(i) {
-		return append(out, "null"...), nil
+		v.valueKind = nullKind
+		v.spelt = "null"
+		return nil
 	}
 
 	switch a := values.(type) {
 	case *array.Dictionary:
-		return f.appendValue(out, a.Dictionary(), a.GetValueIndex(i))
+		return v.decode(a.Dictionary(), a.GetValueIndex(i))
 	case *array.RunEndEncoded:
-		return f.appendValue(out, a.Values(), a.GetPhysicalIndex(i))
+		return v.decode(a.Values(), a.GetPhysicalIndex(i))
 	}
-	if f.refusal != nil {
-		return nil, refusal{f.refusal}
+	if v.field.refusal != nil {
+		return refusal{error: v.field.refusal}
 	}
 
 	switch a := values.(type) {
 	case *array.Struct:
-		return appendArrowObject(out, f.children, a.Field, i)
+		v.setStruct(a, i)
+		return nil
 	case *array.Map:
-		return f.appendMap(out, a, i)
+		v.isMap = true
+		v.setEntries(objectKind, a, i, a.Keys(), a.Items())
+		return nil
 	case array.ListLike:
-		return f.appendList(out, a, i)
+		v.setEntries(arrayKind, a, i, a.ListValues())
+		return nil
 	case interface{ Value(int) string }:
-		return f.appendText(out, a.Value(i))
-	case interface{ Value(int) []byte }:
-		return f.appendBytes(out, a.Value(i))
+		return v.setString(a.Value(i))
 	}
-	return f.appendScalar(out, values, i)
+
+	var err error
+	v.valueKind, v.spelt, err = v.field.spell(values, i)
+	return err
 }
 
-func (f *arrowField) appendText(out []byte, text string) ([]byte, error) {
-	if f.extension != meaning.ArrowJSON {
-		return jsontext.AppendQuote(out, text)
+func (v *arrowValue) setStruct(values *array.Struct, i int) {
+	v.valueKind = objectKind
+	v.parts = v.parts[:0]
+	for at := range v.children {
+		v.parts = append(v.parts, values.Field(at))
 	}
-	if !jsontext.Value(text).IsValid(jsonOptions) {
-		return nil, errors.New("it is an arrow.json, but not valid JSON")
-	}
-	return append(out, text...), nil
+
+	v.index = i
+	v.next = 0
+	v.end = len(v.parts)
 }
 
-var blobColumn = &schema.Column{Kind: schema.Blob}
+func (v *arrowValue) setEntries(kind jsontext.Kind, values array.ListLike, i int, parts ...arrow.Array) {
+	v.valueKind = kind
+	v.parts = append(v.parts[:0], parts...)
 
-func (f *arrowField) appendBytes(out, value []byte) ([]byte, error) {
-	if f.extension == meaning.ArrowUUID && len(value) == len(uuid.Nil) {
-		return jsontext.AppendQuote(out, uuid.UUID(value).String())
-	}
-	return jsontext.AppendQuote(out, scalar.Format(blobColumn, value))
+	start, end := values.ValueOffsets(i)
+	v.next = int(start)
+	v.end = int(end)
 }
 
-func (f *arrowField) appendScalar(out []byte, values arrow.Array, i int) ([]byte, error) {
-	switch a := values.(type) {
-	case *array.Int8:
-		if f.extension == meaning.ArrowBool8 {
-			return strconv.AppendBool(out, a.Value(i) != 0), nil
-		}
-		return append(out, a.ValueStr(i)...), nil
-	case *array.Boolean, *array.Int16, *array.Int32, *array.Int64, *array.Uint8, *array.Uint16, *array.Uint32, *array.Uint64:
-		return append(out, a.ValueStr(i)...), nil
-	case *array.Float16:
-		return appendFloat(out, float64(a.Value(i).Float32())), nil
-	case *array.Float32:
-		return appendFloat(out, float64(a.Value(i))), nil
-	case *array.Float64:
-		return appendFloat(out, a.Value(i)), nil
-	case *array.Decimal32:
-		return appendDecimal(out, big.NewInt(int64(a.Value(i))), a), nil
-	case *array.Decimal64:
-		return appendDecimal(out, big.NewInt(int64(a.Value(i))), a), nil
-	case *array.Decimal128:
-		return appendDecimal(out, a.Value(i).BigInt(), a), nil
-	case *array.Decimal256:
-		return appendDecimal(out, a.Value(i).BigInt(), a), nil
-	case *array.Duration:
-		return f.appendDuration(out, int64(a.Value(i)), a.DataType().(*arrow.DurationType).Unit)
-	case *array.MonthInterval:
-		if f.unit() == schema.Months {
-			return strconv.AppendInt(out, int64(a.Value(i)), 10), nil
-		}
-	}
+func (v *arrowValue) setString(text string) error {
+	v.valueKind = stringKind
+	v.spelt = text
+	v.isDocument = v.field.extension == meaning.ArrowJSON
 
-	text, isTemporal := arrowTemporal(values, i)
-	if !isTemporal {
-		return nil, fmt.Errorf("the Arrow type %s is not supported", values.DataType())
+	if v.isDocument && !jsontext.Value(text).IsValid(jsonOptions) {
+		return errors.New("it is an arrow.json, but not valid JSON")
 	}
-	return jsontext.AppendQuote(out, text)
+	if !utf8.ValidString(text) {
+		_, err := jsontext.AppendQuote(nil, text) // for the error that a line of JSON would get
+		return err
+	}
+	return nil
 }
 
-// unit is what the field's column counts, if it holds durations.
-func (f *arrowField) unit() schema.Unit {
-	if f.column == nil {
-		return ""
+// source is what reads the current value.
+func (v *arrowValue) source() source {
+	if !v.isDocument {
+		return v
 	}
-	return schema.UnitOf(f.column)
+	v.document.reset([]byte(v.spelt))
+	return &v.document
 }
 
-// appendDuration writes an exact count of the column's unit, or else an interval.
-func (f *arrowField) appendDuration(out []byte, count int64, unit arrow.TimeUnit) ([]byte, error) {
-	wanted := f.unit()
-	if wanted == "" {
-		return jsontext.AppendQuote(out, durationText(count, unit))
+func (v *arrowValue) kind() jsontext.Kind { return v.valueKind }
+
+func (v *arrowValue) text() (string, error) { return v.spelt, nil }
+
+func (v *arrowValue) json() (string, error) {
+	text, err := v.appendJSON(nil)
+	if err != nil {
+		return "", err
 	}
-	return fmt.Appendf(out, "%de%d", count, wanted.Digits()-arrowUnits[unit].Digits()), nil
+	return string(text), nil
 }
 
-func appendDecimal(out []byte, digits *big.Int, values arrow.Array) []byte {
-	return fmt.Appendf(out, "%se%d", digits, -values.DataType().(arrow.DecimalType).GetScale())
+func (v *arrowValue) enter() error { return nil }
+
+func (v *arrowValue) isDone() bool { return v.next >= v.end }
+
+// advance moves the child that holds the next field, element or entry's value to it, and returns that child.
+func (v *arrowValue) advance() (*arrowValue, error) {
+	var part, index int
+	switch {
+	case v.isMap:
+		part = 1
+		index = v.next
+	case v.valueKind == arrayKind:
+		index = v.next
+	default:
+		part = v.next
+		index = v.index
+	}
+	v.next++
+
+	child := &v.children[part]
+	err := child.seek(v.parts[part], index)
+	if err != nil {
+		return nil, err
+	}
+	return child, nil
 }
 
-func appendFloat(out []byte, f float64) []byte {
-	text := strconv.FormatFloat(f, 'e', -1, 64)
-	if math.IsNaN(f) || math.IsInf(f, 0) { // JSON has no such numbers
-		text = strconv.Quote(text)
+// nextName returns the name of the member that advance will move to. A map's key that is not text is named by its JSON.
+func (v *arrowValue) nextName() ([]byte, error) {
+	if !v.isMap {
+		name := v.children[v.next].field.name
+		v.row.size += len(name)
+		return name, nil
 	}
-	return append(out, text...)
+
+	err := v.children[0].seek(v.parts[0], v.next)
+	if err != nil {
+		return nil, err
+	}
+
+	key := v.children[0].source()
+	read := key.json
+	if key.kind() == stringKind {
+		read = key.text
+	}
+	name, err := read()
+	if err != nil {
+		return nil, err
+	}
+	return []byte(name), nil
 }
 
-func (f *arrowField) appendList(out []byte, list array.ListLike, i int) (_ []byte, err error) {
-	out = append(out, '[')
-	start, end := list.ValueOffsets(i)
-	for j := start; j < end; j++ {
-		if j > start {
-			out = append(out, ',')
-		}
-		out, err = f.children[0].appendValue(out, list.ListValues(), int(j))
-		if err != nil {
-			return nil, err
-		}
+func (v *arrowValue) nextMember() (name []byte, value source, err error) {
+	if v.isDone() {
+		return nil, nil, nil
 	}
-	return append(out, ']'), nil
+
+	name, err = v.nextName()
+	if err != nil {
+		return nil, nil, err
+	}
+	member, err := v.advance()
+	if err != nil {
+		return nil, nil, err
+	}
+	return name, member.source(), nil
 }
 
-func (f *arrowField) appendMap(out []byte, entries *array.Map, i int) ([]byte, error) {
-	out = append(out, '{')
-	start, end := entries.ValueOffsets(i)
-	for j := start; j < end; j++ {
-		if j > start {
-			out = append(out, ',')
-		}
-		key, err := f.children[0].appendValue(nil, entries.Keys(), int(j))
-		if err != nil {
-			return nil, err
-		}
-		if !bytes.HasPrefix(key, []byte(`"`)) {
-			key, _ = jsontext.AppendQuote(nil, key) // JSON is UTF-8
-		}
-
-		out = append(append(out, key...), ':')
-		out, err = f.children[1].appendValue(out, entries.Items(), int(j))
-		if err != nil {
-			return nil, err
-		}
+func (v *arrowValue) nextElement() (source, error) {
+	if v.isDone() {
+		return nil, nil
 	}
-	return append(out, '}'), nil
+
+	element, err := v.advance()
+	if err != nil {
+		return nil, err
+	}
+	return element.source(), nil
 }

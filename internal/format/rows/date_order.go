@@ -23,17 +23,21 @@ func (s *dateSigns) observe(line int, text string) {
 	}
 
 	date, ok := parseLocalDate(text)
-	switch {
-	case !ok || date.settled:
-	case date.order() == "dmy":
+	if !ok || date.settled {
+		return
+	}
+
+	switch date.order() {
+	case dayFirst:
 		s.dmy.note(line, text)
-	case date.order() == "mdy":
+	case monthFirst:
 		s.mdy.note(line, text)
 	default:
 		s.either.note(line, text)
 	}
 }
 
+// merge adds the orders that another column shows.
 func (s *dateSigns) merge(other dateSigns) {
 	s.dmy = cmp.Or(s.dmy, other.dmy)
 	s.mdy = cmp.Or(s.mdy, other.mdy)
@@ -41,20 +45,24 @@ func (s *dateSigns) merge(other dateSigns) {
 
 // shown is the one order that the dates show, or "".
 func (s dateSigns) shown() string {
-	switch dmy, mdy := s.dmy.line > 0, s.mdy.line > 0; {
-	case dmy && !mdy:
-		return "dmy"
-	case mdy && !dmy:
-		return "mdy"
+	switch {
+	case s.dmy.isSet() == s.mdy.isSet():
+		return ""
+	case s.dmy.isSet():
+		return dayFirst
 	}
-	return ""
+	return monthFirst
 }
 
 // order is what a column's own dates show, or else what all the file's agree on.
 func (s dateSigns) order(column string, wholeFile dateSigns) (string, error) {
-	if s.dmy.line > 0 && s.mdy.line > 0 {
+	if s.dmy.isSet() && s.mdy.isSet() {
 		return "", fault.Invalid.Errorf("column %s has the day first on line %d (%s) and the month first on line %d (%s); write its dates one way",
 			column, s.dmy.line, s.dmy.text, s.mdy.line, s.mdy.text)
 	}
-	return cmp.Or(s.shown(), wholeFile.shown()), nil
+
+	if own := s.shown(); own != "" {
+		return own, nil
+	}
+	return wholeFile.shown(), nil
 }

@@ -1,11 +1,10 @@
 package rows
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,95 +14,65 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
+// maxEncodedRow leaves room for the escapes that a line of MaxLine bytes may need.
+const maxEncodedRow = MaxLine + MaxLine/2
+
 // Encoder checks rows against a table's columns, and writes each as a JSON line that the engine reads
-// exactly: columns by position, every value in schema.Format's spelling. It is not safe for concurrent use.
+// exactly: columns by position, every value as scalar.Format spells it. It is not safe for concurrent use.
 type Encoder struct {
+	// Constants has, by column id, the text of a value that every row lacks and is to have, or nil for NULL.
+	Constants map[int64]*string
+
 	columns    []*schema.Column
 	partitions []partitioning.Key
 	options    Options
 	spelling   spelling
-	// dateOrders has what a JSON file's own dates show. While that is found out, they go to observeDate, and not into the row.
-	dateOrders  map[*schema.Column]string
-	observeDate func(*schema.Column, string)
-	// Constants has, by column id, the text of a value that every row lacks and is to have, or nil for NULL.
-	Constants map[int64]*string
-
+	// positions finds a column by its name, and fields does so for the fields of each struct.
 	positions map[string]int
-	labels    []string
 	fields    map[*schema.Column]map[string]int
-	decoder   jsontext.Decoder
-	input     bytes.Buffer
+	// labels has what stands before each column's value in a line.
+	labels []string
 
+	// dateOrders has the order of day and month that a JSON file's own dates show, for each column.
+	dateOrders map[*schema.Column]string
+	// observeDate is set while those are found out. Dates then go to it, and not into the row.
+	observeDate func(*schema.Column, string)
+
+	// What is known of the rows so far.
 	tally Tally
 	given []bool
 	patch *patch
 
-	row  []byte
-	seen []bool
-	keys []scalar.Key
+	// The row in progress: the JSON that it is read from, its line, and which columns it has had, with their values.
+	input jsonSource
+	row   []byte
+	seen  []bool
+	keys  []scalar.Key
 }
 
 // NewEncoder returns an encoder for a table.
 func NewEncoder(definition *schema.Definition, options Options) *Encoder {
-	e := &Encoder{
-		columns: definition.Columns, partitions: partitioning.KeysOf(definition), options: options, spelling: newSpelling(options),
-		positions: positionsOf(definition.Columns), fields: map[*schema.Column]map[string]int{}, given: make([]bool, len(definition.Columns)),
-		seen: make([]bool, len(definition.Columns)), keys: make([]scalar.Key, len(definition.Columns)),
+	columns := definition.Columns
+	labels := make([]string, len(columns))
+	for i := range labels {
+		labels[i] = label(i)
 	}
-	for i := range e.columns {
-		e.labels = append(e.labels, `"`+strconv.Itoa(i)+`":`)
+
+	return &Encoder{
+		columns:    columns,
+		partitions: partitioning.KeysOf(definition),
+		options:    options,
+		spelling:   newSpelling(options),
+		positions:  positionsOf(columns),
+		fields:     map[*schema.Column]map[string]int{},
+		labels:     labels,
+		given:      make([]bool, len(columns)),
+		seen:       make([]bool, len(columns)),
+		keys:       make([]scalar.Key, len(columns)),
 	}
-	return e
 }
 
-// SelectSQL is a query for the rows that an Encoder for these columns wrote to a file.
-func SelectSQL(columns []*schema.Column, path string, tally Tally) string {
-	values, source := ReadSQL(columns, path, tally)
-	for i, c := range columns {
-		values[i] += " AS " + names.Identifier(c.Name)
-	}
-	return "SELECT " + strings.Join(values, ", ") + " FROM " + source
-}
-
-// ReadSQL is SelectSQL in parts. The longest row sets the size of DuckDB's buffers.
-func ReadSQL(columns []*schema.Column, path string, tally Tally) (values []string, source string) {
-	types := make([]string, len(columns))
-	for i, c := range columns {
-		types[i] = fmt.Sprintf("'%d': %s", i, names.Literal(readType(c)))
-		values = append(values, fmt.Sprintf(`CAST("%d" AS %s)`, i, schema.EngineSQL(c)))
-	}
-	return values, fmt.Sprintf("read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
-		names.Literal(names.Glob(path)), strings.Join(types, ", "), tally.longest+1<<20)
-}
-
-// maxEncodedRow leaves room for a line whose every byte needs an escape.
-const maxEncodedRow = MaxLine + MaxLine/2
-
-// readType is the type in which a column leaves the JSON reader: text, which the cast then reads as
-// it reads a constant, for all but booleans and integers.
-func readType(c *schema.Column) string {
-	parts := make([]string, len(c.Children))
-	for i, child := range c.Children {
-		if parts[i] = readType(child); c.Kind == schema.Struct {
-			parts[i] = names.Identifier(child.Name) + " " + parts[i]
-		}
-	}
-	switch {
-	case c.Kind == schema.List:
-		return parts[0] + "[]"
-	case c.Kind == schema.Map:
-		return "MAP(VARCHAR, " + parts[1] + ")"
-	case c.Kind == schema.Struct:
-		return "STRUCT(" + strings.Join(parts, ", ") + ")"
-	case isBare(c):
-		return schema.TypeSQL(c)
-	}
-	return "VARCHAR"
-}
-
-func isBare(c *schema.Column) bool {
-	return c.Kind == schema.Boolean || schema.FamilyOf(c) == schema.Integers
-}
+func label(position int) string { return `"` + strconv.Itoa(position) + `":` }
 
 // Tally describes encoded rows.
 type Tally struct {
@@ -112,7 +81,10 @@ type Tally struct {
 }
 
 // Add counts a row.
-func (t *Tally) Add(row []byte) { t.Rows, t.longest = t.Rows+1, max(t.longest, len(row)) }
+func (t *Tally) Add(row []byte) {
+	t.Rows++
+	t.longest = max(t.longest, len(row))
+}
 
 // Tally covers every row written.
 func (e *Encoder) Tally() Tally { return e.tally }
@@ -121,6 +93,13 @@ func (e *Encoder) Tally() Tally { return e.tally }
 func (e *Encoder) Partition(key int) scalar.Key {
 	p := e.partitions[key]
 	return p.Of(e.keys[e.positions[p.Column.Name]])
+}
+
+// written is a value that has been added to the row.
+type written struct {
+	// key is nil for NULL, and for a nested value.
+	key    scalar.Key
+	isNull bool
 }
 
 func (e *Encoder) begin() {
@@ -132,71 +111,84 @@ func (e *Encoder) begin() {
 	}
 }
 
+// comma writes one, unless an object or an array has just begun.
 func (e *Encoder) comma() {
 	if last := e.row[len(e.row)-1]; last != '{' && last != '[' {
 		e.row = append(e.row, ',')
 	}
 }
 
-// column writes one column's value with write, which reports whether it was NULL.
-func (e *Encoder) column(at int, write func(*schema.Column) (scalar.Key, bool, error)) (err error) {
+// column adds one of the table's columns to the row, with the value that write adds.
+func (e *Encoder) column(at int, write func(*schema.Column) (written, error)) error {
 	c := e.columns[at]
 	if e.seen[at] {
 		return fmt.Errorf("column %s: the row has it twice", c.Name)
 	}
+	e.seen[at] = true
+
 	e.comma()
-	e.seen[at], e.row = true, append(e.row, e.labels[at]...)
-	var isNull bool
-	if e.keys[at], isNull, err = write(c); err == nil && isNull && c.NotNull {
-		err = errors.New("it is NOT NULL, but has no value here")
-	}
+	e.row = append(e.row, e.labels[at]...)
+	value, err := write(c)
 	if err != nil {
 		return fmt.Errorf("column %s: %w", c.Name, err)
 	}
+	if value.isNull && c.NotNull {
+		return fmt.Errorf("column %s: it is NOT NULL, but has no value here", c.Name)
+	}
+
+	e.keys[at] = value.key
 	return nil
 }
 
 // cell writes a CSV field. That of a nested column holds JSON.
 func (e *Encoder) cell(at int, text string, isNull bool, s spelling) error {
-	return e.column(at, func(c *schema.Column) (scalar.Key, bool, error) {
+	return e.column(at, func(c *schema.Column) (written, error) {
 		if isNull {
-			return e.constant(c, nil)
+			return e.null(), nil
 		}
 		if !schema.IsNested(c) {
-			key, err := e.leaf(c, text, s)
-			return key, false, err
+			return e.leaf(c, text, s)
 		}
+
 		if !jsontext.Value(text).IsValid() {
-			return nil, false, fmt.Errorf("%q is not JSON, which a field of type %s must be", names.Abbreviate(text), schema.TypeSQL(c))
+			return written{}, fmt.Errorf("%q is not JSON, which a field of type %s must be", names.Abbreviate(text), schema.TypeSQL(c))
 		}
-		e.read([]byte(text))
-		return e.value(c)
+		e.input.reset([]byte(text))
+		return e.value(c, &e.input)
 	})
 }
 
-func (e *Encoder) constant(c *schema.Column, text *string) (scalar.Key, bool, error) {
-	if text == nil {
-		e.row = append(e.row, "null"...)
-		return nil, true, nil
-	}
-	key, err := e.leaf(c, *text, spelling{zone: utc})
-	return key, false, err
+func (e *Encoder) null() written {
+	e.row = append(e.row, "null"...)
+	return written{isNull: true}
 }
 
-func (e *Encoder) leaf(c *schema.Column, text string, s spelling) (scalar.Key, error) {
+// constant writes a default or a key from a path, which rlfs has spelled itself. It is nil for NULL.
+func (e *Encoder) constant(c *schema.Column, text *string) (written, error) {
+	if text == nil {
+		return e.null(), nil
+	}
+	return e.leaf(c, *text, spelling{zone: time.UTC})
+}
+
+func (e *Encoder) leaf(c *schema.Column, text string, s spelling) (written, error) {
 	key, err := s.value(c, text)
 	if err != nil {
-		return nil, err
+		return written{}, err
 	}
 	if c.Kind != schema.Varchar {
 		text = scalar.Format(c, key)
 	}
+
 	if isBare(c) {
 		e.row = append(e.row, text...)
-		return key, nil
+		return written{key: key}, nil
 	}
 	e.row, err = jsontext.AppendQuote(e.row, text)
-	return key, err
+	if err != nil {
+		return written{}, err
+	}
+	return written{key: key}, nil
 }
 
 // fill writes a column that the row lacks.
@@ -213,10 +205,10 @@ func (e *Encoder) fill(at int) error {
 	if mayBeStored {
 		return nil // the engine reads what a line lacks as NULL
 	}
-	return e.column(at, func(c *schema.Column) (scalar.Key, bool, error) { return e.constant(c, text) })
+	return e.column(at, func(c *schema.Column) (written, error) { return e.constant(c, text) })
 }
 
-// end gives the columns that the row lacked their defaults.
+// end gives the columns that the row lacked their defaults, and completes its line.
 func (e *Encoder) end() error {
 	for at, seen := range e.seen {
 		if seen {
@@ -229,6 +221,7 @@ func (e *Encoder) end() error {
 			return err
 		}
 	}
+
 	err := e.checkPartitions()
 	if err != nil {
 		return err
@@ -245,6 +238,7 @@ func (e *Encoder) end() error {
 	return nil
 }
 
+// checkPartitions refuses a value that is too long for the name of a folder.
 func (e *Encoder) checkPartitions() error {
 	const surelyShort = 40
 	for i, p := range e.partitions {

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -36,7 +35,8 @@ func GivenColumn(table []*schema.Column) *schema.Column {
 	for schema.Index(table, name) >= 0 {
 		name += "_"
 	}
-	return &schema.Column{Name: name, Kind: schema.List, Children: []*schema.Column{{Name: schema.ElementName, Kind: schema.Int64}}}
+	id := &schema.Column{Name: schema.ElementName, Kind: schema.Int64}
+	return &schema.Column{Name: name, Kind: schema.List, Children: []*schema.Column{id}}
 }
 
 // patch counts what rows come with.
@@ -69,7 +69,8 @@ func (e *Encoder) noteGiven(c *schema.Column) {
 
 func (e *Encoder) writeGiven() {
 	e.comma()
-	e.row = append(e.row, `"`+strconv.Itoa(len(e.columns))+`":[`...)
+	e.row = append(e.row, label(len(e.columns))...)
+	e.row = append(e.row, '[')
 	for _, id := range e.patch.row {
 		e.comma()
 		e.row = strconv.AppendInt(e.row, id, 10)
@@ -100,9 +101,4 @@ func (e *Encoder) Given() Given {
 		}
 	}
 	return given
-}
-
-// PatchSQL is SelectSQL for the lines of a patch.
-func PatchSQL(columns []*schema.Column, path string, tally Tally) string {
-	return SelectSQL(append(slices.Clip(columns), GivenColumn(columns)), path, tally)
 }

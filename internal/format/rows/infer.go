@@ -11,13 +11,19 @@ import (
 // guess narrows down the type of a column, value by value. It picks only a type that holds every
 // value exactly, and text if there is none.
 type guess struct {
+	// values counts all but NULLs, and the others count those of each sort.
 	values, booleans, numbers, dates, clocks int
-	// What the numbers need.
-	wholeDigits, scale          int
-	fraction, notInt, notDouble bool
-	special                     bool
-	// What the dates need.
+
+	// The most digits that a number has before its point, and after it.
+	wholeDigits, scale int
+	// fraction is set if any number is not written as an integer, and special if any is NaN or infinite.
+	fraction, special bool
+	// notInt and notDouble are set if any number does not fit BIGINT, or DOUBLE.
+	notInt, notDouble bool
+
+	// How many dates have a time of day, an offset from UTC, and digits finer than a microsecond.
 	withClock, withZone, withNanos int
+
 	// The first value that is no number, no date, and no boolean.
 	oddNumber, oddDate, oddBoolean place
 	// The first date with an offset from UTC, and the first without.
@@ -47,11 +53,15 @@ func (g *guess) add(line int, text string, decimal byte) {
 	switch {
 	case isNumber && !isCode(plain):
 		g.addNumber(line, plain)
-	case strings.EqualFold(text, "true") || strings.EqualFold(text, "false"):
+	case isBoolean(text):
 		g.addBoolean(line, text)
 	default:
 		g.addText(line, text, asISO(text))
 	}
+}
+
+func isBoolean(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 }
 
 // asISO rewrites a date or a time of day as ISO 8601, and leaves other text as it is.
@@ -80,16 +90,23 @@ func (g *guess) addNumber(line int, plain string) {
 	g.oddDate.note(line, plain)
 	g.oddBoolean.note(line, plain)
 
-	n, ok := scalar.ParseNumber(plain)
-	g.special = g.special || !ok
+	n, isFinite := scalar.ParseNumber(plain)
 	g.wholeDigits = max(g.wholeDigits, len(n.Digits)+n.Exponent)
 	g.scale = max(g.scale, -n.Exponent)
-	g.fraction = g.fraction || strings.ContainsAny(plain, ".eE") || !ok
+	if !isFinite {
+		g.special = true
+	}
+	if !isFinite || strings.ContainsAny(plain, ".eE") {
+		g.fraction = true
+	}
 
-	mayPassInt := len(plain) > 18
-	mayPassDouble := len(n.Digits) > 15 || n.Exponent > 200 || n.Exponent < -200
-	g.notInt = g.notInt || mayPassInt && !scalar.Fits(int64Column, plain)
-	g.notDouble = g.notDouble || mayPassDouble && !scalar.Fits(doubleColumn, plain)
+	// Short numbers surely fit, which spares nearly all of them the exact test.
+	if isLong := len(plain) > 18; isLong && !g.notInt {
+		g.notInt = !scalar.Fits(int64Column, plain)
+	}
+	if isExtreme := len(n.Digits) > 15 || n.Exponent > 200 || n.Exponent < -200; isExtreme && !g.notDouble {
+		g.notDouble = !scalar.Fits(doubleColumn, plain)
+	}
 }
 
 // addText takes text that may be a date or a time, with its spelling as ISO 8601.
@@ -99,15 +116,16 @@ func (g *guess) addText(line int, text, iso string) {
 	g.oddBoolean.note(line, text)
 
 	m, ok := scalar.ParseMoment(iso)
-	isPlainClock := !m.HasZone && m.Nanos%1000 == 0 && strings.Count(iso, ":") >= 2
-	switch {
-	case ok && !m.Finer && m.HasDate:
+	isExact := ok && !m.Finer
+	if isExact && m.HasDate {
 		g.addDate(line, text, m)
-	case ok && !m.Finer && isPlainClock:
+		return
+	}
+
+	g.oddDate.note(line, text)
+	hasSeconds := strings.Count(iso, ":") >= 2 // 1:30 could as well be a score or a ratio
+	if isExact && hasSeconds && !m.HasZone && m.Nanos%1000 == 0 {
 		g.clocks++
-		g.oddDate.note(line, text)
-	default:
-		g.oddDate.note(line, text)
 	}
 }
 
@@ -130,41 +148,59 @@ func count(condition bool) int {
 	return 0
 }
 
+// column returns one without a name, of the narrowest type that holds every value.
 func (g *guess) column() *schema.Column {
-	kind := schema.Varchar
-	switch all := g.values; {
-	case all == 0:
-		kind = schema.Null
-	case g.booleans == all:
-		kind = schema.Boolean
-	case g.numbers == all && !g.fraction && !g.notInt:
-		kind = schema.Int64
-	case g.numbers == all && g.fraction && !g.notDouble:
-		kind = schema.Float64
-	case g.numbers == all && !g.special && g.wholeDigits+g.scale <= 38:
-		return &schema.Column{Kind: schema.Decimal, Precision: 38, Scale: int32(g.scale)}
-	case g.clocks == all:
-		kind = schema.Time
-	case g.dates != all:
-	case g.withClock == 0:
-		kind = schema.Date
-	case g.withZone == all && g.withNanos == 0:
-		kind = schema.TimestampTZ
-	case g.withZone == 0 && g.withNanos == 0:
-		kind = schema.Timestamp
-	case g.withZone == 0:
-		kind = schema.TimestampNS
+	switch g.values {
+	case 0:
+		return &schema.Column{Kind: schema.Null}
+	case g.booleans:
+		return &schema.Column{Kind: schema.Boolean}
+	case g.numbers:
+		return g.numberColumn()
+	case g.clocks:
+		return &schema.Column{Kind: schema.Time}
+	case g.dates:
+		return &schema.Column{Kind: g.dateKind()}
 	}
-	return &schema.Column{Kind: kind}
+	return &schema.Column{Kind: schema.Varchar}
+}
+
+func (g *guess) numberColumn() *schema.Column {
+	const widest = 38
+	switch {
+	case !g.fraction && !g.notInt:
+		return &schema.Column{Kind: schema.Int64}
+	case g.fraction && !g.notDouble:
+		return &schema.Column{Kind: schema.Float64}
+	case !g.special && g.wholeDigits+g.scale <= widest:
+		return &schema.Column{Kind: schema.Decimal, Precision: widest, Scale: int32(g.scale)}
+	}
+	return &schema.Column{Kind: schema.Varchar}
+}
+
+func (g *guess) dateKind() schema.Kind {
+	switch {
+	case g.withClock == 0:
+		return schema.Date
+	case g.withZone == g.dates && g.withNanos == 0:
+		return schema.TimestampTZ
+	case g.withZone == 0 && g.withNanos == 0:
+		return schema.Timestamp
+	case g.withZone == 0:
+		return schema.TimestampNS
+	}
+	return schema.Varchar
 }
 
 // explainText tells the user why a column that looks like numbers, dates or booleans is taken as text.
 func (g *guess) explainText(name string, told *notices) {
+	if g.column().Kind != schema.Varchar {
+		return
+	}
+
 	const spoiled = "column %s has %s, but is taken as text because line %d has %q; see ‹null› and ‹type›"
 	isHalf := func(count int) bool { return count*2 >= g.values }
-
 	switch {
-	case g.column().Kind != schema.Varchar:
 	case g.numbers == g.values:
 		told.add("column %s has numbers, but is taken as text because no type holds them all exactly", name)
 	case g.dates == g.values && g.withZone == g.values:

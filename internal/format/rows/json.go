@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,14 +46,14 @@ func (f jsonFile) Columns() ([]*schema.Column, error) {
 }
 
 func (f jsonFile) Convert(encoder *Encoder, out io.Writer) error {
-	surveyed := false
+	knowsDateOrders := false
 	return f.each(func(_ int, row []byte) error {
 		encoded, err := encoder.Encode(row)
-		if errors.Is(err, errDateOrder) && !surveyed { // few files need it, and it costs a second reading
-			surveyed = true
+		if errors.Is(err, errDateOrder) && !knowsDateOrders { // few files need it, and it costs a second reading
+			knowsDateOrders = true
 			encoder.dateOrders, err = f.findDateOrders(encoder.columns)
 			if err != nil {
-				return located{err}
+				return located{error: err}
 			}
 			encoded, err = encoder.Encode(row)
 		}
@@ -75,13 +74,13 @@ func (f jsonFile) findDateOrders(columns []*schema.Column) (map[*schema.Column]s
 	}
 
 	var wholeFile dateSigns
-	survey := NewEncoder(&schema.Definition{Columns: columns}, f.options)
+	watcher := NewEncoder(&schema.Definition{Columns: columns}, f.options)
 	err := f.each(func(line int, row []byte) error {
-		survey.observeDate = func(c *schema.Column, text string) {
+		watcher.observeDate = func(c *schema.Column, text string) {
 			signs[c].observe(line, text)
 			wholeFile.merge(*signs[c])
 		}
-		_, _ = survey.Encode(row) // the conversion reports a bad row when it comes to it
+		_, _ = watcher.Encode(row) // the conversion reports a bad row when it comes to it
 		return nil
 	})
 	if err != nil {
@@ -111,56 +110,70 @@ func (f jsonFile) each(visit func(line int, row []byte) error) error {
 		for {
 			input.ration = MaxLine + readBuffer
 			line, row, err := nextRow(decoder, input)
-			if err == nil {
-				err = visit(line, row)
+			if err != nil {
+				return atLine(line, ignoreEOF(err))
 			}
 
-			_, isLocated := errors.AsType[located](err)
-			if fault.Invalid.Is(err) && !isLocated {
-				return fault.Invalid.Errorf("line %d, %w", line, err)
-			}
+			err = visit(line, row)
 			if err != nil {
-				return ignoreEOF(err)
+				return atLine(line, err)
 			}
 		}
 	})
+}
+
+// atLine adds the line to an error that is the input's fault, unless it has its own.
+func atLine(line int, err error) error {
+	_, isLocated := errors.AsType[located](err)
+	if isLocated || !fault.Invalid.Is(err) {
+		return err
+	}
+	return fault.Invalid.Errorf("line %d, %w", line, err)
 }
 
 // nextRow returns the next row with the line that it starts on, which it also gives for a broken one.
 func nextRow(decoder *jsontext.Decoder, input *jsonInput) (line int, row []byte, err error) {
 	skipBrackets(decoder)
 	row, err = decoder.ReadValue()
-	if err == nil {
-		line = input.lineAt(decoder.InputOffset() - int64(len(row)))
-		if len(row) > MaxLine {
-			return line, nil, ErrLongLine
-		}
-		return line, row, nil
+	if err != nil {
+		line = brokenRowLine(decoder, input)
+		return line, nil, describeBrokenRow(err, line, input)
 	}
 
+	line = input.lineAt(decoder.InputOffset() - int64(len(row)))
+	if len(row) > MaxLine {
+		return line, nil, ErrLongLine
+	}
+	return line, row, nil
+}
+
+// brokenRowLine is where the row starts that the decoder could not read. The decoder stands at the end of the row before.
+func brokenRowLine(decoder *jsontext.Decoder, input *jsonInput) int {
 	unread := decoder.UnreadBuffer()
 	gap := len(unread) - len(bytes.TrimLeft(unread, " \t\r\n,"))
-	line = input.lineAt(decoder.InputOffset() + int64(gap))
+	return input.lineAt(decoder.InputOffset() + int64(gap))
+}
+
+func describeBrokenRow(err error, firstLine int, input *jsonInput) error {
 	if errors.Is(err, ErrLongLine) {
-		return line, nil, ErrLongLine
+		return ErrLongLine
 	}
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	if !isSyntax {
-		return line, nil, err
+		return err
 	}
 
-	err = describeJSON(err)
-	if last := input.lineAt(syntax.ByteOffset); last > line {
-		err = fmt.Errorf("%w, as line %d shows", err, last)
+	if badLine := input.lineAt(syntax.ByteOffset); badLine > firstLine {
+		return fault.Invalid.Errorf("%w, as line %d shows", describeJSON(err), badLine)
 	}
-	return line, nil, fault.Invalid.Errorf("%w", err)
+	return fault.Invalid.Errorf("%w", describeJSON(err))
 }
 
 // skipBrackets passes over those of an array that holds the rows. ReadValue reports one that is out of place.
 func skipBrackets(decoder *jsontext.Decoder) {
 	for {
 		kind := decoder.PeekKind()
-		opensRows := kind == '[' && decoder.StackDepth() == 0
+		opensRows := kind == arrayKind && decoder.StackDepth() == 0
 		if !opensRows && kind != ']' {
 			return
 		}

@@ -16,7 +16,8 @@ import (
 type shapes struct {
 	options Options
 	root    shape
-	nodes   int
+	// nodes counts the distinct keys, at every depth.
+	nodes int
 	// dates is what all the columns' dates show together.
 	dates dateSigns
 
@@ -33,6 +34,7 @@ type shape struct {
 	// bare counts the numbers and booleans that were not in quotes.
 	bare int
 
+	// objects and arrays are set once one has been seen here.
 	objects, arrays bool
 	fields          []*shape
 	byName          map[string]*shape
@@ -42,7 +44,7 @@ type shape struct {
 func (s *shapes) addRow(line int, row []byte) error {
 	s.line = line
 	s.decoder.Reset(bytes.NewBuffer(row), jsonOptions)
-	if kind := s.decoder.PeekKind(); kind != '{' && kind != 0 {
+	if kind := s.decoder.PeekKind(); kind != objectKind && kind != brokenKind {
 		return fault.Invalid.Errorf("expected an object, but found %s", kindNames[kind])
 	}
 
@@ -63,25 +65,28 @@ func (s *shapes) add(at *shape) error {
 	}
 
 	switch token.Kind() {
-	case '{':
+	case objectKind:
 		return s.addMembers(at)
-	case '[':
+	case arrayKind:
 		return s.addElements(at)
-	case 'n':
-	default:
-		s.addScalar(at, token.Kind(), token.String())
+	case nullKind:
+		return nil
 	}
+	s.addScalar(at, token.Kind(), token.String())
 	return nil
 }
 
 func (s *shapes) addScalar(at *shape, kind jsontext.Kind, text string) {
-	switch {
-	case s.options.meansNull(text, nil):
-	case kind == '"':
+	if s.options.meansNull(text, nil) {
+		return
+	}
+
+	switch kind {
+	case stringKind:
 		at.guess.add(s.line, text, s.options.decimal())
 		at.dates.observe(s.line, strings.TrimSpace(text))
 		s.dates.merge(at.dates)
-	case kind == '0':
+	case numberKind:
 		at.addNumber(s.line, text)
 		at.bare++
 	default:
@@ -150,8 +155,9 @@ func (s *shapes) columns(table []*schema.Column, told *notices) []*schema.Column
 	known := positionsOf(table)
 	for _, field := range s.root.fields {
 		listener := told
-		if _, isKnown := position(known, []byte(field.name)); isKnown || s.options.NamesType(field.name) {
-			listener = &notices{}
+		_, isKnown := position(known, []byte(field.name))
+		if isKnown || s.options.NamesType(field.name) {
+			listener = &notices{} // the inferred type will not be used
 		}
 		columns = append(columns, s.column(field, names.Join(field.name), listener))
 	}
@@ -183,7 +189,8 @@ func (s *shapes) column(at *shape, path string, told *notices) *schema.Column {
 }
 
 func (s *shapes) leaf(at *shape, path string, told *notices) *schema.Column {
-	c, text := at.guess.column(), &schema.Column{Kind: schema.Varchar}
+	c := at.guess.column()
+	text := &schema.Column{Kind: schema.Varchar}
 	switch {
 	// Unlike CSV, JSON tells numbers from text, and ids are often text on purpose.
 	case schema.IsNumber(c) && at.bare == 0 && s.options.Decimal == "":
@@ -200,6 +207,13 @@ func (s *shapes) leaf(at *shape, path string, told *notices) *schema.Column {
 }
 
 func (s *shapes) knowsDateOrder(at *shape) bool {
+	if s.options.DateOrder != "" {
+		return true
+	}
+
 	order, err := at.dates.order(at.name, s.dates)
-	return s.options.DateOrder != "" || err == nil && (order != "" || at.dates.either.line == 0)
+	if err != nil {
+		return false
+	}
+	return order != "" || !at.dates.either.isSet()
 }

@@ -11,32 +11,55 @@ import (
 // gets only the start. Only the last line can be other than whole, and only if the feed ended cleanly.
 func EachLine(feed io.Reader, visit func(line []byte, tooLong, whole bool) error) error {
 	const excerpt = 1024
-	text := bufio.NewReaderSize(feed, readBuffer)
-	var long []byte
-	for first := true; ; first = false {
-		line, err := text.ReadSlice('\n')
-		size := len(line)
-		if errors.Is(err, bufio.ErrBufferFull) {
-			for long = append(long[:0], line...); errors.Is(err, bufio.ErrBufferFull); size += len(line) {
-				if line, err = text.ReadSlice('\n'); size <= MaxLine {
-					long = append(long, line...)
-				}
-			}
-			line = long
+	lines := lineReader{text: bufio.NewReaderSize(feed, readBuffer)}
+
+	for isFirst := true; ; isFirst = false {
+		line, err := lines.next()
+		if ignoreEOF(err) != nil {
+			return err
 		}
-		if ignoreEOF(err) != nil || size == 0 {
-			return ignoreEOF(err)
+		if len(line) == 0 {
+			return nil
 		}
-		content := bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-		tooLong := len(content) > MaxLine || size > len(line)
+		whole := err == nil
+
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		line = bytes.TrimSuffix(line, []byte("\r"))
+		tooLong := len(line) > MaxLine
 		if tooLong {
-			content = content[:excerpt]
+			line = line[:excerpt]
 		}
-		if first {
-			content = bytes.TrimPrefix(content, []byte(byteOrderMark))
+		if isFirst {
+			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
 		}
-		if visitErr := visit(content, tooLong, err == nil); visitErr != nil || err != nil {
-			return visitErr
+
+		err = visit(line, tooLong, whole)
+		if err != nil || !whole {
+			return err
 		}
 	}
+}
+
+// lineReader goes on after a line that is too long, which a bufio.Scanner cannot.
+type lineReader struct {
+	text *bufio.Reader
+	// long holds a line that does not fit in the buffer.
+	long []byte
+}
+
+// next returns a line with its ending, or with io.EOF if it has none. It keeps only enough of a line to show that it is over MaxLine.
+func (r *lineReader) next() ([]byte, error) {
+	part, err := r.text.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return part, err
+	}
+
+	r.long = append(r.long[:0], part...)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		part, err = r.text.ReadSlice('\n')
+		if len(r.long) <= MaxLine {
+			r.long = append(r.long, part...)
+		}
+	}
+	return r.long, err
 }

@@ -10,7 +10,7 @@ type Notice struct {
 type notices []Notice
 
 func (n *notices) add(format string, args ...any) {
-	*n = append(*n, Notice{format, args})
+	*n = append(*n, Notice{Format: format, Args: args})
 }
 
 // Notices implements File.

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
-	_ "time/tzdata" // --time-zone must mean the same on every machine
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/htmlindex"
+	_ "time/tzdata" // a time zone must mean the same on every machine
 
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -53,82 +49,6 @@ const (
 	skipEmptyRows = "skip"
 )
 
-var epochDigits = map[string]int{"s": 0, "ms": 3, "us": 6, "ns": 9}
-
-// Check refuses options that mean nothing.
-func (o Options) Check() error {
-	for _, check := range []func() error{o.checkWords, o.checkCharacters, o.checkNames} {
-		err := check()
-		if err != nil {
-			return err
-		}
-	}
-	if o.SkipRows != nil && *o.SkipRows < 0 {
-		return fault.Usage.Errorf("‹skip_rows› cannot be negative")
-	}
-	return nil
-}
-
-func (o Options) checkWords() error {
-	choices := []struct {
-		flag, value string
-		allowed     []string
-	}{
-		{"format", o.Format, []string{"csv", "tsv", "json", "jsonl", "parquet"}},
-		{"decimal", o.Decimal, []string{".", ","}},
-		{"date-order", o.DateOrder, []string{"dmy", "mdy"}},
-		{"epoch", o.Epoch, []string{"s", "ms", "us", "ns"}},
-		{"empty-rows", o.EmptyRows, []string{keepEmptyRows, skipEmptyRows}},
-	}
-	for _, c := range choices {
-		if c.value != "" && !slices.Contains(c.allowed, c.value) {
-			return fault.Usage.Errorf("--%s is %q, but must be one of %q", c.flag, c.value, c.allowed)
-		}
-	}
-	return nil
-}
-
-func (o Options) checkCharacters() error {
-	delimiter, quotes := o.delimiter(), o.quoting()
-	isCharacter := func(text string) bool {
-		return len(text) == 1 && text[0] > 0 && text[0] < utf8.RuneSelf && text != "\n" && text != "\r"
-	}
-
-	switch {
-	case o.Delimiter != "" && o.Delimiter != `\t` && !isCharacter(o.Delimiter):
-		return fault.Usage.Errorf(`‹delimiter› is %q, but must be one ASCII character, or \t`, o.Delimiter)
-	case o.Quote != "" && o.Quote != noQuote && !isCharacter(o.Quote):
-		return fault.Usage.Errorf("‹quote› is %q, but must be one ASCII character, or none", o.Quote)
-	case o.Escape != "" && !isCharacter(o.Escape):
-		return fault.Usage.Errorf("‹escape› is %q, but must be one ASCII character", o.Escape)
-	case o.Escape != "" && o.Quote == noQuote:
-		return fault.Usage.Errorf("‹escape› works inside quotes, so it cannot go with ‹quote› none")
-	case delimiter != 0 && delimiter == quotes.quote:
-		return fault.Usage.Errorf("‹delimiter› is %q, which is also the quote", delimiter)
-	}
-	return nil
-}
-
-func (o Options) checkNames() error {
-	_, err := htmlindex.Get(o.Encoding)
-	if o.Encoding != "" && err != nil {
-		return fault.Usage.Errorf("‹encoding› is %q, which is not known; try utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
-	}
-
-	_, err = time.LoadLocation(o.TimeZone)
-	if err != nil {
-		return fault.Usage.Errorf("‹time_zone› is %q, which is not known; try UTC or Europe/Berlin", o.TimeZone)
-	}
-
-	for _, text := range o.Types {
-		_, err = ddl.ParseType(text)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // quoting is the one that the options name, or else the usual one.
 func (o Options) quoting() quoting {
 	if o.Quote == noQuote {
@@ -149,7 +69,10 @@ func (o Options) decimal() byte {
 // meansNull reports whether a text that is not set apart by quotes is NULL in a column, or if that is nil, in one that is not text.
 func (o Options) meansNull(text string, c *schema.Column) bool {
 	text = strings.TrimSpace(text)
-	return text == "" && !holdsText(c) || slices.Contains(o.Nulls, text)
+	if text == "" && !holdsText(c) {
+		return true
+	}
+	return slices.Contains(o.Nulls, text)
 }
 
 func holdsText(c *schema.Column) bool {
@@ -187,12 +110,15 @@ func (o Options) NamesType(column string) bool {
 	return false
 }
 
+// delimiter is the one that the options name, or zero.
 func (o Options) delimiter() byte {
 	switch {
-	case o.Delimiter == `\t`, o.Delimiter == "" && o.Format == "tsv":
-		return '\t'
 	case len(o.Delimiter) == 1:
 		return o.Delimiter[0]
+	case o.Delimiter == `\t`:
+		return '\t'
+	case o.Delimiter == "" && o.Format == "tsv":
+		return '\t'
 	}
 	return 0
 }
@@ -208,10 +134,12 @@ func (o Options) Retype(columns []*schema.Column) error {
 		if err != nil {
 			return err
 		}
+
 		if schema.IsNumber(column) { // a count keeps its unit
 			column.Comment = columns[at].Comment
 		}
-		column.Name, columns[at] = columns[at].Name, column
+		column.Name = columns[at].Name
+		columns[at] = column
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"strings"
+	"time"
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -9,19 +10,24 @@ import (
 
 // InferKey returns the type that holds every value of a key in paths.
 func InferKey(key string, values []string, options Options) *schema.Column {
+	const anyLine = 1 // a path has none, and none is reported
 	var g guess
 	staysDistinct := distinctWithoutZeros(values)
 	for _, text := range values {
 		_, isNumber := scalar.ParseNumber(text)
 		isInteger := isNumber && !strings.ContainsAny(text, ".eE+")
+		mayLoseZeros := staysDistinct && isPaddedCount(key, text)
+		staysText := isInteger && isCode(text) && !mayLoseZeros
+
 		switch {
 		case options.meansNull(text, nil):
-		case isInteger && (!isCode(text) || isPaddedCount(key, text) && staysDistinct):
-			g.addNumber(1, text)
-		case strings.EqualFold(text, "true") || strings.EqualFold(text, "false"):
-			g.addBoolean(1, text)
+			continue
+		case isInteger && !staysText:
+			g.addNumber(anyLine, text)
+		case isBoolean(text):
+			g.addBoolean(anyLine, text)
 		default:
-			g.addText(1, text, text)
+			g.addText(anyLine, text, text)
 		}
 	}
 	return g.column()
@@ -49,7 +55,7 @@ func KeyValue(c *schema.Column, text string, options Options) (scalar.Key, error
 
 	s := newSpelling(options)
 	if s.zone == nil {
-		s.zone = utc
+		s.zone = time.UTC
 	}
 	return s.value(c, text)
 }
