@@ -3,8 +3,8 @@ package rows
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,8 +14,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 var arrowMetadata = arrow.MetadataFrom(map[string]string{"key": "value"})
@@ -28,35 +26,51 @@ var arrowLayout = arrow.NewSchema([]arrow.Field{
 	{Name: "kind", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, Nullable: true},
 }, &arrowMetadata)
 
-const arrowRow = `{"id":1,"tags":["a"],"at":{"t":"2026-01-01 00:00:00Z"},"view":"longer than twelve bytes","kind":"x"}`
+const sampleRow = `{"id":1,"tags":["a"],"at":{"t":"2026-01-01 00:00:00Z"},"view":"longer than twelve bytes","kind":"x"}`
 
 func arrowBatch(t testing.TB, rows ...string) arrow.RecordBatch {
+	t.Helper()
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrowLayout, strings.NewReader("["+strings.Join(rows, ",")+"]"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return batch
 }
 
 func arrowStream(t testing.TB, batches []arrow.RecordBatch, options ...ipc.Option) []byte {
+	t.Helper()
 	var stream bytes.Buffer
 	writer := ipc.NewWriter(&stream, append(options, ipc.WithSchema(batches[0].Schema()))...)
 	for _, batch := range batches {
-		if err := writer.Write(batch); err != nil {
-			t.Fatal(err)
-		}
+		must(t, writer.Write(batch))
 	}
-	if err := writer.Close(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, writer.Close())
 	return stream.Bytes()
 }
 
-// readArrow returns up to 1,000 rows.
-func readArrow(stream []byte, table ...*schema.Column) (rows []string, err error) {
-	err = EachArrowRow(bytes.NewReader(stream), table, func(row []byte) error {
-		if rows = append(rows, string(row[:min(len(row), 200)])); len(rows) == 1000 {
-			return io.ErrShortBuffer
+// streamOf has one batch, with these columns under the names a, b and so on.
+func streamOf(t testing.TB, columns ...arrow.Array) []byte {
+	t.Helper()
+	var fields []arrow.Field
+	for i, column := range columns {
+		fields = append(fields, arrow.Field{Name: string(rune('a' + i)), Type: column.DataType(), Nullable: true})
+	}
+	batch := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(columns[0].Len()))
+	return arrowStream(t, []arrow.RecordBatch{batch})
+}
+
+var errManyRows = errors.New("the test has seen enough rows")
+
+// readArrow returns the start of each row's text.
+func readArrow(stream []byte) ([]string, error) {
+	var rows []string
+	err := ReadArrow(bytes.NewReader(stream), nil, func(row Row) error {
+		text, err := row.Text()
+		if err != nil {
+			return err
+		}
+
+		rows = append(rows, string(text[:min(len(text), 200)]))
+		if len(rows) == 1000 {
+			return errManyRows
 		}
 		return nil
 	})
@@ -64,83 +78,103 @@ func readArrow(stream []byte, table ...*schema.Column) (rows []string, err error
 }
 
 func TestAnArrowStreamEndsOnlyBetweenMessages(t *testing.T) {
-	stream := arrowStream(t, []arrow.RecordBatch{arrowBatch(t, arrowRow)})
-	var cleanEnds []int
+	stream := arrowStream(t, []arrow.RecordBatch{arrowBatch(t, sampleRow)})
+	var cleanEnds []string
 	for end := range len(stream) + 1 {
-		if rows, err := readArrow(stream[:end]); err == nil {
-			if cleanEnds = append(cleanEnds, len(rows)); len(rows) > 0 && rows[0] != arrowRow {
-				t.Errorf("the row is %s", rows[0])
-			}
+		rows, err := readArrow(stream[:end])
+		if err == nil {
+			cleanEnds = append(cleanEnds, strings.Join(rows, "\n"))
 		}
 	}
-	if want := []int{0, 1, 1}; !slices.Equal(cleanEnds, want) { // after the dictionary, the batch and the end mark
-		t.Errorf("it ended without an error after %v rows, not %v", cleanEnds, want)
+
+	want := []string{"", sampleRow, sampleRow} // after the dictionary, the batch and the end mark
+	if !slices.Equal(cleanEnds, want) {
+		t.Errorf("it ended without an error after the rows %q, want %q", cleanEnds, want)
 	}
 }
 
-func TestNoCountInAnArrowStreamIsTrusted(t *testing.T) {
-	stream := arrowStream(t, []arrow.RecordBatch{arrowBatch(t, arrowRow)})
+func allocatedBy(work func()) uint64 {
 	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestNoCountInAnArrowStreamIsTrusted(t *testing.T) {
+	stream := arrowStream(t, []arrow.RecordBatch{arrowBatch(t, sampleRow)})
 	for at := 0; at < len(stream); at += 4 {
 		for _, count := range []uint32{0, 1 << 28, 1<<31 - 1, 1<<32 - 4} {
 			damaged := slices.Clone(stream)
 			binary.LittleEndian.PutUint32(damaged[at:], count)
-			runtime.ReadMemStats(&before)
-			_, _ = readArrow(damaged)
-			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > maxArrowMemory {
-				t.Errorf("%#x at byte %d takes %d MiB", count, at, (after.TotalAlloc-before.TotalAlloc)>>20)
+
+			used := allocatedBy(func() { _, _ = readArrow(damaged) })
+			if used > maxArrowMemory {
+				t.Errorf("%#x at byte %d takes %d MiB", count, at, used>>20)
 			}
 		}
 	}
 }
 
 func TestEachArrowViewNeedsItsCountOfBuffers(t *testing.T) {
-	const text = "longer than twelve bytes"
-	builder := array.NewStringViewBuilder(memory.DefaultAllocator)
-	builder.Append(text)
-	view := builder.NewArray()
-	indexes := array.NewInt8Builder(memory.DefaultAllocator)
-	indexes.Append(0)
+	const text = `"longer than twelve bytes"`
+	view := arrayOf(t, arrow.BinaryTypes.StringView, text)
 	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: view.DataType()}
-	columns := []arrow.Array{view, array.NewDictionaryArray(kind, indexes.NewArray(), view), view}
-	layout := arrow.NewSchema([]arrow.Field{{Name: "a", Type: view.DataType()}, {Name: "b", Type: kind}, {Name: "c", Type: view.DataType()}}, nil)
-	stream := arrowStream(t, []arrow.RecordBatch{array.NewRecordBatch(layout, columns, 1)})
-	if rows, err := readArrow(stream); err != nil || !slices.Equal(rows, []string{fmt.Sprintf(`{"a":%q,"b":%[1]q,"c":%[1]q}`, text)}) {
-		t.Fatalf("the whole stream gives %v and %v", rows, err)
+	stream := streamOf(t, view, array.NewDictionaryArray(kind, arrayOf(t, kind.IndexType, "0"), view), view)
+
+	rows, err := readArrow(stream)
+	must(t, err)
+	if want := fmt.Sprintf(`{"a":%s,"b":%[1]s,"c":%[1]s}`, text); !slices.Equal(rows, []string{want}) {
+		t.Fatalf("the whole stream gives %v", rows)
 	}
+
 	for part, views := range map[string]int{"dictionary": 1, "batch": 2} {
+		// The list of counts is its length, and then a 1 for each view.
 		counts := binary.LittleEndian.AppendUint32(nil, uint32(views))
 		counts = append(counts, bytes.Repeat(binary.LittleEndian.AppendUint64(nil, 1), views)...)
 		damaged := slices.Clone(stream)
 		damaged[bytes.Index(stream, counts)]--
-		if _, err := readArrow(damaged); err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
-			t.Errorf("a %s that lacks a count gives %v", part, err)
-		}
+
+		t.Run(part, func(t *testing.T) {
+			_, err := readArrow(damaged)
+			checkRefusal(t, err, "metadata is damaged")
+		})
 	}
 }
 
-func TestArrowMemoryIsLimitedForEachBatchNotEachStream(t *testing.T) {
-	const size = 8 << 20
-	blobs := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
-	blobs.AppendValues([][]byte{make([]byte, size)}, nil)
-	unread := array.NewDictionaryArray(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.Binary},
-		array.MakeArrayOfNull(memory.DefaultAllocator, arrow.PrimitiveTypes.Int8, 1), blobs.NewArray())
-	var fields []arrow.Field
-	for i := range maxArrowMemory/size + 1 {
-		fields = append(fields, arrow.Field{Name: fmt.Sprint(i), Type: unread.DataType(), Nullable: true})
-	}
-	wide := array.NewRecordBatch(arrow.NewSchema(fields, nil), slices.Repeat([]arrow.Array{unread}, len(fields)), 1)
-	if _, err := readArrow(arrowStream(t, []arrow.RecordBatch{wide}, ipc.WithLZ4())); err == nil || !strings.Contains(err.Error(), "limit of 192 MiB") {
-		t.Errorf("a batch that decompresses to too much gives %v", err)
-	}
+const (
+	largeValue = 8 << 20
+	// tooManyValues are more of those than may be in memory at once.
+	tooManyValues = maxArrowMemory/largeValue + 1
+)
 
-	var long []arrow.RecordBatch
-	for i := range len(fields) {
-		text := strings.Repeat(fmt.Sprint(i%2), size/2)
-		long = append(long, arrowBatch(t, fmt.Sprintf(`{"id": 1, "tags": [%q], "kind": %[1]q}`, text)))
+func TestAnArrowBatchMayNotDecompressToTooMuch(t *testing.T) {
+	blobs := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+	blobs.Append(make([]byte, largeValue))
+	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.Binary}
+	column := array.NewDictionaryArray(kind, arrayOf(t, kind.IndexType, "null"), blobs.NewArray())
+
+	var fields []arrow.Field
+	for i := range tooManyValues {
+		fields = append(fields, arrow.Field{Name: fmt.Sprint(i), Type: kind, Nullable: true})
 	}
-	if rows, err := readArrow(arrowStream(t, slices.Repeat(long, 2), ipc.WithLZ4())); err != nil || len(rows) != 2*len(long) {
-		t.Errorf("a long stream gives %d rows and %v", len(rows), err)
+	wide := array.NewRecordBatch(arrow.NewSchema(fields, nil), slices.Repeat([]arrow.Array{column}, len(fields)), 1)
+
+	_, err := readArrow(arrowStream(t, []arrow.RecordBatch{wide}, ipc.WithLZ4()))
+	checkRefusal(t, err, "limit of 192 MiB")
+}
+
+func TestAnArrowStreamMayBeLongerThanTheLimitOfABatch(t *testing.T) {
+	var pair []arrow.RecordBatch // they differ, so that each brings a new dictionary
+	for _, letter := range []string{"x", "y"} {
+		text := strings.Repeat(letter, largeValue/2)
+		pair = append(pair, arrowBatch(t, fmt.Sprintf(`{"id": 1, "tags": [%q], "kind": %[1]q}`, text)))
+	}
+	batches := slices.Repeat(pair, tooManyValues)
+
+	rows, err := readArrow(arrowStream(t, batches, ipc.WithLZ4()))
+	if err != nil || len(rows) != len(batches) {
+		t.Errorf("got %d rows of %d, and %v", len(rows), len(batches), err)
 	}
 }
 
@@ -148,21 +182,28 @@ func TestAListOfArrowNullsIsHeldToTheLimitOfALine(t *testing.T) {
 	const count = 1 << 30
 	kind := arrow.FixedSizeListOf(count, arrow.Null)
 	list := array.MakeFromData(array.NewData(kind, 1, []*memory.Buffer{nil}, []arrow.ArrayData{array.NewNull(count).Data()}, 0, 0))
-	batch := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "a", Type: kind}}, nil), []arrow.Array{list}, 1)
-	if _, err := readArrow(arrowStream(t, []arrow.RecordBatch{batch})); err == nil || !strings.Contains(err.Error(), ErrLongLine.Error()) {
-		t.Errorf("it gives %v", err)
-	}
+
+	table := tableOf(t, "a INT[]")
+	err := ReadArrow(bytes.NewReader(streamOf(t, list)), table.Columns, func(row Row) error {
+		_, err := NewEncoder(table, Options{}).EncodeRow(row)
+		checkRefusal(t, err, ErrLongLine.Error())
+
+		_, err = row.Text()
+		return err
+	})
+	checkRefusal(t, err, ErrLongLine.Error())
 }
 
-func FuzzArrow(f *testing.F) {
-	batches := []arrow.RecordBatch{arrowBatch(f, arrowRow), arrowBatch(f, arrowRow, `{"id": 2, "kind": "y"}`)}
-	for _, option := range []ipc.Option{ipc.WithDictionaryDeltas(true), ipc.WithLZ4(), ipc.WithZstd()} {
-		f.Add(arrowStream(f, batches, option))
+func TestAPandasIndexInAnArrowStream(t *testing.T) {
+	for index, refusal := range map[string]string{
+		`"a"`:                            "^column a is a pandas index, and the table has no such column",
+		`{"kind": "range", "name": "n"}`: "^the pandas index n is only in the stream's metadata",
+	} {
+		metadata := arrow.MetadataFrom(map[string]string{"pandas": `{"index_columns": [` + index + `]}`})
+		column := arrayOf(t, arrow.PrimitiveTypes.Int8, "1")
+		layout := arrow.NewSchema([]arrow.Field{{Name: "a", Type: column.DataType()}}, &metadata)
+
+		_, err := readArrow(arrowStream(t, []arrow.RecordBatch{array.NewRecordBatch(layout, []arrow.Array{column}, 1)}))
+		checkRefusal(t, err, refusal)
 	}
-	f.Fuzz(func(t *testing.T, stream []byte) {
-		rows, _ := readArrow(stream)
-		if at := slices.IndexFunc(rows, func(row string) bool { return !strings.HasPrefix(row, "{") }); at >= 0 {
-			t.Errorf("a row is %q", rows[at])
-		}
-	})
 }

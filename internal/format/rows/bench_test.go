@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -35,20 +32,6 @@ func ticks(format string) []byte {
 }
 
 func tickCSV() []byte { return append([]byte("at,symbol,price,size,note\n"), ticks(tickAsCSV)...) }
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func tableOf(t testing.TB, columns string) *schema.Definition {
-	t.Helper()
-	parsed, err := ddl.ParseColumns(columns)
-	must(t, err)
-	return schema.NewDefinition(parsed)
-}
 
 // measure reports the processor time for each row, which other work on the machine disturbs less than it does the clock.
 func measure(b *testing.B, allTicks func() error) {
@@ -92,8 +75,8 @@ func BenchmarkCaptureArrow(b *testing.B) {
 	table := tableOf(b, tickColumns)
 	encoder := NewEncoder(table, Options{})
 	measure(b, func() error {
-		return EachArrowRow(bytes.NewReader(feed.Bytes()), table.Columns, func(row []byte) error {
-			_, err := encoder.Encode(row)
+		return ReadArrow(bytes.NewReader(feed.Bytes()), table.Columns, func(row Row) error {
+			_, err := encoder.EncodeRow(row)
 			return err
 		})
 	})
@@ -122,11 +105,4 @@ func BenchmarkCreateFromCSV(b *testing.B) {
 		must(b, err)
 		return file.Convert(NewEncoder(table, Options{}), io.Discard)
 	})
-}
-
-func writeInput(t testing.TB, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "input")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
 }

@@ -3,8 +3,6 @@ package rows
 import (
 	"strings"
 	"testing"
-
-	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 func TestQuoting(t *testing.T) {
@@ -64,36 +62,66 @@ func TestEmptyRows(t *testing.T) {
 	})
 }
 
-func TestInference(t *testing.T) {
+func TestDelimiters(t *testing.T) {
 	checkLoads(t, []loadCase{
-		{about: "zero with an exponent", text: "a,b\n12.5,1\n0E-10,0e0\n-0E+3,2\n", types: "DOUBLE, DOUBLE", rows: []string{"12.5|1", "0|0", "-0|2"}},
-		{about: "codes", text: "zip,phone\n01234,+4912\n", types: "VARCHAR, VARCHAR", rows: []string{"01234|+4912"}},
-		{about: "a code for a column of numbers", columns: "zip INT, month INT", text: "zip,month\n01234,01\n", rows: []string{"1234|1"}, notices: "^line 2, column zip: 01234 loses.*\n$"},
-		{about: "a word among numbers", text: "a,b\n1,x\nn/a,y\n", types: "VARCHAR, VARCHAR", rows: []string{"1|x", "n/a|y"}, notices: `^column a has numbers.*line 3 has "n/a".*\n$`},
-		{about: "a word among booleans", text: "a,b\ntrue,1\n?,2\n", rows: []string{"true|1", "?|2"}, notices: "column a has booleans"},
-		{
-			about: "times with and without an offset", text: "a,b\n2026-01-01 00:00:00Z,1\n2026-01-01 00:00:00,2\n",
-			rows: []string{"2026-01-01 00:00:00Z|1", "2026-01-01 00:00:00|2"}, notices: "line 2 has an offset.*line 3 has none",
-		},
-		{about: "a number that no type holds", text: "a,b\n" + strings.Repeat("9", 40) + ",1\n", rows: []string{strings.Repeat("9", 40) + "|1"}, notices: "no type holds"},
+		{about: "commas", text: "a,b\n1,x;y\n", names: "a|b", rows: []string{"1|x;y"}},
+		{about: "semicolons", text: "a;b\n1;x,y\n", names: "a|b", rows: []string{"1|x,y"}},
+		{about: "tabs", text: "a\tb\n1\tx,y\n", names: "a|b", rows: []string{"1|x,y"}},
+		{about: "bars", text: "a|b\n1|x\n", types: "BIGINT, VARCHAR", rows: []string{"1|x"}},
+		{about: "a space after each", text: "a, b\n1, \"x, y\"\n", names: "a|b", rows: []string{"1|x, y"}},
+		{about: "named", text: "a:b\n1:x\n", options: Options{Delimiter: ":"}, names: "a|b", rows: []string{"1|x"}},
+		{about: "Excel's line", text: "sep=:\na:b\n1:x\n", names: "a|b", rows: []string{"1|x"}, notices: "took line 2 for the header"},
+		{about: "the table's names settle it", columns: `"a,b,c" TEXT, d TEXT`, text: "a,b,c;d\nx,y,z;w\n", rows: []string{"x,y,z|w"}},
+		{about: "one at the end of each line", text: "a,b,\n1,x,\n", names: "a|b", rows: []string{"1|x"}},
+		{about: "one at the end of each row", text: "a,b\n1,x,\n", names: "a|b", rows: []string{"1|x"}},
+		{about: "lines that end with CR", text: "a,b\r1,x\r2,y", rows: []string{"1|x", "2|y"}},
+		{about: "lines that end in both ways", text: "a,b\r\n1,x\n2,y\r\n", rows: []string{"1|x", "2|y"}},
 	})
 }
 
-func TestTheTypesOfKeysInPaths(t *testing.T) {
-	for _, c := range []struct{ key, values, want string }{
-		{"zip", "01234 1234", "VARCHAR"},
-		{"state", "01 56", "VARCHAR"},
-		{"zip", "90210", "BIGINT"},
-		{"month", "01 12", "BIGINT"},
-		{"p_hh", "00", "BIGINT"},
-		{"monthday", "0101", "VARCHAR"},
-		{"day", "2026-01-01", "DATE"},
-		{"version", "1.10", "VARCHAR"},
-		{"n", "0 -5", "BIGINT"},
-		{"ok", "true false", "BOOLEAN"},
-	} {
-		if got := schema.TypeSQL(InferKey(c.key, strings.Fields(c.values), Options{})); got != c.want {
-			t.Errorf("%s=%s: got %s, want %s", c.key, c.values, got, c.want)
-		}
-	}
+func TestHeaders(t *testing.T) {
+	const tookLine3 = "^took line 3 for the header.*‹skip_rows›"
+	checkLoads(t, []loadCase{
+		{about: "under a title", text: "Report\n\na,b\n1,2\n", names: "a|b", rows: []string{"1|2"}, notices: tookLine3},
+		{about: "under a title with a comma", text: "Sales, all\n\na,b,c\n1,2,3\n4,5,6\n", names: "a|b|c", rows: []string{"1|2|3", "4|5|6"}, notices: tookLine3},
+		{about: "found by the table's names", columns: "a INT, b INT", text: "x,y\nz,w\nB,a\n1,2\n", rows: []string{"2|1"}, notices: tookLine3},
+		{about: "where it is said to be", text: "x,y\na,b\n1,2\n", options: Options{SkipRows: new(1)}, names: "a|b", rows: []string{"1|2"}},
+		{about: "pandas' index", text: ",a\n0,x\n", names: "column0|a", rows: []string{"0|x"}},
+		{about: "a year among the names", text: "a,b,2026\nx,y,1\n", names: "a|b|2026", rows: []string{"x|y|1"}},
+		{about: "none", text: "1,x\n", options: Options{NoHeader: true}, names: "column0|column1", rows: []string{"1|x"}},
+		{about: "none, for a table", columns: "a INT, b TEXT, c INT DEFAULT 7", text: "1,x\n", options: Options{NoHeader: true}, rows: []string{"1|x|7"}},
+		{about: "none, and that is not said", text: "1,2\n3,4\n", refusal: "^line 1 looks like values.*‹no_header›"},
+		{about: "nothing else", text: "a,b\n", names: "a|b"},
+		{about: "a name twice", text: "a,b,A\n1,2,3\n", refusal: `^line 1: fields 1 and 3 are both named "A"`},
+		{about: "only blank lines", text: "\n\n", refusal: "^it has no header and no rows$"},
+	})
+}
+
+func TestNullsAndEmptyText(t *testing.T) {
+	const table = "id INT, n INT, s TEXT"
+	checkLoads(t, []loadCase{
+		{about: "quotes tell them apart", columns: table, text: "id,n,s\n1,,\n2,\"\",\"\"\n", rows: []string{"1|∅|∅", "2|∅|"}},
+		{about: "unless every field has them", columns: table, text: `"id","n","s"` + "\n" + `"1","",""`, rows: []string{"1|∅|∅"}},
+		{about: "spaces", columns: table, text: "id,n,s\n1, , \n", rows: []string{"1|∅| "}},
+		{about: "a word", columns: table, text: "id,n,s\n1,NA,NA\n2,\"NA\",\"NA\"\n", options: Options{Nulls: []string{"NA"}}, rows: []string{"1|∅|∅", "2|∅|NA"}},
+	})
+}
+
+func TestCSVErrorsNameTheLineAndTheColumn(t *testing.T) {
+	const table = "id INT NOT NULL, price DECIMAL(4,2), tags INT[]"
+	checkLoads(t, []loadCase{
+		{about: "no error", columns: table, text: "id,price,tags\n1,1.5,\"[1, 2]\"\n", rows: []string{"1|1.50|[1,2]"}},
+		{about: "rounding", columns: table, text: "id,price\n1,1.5\n2,1.505\n", refusal: `^line 3, column price: "1.505" does not fit DECIMAL\(4,2\): it would be rounded$`},
+		{about: "range", columns: table, text: "id,price\n3000000000,1\n", refusal: `^line 2, column id: "3000000000" does not fit INTEGER: it is out of range$`},
+		{about: "NULL", columns: table, text: "id,price\n,1\n", refusal: "^line 2, column id: it is NOT NULL, but has no value here$"},
+		{about: "a list that is not JSON", columns: table, text: "id,tags\n1,1 2\n", refusal: `^line 2, column tags: "1 2" is not JSON`},
+		{about: "an extra column", columns: table, text: "id,size\n1,2\n", refusal: "^line 1: column size: the table has no such column.*‹add_columns›$"},
+		{about: "too many fields", columns: table, text: "id,price\n1,2\n3,4,5\n", refusal: "^line 3 has 3 fields, but line 1 has 2"},
+		{about: "too few", columns: table, text: "id,price\n1,2\n3\n", refusal: "^line 3 has 1 fields, but line 1 has 2"},
+		{about: "text after a quote", columns: table, text: "id,price\n1,\"2\"3\n", refusal: "^line 2: text follows a closing quote"},
+		{
+			about: "a long record", columns: table, options: Options{Delimiter: ",", Quote: `"`},
+			text: "id,price\n1," + strings.Repeat("9", MaxLine+1), refusal: "^line 2: the record is over the limit of 16 MiB",
+		},
+	})
 }

@@ -1,9 +1,13 @@
 package rows
 
 import (
+	"bytes"
+	"compress/gzip"
+	"io"
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -12,7 +16,10 @@ func TestEncodings(t *testing.T) {
 		text, _ := unicode.UTF16(order, mark).NewEncoder().String("id,city\n1,Łódź\n")
 		return text
 	}
-	lodz, long, wide := []string{"1|Łódź"}, strings.Repeat("x", 5000), strings.Repeat("語", 1000)
+	lodz := []string{"1|Łódź"}
+	long := strings.Repeat("x", 5000)
+	wide := strings.Repeat("語", readBuffer/2) // so that one of its letters is cut by the end of a buffer
+
 	checkLoads(t, []loadCase{
 		{about: "UTF-8", text: "id,city\n1,Łódź\n", rows: lodz},
 		{about: "UTF-8 with a mark", text: "\uFEFFid,city\n1,Łódź\n", rows: lodz},
@@ -39,4 +46,41 @@ func TestEncodings(t *testing.T) {
 		{about: "binary data", text: "\x02\x03\x04\x05\x06\x07\x08", refusal: "binary data"},
 		{about: "nothing", text: "", refusal: "empty"},
 	})
+}
+
+func gzipped(t *testing.T, text string) string {
+	var out bytes.Buffer
+	writer := gzip.NewWriter(&out)
+	_, err := io.WriteString(writer, text)
+	must(t, err)
+	must(t, writer.Close())
+	return out.String()
+}
+
+func TestWhatAFileIs(t *testing.T) {
+	const csv = "a,b\n1,2\n"
+	zipped := gzipped(t, csv)
+	squeezer, err := zstd.NewWriter(nil)
+	must(t, err)
+
+	checkLoads(t, []loadCase{
+		{about: "gzip", text: zipped, rows: []string{"1|2"}},
+		{about: "zstd", text: string(squeezer.EncodeAll([]byte(csv), nil)), rows: []string{"1|2"}},
+		{about: "gzip that is cut short", text: zipped[:len(zipped)-4], refusal: "truncated or damaged"},
+		{about: "nothing, compressed", text: gzipped(t, ""), refusal: "empty"},
+		{about: "a workbook", text: "PK\x03\x04", refusal: "Excel workbook"},
+		{about: "a header that starts as ORC does", text: "ORCID,b\n1,2\n", names: "ORCID|b", rows: []string{"1|2"}},
+		{about: "JSON by its start", text: ` [ {"a": 1}]`, names: "a", rows: []string{"1"}},
+		{about: "CSV by its name", name: "A.CSV.gz", text: "{a}\n1\n", names: "{a}", rows: []string{"1"}},
+		{about: "the option wins over the name", name: "a.csv", options: Options{Format: "json"}, text: `{"a": 1}`, names: "a", rows: []string{"1"}},
+	})
+}
+
+func TestWhichFilesAreEmpty(t *testing.T) {
+	for text, want := range map[string]bool{"": true, "\uFEFF \r\n": true, gzipped(t, "\n"): true, "a": false} {
+		got, err := IsEmpty(writeInput(t, text))
+		if err != nil || got != want {
+			t.Errorf("%q: got %v and %v", text, got, err)
+		}
+	}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestJSONTakesTheFlagsOfCSV(t *testing.T) {
+func TestJSONTakesTheOptionsOfCSV(t *testing.T) {
 	checkLoads(t, []loadCase{
 		{
 			about: "‹null›", text: `{"n": 1, "s": "NA", "o": {"x": -999}} {"n": "NA", "s": "", "o": "NA"} {"n": "", "s": "b", "o": {"x": 2}}`, options: Options{Nulls: []string{"NA", "-999"}},
@@ -32,6 +32,23 @@ func TestJSONIsTypedAsCSVIs(t *testing.T) {
 		{about: "numbers in and out of quotes", text: `{"p": 1.5} {"p": "NaN"} {"p": "0E-10"}`, types: "DOUBLE", rows: []string{"1.5", "nan", "0"}},
 		{about: "numbers only in quotes", text: `{"id": "12"}`, types: "VARCHAR", rows: []string{"12"}, notices: "column id .* quotes.*‹type›"},
 		{about: "objects and numbers", text: `{"a": 1} {"a": {}}`, types: "JSON", rows: []string{"1", "{}"}, notices: "column a is taken as JSON"},
+	})
+}
+
+func TestTheShapesOfJSON(t *testing.T) {
+	checkLoads(t, []loadCase{
+		{about: "keys in order of their coming", text: `{"b": 1} {"a": true, "B": 2}`, names: "b|a", types: "BIGINT, BOOLEAN", rows: []string{"1|∅", "2|true"}},
+		{about: "rows in an array", text: "[\n{\"a\": 1},\n{\"a\": 2.5}\n]", types: "DOUBLE", rows: []string{"1", "2.5"}},
+		{
+			about: "nested", text: `{"a": {"x": [1]}} {"a": {"y": "2026-01-02"}}`,
+			types: `STRUCT("x" BIGINT[], "y" DATE)`, rows: []string{`{"x":[1]}`, `{"y":"2026-01-02"}`},
+		},
+		{about: "only NULLs", text: `{"a": null, "b": []}`, types: "VARCHAR, VARCHAR[]", rows: []string{"∅|[]"}},
+		{about: "objects that can be no struct", text: `{"a": {}, "b": {"": 1}}`, types: "JSON, JSON", rows: []string{`{}|{"": 1}`}},
+		{about: "booleans in quotes", text: `{"a": "true"}`, types: "VARCHAR", rows: []string{"true"}},
+		{about: "an integer past 64 bits", text: `{"a": 12345678901234567890}`, types: "DECIMAL(38,0)", rows: []string{"12345678901234567890"}},
+		{about: "a row that is no object", text: "{\"a\": 1}\n7", refusal: "^line 2, expected an object, but found a number$"},
+		{about: "too deep", text: strings.Repeat(`{"a":`, 70) + "1" + strings.Repeat("}", 70), refusal: "^line 1, it is nested deeper than the limit of 64$"},
 	})
 }
 

@@ -2,18 +2,123 @@ package rows
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// tableOf makes a table with no columns from "".
+func tableOf(t testing.TB, columns string) *schema.Definition {
+	t.Helper()
+	if columns == "" {
+		return &schema.Definition{}
+	}
+
+	parsed, err := ddl.ParseColumns(columns)
+	must(t, err)
+	return schema.NewDefinition(parsed)
+}
+
+func writeInput(t testing.TB, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "input")
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func inMemory(text string) opener {
+	return func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+}
+
+// loaded is what a file has become.
+type loaded struct {
+	table   *schema.Definition
+	lines   []byte
+	tally   Tally
+	notices []Notice
+}
+
+// load does what an append does. If the table has no columns, it makes them as the file suggests.
+func load(content opener, name string, options Options, table *schema.Definition) (loaded, error) {
+	file, err := open(content, name, options, table.Columns)
+	if err != nil {
+		return loaded{}, err
+	}
+
+	converted := file
+	if len(table.Columns) == 0 {
+		table, err = suggestedTable(file)
+		if err != nil {
+			return loaded{}, err
+		}
+		converted, err = file.Reopen(table.Columns)
+		if err != nil {
+			return loaded{}, err
+		}
+	}
+
+	var out bytes.Buffer
+	encoder := NewEncoder(table, options)
+	err = converted.Convert(encoder, &out)
+	if err != nil {
+		return loaded{}, err
+	}
+	return loaded{table: table, lines: out.Bytes(), tally: encoder.Tally(), notices: file.Notices()}, nil
+}
+
+func suggestedTable(file File) (*schema.Definition, error) {
+	columns, err := file.Columns()
+	if err != nil {
+		return nil, err
+	}
+
+	schema.TypeUnknown(columns, schema.Varchar)
+	err = schema.Check(columns)
+	if err != nil {
+		return nil, err
+	}
+	return schema.NewDefinition(columns), nil
+}
+
+// rowText is an encoded line as its values, with | between them and ∅ for NULL.
+func rowText(t testing.TB, line []byte, width int) string {
+	t.Helper()
+	var row map[string]json.RawMessage
+	must(t, json.Unmarshal(line, &row))
+
+	values := make([]string, width)
+	for i := range values {
+		raw := row[strconv.Itoa(i)]
+		switch {
+		case string(raw) == "null":
+			values[i] = "∅"
+		case bytes.HasPrefix(raw, []byte(`"`)):
+			must(t, json.Unmarshal(raw, &values[i]))
+		default:
+			values[i] = string(raw)
+		}
+	}
+	return strings.Join(values, "|")
+}
 
 // loadCase is a file, and what loading it must give.
 type loadCase struct {
@@ -23,97 +128,70 @@ type loadCase struct {
 	options       Options
 	text          string
 
-	// types and rows are exact. A row is its values with | between them, and NULL is ∅.
-	types string
-	rows  []string
+	// names and types are the new table's, and are not compared if they are empty. The rows are as rowText gives them.
+	names, types string
+	rows         []string
 	// notices and refusal are patterns. Where there is none, there must be no notice, or no error.
 	notices, refusal string
 }
 
-func (c loadCase) load(t *testing.T) (types string, rows []string, notices string, err error) {
-	path := filepath.Join(t.TempDir(), "input")
-	err = os.WriteFile(path, []byte(c.text), 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var columns []*schema.Column
-	if c.columns != "" {
-		columns, err = ddl.ParseColumns(c.columns)
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-
-	file, err := Open(path, c.name, c.options, columns)
-	if err != nil {
-		return "", nil, "", err
-	}
-	if columns == nil {
-		columns, err = file.Columns()
-		if err != nil {
-			return "", nil, "", err
-		}
-		schema.TypeUnknown(columns, schema.Varchar)
-	}
-
-	var out bytes.Buffer
-	err = file.Convert(NewEncoder(schema.NewDefinition(columns), c.options), &out)
-	if err != nil {
-		return "", nil, "", err
-	}
-
-	var typeList []string
-	for _, column := range columns {
-		typeList = append(typeList, schema.TypeSQL(column))
-	}
-	for line := range bytes.Lines(out.Bytes()) {
-		rows = append(rows, rowText(t, line, len(columns)))
-	}
-	for _, notice := range file.Notices() {
-		notices += fmt.Sprintf(notice.Format, notice.Args...) + "\n"
-	}
-	return strings.Join(typeList, ", "), rows, notices, nil
-}
-
-func rowText(t *testing.T, line []byte, width int) string {
-	var row map[string]json.RawMessage
-	err := json.Unmarshal(line, &row)
-	if err != nil {
-		t.Fatal(err)
-	}
-
-	values := make([]string, width)
-	for i := range values {
-		raw := row[strconv.Itoa(i)]
-		values[i] = string(raw)
-		_ = json.Unmarshal(raw, &values[i]) // what is not text stays as it is written
-		if string(raw) == "null" {
-			values[i] = "∅"
-		}
-	}
-	return strings.Join(values, "|")
-}
-
 func checkLoads(t *testing.T, cases []loadCase) {
 	for _, c := range cases {
-		t.Run(c.about, func(t *testing.T) {
-			types, rows, notices, err := c.load(t)
-			if err != nil || c.refusal != "" {
-				if c.refusal == "" || err == nil || !regexp.MustCompile(c.refusal).MatchString(err.Error()) {
-					t.Fatalf("got the error %v and the rows %q, want a match for %q", err, rows, c.refusal)
-				}
-				return
-			}
+		t.Run(c.about, c.check)
+	}
+}
 
-			if c.types != "" && types != c.types {
-				t.Errorf("got the types %s, want %s", types, c.types)
-			}
-			if got, want := fmt.Sprintf("%q", rows), fmt.Sprintf("%q", c.rows); got != want {
-				t.Errorf("got the rows %.500s, want %.500s", got, want)
-			}
-			if (notices == "") != (c.notices == "") || !regexp.MustCompile(c.notices).MatchString(notices) {
-				t.Errorf("got the notices %q, want a match for %q", notices, c.notices)
-			}
-		})
+func (c loadCase) check(t *testing.T) {
+	got, err := load(inMemory(c.text), c.name, c.options, tableOf(t, c.columns))
+	if c.refusal != "" {
+		checkRefusal(t, err, c.refusal)
+		return
+	}
+	must(t, err)
+
+	c.checkColumns(t, got.table.Columns)
+	c.checkNotices(t, got.notices)
+
+	var rows []string
+	for line := range bytes.Lines(got.lines) {
+		rows = append(rows, rowText(t, line, len(got.table.Columns)))
+	}
+	if !slices.Equal(rows, c.rows) {
+		t.Errorf("got the rows %.200q, want %.200q", rows, c.rows)
+	}
+}
+
+// checkRefusal also demands that the error blames the input.
+func checkRefusal(t *testing.T, err error, pattern string) {
+	t.Helper()
+	if !fault.Invalid.Is(err) || !regexp.MustCompile(pattern).MatchString(err.Error()) {
+		t.Errorf("got the error %v, want a refusal that matches %s", err, pattern)
+	}
+}
+
+func (c loadCase) checkColumns(t *testing.T, columns []*schema.Column) {
+	var names, types []string
+	for _, column := range columns {
+		names = append(names, column.Name)
+		types = append(types, schema.TypeSQL(column))
+	}
+
+	if got := strings.Join(names, "|"); c.names != "" && got != c.names {
+		t.Errorf("got the names %s, want %s", got, c.names)
+	}
+	if got := strings.Join(types, ", "); c.types != "" && got != c.types {
+		t.Errorf("got the types %s, want %s", got, c.types)
+	}
+}
+
+func (c loadCase) checkNotices(t *testing.T, notices []Notice) {
+	got := ""
+	for _, notice := range notices {
+		got += fmt.Sprintf(notice.Format, notice.Args...) + "\n"
+	}
+
+	pattern := cmp.Or(c.notices, "^$")
+	if !regexp.MustCompile(pattern).MatchString(got) {
+		t.Errorf("got the notices %q, want a match for %s", got, pattern)
 	}
 }

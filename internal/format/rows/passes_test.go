@@ -50,22 +50,8 @@ func TestHowOftenAFileIsRead(t *testing.T) {
 	} {
 		t.Run(c.about, func(t *testing.T) {
 			input := &countedText{text: c.text}
-			table := &schema.Definition{}
-			if c.columns != "" {
-				table = tableOf(t, c.columns)
-			}
-
-			file, err := open(input.open, "", Options{}, table.Columns)
+			_, err := load(input.open, "", Options{}, tableOf(t, c.columns))
 			must(t, err)
-			if c.columns == "" {
-				columns, err := file.Columns()
-				must(t, err)
-				schema.TypeUnknown(columns, schema.Varchar)
-				table = schema.NewDefinition(columns)
-				file, err = file.Reopen(table.Columns)
-				must(t, err)
-			}
-			must(t, file.Convert(NewEncoder(table, Options{}), io.Discard))
 
 			if input.passes != c.passes {
 				t.Errorf("it was read %d times, want %d", input.passes, c.passes)
@@ -101,16 +87,16 @@ func TestReopenGivesWhatOpenWould(t *testing.T) {
 	tables := []string{"a TEXT, b TEXT", "a INT, b DOUBLE", "a DOUBLE, b TEXT", "a DATE, b DATE", "a TEXT, b DATE", "A INT NOT NULL"}
 
 	for _, text := range texts {
-		input := &countedText{text: text}
+		input := inMemory(text)
 		for _, before := range append([]string{"other INT"}, tables...) {
-			first, err := open(input.open, "", Options{}, tableOf(t, before).Columns)
+			first, err := open(input, "", Options{}, tableOf(t, before).Columns)
 			if err != nil {
 				continue
 			}
 
 			for _, after := range tables {
 				table := tableOf(t, after)
-				fresh, err := open(input.open, "", Options{}, table.Columns)
+				fresh, err := open(input, "", Options{}, table.Columns)
 				want := outcome(fresh, err, table)
 				reopened, err := first.Reopen(table.Columns)
 				if got := outcome(reopened, err, table); got != want {
