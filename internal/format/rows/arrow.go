@@ -74,14 +74,3 @@ func ReadArrow(stream io.Reader, table []*schema.Column, visit func(Row) error) 
 	}
 	return nil
 }
-
-// EachArrowRow is ReadArrow for a caller that wants every row's Text.
-func EachArrowRow(stream io.Reader, table []*schema.Column, visit func(row []byte) error) error {
-	return ReadArrow(stream, table, func(row Row) error {
-		text, err := row.Text()
-		if err != nil {
-			return err
-		}
-		return visit(text)
-	})
-}

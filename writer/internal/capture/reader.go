@@ -77,17 +77,17 @@ func (r *reader) checksPartitions() bool { return r.options.Roll || r.openFrom !
 func (r *reader) read(ctx context.Context, feed io.Reader) error {
 	feed = timedFeed{feed: feed, batches: r.batches}
 	if r.options.Arrow {
-		return rows.EachArrowRow(feed, r.definition.Columns, func(row []byte) error {
-			return r.addLine(ctx, feedLine{text: row, whole: true})
+		return rows.ReadArrow(feed, r.definition.Columns, func(row rows.Row) error {
+			return r.addLine(ctx, feedLine{row: row, whole: true})
 		})
 	}
 	return rows.EachLine(feed, func(text []byte, tooLong, whole bool) error {
-		return r.addLine(ctx, feedLine{text: text, tooLong: tooLong, whole: whole})
+		return r.addLine(ctx, feedLine{row: rows.JSONRow(text), tooLong: tooLong, whole: whole})
 	})
 }
 
 type feedLine struct {
-	text    []byte
+	row     rows.Row
 	tooLong bool
 	// whole is false for a last line that has no line ending.
 	whole bool
@@ -108,10 +108,10 @@ func (r *reader) addLine(ctx context.Context, line feedLine) error {
 	if line.tooLong {
 		return r.reject(line, rows.ErrLongLine)
 	}
-	if len(bytes.TrimSpace(line.text)) == 0 {
+	if line.row.IsBlank() {
 		return r.batches.add(item)
 	}
-	if r.encode(line.text, &item) == nil {
+	if r.encode(line.row, &item) == nil {
 		return r.batches.add(item)
 	}
 
@@ -120,7 +120,7 @@ func (r *reader) addLine(ctx context.Context, line feedLine) error {
 		return err
 	}
 	item.definition = r.definition
-	if problem := r.encode(line.text, &item); problem != nil {
+	if problem := r.encode(line.row, &item); problem != nil {
 		return r.reject(line, problem)
 	}
 	return r.batches.add(item)
@@ -128,6 +128,11 @@ func (r *reader) addLine(ctx context.Context, line feedLine) error {
 
 // reject passes over a bad line if the stream may, and otherwise returns the error that ends the stream.
 func (r *reader) reject(line feedLine, problem error) error {
+	text, err := line.row.Text()
+	if err != nil {
+		return err
+	}
+
 	if !line.whole { // passing over it would make a replay skip the row that it was to be
 		return fmt.Errorf("line %d, the last, is cut short or bad: %w", r.line, problem)
 	}
@@ -138,15 +143,15 @@ func (r *reader) reject(line feedLine, problem error) error {
 	reject := &api.Reject{
 		Line:  r.line,
 		Error: strings.ToValidUTF8(problem.Error(), "\uFFFD"),
-		Text:  strings.ToValidUTF8(string(line.text), "\uFFFD"),
+		Text:  strings.ToValidUTF8(string(text), "\uFFFD"),
 	}
 	return r.batches.add(batchItem{line: r.line, definition: r.definition, reject: reject})
 }
 
 // encode checks a row and puts it in item. If the stream rolls, and the row is the first of a later
 // partition, item also asks for the partitions before it to be sealed.
-func (r *reader) encode(text []byte, item *batchItem) error {
-	row, err := r.encoder.Encode(text)
+func (r *reader) encode(input rows.Row, item *batchItem) error {
+	row, err := r.encoder.EncodeRow(input)
 	if err != nil {
 		return err
 	}
