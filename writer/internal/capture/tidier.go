@@ -233,8 +233,11 @@ func (t *tidier) look(ctx context.Context) (map[string][]catalog.Entry, error) {
 	err := t.writer.Read(ctx, func(current *catalog.Catalog) error {
 		snapshot = current.Head.Snapshot
 		table, err := current.Table(ctx, t.table, snapshot)
-		if err != nil || table == nil {
+		if err != nil {
 			return err
+		}
+		if table == nil {
+			return nil
 		}
 		crowds, err = t.crowds.Look(ctx, current, table, t.writer.FirstFreeFile(t.table))
 		return err
