@@ -31,46 +31,74 @@ const (
 	walEnding  = ".wal"
 )
 
-// openHome takes the first numbered folder that no other process has, since only one can open a
-// DuckDB file. A process that restarts usually gets its own back.
-func openHome(cacheDir string, options Options) (h *home, err error) {
+// costlyOptimizers take a quarter of the time to plan a lookup, which is planned afresh for each value.
+var costlyOptimizers = []string{"statistics_propagation", "compressed_materialization", "late_materialization", "common_subplan"}
+
+// openHome makes a home under a cache folder, or under a temporary one if that is empty.
+func openHome(cacheDir string, options Options) (*home, error) {
 	if err := engine.Available(); err != nil {
 		return nil, err
 	}
-	h = &home{}
-	if h.scratch, err = scratch.New(""); err != nil {
+	temporary, err := scratch.New("")
+	if err != nil {
 		return nil, err
 	}
-	parent, err := filepath.Abs(filepath.Join(cmp.Or(cacheDir, h.scratch.Path), "replicas"))
-	for number := 0; err == nil && h.lock == nil; number++ {
-		h.dir = filepath.Join(parent, strconv.Itoa(number))
-		h.lock, err = lockFolder(h.dir)
-	}
+
+	dir, lock, err := lockFreeFolder(filepath.Join(cmp.Or(cacheDir, temporary.Path), "replicas"))
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the folder for replicas: %w", err), h.scratch.Close())
+		closeErr := temporary.Close()
+		return nil, errors.Join(fmt.Errorf("the folder for replicas: %w", err), closeErr)
 	}
-	// A lookup is planned afresh for each value, and these take a quarter of that time.
-	costly := []string{"statistics_propagation", "compressed_materialization", "late_materialization", "common_subplan"}
-	h.engine = engine.New(engine.Options{Dirs: []string{h.scratch.Path, h.dir}, Memory: options.Memory, MemorySetting: "‹replica_memory›", Pool: options.Connections, WithoutOptimizers: costly})
-	return h, nil
+
+	sealed := engine.New(engine.Options{
+		Dirs:              []string{temporary.Path, dir},
+		Memory:            options.Memory,
+		MemorySetting:     "‹replica_memory›",
+		Pool:              options.Connections,
+		WithoutOptimizers: costlyOptimizers,
+	})
+	return &home{dir: dir, lock: lock, scratch: temporary, engine: sealed}, nil
 }
 
-// lockFolder returns nil if another process has the folder.
+// lockFreeFolder locks the first numbered folder that no other process has, since only one can open a
+// DuckDB file. A process that restarts usually gets its own back.
+func lockFreeFolder(parent string) (dir string, lock *os.File, err error) {
+	parent, err = filepath.Abs(parent)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := private.MakeDir(parent); err != nil {
+		return "", nil, err
+	}
+
+	for number := 0; ; number++ {
+		dir = filepath.Join(parent, strconv.Itoa(number))
+		lock, err = lockFolder(dir)
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			continue
+		}
+		if err != nil {
+			return "", nil, err
+		}
+		return dir, lock, nil
+	}
+}
+
+// lockFolder fails with EWOULDBLOCK if another process has the folder.
 func lockFolder(dir string) (*os.File, error) {
-	if err := errors.Join(private.MakeDir(filepath.Dir(dir)), private.MakeDir(dir)); err != nil {
+	if err := private.MakeDir(dir); err != nil {
 		return nil, err
 	}
 	folder, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-		return folder, nil
+
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		folder.Close()
+		return nil, err
 	}
-	if folder.Close(); errors.Is(err, syscall.EWOULDBLOCK) {
-		err = nil
-	}
-	return nil, err
+	return folder, nil
 }
 
 func (h *home) close() {
@@ -88,50 +116,41 @@ func (h *home) fileOf(table query.Table) string {
 	return filepath.Join(h.dir, fmt.Sprintf("%.12x%s", sha256.Sum256([]byte(identity)), fileEnding))
 }
 
-func sizeOf(file string) (size int64) {
-	for _, path := range []string{file, file + walEnding} {
-		if info, err := os.Stat(path); err == nil {
-			size += info.Size()
-		}
-	}
-	return size
-}
+// filesOldestFirst lists the replicas on the disk, by when they were last written or used.
+func (h *home) filesOldestFirst() []string {
+	files, _ := filepath.Glob(filepath.Join(globEscape(h.dir), "*"+fileEnding)) // the pattern is well formed
 
-func remove(file string) {
-	_ = os.Remove(file + walEnding) // what cannot be removed fails when it is next attached
-	_ = os.Remove(file)
-}
-
-// makeRoom deletes other replicas, least recently used first, until all fit in the budget with extra
-// bytes to spare. Those in use are not touched, so the budget can be passed while they are.
-func (p *Pool) makeRoom(h *home, extra int64) {
-	for {
-		paths, _ := filepath.Glob(filepath.Join(globEscape(h.dir), "*"+fileEnding)) // the pattern is well formed
-		used, modified := extra, map[string]int64{}
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil {
-				used, modified[path] = used+sizeOf(path), info.ModTime().UnixNano()
-			}
+	modified := map[string]int64{}
+	for _, file := range files {
+		info, err := os.Stat(file)
+		if err != nil {
+			continue // it has just been removed
 		}
-		slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(modified[a], modified[b]) })
-		p.mu.Lock()
-		for _, path := range paths {
-			if used > p.options.DiskSize && p.resident[path] == nil {
-				used -= sizeOf(path)
-				remove(path)
-			}
-		}
-		var victim *replica
-		if used > p.options.DiskSize {
-			victim = p.takeIdlest(nil)
-		}
-		p.mu.Unlock()
-		if victim == nil || p.evict(victim) != nil {
-			return
-		}
+		modified[file] = info.ModTime().UnixNano()
 	}
+
+	slices.SortFunc(files, func(a, b string) int { return cmp.Compare(modified[a], modified[b]) })
+	return files
 }
 
 func globEscape(path string) string {
 	return strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`).Replace(path)
+}
+
+// sizeOf is the bytes of a replica's file and its write-ahead log, of which either may be missing.
+func sizeOf(file string) (size int64) {
+	for _, path := range []string{file, file + walEnding} {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		size += info.Size()
+	}
+	return size
+}
+
+// removeFile removes a replica's file and its write-ahead log. What cannot be removed fails when it is next attached.
+func removeFile(file string) {
+	_ = os.Remove(file + walEnding)
+	_ = os.Remove(file)
 }

@@ -21,27 +21,23 @@ const maxLookup = 64 << 20
 // Lookup returns, as JSON lines, the rows of a table in which a column has a value. Resolve gives the
 // table at the head, and may be called more than once; the last table that it gave is returned.
 func (p *Pool) Lookup(ctx context.Context, resolve func(context.Context) (*snapshots.Table, error), column, value string) (lines []byte, table *snapshots.Table, err error) {
-	err = p.with(ctx, func(ctx context.Context) (*query.Inputs, error) {
+	inputs := func(ctx context.Context) (*query.Inputs, error) {
 		table, err := resolve(ctx)
 		if err != nil {
 			return nil, err
 		}
-		name := query.Name{Database: query.DatabaseOf(p.roots, table.Point.Lake), Table: table.Name()}
-		_, _, err = lookupFilter(table.Columns(), column, value) // before any replica is built for it
-		return &query.Inputs{Tables: []query.Table{{Name: name, Table: table}}}, err
-	}, func(s *engine.Session, u *use) error {
-		table, lines = u.tables[0].Table, nil
-		statement, args, err := u.replicas[0].lookupSQL(table.Columns(), column, value)
-		if err != nil {
-			return err
+		if _, _, err := lookupFilter(table.Columns(), column, value); err != nil { // before any replica is built for it
+			return nil, err
 		}
-		var line string
-		return s.Each(statement, args, []any{&line}, func() error {
-			if lines = append(append(lines, engine.StrictJSON(line)...), '\n'); len(lines) > maxLookup {
-				return fault.Invalid.Errorf("the matching rows are over the limit of 64 MiB for a lookup; read them from @prune/%s/ instead", names.Escape(column))
-			}
-			return nil
-		})
+
+		name := query.Name{Database: query.DatabaseOf(p.roots, table.Point.Lake), Table: table.Name()}
+		return &query.Inputs{Tables: []query.Table{{Name: name, Table: table}}}, nil
+	}
+
+	err = p.with(ctx, inputs, func(s *engine.Session, u *use) (err error) {
+		table = u.tables[0].Table
+		lines, err = u.replicas[0].lookup(s, table.Columns(), column, value)
+		return err
 	})
 	if err != nil {
 		return nil, nil, err
@@ -49,17 +45,43 @@ func (p *Pool) Lookup(ctx context.Context, resolve func(context.Context) (*snaps
 	return lines, table, nil
 }
 
-func (r *replica) lookupSQL(columns []*schema.Column, column, value string) (string, []any, error) {
+func (r *replica) lookup(s *engine.Session, columns []*schema.Column, column, value string) (lines []byte, err error) {
+	statement, args, err := r.lookupSQL(columns, column, value)
+	if err != nil {
+		return nil, err
+	}
+
+	var line string
+	err = s.Each(statement, args, []any{&line}, func() error {
+		lines = append(lines, engine.StrictJSON(line)...)
+		lines = append(lines, '\n')
+		if len(lines) > maxLookup {
+			return fault.Invalid.Errorf("the matching rows are over the limit of 64 MiB for a lookup; read them from @prune/%s/ instead", names.Escape(column))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return lines, nil
+}
+
+func (r *replica) lookupSQL(columns []*schema.Column, column, value string) (statement string, args []any, err error) {
 	filter, args, err := lookupFilter(columns, column, value)
+	if err != nil {
+		return "", nil, err
+	}
+
 	fields := make([]string, len(columns))
 	for i, c := range columns {
-		fields[i] = names.Identifier(c.Name) + " := " + physical(c)
+		fields[i] = names.Identifier(c.Name) + " := " + storedName(c)
 	}
-	return fmt.Sprintf("SELECT to_json(struct_pack(%s))::VARCHAR FROM %s WHERE %s", strings.Join(fields, ", "), r.rows(), filter), args, err
+	statement = fmt.Sprintf("SELECT to_json(struct_pack(%s))::VARCHAR FROM %s WHERE %s", strings.Join(fields, ", "), r.rowsTable(), filter)
+	return statement, args, nil
 }
 
 // lookupFilter compares a column with a constant of its own type, which is what lets DuckDB use an index.
-func lookupFilter(columns []*schema.Column, column, value string) (string, []any, error) {
+func lookupFilter(columns []*schema.Column, column, value string) (filter string, args []any, err error) {
 	path, err := schema.Find(columns, column)
 	if err != nil {
 		return "", nil, err
@@ -68,18 +90,34 @@ func lookupFilter(columns []*schema.Column, column, value string) (string, []any
 	if schema.IsNested(c) || path.Repeats() {
 		return "", nil, fault.Invalid.Errorf("column %s is nested, or inside a list or a map; look rows up by a plain column", path)
 	}
-	key, err := scalar.ParseValue(c, value)
+
+	key, canOccur, err := lookupKey(c, value)
 	if err != nil {
-		low, lowErr := scalar.ParseBound(c, value, false)
-		if high, _ := scalar.ParseBound(c, value, true); lowErr != nil {
-			return "", nil, fault.Invalid.Errorf("column %s: %w", path, err)
-		} else if key = low; !bytes.Equal(low, high) || schema.FamilyOf(c) != schema.Floats { // well formed, but no value of the column
-			return "false", nil, nil
-		}
+		return "", nil, fault.Invalid.Errorf("column %s: %w", path, err)
 	}
-	field := physical(path[0])
-	for _, part := range path[1:] {
-		field = "struct_extract(" + field + ", " + names.Literal(part.Name) + ")"
+	if !canOccur {
+		return "false", nil, nil
+	}
+
+	field := storedName(path[0])
+	for _, child := range path[1:] {
+		field = "struct_extract(" + field + ", " + names.Literal(child.Name) + ")"
 	}
 	return field + " = CAST(?::VARCHAR AS " + engine.ReadType(c) + ")", []any{scalar.Format(c, key)}, nil
+}
+
+// lookupKey reads the value to look up. One that is well formed but that the column cannot hold, such as 1.5
+// for an integer, is no error: it cannot occur. For a float, the nearest value stands in.
+func lookupKey(c *schema.Column, text string) (key scalar.Key, canOccur bool, err error) {
+	key, inexact := scalar.ParseValue(c, text)
+	if inexact == nil {
+		return key, true, nil
+	}
+
+	low, err := scalar.ParseBound(c, text, false)
+	if err != nil {
+		return nil, false, inexact
+	}
+	high, _ := scalar.ParseBound(c, text, true) // if this fails, it does not equal low
+	return low, schema.FamilyOf(c) == schema.Floats && bytes.Equal(low, high), nil
 }

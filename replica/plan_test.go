@@ -12,7 +12,7 @@ import (
 
 func TestALookupUsesTheIndex(t *testing.T) {
 	pool := newPool(t, Options{Indexes: []string{"t.id", "t.name"}})
-	rig.Check(t, pool.with(t.Context(), resolver(t, pool, "t"), func(s *engine.Session, u *use) error {
+	rig.Check(t, pool.with(t.Context(), resolving(t, pool, "t"), func(s *engine.Session, u *use) error {
 		check := func(statement string, args []any, indexed bool) {
 			var plan string
 			rig.Check(t, s.Each("EXPLAIN (ANALYZE, FORMAT json) "+statement, args, []any{new(string), &plan}, func() error { return nil }))

@@ -41,7 +41,7 @@ func newPool(t *testing.T, options Options) *Pool {
 func TestAFailedDetachLeavesTheFileAlone(t *testing.T) {
 	pool := newPool(t, Options{Attached: 1})
 	use := func(table string) error {
-		return pool.with(t.Context(), resolver(t, pool, table), func(*engine.Session, *use) error { return nil })
+		return pool.with(t.Context(), resolving(t, pool, table), func(*engine.Session, *use) error { return nil })
 	}
 	rig.Check(t, use("t"))
 	stuck := slices.Collect(maps.Values(pool.resident))[0]
@@ -61,7 +61,7 @@ func TestAFailedDetachLeavesTheFileAlone(t *testing.T) {
 	}
 }
 
-func resolver(t *testing.T, pool *Pool, table string) func(context.Context) (*query.Inputs, error) {
+func resolving(t *testing.T, pool *Pool, table string) func(context.Context) (*query.Inputs, error) {
 	return func(ctx context.Context) (*query.Inputs, error) {
 		parsed, err := pool.parse(ctx, "FROM "+table)
 		rig.Check(t, err)

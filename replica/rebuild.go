@@ -1,20 +1,16 @@
 package replica
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/platform/private"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -25,104 +21,116 @@ const (
 	loadFiles = 2048
 )
 
-func (w *syncing) errTooBig() error {
-	return fault.Invalid.Errorf("it is too big for the %s that replicas may take; raise ‹replica_size›, or use rlfs sql, or the table's @prune/<column>/<value>/ in a mount",
-		humanize.IBytes(uint64(w.options.DiskSize)))
-}
+// fetchesAtOnce is how many files are copied side by side.
+const fetchesAtOnce = 16
 
-// checkSize gives up a replica that does not fit even alone, and otherwise makes room for it.
-func (w *syncing) checkSize() error {
-	if sizeOf(w.file) <= w.options.DiskSize {
-		w.makeRoom(w.home, 0)
-		return nil
+// rebuild makes the replica afresh. It has no watermark until it is whole.
+func (s *syncer) rebuild() error {
+	rows, _, bytes := s.table.Totals()
+	s.report.Cache = rebuild
+	s.report.Sync = &api.SyncResult{To: s.table.Point.Label(), RowsInserted: rows}
+
+	if err := s.replica.discard(s.session); err != nil {
+		return err
 	}
-	_, _, bytes := w.table.Totals()
-	w.mu.Lock()
-	w.tooBig[w.file] = bytes
-	w.mu.Unlock()
-	return lakeError{errors.Join(w.errTooBig(), w.discard())}
-}
+	if !s.pool.mayFit(s.replica.file, bytes) {
+		return s.pool.errTooBig()
+	}
+	s.pool.makeRoom(s.home, bytes)
 
-func (w *syncing) discard() error {
-	if err := w.detach(w.session); err != nil {
-		if !w.session.Invalidated() { // a damaged file fails the checkpoint that a detach begins with
-			err = w.detach(w.session)
-		}
-		if err != nil {
-			remove(w.file)
+	if err := s.createEmpty(); err != nil {
+		return err
+	}
+	for _, part := range s.table.Parts {
+		if err := s.loadPart(part); err != nil {
 			return err
 		}
 	}
-	remove(w.file)
-	return nil
+
+	mark := markOf(s.table.Table)
+	if err := s.replica.writeMark(s.session, mark); err != nil {
+		return err
+	}
+	s.replica.mark = mark
+	return s.finish()
 }
 
-// rebuild makes the replica afresh. It has no watermark until it is whole.
-func (w *syncing) rebuild() error {
-	rows, _, bytes := w.table.Totals()
-	w.mu.Lock()
-	failedAt, failed := w.tooBig[w.file]
-	w.mu.Unlock()
-	if err := w.discard(); err != nil {
+// createEmpty makes and attaches a file with no rows and a blank watermark.
+func (s *syncer) createEmpty() error {
+	if err := private.MakeDir(s.home.dir); err != nil { // the cache may have been cleared
 		return err
 	}
-	if bytes > w.options.DiskSize || failed && bytes >= failedAt {
-		return w.errTooBig()
-	}
-	w.makeRoom(w.home, bytes)
-	if err := errors.Join(private.MakeDir(w.home.dir), w.attach(w.session)); err != nil {
+	if err := s.replica.attach(s.session); err != nil {
 		return err
 	}
-	columns := make([]string, len(w.table.Columns()))
-	for i, c := range w.table.Columns() {
-		columns[i] = physical(c) + " " + engine.ReadType(c)
+
+	columns := make([]string, len(s.table.Columns()))
+	for i, c := range s.table.Columns() {
+		columns[i] = storedName(c) + " " + engine.ReadType(c)
 	}
-	err := w.session.Exec(fmt.Sprintf("CREATE TABLE %s (%s); CREATE TABLE %s.main.watermark AS SELECT '' AS mark", w.rows(), strings.Join(columns, ", "), names.Identifier(w.alias)))
-	for i := 0; err == nil && i < len(w.table.Parts); i++ {
-		err = w.load(w.table.Parts[i])
-	}
+	return s.session.Exec(fmt.Sprintf("CREATE TABLE %s (%s); CREATE TABLE %s AS SELECT '' AS mark",
+		s.replica.rowsTable(), strings.Join(columns, ", "), s.replica.watermarkTable()))
+}
+
+func (s *syncer) loadPart(part snapshots.Part) error {
+	entries, err := part.Files(s.ctx)
 	if err != nil {
 		return err
 	}
-	w.mark, w.result.RowsInserted = markOf(w.table.Table), rows
-	if err := w.save(w.session, w.mark); err != nil {
-		w.mark = nil
+
+	for len(entries) > 0 {
+		count := batchLength(entries)
+		if err := s.loadBatch(part, entries[:count]); err != nil {
+			return err
+		}
+		if err := s.keepInBudget(); err != nil {
+			return err
+		}
+		entries = entries[count:]
+	}
+	return nil
+}
+
+// batchLength is how many of some files to load next. It is at least one, however big that file is.
+func batchLength(entries []catalog.Entry) int {
+	var bytes int64
+	for i, entry := range entries {
+		if i == loadFiles || bytes >= loadBytes {
+			return i
+		}
+		bytes += entry.Size
+	}
+	return len(entries)
+}
+
+func (s *syncer) loadBatch(part snapshots.Part, entries []catalog.Entry) error {
+	dir := s.home.scratch.Name()
+	defer os.RemoveAll(dir) // what stays goes with the process
+
+	paths, err := s.fetch(part, entries, dir)
+	if err != nil {
 		return err
 	}
-	return w.finish()
+	return s.session.Exec("INSERT INTO " + s.replica.rowsTable() + " SELECT * FROM " + engine.ReadSQL(paths))
 }
 
-func (w *syncing) load(part snapshots.Part) error {
-	entries, err := part.Files(w.ctx)
-	for err == nil && len(entries) > 0 {
-		count, size := 0, int64(0)
-		for ; count < len(entries) && count < loadFiles && size < loadBytes; count++ {
-			size += entries[count].Size
-		}
-		paths, cleanUp, fetchErr := w.fetch(w.ctx, part.Data(), entries[:count])
-		if err, entries = fetchErr, entries[count:]; err == nil {
-			err = w.session.Exec("INSERT INTO " + w.rows() + " SELECT * FROM " + engine.ReadSQL(paths))
-		}
-		if cleanUp(); err == nil {
-			err = w.checkSize()
-		}
-	}
-	return err
-}
-
-// fetch copies files to the local disk, since DuckDB can read nothing else.
-func (w *syncing) fetch(ctx context.Context, data *snapshots.TableData, entries []catalog.Entry) (paths []string, cleanUp func(), err error) {
-	dir := w.home.scratch.Name()
-	cleanUp = func() { _ = os.RemoveAll(dir) } // the whole folder goes with the process
+// fetch copies files into a new local folder, since DuckDB can read nothing else. The caller removes the folder.
+func (s *syncer) fetch(part snapshots.Part, entries []catalog.Entry, dir string) (paths []string, err error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
-		return nil, cleanUp, err
+		return nil, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
+
+	data := part.Data()
+	group, ctx := errgroup.WithContext(s.ctx)
+	group.SetLimit(fetchesAtOnce)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.String())
 		paths = append(paths, path)
 		group.Go(func() error { return data.Save(ctx, entry.Number, path) })
 	}
-	return paths, cleanUp, group.Wait()
+
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return paths, nil
 }

@@ -20,6 +20,9 @@ import (
 // DefaultMaxRows is the limit on an answer's rows.
 const DefaultMaxRows = 10_000
 
+// maxRequest bounds the bytes of a query with its parameters.
+const maxRequest = 4 << 20
+
 // ServeOptions configure a query node.
 type ServeOptions struct {
 	// Socket is the path of the Unix socket; one in this user's runtime folder if empty.
@@ -35,39 +38,38 @@ type ServeOptions struct {
 	Ready func(socket string)
 }
 
-type handler struct {
-	pool      *Pool
-	options   ServeOptions
-	durations *prometheus.HistogramVec
-}
-
 // Serve answers api.QueryService until ctx ends.
-func (p *Pool) Serve(ctx context.Context, options ServeOptions) (err error) {
-	options.Timeout, options.MaxRows = cmp.Or(options.Timeout, p.roots.Options.Timeout), cmp.Or(options.MaxRows, DefaultMaxRows)
+func (p *Pool) Serve(ctx context.Context, options ServeOptions) error {
+	options.Timeout = cmp.Or(options.Timeout, p.roots.Options.Timeout)
+	options.MaxRows = cmp.Or(options.MaxRows, DefaultMaxRows)
 	if options.Timeout < 0 || options.MaxRows < 0 {
 		return fault.Usage.Errorf("‹query_timeout› and ‹max_rows› cannot be negative")
 	}
 	if _, err := p.open(); err != nil {
 		return err
 	}
-	if options.Socket == "" {
-		var identity strings.Builder
-		for _, root := range p.roots.All() {
-			identity.WriteString(root.Location().Identity())
-		}
-		if options.Socket, err = socket.RuntimePath(identity.String(), "-serve.sock"); err != nil {
-			return err
-		}
+
+	path, err := p.socketPath(options.Socket)
+	if err != nil {
+		return err
 	}
-	if socket.Answers(ctx, options.Socket) {
-		return fault.Usage.Errorf("something listens on %s already; choose another path with ‹socket›", options.Socket)
+	if socket.Answers(ctx, path) {
+		return fault.Usage.Errorf("something listens on %s already; choose another path with ‹socket›", path)
 	}
+
 	metrics, err := telemetry.Bind(ctx, options.Metrics)
 	if err != nil {
 		return err
 	}
 	defer metrics.Close()
-	server, err := socket.Bind(ctx, socket.Endpoint{Socket: options.Socket, Listen: options.Listen, TokenFile: options.TokenFile, CertFile: options.CertFile, KeyFile: options.KeyFile})
+
+	server, err := socket.Bind(ctx, socket.Endpoint{
+		Socket:    path,
+		Listen:    options.Listen,
+		TokenFile: options.TokenFile,
+		CertFile:  options.CertFile,
+		KeyFile:   options.KeyFile,
+	})
 	if err != nil {
 		return err
 	}
@@ -76,15 +78,13 @@ func (p *Pool) Serve(ctx context.Context, options ServeOptions) (err error) {
 		defer cancel()
 		server.Close(draining)
 	}()
-	h := handler{p, options, telemetry.Durations("query_seconds", "How long queries took.")}
-	const maxRequest = 4 << 20
-	prefix, calls := api.NewQueryServiceHandler(h, socket.HandlerOptions(maxRequest))
-	mux := http.NewServeMux()
-	mux.Handle(prefix, socket.Impatient(calls))
-	if err := server.Serve(mux, p.logger); err != nil {
+
+	h := handler{pool: p, options: options, durations: telemetry.Durations("query_seconds", "How long queries took.")}
+	if err := server.Serve(h.routes(), p.logger); err != nil {
 		return err
 	}
-	metrics.Serve(func(sample telemetry.Sample) { p.roots.Sample(sample); p.Sample(sample) }, p.roots.Check, h.durations)
+	metrics.Serve(h.sample, p.roots.Check, h.durations)
+
 	p.logger.Info("queries are answered", "socket", server.Path(), "listen", server.Address())
 	if options.Ready != nil {
 		options.Ready(server.Path())
@@ -93,16 +93,59 @@ func (p *Pool) Serve(ctx context.Context, options ServeOptions) (err error) {
 	return nil
 }
 
-func (h handler) Query(ctx context.Context, r *connect.Request[api.QueryRequest]) (*connect.Response[api.QueryResponse], error) {
-	start, timeout, maxRows := time.Now(), h.options.Timeout, h.options.MaxRows
-	if wanted := r.Msg.Timeout.AsDuration(); wanted > 0 {
+// socketPath is the given path, or else one that is the same whenever these roots are served.
+func (p *Pool) socketPath(given string) (string, error) {
+	if given != "" {
+		return given, nil
+	}
+
+	var identity strings.Builder
+	for _, root := range p.roots.All() {
+		identity.WriteString(root.Location().Identity())
+	}
+	return socket.RuntimePath(identity.String(), "-serve.sock")
+}
+
+// handler implements api.QueryService.
+type handler struct {
+	pool      *Pool
+	options   ServeOptions
+	durations *prometheus.HistogramVec
+}
+
+func (h handler) routes() *http.ServeMux {
+	prefix, calls := api.NewQueryServiceHandler(h, socket.HandlerOptions(maxRequest))
+	mux := http.NewServeMux()
+	mux.Handle(prefix, socket.Impatient(calls))
+	return mux
+}
+
+func (h handler) sample(sample telemetry.Sample) {
+	h.pool.roots.Sample(sample)
+	h.pool.Sample(sample)
+}
+
+// limits are those of the node, which a request can lower but not raise.
+func (h handler) limits(request *api.QueryRequest) (timeout time.Duration, maxRows int64) {
+	timeout = h.options.Timeout
+	if wanted := request.Timeout.AsDuration(); wanted > 0 {
 		timeout = min(timeout, wanted)
 	}
-	if r.Msg.MaxRows > 0 {
-		maxRows = min(maxRows, r.Msg.MaxRows)
+
+	maxRows = h.options.MaxRows
+	if request.MaxRows > 0 {
+		maxRows = min(maxRows, request.MaxRows)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the query took longer than %s: %w", timeout, context.DeadlineExceeded))
+	return timeout, maxRows
+}
+
+func (h handler) Query(ctx context.Context, r *connect.Request[api.QueryRequest]) (*connect.Response[api.QueryResponse], error) {
+	start := time.Now()
+	timeout, maxRows := h.limits(r.Msg)
+	tooSlow := fmt.Errorf("the query took longer than %s: %w", timeout, context.DeadlineExceeded)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
 	defer cancel()
+
 	response, err := h.pool.Query(ctx, r.Msg.Sql, r.Msg.Parameters, maxRows)
 	h.durations.WithLabelValues(socket.Outcome(err)).Observe(time.Since(start).Seconds())
 	if err != nil {

@@ -1,178 +1,194 @@
 package replica
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"sync/atomic"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/job/query"
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/snapshots"
 )
 
-// syncing is the only code that writes to a replica. It has the replica's whole lock, and one connection.
-type syncing struct {
-	*Pool
-	*replica
+// syncer is the only code that writes to a replica. It has the replica's whole lock, and one connection.
+type syncer struct {
 	ctx     context.Context
+	pool    *Pool
 	home    *home
 	session *engine.Session
+	replica *replica
 	table   query.Table
-	result  *api.SyncResult
+	report  *api.TableReport
 }
 
 // errUnusable means that a replica cannot be brought up to date, and must be built again.
 var errUnusable = errors.New("the replica cannot follow")
 
-// lakeError marks a failure to read the lake, which is no reason to give up a replica.
-type lakeError struct{ error }
+// finalError marks a failure that a rebuild would not cure, such as one to read the lake.
+type finalError struct{ error }
 
-func (e lakeError) Unwrap() error { return e.error }
+func (e finalError) Unwrap() error { return e.error }
 
-func (u *use) sync(r *replica, table query.Table, distrusted bool) (report *api.TableReport, err error) {
-	report = &api.TableReport{Table: table.Name.String(), Cache: hit}
-	for again := true; again; {
-		again = false
-		err = u.home.engine.With(u.life, func(s *engine.Session) error {
-			report.Sync = &api.SyncResult{To: table.Point.Label()}
-			work := &syncing{u.Pool, r, u.life, u.home, s, table, report.Sync}
-			if !distrusted {
-				problem := work.follow(report)
-				if problem == nil || errors.As(problem, &lakeError{}) || errors.Is(problem, engine.ErrRestarted) || errors.Is(problem, engine.ErrMemory) || u.life.Err() != nil {
-					return problem
-				}
-				if !errors.Is(problem, errUnusable) {
-					u.logger.Warn("a replica failed, and is built again", "table", table.Name.String(), "error", u.home.scratch.Hide(problem))
-				}
-				if distrusted = true; s.Invalidated() {
-					again = true
-					return problem
-				}
-			}
-			work.result = &api.SyncResult{To: table.Point.Label()}
-			report.Sync, report.Cache = work.result, rebuild
-			return work.rebuild()
-		})
+// fromLake sorts a failure to read a table's history. If that has expired, only a rebuild can catch up.
+func fromLake(err error) error {
+	hasExpired := fault.NotFound.Is(err) || errors.Is(err, snapshots.ErrGone)
+	if hasExpired || errors.Is(err, errUnusable) {
+		return errUnusable
+	}
+	return finalError{err}
+}
+
+// sync makes a replica equal a table. One that is distrusted is built again, whatever its watermark says.
+// The caller holds the replica's whole lock.
+func (p *Pool) sync(h *home, r *replica, table query.Table, distrusted bool) (*api.TableReport, error) {
+	report := &api.TableReport{Table: table.Name.String(), Cache: hit}
+	brokeEngine := false
+
+	followOrRebuild := func(session *engine.Session) error {
+		s := &syncer{ctx: p.life, pool: p, home: h, session: session, replica: r, table: table, report: report}
+		if distrusted {
+			return s.rebuild()
+		}
+
+		err := s.follow()
+		if !s.callsForRebuild(err) {
+			return err
+		}
+		if !errors.Is(err, errUnusable) {
+			p.logger.Warn("a replica failed, and is built again", "table", table.Name.String(), "error", h.scratch.Hide(err))
+		}
+
+		distrusted = true
+		if session.Invalidated() {
+			brokeEngine = true
+			return err
+		}
+		return s.rebuild()
+	}
+
+	err := h.engine.With(p.life, followOrRebuild)
+	if brokeEngine { // the rebuild needs a session of the next instance
+		err = h.engine.With(p.life, followOrRebuild)
 	}
 	if err != nil {
 		r.version = ""
-		return nil, fmt.Errorf("table %s: %w", table.Name, u.home.scratch.Hide(err))
+		return nil, fmt.Errorf("table %s: %w", table.Name, h.scratch.Hide(err))
 	}
-	map[string]*atomic.Int64{hit: &u.hits, reattach: &u.reattaches, rebuild: &u.rebuilds}[report.Cache].Add(1)
+
+	p.counters.addUse(report.Cache)
 	return report, nil
 }
 
+// callsForRebuild reports whether what follow returned is a failure of the replica itself.
+func (s *syncer) callsForRebuild(err error) bool {
+	if err == nil || s.ctx.Err() != nil {
+		return false
+	}
+	_, isFinal := errors.AsType[finalError](err)
+	return !isFinal && !isEngineTrouble(err)
+}
+
 // follow attaches the replica if need be, and applies what has changed since its watermark.
-func (w *syncing) follow(report *api.TableReport) error {
-	if w.mark != nil && w.generation == w.session.Generation && !w.isIntact() {
-		return errUnusable
+func (s *syncer) follow() error {
+	s.report.Sync = &api.SyncResult{To: s.table.Point.Label()}
+	if err := s.ensureAttached(); err != nil {
+		return err
 	}
-	if w.mark == nil || w.generation != w.session.Generation {
-		if _, err := os.Stat(w.file); err != nil {
-			return errUnusable
-		}
-		report.Cache = reattach
-		if err := errors.Join(w.detach(w.session), w.attach(w.session)); err != nil || w.mark == nil {
-			return cmp.Or(err, errUnusable)
-		}
-	}
-	w.result.From = w.mark.Label
-	current, err := w.checkContinues()
-	if w.result.Skipped = current; err == nil && !current {
-		err = w.applyChanges()
-	}
+	s.report.Sync.From = s.replica.mark.Label
+
+	isCurrent, err := s.checkContinues()
 	if err != nil {
 		return err
 	}
-	return w.finish()
+	s.report.Sync.Skipped = isCurrent
+
+	if !isCurrent {
+		if err := s.applyChanges(); err != nil {
+			return err
+		}
+	}
+	return s.finish()
+}
+
+// ensureAttached fails with errUnusable unless the file is there, and holds a finished replica.
+func (s *syncer) ensureAttached() error {
+	r := s.replica
+	isAttached := r.mark != nil && r.generation == s.session.Generation
+	if isAttached {
+		if !r.isIntact() {
+			return errUnusable
+		}
+		return nil
+	}
+
+	if _, err := os.Stat(r.file); err != nil {
+		return errUnusable
+	}
+	s.report.Cache = reattach
+
+	if err := r.detach(s.session); err != nil { // a rebuild that failed leaves its file attached
+		return err
+	}
+	if err := r.attach(s.session); err != nil {
+		return err
+	}
+	if r.mark == nil {
+		return errUnusable
+	}
+	return nil
 }
 
 // checkContinues fails with errUnusable unless the watermark is of this table's own history.
-func (w *syncing) checkContinues() (current bool, err error) {
-	if len(w.mark.Parts) != len(w.table.Parts) {
+func (s *syncer) checkContinues() (isCurrent bool, err error) {
+	marks := s.replica.mark.Parts
+	if len(marks) != len(s.table.Parts) {
 		return false, errUnusable
 	}
-	current = true
-	for i, part := range w.table.Parts {
-		mark := w.mark.Parts[i]
-		if mark.Lake != part.Root.LakeID() || mark.Table != part.State.ID || mark.Since > part.State.Since {
+
+	isCurrent = true
+	for i, part := range s.table.Parts {
+		mark := marks[i]
+		isSameTable := mark.Lake == part.Root.LakeID() && mark.Table == part.State.ID
+		if !isSameTable || mark.Since > part.State.Since {
 			return false, errUnusable
 		}
-		if mark.Since == part.State.Since && mark.Micros == part.State.Micros {
+		if mark.isOf(part.State) {
 			continue
 		}
-		current = false
-		err := part.Root.Read(w.ctx, func(c *catalog.Catalog) error {
-			then, err := c.Table(w.ctx, mark.Table, max(mark.Snapshot, c.Head.Oldest))
-			if err == nil && (then == nil || then.Since != mark.Since || then.Micros != mark.Micros) {
-				return errUnusable
-			}
-			return err
-		})
+
+		isCurrent = false
+		then, err := part.EarlierState(s.ctx, mark.Snapshot)
 		if err != nil {
 			return false, fromLake(err)
 		}
+		if then == nil || !mark.isOf(then) {
+			return false, errUnusable
+		}
 	}
-	return current, nil
+	return isCurrent, nil
 }
 
-func fromLake(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, errUnusable), fault.NotFound.Is(err), errors.Is(err, catalog.ErrGone): // the history has expired
-		return errUnusable
-	}
-	return lakeError{err}
-}
-
-// finish builds the indexes that are missing or worn, and makes the table's name stand for the replica.
-func (w *syncing) finish() (err error) {
-	wanted := w.wantedIndexes(w.table)
-	rows, _, _ := w.table.Totals()
-	worn := len(wanted) > 0 && w.mark.Churn > w.options.ReindexFloor && w.mark.Churn > rows/4
-	if worn || !slices.Equal(wanted, w.mark.Indexes) {
-		if err := w.setIndexes(w.session, wanted); err != nil {
-			return err
-		}
-		if worn {
-			w.reindexes.Add(1)
-		}
-		if err := w.session.Exec("FORCE CHECKPOINT " + names.Identifier(w.alias)); err != nil {
-			return err
-		}
-	}
-	if err := w.checkSize(); err != nil {
+// finish readies a replica that has the table's rows, and makes the table's name stand for it.
+func (s *syncer) finish() error {
+	if err := s.refreshIndexes(); err != nil {
 		return err
 	}
-	definition := w.selectSQL(w.table.Columns())
-	if err := w.declare(w.session, w.table.Name, definition, func() error { return w.table.Name.Declare(w.session, definition, nil) }); err != nil {
+	if err := s.keepInBudget(); err != nil {
 		return err
 	}
-	if w.identity, err = os.Stat(w.file); err == nil {
-		w.version = w.table.Version()
-	}
-	return err
-}
 
-// declare makes a name stand for a definition, unless it does already.
-func (p *Pool) declare(s *engine.Session, name query.Name, definition string, create func() error) error {
-	name.Table, definition = name.Fold(), fmt.Sprint(s.Generation, definition)
-	p.declaring.Lock()
-	defer p.declaring.Unlock()
-	if p.declared[name.String()] == definition {
-		return nil
+	definition := s.replica.selectSQL(s.table.Columns())
+	create := func() error { return s.table.Name.Declare(s.session, definition, nil) }
+	if err := s.pool.declared.ensure(s.session, s.table.Name, definition, create); err != nil {
+		return err
 	}
-	err := create()
-	if err == nil {
-		p.declared[name.String()] = definition
+
+	if err := s.replica.noteIdentity(); err != nil {
+		return err
 	}
-	return err
+	s.replica.version = s.table.Version()
+	return nil
 }

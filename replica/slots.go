@@ -1,0 +1,153 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+// A pool has Options.Attached slots, and only a replica that has one may be attached. A query pins the
+// replicas that it reads. One that nobody has pinned is idle, and is evicted when its slot is needed.
+
+// detachRest is how long a replica that could not be detached is left alone.
+const detachRest = time.Second
+
+// pin gives each file a slot, all at once so that two queries cannot each hold half of what they need.
+// A pinned replica is never detached.
+func (p *Pool) pin(ctx context.Context, files []string) ([]*replica, error) {
+	slots := p.options.Attached
+	if len(files) > slots {
+		return nil, fault.Invalid.Errorf("the query reads %d tables, but only %d replicas may be attached; raise ‹replicas›", len(files), slots)
+	}
+
+	var patience <-chan time.Time
+	var evictErr error
+	for {
+		p.mu.Lock()
+		pinned, victim := p.tryPin(files)
+		changed := p.changed
+		p.mu.Unlock()
+		if pinned != nil {
+			return pinned, nil
+		}
+
+		if victim != nil {
+			evictErr = p.evict(victim)
+			if evictErr == nil {
+				continue
+			}
+		}
+
+		if patience == nil { // a little less than the caller's, so that the message can say what was wrong
+			patience = time.After(p.roots.Options.Timeout * 9 / 10)
+		}
+		select {
+		case <-changed:
+		case <-time.After(detachRest):
+		case <-patience:
+			busy := fmt.Errorf("all %d replicas stayed in use for too long; try again, or raise ‹replicas›", slots)
+			return nil, markedError{error: errors.Join(busy, evictErr), sentinel: ErrBusy}
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for one of the %d replicas to fall idle: %w", slots, context.Cause(ctx))
+		}
+	}
+}
+
+// tryPin returns the replicas if there is room for them, and otherwise perhaps one to evict. The caller holds p.mu.
+func (p *Pool) tryPin(files []string) (pinned []*replica, victim *replica) {
+	missing := 0
+	for _, file := range files {
+		r := p.resident[file]
+		if r == nil {
+			missing++
+		} else if r.leaving {
+			return nil, nil
+		}
+	}
+	if len(p.resident)+missing > p.options.Attached {
+		return nil, p.chooseVictim(files)
+	}
+
+	pinned = make([]*replica, len(files))
+	for i, file := range files {
+		if p.resident[file] == nil {
+			p.aliases++
+			p.resident[file] = newReplica(file, p.aliases)
+		}
+		pinned[i] = p.resident[file]
+		pinned[i].users++
+	}
+	return pinned, nil
+}
+
+// chooseVictim marks as leaving the idle replica that has been unused for longest, other than those of
+// the spared files. It returns nil if there is none. The caller holds p.mu, and must then evict the victim.
+func (p *Pool) chooseVictim(spared []string) *replica {
+	var victim *replica
+	for _, r := range p.resident {
+		isIdle := r.users == 0 && !r.leaving
+		isResting := time.Since(r.stuck) <= detachRest
+		if !isIdle || isResting || slices.Contains(spared, r.file) {
+			continue
+		}
+		if victim == nil || r.used.Before(victim.used) {
+			victim = r
+		}
+	}
+
+	if victim != nil {
+		victim.leaving = true
+	}
+	return victim
+}
+
+func (p *Pool) unpin(pinned []*replica) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	for _, r := range pinned {
+		r.users--
+		r.used = time.Now()
+	}
+	p.announce()
+}
+
+// evict detaches a replica that is leaving. If that fails, it stays, and its file is left alone.
+func (p *Pool) evict(r *replica) error {
+	if err := p.opened.Load().engine.With(p.life, r.detach); err != nil {
+		p.keepStuck(r)
+		return err
+	}
+
+	_ = os.Chtimes(r.file, r.used, r.used) // the time only orders the files for deletion
+	p.freeSlot(r)
+	return nil
+}
+
+func (p *Pool) keepStuck(r *replica) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	r.leaving = false
+	r.stuck = time.Now()
+	p.announce()
+}
+
+func (p *Pool) freeSlot(r *replica) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	delete(p.resident, r.file)
+	p.announce()
+}
+
+// announce wakes those who wait for a slot. The caller holds p.mu.
+func (p *Pool) announce() {
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
