@@ -18,11 +18,16 @@ func ExamplePool_Query() {
 		log.Fatal(err)
 	}
 	defer roots.Close()
+
 	pool, err := replica.New(roots, replica.Options{Indexes: []string{"orders.id"}})
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer pool.Close()
+
 	answer, err := pool.Query(ctx, "FROM orders WHERE id = ?", []*structpb.Value{structpb.NewNumberValue(42)}, 10)
-	fmt.Println(answer.GetRows(), err)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(answer.Rows)
 }
