@@ -2,7 +2,6 @@ package rig
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,7 +20,8 @@ func NewDuck(t T) *Duck {
 	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
 	Check(t, err)
 	t.Cleanup(func() { db.Close() })
-	d := &Duck{t, db}
+
+	d := &Duck{t: t, DB: db}
 	d.Exec("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL temp_directory = %s", Quote(TempDir(t)))
 	return d
 }
@@ -35,8 +35,9 @@ func Parquet(pattern string) string { return "read_parquet(" + Quote(pattern) + 
 // Exec runs statements, which are formatted as by Printf.
 func (d *Duck) Exec(format string, args ...any) {
 	d.t.Helper()
-	if _, err := d.DB.Exec(fmt.Sprintf(format, args...)); err != nil {
-		d.t.Fatalf("%.1000s: %v", fmt.Sprintf(format, args...), err)
+	statements := fmt.Sprintf(format, args...)
+	if _, err := d.DB.Exec(statements); err != nil {
+		d.t.Fatalf("%.1000s: %v", statements, err)
 	}
 }
 
@@ -47,20 +48,25 @@ func (d *Duck) Try(query string) (string, error) {
 		return "", err
 	}
 	defer rows.Close()
+
 	var lines []string
-	for err == nil && rows.Next() {
-		lines = append(lines, "")
-		err = rows.Scan(&lines[len(lines)-1])
+	for rows.Next() {
+		var line string
+		if err := rows.Scan(&line); err != nil {
+			return "", err
+		}
+		lines = append(lines, line)
 	}
-	return strings.Join(lines, "\n"), errors.Join(err, rows.Err())
+	return strings.Join(lines, "\n"), rows.Err()
 }
 
 // Text is Try for a query that must succeed, and is formatted as by Printf.
 func (d *Duck) Text(format string, args ...any) string {
 	d.t.Helper()
-	text, err := d.Try(fmt.Sprintf(format, args...))
+	query := fmt.Sprintf(format, args...)
+	text, err := d.Try(query)
 	if err != nil {
-		d.t.Fatalf("%.1000s: %v", fmt.Sprintf(format, args...), err)
+		d.t.Fatalf("%.1000s: %v", query, err)
 	}
 	return text
 }
@@ -69,6 +75,7 @@ func (d *Duck) Text(format string, args ...any) string {
 func (d *Duck) Save(path, query string, options ...string) string {
 	d.t.Helper()
 	Check(d.t, os.MkdirAll(filepath.Dir(path), 0o777))
+
 	if len(options) > 0 {
 		d.Exec("COPY (%s) TO %s (%s)", query, Quote(path), strings.Join(options, ", "))
 	} else {
@@ -92,9 +99,12 @@ func (d *Duck) Difference(got, want string) string {
 // Same ends the test unless two sources have the same columns and the same rows.
 func (d *Duck) Same(got, want string) {
 	d.t.Helper()
-	if a, b := d.Columns(got), d.Columns(want); a != b {
-		d.t.Fatalf("%.300s has the columns\n%s\nbut %.300s has\n%s", got, a, want, b)
+	gotColumns := d.Columns(got)
+	wantColumns := d.Columns(want)
+	if gotColumns != wantColumns {
+		d.t.Fatalf("%.300s has the columns\n%s\nbut %.300s has\n%s", got, gotColumns, want, wantColumns)
 	}
+
 	if difference := d.Difference(got, want); difference != "" {
 		d.t.Fatalf("%.300s differs from %.300s:\n%.2000s", got, want, difference)
 	}

@@ -1,9 +1,6 @@
 package rig
 
 import (
-	"context"
-	"encoding/base64"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,11 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"google.golang.org/protobuf/encoding/protojson"
-
-	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/writer/client"
 )
 
 // Machine is a folder to work in, with its own home, cache and sockets, as if nothing else ran rlfs.
@@ -45,9 +37,17 @@ func NewMachine(t T, binary string) *Machine {
 func Environment(home, binary string) []string {
 	dependOnSources() // every test that runs rlfs comes by here
 	return []string{
-		"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "RLFS_RUNTIME_DIR=" + home + "/run", "LANG=C.UTF-8",
-		"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
-		"GORACE=halt_on_error=1 atexit_sleep_ms=0", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
+		"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"),
+		"HOME=" + home,
+		"TMPDIR=" + home,
+		"RLFS_RUNTIME_DIR=" + home + "/run",
+		"LANG=C.UTF-8",
+		"AWS_ACCESS_KEY_ID=" + AccessKey,
+		"AWS_SECRET_ACCESS_KEY=" + SecretKey,
+		"AWS_REGION=us-east-1",
+		"AWS_EC2_METADATA_DISABLED=true",
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}
 }
 
@@ -65,7 +65,8 @@ func (m *Machine) Write(name, content string) string {
 // Command prepares a program to run on the machine.
 func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
-	command.Dir, command.Env = m.Dir, slices.Clone(m.Env)
+	command.Dir = m.Dir
+	command.Env = slices.Clone(m.Env)
 	return command
 }
 
@@ -100,64 +101,8 @@ func (m *Machine) Exec(program string, args ...string) string {
 // Refused runs rlfs, which must exit with a code and a message that matches a pattern.
 func (m *Machine) Refused(code int, pattern string, args ...string) {
 	m.T.Helper()
-	if result := m.Try(args...); result.Code != code || !regexp.MustCompile(pattern).MatchString(result.Stderr) {
+	result := m.Try(args...)
+	if result.Code != code || !regexp.MustCompile(pattern).MatchString(result.Stderr) {
 		m.T.Errorf("rlfs %.200q exited %d with %.600q; want %d with %q", args, result.Code, result.Stderr, code, pattern)
 	}
-}
-
-// Writer is a running rlfs writer, with a client of it.
-type Writer struct {
-	*Process
-	*client.Client
-	Socket string
-}
-
-// StartWriter returns once the writer takes changes.
-func (m *Machine) StartWriter(root string, flags ...string) *Writer {
-	m.T.Helper()
-	w := &Writer{Process: m.Start(append([]string{"writer", root}, flags...)...)}
-	w.Socket = w.AwaitSocket()
-	var err error
-	w.Client, err = client.New(client.Options{Socket: w.Socket})
-	Check(m.T, err)
-	m.T.Cleanup(w.Close)
-	return w
-}
-
-// AwaitSocket returns the path that a server prints once it answers.
-func (p *Process) AwaitSocket() string {
-	p.t.Helper()
-	p.Await("it printed its socket", func() bool { return strings.HasSuffix(p.Stdout(), "\n") })
-	return strings.TrimSpace(p.Stdout())
-}
-
-// Request makes a request out of mutations, each in the JSON that rlfs apply takes.
-func Request(t T, mutations ...string) *api.CommitRequest {
-	t.Helper()
-	request := &api.CommitRequest{}
-	Check(t, protojson.Unmarshal([]byte(`{"mutations": [`+strings.Join(mutations, ",")+`]}`), request))
-	return request
-}
-
-// Apply commits mutations, which must succeed, and returns the snapshot.
-func (w *Writer) Apply(mutations ...string) int64 {
-	w.t.Helper()
-	response, err := w.Commit(context.Background(), Request(w.t, mutations...))
-	if err != nil {
-		w.t.Fatalf("%.500s: %v", mutations, err)
-	}
-	return response.Snapshot
-}
-
-// AppendText is a mutation that appends CSV or JSON lines.
-func AppendText(table, text string) string {
-	return fmt.Sprintf(`{"append": {"table": %q, "files": [{"data": %q}]}}`, table, base64.StdEncoding.EncodeToString([]byte(text)))
-}
-
-// Requests are those that the writer has made to the store.
-func (w *Writer) Requests() *api.StoreRequests {
-	w.t.Helper()
-	status, err := w.Status(context.Background())
-	Check(w.t, err)
-	return status.Requests
 }

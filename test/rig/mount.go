@@ -18,13 +18,23 @@ import (
 // NeedFUSE skips a test where nothing can be mounted.
 func NeedFUSE(t T) {
 	t.Helper()
-	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
-	if err == nil && device.Close() == nil && os.Geteuid() != 0 {
-		_, err = exec.LookPath("fusermount3")
-	}
-	if err != nil {
+	if err := checkFUSE(); err != nil {
 		Unavailable(t, "FUSE is not available: %v", err)
 	}
+}
+
+func checkFUSE() error {
+	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	device.Close()
+
+	if os.Geteuid() == 0 { // root mounts without a helper
+		return nil
+	}
+	_, err = exec.LookPath("fusermount3")
+	return err
 }
 
 // Mount is a running rlfs mount.
@@ -44,7 +54,9 @@ func (m *Machine) MountAt(dir string, args ...string) *Mount {
 	m.T.Helper()
 	NeedFUSE(m.T)
 	m.T.Cleanup(func() { UnmountUnder(dir) })
-	mount := &Mount{m.Start(slices.Concat([]string{"mount"}, args, []string{dir})...), dir}
+
+	process := m.Start(slices.Concat([]string{"mount"}, args, []string{dir})...)
+	mount := &Mount{Process: process, Dir: dir}
 	mount.Await("it had mounted", func() bool { return strings.Contains(mount.Stderr(), "the tree is mounted") })
 	return mount
 }
@@ -53,7 +65,7 @@ func (m *Machine) MountAt(dir string, args ...string) *Mount {
 func UnmountUnder(dir string) {
 	mounts, _ := mountinfo.GetMounts(mountinfo.PrefixFilter(dir))
 	for _, mount := range slices.Backward(mounts) {
-		if unix.Unmount(mount.Mountpoint, unix.MNT_DETACH) != nil {
+		if err := unix.Unmount(mount.Mountpoint, unix.MNT_DETACH); err != nil {
 			_ = exec.Command("fusermount3", "-uz", mount.Mountpoint).Run() // it may have gone meanwhile
 		}
 	}
@@ -76,6 +88,7 @@ func (m *Mount) List(parts ...any) (names []string) {
 	m.t.Helper()
 	entries, err := os.ReadDir(m.Path(parts...))
 	m.check(err)
+
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"cmp"
 	"os/exec"
 	"strings"
 	"sync"
@@ -47,16 +46,25 @@ type Result struct {
 func Start(t T, command *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, command: command, done: make(chan struct{})}
-	command.Stdout, command.Stderr, command.WaitDelay = &p.stdout, &p.stderr, time.Second
-	command.SysProcAttr = cmp.Or(command.SysProcAttr, &syscall.SysProcAttr{})
+	command.Stdout = &p.stdout
+	command.Stderr = &p.stderr
+	command.WaitDelay = time.Second
+	if command.SysProcAttr == nil {
+		command.SysProcAttr = &syscall.SysProcAttr{}
+	}
 	command.SysProcAttr.Pdeathsig = syscall.SIGTERM // a test that panics runs no cleanup
+
 	Check(t, command.Start())
 	go func() {
 		_ = command.Wait() // Wait has the code
 		close(p.done)
 	}()
+
 	t.Cleanup(func() {
-		if stderr := p.Stop().Stderr; strings.Contains(stderr, "WARNING: DATA RACE") || strings.Contains(stderr, "\ngoroutine ") {
+		stderr := p.Stop().Stderr
+		raced := strings.Contains(stderr, "WARNING: DATA RACE")
+		dumpedStacks := strings.Contains(stderr, "\ngoroutine ")
+		if raced || dumpedStacks {
 			t.Errorf("%s crashed:\n%s", command, stderr)
 		}
 	})
@@ -86,7 +94,7 @@ func (p *Process) Ended() bool {
 func (p *Process) Await(what string, holds func() bool) {
 	p.t.Helper()
 	Eventually(p.t, what, func() bool {
-		ended := p.Ended()
+		ended := p.Ended() // asked first, so that what the process did just before it ended counts
 		if holds() {
 			return true
 		}
@@ -95,6 +103,13 @@ func (p *Process) Await(what string, holds func() bool) {
 		}
 		return false
 	})
+}
+
+// AwaitSocket returns the path that a server prints once it answers.
+func (p *Process) AwaitSocket() string {
+	p.t.Helper()
+	p.Await("it printed its socket", func() bool { return strings.HasSuffix(p.Stdout(), "\n") })
+	return strings.TrimSpace(p.Stdout())
 }
 
 // Signal sends a signal, unless the process has ended.
@@ -109,7 +124,7 @@ func (p *Process) Wait() Result {
 		time.AfterFunc(5*time.Second, func() { p.Signal(syscall.SIGKILL) })
 		<-p.done
 	}
-	return Result{p.command.ProcessState.ExitCode(), p.Stdout(), p.Stderr()}
+	return Result{Code: p.command.ProcessState.ExitCode(), Stdout: p.Stdout(), Stderr: p.Stderr()}
 }
 
 // Patience is how long a process may take before it counts as hung.

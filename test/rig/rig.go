@@ -7,11 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
 	"time"
 )
 
@@ -58,6 +53,7 @@ func Shared(t T, path string) string {
 	if dir == "" {
 		t.Skipf("RLFS_SHARED is not set, so %s is not at hand", path)
 	}
+
 	path = filepath.Join(dir, path)
 	_, err := os.Stat(path)
 	Check(t, err)
@@ -70,6 +66,7 @@ func TempDir(t T) string {
 	dir, err := os.MkdirTemp("", "rig")
 	Check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // a test may have left it unremovable
+
 	dir, err = filepath.EvalSymlinks(dir)
 	Check(t, err)
 	return dir
@@ -78,11 +75,15 @@ func TempDir(t T) string {
 // Eventually waits for something to become true. Its patience is no measure of speed.
 func Eventually(t T, what string, holds func() bool) {
 	t.Helper()
-	for start, pause := time.Now(), time.Millisecond; !holds(); pause = min(time.Millisecond+time.Since(start)/100, 50*time.Millisecond) {
+	start := time.Now()
+	pause := time.Millisecond
+	for !holds() {
 		if time.Since(start) > 90*time.Second {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+
 		time.Sleep(pause)
+		pause = min(time.Millisecond+time.Since(start)/100, 50*time.Millisecond)
 	}
 }
 
@@ -93,27 +94,4 @@ func FreeAddress(t T) string {
 	Check(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
-}
-
-// Checkout is the top of the source tree that holds the working folder.
-var Checkout = sync.OnceValue(func() string {
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/rlfs/rlfs").Output()
-	if err != nil {
-		panic("the rig must run inside a checkout of rlfs: " + err.Error())
-	}
-	return strings.TrimSpace(string(dir))
-})
-
-// Build compiles rlfs into a folder, with the race detector if this program has it.
-func Build(dir string) (string, error) {
-	path := filepath.Join(dir, "rlfs")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-race="+strconv.FormatBool(HasRaceDetector()), "-o", path, "./cmd/rlfs")
-	build.Dir, build.Stderr = Checkout(), os.Stderr
-	return path, build.Run()
-}
-
-// HasRaceDetector reports whether this program was built with -race.
-func HasRaceDetector() bool {
-	info, _ := debug.ReadBuildInfo()
-	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

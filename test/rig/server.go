@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -27,7 +26,12 @@ func (m *Machine) Serve(args ...string) *Server {
 	m.T.Helper()
 	s := &Server{Process: m.Start(append([]string{"serve"}, args...)...)}
 	s.Socket = s.AwaitSocket()
-	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", s.Socket) }}
+
+	transport := &http.Transport{
+		MaxIdleConnsPerHost: 64,
+		DisableCompression:  true,
+		DialContext:         func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", s.Socket) },
+	}
 	m.T.Cleanup(transport.CloseIdleConnections)
 	s.client = api.NewQueryServiceClient(&http.Client{Transport: transport}, "http://rlfs")
 	return s
@@ -39,6 +43,7 @@ func (s *Server) Try(sql string, parameters ...any) (*api.QueryResponse, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	response, err := s.client.Query(context.Background(), connect.NewRequest(&api.QueryRequest{Sql: sql, Parameters: values.Values}))
 	if err != nil {
 		return nil, err
@@ -62,12 +67,20 @@ func Rows(response *api.QueryResponse) string {
 	for _, row := range response.GetRows() {
 		var values []string
 		for _, value := range row.AsSlice() {
-			if number, ok := value.(float64); ok {
-				value = strconv.FormatFloat(number, 'f', -1, 64)
-			}
-			values = append(values, fmt.Sprint(cmp.Or(value, any("NULL"))))
+			values = append(values, spell(value))
 		}
 		lines = append(lines, strings.Join(values, ","))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func spell(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return "NULL"
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		return fmt.Sprint(value)
+	}
 }

@@ -14,10 +14,12 @@ import (
 // cannot be part of Build: what TestMain opens before the tests begin is not recorded.
 var dependOnSources = sync.OnceFunc(func() {
 	_ = filepath.WalkDir(Checkout(), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() || path == Checkout() {
+		if err != nil {
 			return nil // what cannot be listed is not compiled either
 		}
-		if strings.HasPrefix(entry.Name(), ".") {
+
+		isHiddenFolder := entry.IsDir() && strings.HasPrefix(entry.Name(), ".")
+		if isHiddenFolder && path != Checkout() {
 			return fs.SkipDir
 		}
 		return nil

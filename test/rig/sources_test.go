@@ -18,6 +18,7 @@ func TestATestThatRunsRlfsDependsOnItsSources(t *testing.T) {
 	inner := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.testlogfile="+record)
 	inner.Env = append(os.Environ(), "RIG_INNER=1")
 	Check(t, inner.Run())
+
 	opened, err := os.ReadFile(record)
 	Check(t, err)
 	for _, folder := range []string{"cmd/rlfs", "fsnode/internal/kernel"} {
