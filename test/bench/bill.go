@@ -7,40 +7,51 @@ import (
 	"github.com/rlfs/rlfs/test/rig"
 )
 
+// billWindow is how long requests are counted for.
+const billWindow = time.Minute
+
 // bill counts each process's requests to the store, by the kinds that clouds price.
 func bill(b *bench) {
-	const window = time.Minute
 	b.startStore()
-	ways := []*rig.Bucket{b.direct.Another(), b.direct.Another(), b.direct.Another()}
-	w := b.newWriter(ways[0].URL("lake"), "id INT", "")
-	b.Start("writer", ways[1].URL("lake"), "--standby", "--socket", "standby.sock")
-	mount := b.Mount(ways[2].URL("lake"))
+	ofWriter := b.direct.Another()
+	ofStandby := b.direct.Another()
+	ofMount := b.direct.Another()
+
+	w := b.newWriter(ofWriter.URL("lake"), "id INT", "")
+	b.Start("writer", ofStandby.URL("lake"), "--standby", "--socket", "standby.sock")
+	mount := b.Mount(ofMount.URL("lake"))
 	mount.List("main")
 	time.Sleep(15 * time.Second)
 
 	measure := func(title string, eachSecond func()) {
-		for _, way := range ways {
-			way.Take()
-		}
-		for ticks, left := time.Tick(time.Second), window; left > 0; left -= time.Second {
+		ofWriter.Take()
+		ofStandby.Take()
+		ofMount.Take()
+
+		ticks := time.Tick(time.Second)
+		for range billWindow / time.Second {
 			eachSecond()
 			<-ticks
 		}
 
 		fmt.Println("requests an hour,", title)
-		for i, name := range []string{"writer", "standby", "mount"} {
-			requests := ways[i].Take()
-			fmt.Printf("  %-8s", name)
-			for _, method := range []string{"PUT", "LIST", "GET", "DELETE"} {
-				count, _ := rig.Count(requests, "^"+method+" ")
-				fmt.Printf(" %6d %s", count*int(time.Hour/window), method)
-			}
-			fmt.Println()
-		}
+		printHourly("writer", ofWriter.Take())
+		printHourly("standby", ofStandby.Take())
+		printHourly("mount", ofMount.Take())
 	}
+
 	measure("idle", func() {})
 	measure("with an append and a listing each second", func() {
 		w.Apply(rig.AppendText("t", "id\n1\n"))
 		mount.List("main/t/data")
 	})
+}
+
+func printHourly(process string, requests []rig.StoreRequest) {
+	fmt.Printf("  %-8s", process)
+	for _, method := range []string{"PUT", "LIST", "GET", "DELETE"} {
+		count, _ := rig.Count(requests, "^"+method+" ")
+		fmt.Printf(" %6d %s", count*int(time.Hour/billWindow), method)
+	}
+	fmt.Println()
 }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"runtime"
 	"slices"
 	"time"
 
@@ -25,9 +24,20 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"scan", scan}, {"tpch", tpch}, {"bytes", fetchedBytes}, {"catalog", catalogs}, {"commit", commits}, {"idle", idle},
-	{"large", largeFile}, {"import", imports}, {"capture", capture}, {"visibility", visibility}, {"roots", manyRoots}, {"lookup", lookups},
-	{"growth", growth}, {"bill", bill},
+	{"scan", scan},
+	{"tpch", tpch},
+	{"bytes", fetchedBytes},
+	{"catalog", catalogs},
+	{"commit", commits},
+	{"idle", idle},
+	{"large", largeFile},
+	{"import", imports},
+	{"capture", capture},
+	{"visibility", visibility},
+	{"roots", manyRoots},
+	{"lookup", lookups},
+	{"growth", growth},
+	{"bill", bill},
 }
 
 var (
@@ -40,74 +50,39 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	rig.Patience = time.Hour
-	for name, value := range map[string]string{"AWS_ACCESS_KEY_ID": rig.AccessKey, "AWS_SECRET_ACCESS_KEY": rig.SecretKey, "AWS_EC2_METADATA_DISABLED": "true"} {
-		os.Setenv(name, value)
-	}
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(benchmarks, func(b benchmark) bool { return b.name == name }) {
 			log.Fatalf("there is no benchmark %q", name)
 		}
 	}
-	whole := &session{}
-	if !whole.try(whole.runAll) {
+
+	rig.Patience = time.Hour
+	os.Setenv("AWS_ACCESS_KEY_ID", rig.AccessKey)
+	os.Setenv("AWS_SECRET_ACCESS_KEY", rig.SecretKey)
+	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+	passed := inSession(runAll)
+	if !passed {
 		os.Exit(1)
 	}
 }
 
-func (s *session) runAll() {
+// runAll runs the chosen benchmarks, each in a session of its own, so that one's failure does not end the rest.
+func runAll(whole *session) {
 	if *binary == "" {
-		*binary = must(rig.Build(rig.TempDir(s)))
+		*binary = must(rig.Build(rig.TempDir(whole)))
 	}
+
 	for _, benchmark := range benchmarks {
-		if flag.NArg() == 0 || slices.Contains(flag.Args(), benchmark.name) {
-			fmt.Printf("\n## %s\n", benchmark.name)
-			own := &session{}
-			if !own.try(func() { benchmark.run(&bench{Machine: rig.NewMachine(own, *binary)}) }) {
-				s.failed = true
-			}
+		isChosen := flag.NArg() == 0 || slices.Contains(flag.Args(), benchmark.name)
+		if !isChosen {
+			continue
+		}
+
+		fmt.Printf("\n## %s\n", benchmark.name)
+		passed := inSession(func(own *session) { benchmark.run(&bench{Machine: rig.NewMachine(own, *binary)}) })
+		if !passed {
+			whole.failed = true
 		}
 	}
-}
-
-// session stands in for a test.
-type session struct {
-	cleanups []func()
-	failed   bool
-}
-
-func (s *session) Helper()                          {}
-func (s *session) Cleanup(cleanup func())           { s.cleanups = append(s.cleanups, cleanup) }
-func (s *session) Skipf(format string, args ...any) { s.Fatalf(format, args...) }
-
-func (s *session) Errorf(format string, args ...any) {
-	log.Printf(format, args...)
-	s.failed = true
-}
-
-func (s *session) Fatalf(format string, args ...any) {
-	s.Errorf(format, args...)
-	runtime.Goexit()
-}
-
-func (s *session) try(work func()) bool {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer func() {
-			for _, cleanup := range slices.Backward(s.cleanups) {
-				cleanup()
-			}
-		}()
-		work()
-	}()
-	<-done
-	return !s.failed
-}
-
-func must[V any](value V, err error) V {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

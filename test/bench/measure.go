@@ -2,69 +2,16 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/test/rig"
 )
-
-// latency is what the proxy adds to each request to the store.
-const latency = 30 * time.Millisecond
-
-// bench is one benchmark's machine.
-type bench struct {
-	*rig.Machine
-	// direct and slow are two ways to one MinIO.
-	direct, slow *rig.Bucket
-}
-
-func (b *bench) startStore() {
-	b.direct = rig.MinIO(b.T)
-	b.slow = b.direct.Another()
-	b.slow.Delay(latency)
-}
-
-func (b *bench) open(url string) *store.Store {
-	objects := must(store.Open(context.Background(), must(store.Parse(url))))
-	b.T.Cleanup(func() { objects.Close() })
-	return objects
-}
-
-// upload copies a folder to a path in the bucket.
-func (b *bench) upload(dir, path string) {
-	objects, group := b.open(b.direct.URL(path)), errgroup.Group{}
-	group.SetLimit(8)
-	rig.Check(b.T, errors.Join(filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			group.Go(func() error {
-				return objects.PutBytes(context.Background(), file[len(dir)+1:], must(os.ReadFile(file)))
-			})
-		}
-		return err
-	}), group.Wait()))
-}
-
-// coldMount mounts with an empty cache, which goes when the mount is stopped.
-func (b *bench) coldMount(args ...string) (_ *rig.Mount, stop func()) {
-	cache := rig.TempDir(b.T)
-	mount := b.Mount(append(args, "--cache-dir", cache)...)
-	return mount, func() {
-		mount.Stop()
-		rig.Check(b.T, os.RemoveAll(cache))
-	}
-}
 
 // contender is one way to do some work. It returns the time that counts.
 type contender struct {
@@ -83,33 +30,39 @@ func (b *bench) compare(title string, rounds int, contenders ...contender) map[s
 	samples := make([][]result, len(contenders))
 	for range rounds {
 		for i, c := range contenders {
-			if len(samples[i]) > 0 && samples[i][0].took > 20*time.Second {
-				continue
+			isSlow := len(samples[i]) > 0 && samples[i][0].took > 20*time.Second
+			if !isSlow {
+				samples[i] = append(samples[i], b.sample(c))
 			}
-			b.requests()
-			sample := result{took: c.run()}
-			count, bytes := rig.Count(b.requests(), "")
-			sample.requests, sample.bytes = int64(count), bytes
-			samples[i] = append(samples[i], sample)
 		}
 	}
-	medians := map[string]result{}
+
 	fmt.Println(title)
+	medians := map[string]result{}
 	for i, c := range contenders {
-		slices.SortFunc(samples[i], func(a, b result) int { return cmp.Compare(a.took, b.took) })
-		median := samples[i][len(samples[i])/2]
-		medians[c.name] = median
-		fmt.Printf("  %-24s %10.3f ms %6d requests %9s   (%d runs, %.0f to %.0f ms)\n", c.name, milliseconds(median.took), median.requests, humanize.IBytes(uint64(median.bytes)),
-			len(samples[i]), milliseconds(samples[i][0].took), milliseconds(samples[i][len(samples[i])-1].took))
+		medians[c.name] = printMedian(c.name, samples[i])
 	}
 	return medians
 }
 
-func (b *bench) requests() []rig.StoreRequest {
-	if b.slow == nil {
-		return nil
-	}
-	return b.slow.Take()
+// sample runs a contender once.
+func (b *bench) sample(c contender) result {
+	b.takeRequests()
+	took := c.run()
+	count, bytes := rig.Count(b.takeRequests(), "")
+	return result{took: took, requests: int64(count), bytes: bytes}
+}
+
+func printMedian(name string, samples []result) (median result) {
+	slices.SortFunc(samples, func(a, b result) int { return cmp.Compare(a.took, b.took) })
+	median = samples[len(samples)/2]
+	fastest := samples[0]
+	slowest := samples[len(samples)-1]
+
+	fmt.Printf("  %-24s %10.3f ms %6d requests %9s   (%d runs, %.0f to %.0f ms)\n",
+		name, milliseconds(median.took), median.requests, humanize.IBytes(uint64(median.bytes)),
+		len(samples), milliseconds(fastest.took), milliseconds(slowest.took))
+	return median
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
@@ -127,7 +80,11 @@ func atMost(what string, got, target float64) { verdict(what, got, "at most", ta
 func atLeast(what string, got, target float64) { verdict(what, got, "at least", target, got >= target) }
 
 func verdict(what string, got float64, bound string, target float64, met bool) {
-	fmt.Printf("%-6s %s: %s (%s %s)\n", map[bool]string{true: "met", false: "MISSED"}[met], what, humanize.FtoaWithDigits(got, 3), bound, humanize.FtoaWithDigits(target, 3))
+	word := "met"
+	if !met {
+		word = "MISSED"
+	}
+	fmt.Printf("%-6s %s: %s (%s %s)\n", word, what, humanize.FtoaWithDigits(got, 3), bound, humanize.FtoaWithDigits(target, 3))
 }
 
 func peakMiB(p *rig.Process) float64 {
@@ -141,7 +98,11 @@ func parallel(streams, count int, work func(i int)) {
 	var workers sync.WaitGroup
 	for range streams {
 		workers.Go(func() {
-			for i := int(next.Add(1) - 1); i < count; i = int(next.Add(1) - 1) {
+			for {
+				i := int(next.Add(1) - 1)
+				if i >= count {
+					return
+				}
 				work(i)
 			}
 		})

@@ -20,14 +20,17 @@ func (b *bench) loadTPCH(files map[string]int) *rig.Duck {
 	b.startStore()
 	duck := rig.NewDuck(b.T)
 	duck.Exec("CALL dbgen(sf = 1)")
+
 	for stored, count := range files {
 		table, _, _ := strings.Cut(stored, "_")
 		rows := must(strconv.Atoi(duck.Text("SELECT count(*) FROM %s", table)))
 		parallel(2, count, func(i int) {
-			duck.Save(b.Path("plain", stored, fmt.Sprintf("%04d.parquet", i)), fmt.Sprintf("FROM %s WHERE rowid >= %d AND rowid < %d", table, i*rows/count, (i+1)*rows/count))
+			share := fmt.Sprintf("FROM %s WHERE rowid >= %d AND rowid < %d", table, i*rows/count, (i+1)*rows/count)
+			duck.Save(b.Path("plain", stored, fmt.Sprintf("%04d.parquet", i)), share)
 		})
 	}
 	b.upload(b.Path("plain"), "plain")
+
 	b.Run("init", b.direct.URL("lake"))
 	b.Run("init", b.direct.URL("adopted"))
 	for stored := range files {
@@ -38,26 +41,32 @@ func (b *bench) loadTPCH(files map[string]int) *rig.Duck {
 	return duck
 }
 
+// scan times one query over many small files and over a few large ones, cold and warm.
 func scan(b *bench) {
-	b.loadTPCH(map[string]int{"lineitem_1000": 1000, "lineitem_8": 8}).DB.Close()
-	var panels []panel
-	for _, layout := range []struct {
-		files string
-		warm  float64
-	}{{"1000", 1.3}, {"8", 1.1}} {
-		w := &work{tables: map[string]string{"lineitem": "lineitem_" + layout.files}, sql: scanSQL}
-		others := b.coldPeers(w)
-		contenders := append([]contender{b.floor(w), b.cold("rlfs", "lake", w), b.cold("rlfs, adopted files", "adopted", w)}, others...)
-		cold := b.compare("cold, "+layout.files+" files", *rounds, contenders...)
-		atMost("cold, over the floor", ratio(cold["rlfs"], cold["floor"]), 1.5)
-		atMost("the same for adopted files", ratio(cold["rlfs, adopted files"], cold["floor"]), 1.5)
-		checkAhead(cold, others)
-		panels = append(panels, panel{layout.files + " files", contenders, cold})
-		b.warm(w, layout.warm, 4**rounds)
-	}
+	duck := b.loadTPCH(map[string]int{"lineitem_1000": 1000, "lineitem_8": 8})
+	duck.DB.Close()
+
+	many := b.scanLayout("1000", 1.3)
+	few := b.scanLayout("8", 1.1)
 	if *chart != "" {
-		rig.Check(b.T, os.WriteFile(*chart, drawChart(panels), 0o666))
+		rig.Check(b.T, os.WriteFile(*chart, drawChart([]panel{many, few}), 0o666))
 	}
+}
+
+// scanLayout scans the table as so many files, and returns the cold results.
+func (b *bench) scanLayout(files string, warmTarget float64) panel {
+	w := &work{tables: map[string]string{"lineitem": "lineitem_" + files}, sql: scanSQL}
+	others := b.coldPeers(w)
+	contenders := []contender{b.floor(w), b.cold("rlfs", "lake", w), b.cold("rlfs, adopted files", "adopted", w)}
+	contenders = append(contenders, others...)
+
+	cold := b.compare("cold, "+files+" files", *rounds, contenders...)
+	atMost("cold, over the floor", ratio(cold["rlfs"], cold["floor"]), 1.5)
+	atMost("the same for adopted files", ratio(cold["rlfs, adopted files"], cold["floor"]), 1.5)
+	checkAhead(cold, others)
+
+	b.warm(w, warmTarget, 4*(*rounds))
+	return panel{title: files + " files", contenders: contenders, results: cold}
 }
 
 func (b *bench) warm(w *work, target float64, rounds int) {
@@ -70,6 +79,7 @@ func (b *bench) warm(w *work, target float64, rounds int) {
 		contenders = append(contenders, contender{"rclone", func() time.Duration { return b.query(w, pattern, "") }})
 		b.query(w, pattern, "SET threads = 32;")
 	}
+
 	for _, c := range contenders {
 		c.run()
 	}
@@ -79,34 +89,56 @@ func (b *bench) warm(w *work, target float64, rounds int) {
 	mount.Stop()
 	mount = b.Mount(b.slow.URL("lake"), "--cache-dir", cache)
 	defer mount.Stop()
-	b.requests()
+
+	b.takeRequests()
 	took := b.through("", mount, w).run()
-	requests, _ := rig.Count(b.requests(), "^GET lake/data/")
+	requests, _ := rig.Count(b.takeRequests(), "^GET lake/data/")
 	atMost(fmt.Sprintf("requests for data after a remount, in %.0f ms", milliseconds(took)), float64(requests), 0)
 }
 
+// tpch times all of TPC-H's queries, cold and warm.
 func tpch(b *bench) {
 	files := map[string]int{"lineitem": 8, "orders": 2, "partsupp": 2, "customer": 1, "part": 1, "supplier": 1, "nation": 1, "region": 1}
-	duck, w := b.loadTPCH(files), &work{tables: map[string]string{}}
+	duck := b.loadTPCH(files)
+
+	w := &work{tables: map[string]string{}}
 	for table := range files {
 		w.tables[table] = table
 	}
 	w.sql = duck.Text("SELECT query FROM tpch_queries() ORDER BY query_nr")
 	duck.DB.Close()
+
 	others := b.coldPeers(w)
-	checkAhead(b.compare("all 22 queries, cold", *rounds, append([]contender{b.cold("rlfs", "lake", w)}, others...)...), others)
-	b.warm(w, 1.1, 3**rounds)
+	contenders := append([]contender{b.cold("rlfs", "lake", w)}, others...)
+	cold := b.compare("all 22 queries, cold", *rounds, contenders...)
+	checkAhead(cold, others)
+
+	b.warm(w, 1.1, 3*(*rounds))
 }
 
 // fetchedBytes compares what a cold mount fetches with what DuckDB reads of the same files on the local disk.
 func fetchedBytes(b *bench) {
 	const files = 8
-	b.loadTPCH(map[string]int{"lineitem": files}).DB.Close()
+	duck := b.loadTPCH(map[string]int{"lineitem": files})
+	duck.DB.Close()
+
 	for _, list := range []string{"count(*)", "sum(l_quantity)", "sum(l_extendedprice)", "max(length(l_comment))"} {
 		w := &work{tables: map[string]string{"lineitem": "lineitem"}, sql: "SELECT " + list + " FROM lineitem;"}
-		read := must(strconv.ParseFloat(b.Exec("duckdb", "-csv", "-noheader", "-c", ".output /dev/null", "-c", "CALL enable_logging('FileSystem')",
-			"-c", "SELECT "+list+" FROM "+rig.Parquet(b.Path("plain/lineitem/*.parquet")), "-c", ".output", "-c", "SELECT sum(bytes) FROM duckdb_logs_parsed('FileSystem') WHERE op = 'READ'"), 64))
-		fetched := b.compare(list, *rounds, b.cold("rlfs", "lake", w))["rlfs"].bytes
-		atMost(fmt.Sprintf("MiB fetched, where DuckDB reads %.2f", read/(1<<20)), float64(fetched)/(1<<20), 2*read/(1<<20)+files)
+		readMiB := b.bytesReadLocally(list) / (1 << 20)
+		results := b.compare(list, *rounds, b.cold("rlfs", "lake", w))
+
+		fetchedMiB := float64(results["rlfs"].bytes) / (1 << 20)
+		atMost(fmt.Sprintf("MiB fetched, where DuckDB reads %.2f", readMiB), fetchedMiB, 2*readMiB+files)
 	}
+}
+
+// bytesReadLocally is what DuckDB's own log says that it reads to select a list from lineitem on the local disk.
+func (b *bench) bytesReadLocally(list string) float64 {
+	output := b.Exec("duckdb", "-csv", "-noheader",
+		"-c", ".output /dev/null",
+		"-c", "CALL enable_logging('FileSystem')",
+		"-c", "SELECT "+list+" FROM "+rig.Parquet(b.Path("plain/lineitem/*.parquet")),
+		"-c", ".output",
+		"-c", "SELECT sum(bytes) FROM duckdb_logs_parsed('FileSystem') WHERE op = 'READ'")
+	return must(strconv.ParseFloat(output, 64))
 }
