@@ -7,7 +7,7 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-// skipAdopted leaves out the objects that the table has taken in before, and notes the others.
+// skipAdopted leaves out the objects that the table has adopted before, and notes the others.
 func (p *Plan) skipAdopted(ctx context.Context, t *table, files []input) (fresh []input, err error) {
 	for _, f := range files {
 		object := f.Object()
@@ -36,7 +36,7 @@ func (p *Plan) skipAdopted(ctx context.Context, t *table, files []input) (fresh 
 	return fresh, nil
 }
 
-// adoption returns the record of the draft's taking in an object, or nil.
+// adoption returns the draft's record of having adopted an object, or nil.
 func (p *Plan) adoption(ctx context.Context, t *table, object string) (*records.Adoption, error) {
 	drafted, isDrafted := t.adoptions[object]
 	if isDrafted || !t.keepsAdoptions() {
@@ -54,4 +54,16 @@ func (t *table) adopt(object string, adoption *records.Adoption) {
 		t.adoptions = map[string]*records.Adoption{}
 	}
 	t.adoptions[object] = adoption
+}
+
+// forgetAdoptions lets the objects that some snapshots adopted be adopted again.
+func (p *Plan) forgetAdoptions(ctx context.Context, t *table, after, upTo int64) error {
+	objects, err := p.catalog.AdoptedBetween(ctx, t.base.ID, after, upTo)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		t.adopt(object, nil)
+	}
+	return nil
 }

@@ -29,13 +29,14 @@ func (p *Plan) append(ctx context.Context, m *api.Append, inputs Inputs) error {
 
 	if m.Replace {
 		t.did("replace")
-		err = p.clear(ctx, t)
+		err = p.deleteAll(ctx, t)
 	} else {
 		err = p.followFolders(ctx, t, m, files, inputs.Places)
 	}
 	if err != nil {
 		return err
 	}
+
 	fresh, err := p.skipAdopted(ctx, t, files)
 	if err != nil {
 		return err
@@ -87,10 +88,14 @@ func (p *Plan) appendTarget(ctx context.Context, m *api.Append, files []input) (
 		return nil, fault.NotFound.Errorf("there is no table %s; make it with rlfs create, or with rlfs append ‹create›", b.name)
 	}
 
-	t, err := p.table(ctx, m.Table)
-	if err != nil || m.PartitionBy == "" {
-		return t, err
+	t, err := p.tableToChange(ctx, m.Table)
+	if err != nil {
+		return nil, err
 	}
+	if m.PartitionBy == "" {
+		return t, nil
+	}
+
 	keys, err := ddl.ParsePartitions(t.definition.Columns, m.PartitionBy)
 	if err != nil {
 		return nil, err
@@ -128,7 +133,7 @@ func (p *Plan) ingest(ctx context.Context, t *table, files []input, addColumns b
 	if err != nil {
 		return nil, err
 	}
-	intakes, err := p.take(ctx, t, files, since)
+	intakes, err := p.convert(ctx, t, files, since)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +156,8 @@ func (p *Plan) makeRoom(ctx context.Context, t *table, m *api.Append, added []*s
 		return err
 	}
 
-	key, inside := p.key(t, "inside", nil), make([]int64, len(added))
+	key := p.workKey(t, "inside", nil)
+	inside := make([]int64, len(added))
 	err = p.job.Each(ctx, "checking rows", len(added), func(ctx context.Context, i int) (err error) {
 		inside[i], err = remember(p.memory, key.of(added[i]), func() (int64, error) {
 			return p.job.Count(ctx, added[i], t.definition.Columns, selector)

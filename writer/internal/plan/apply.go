@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -52,7 +51,7 @@ func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*R
 			return nil, err
 		}
 	}
-	for _, b := range p.order {
+	for _, b := range p.bindings {
 		if err := c.applyName(ctx, b); err != nil {
 			return nil, err
 		}
@@ -133,7 +132,7 @@ func (c *commit) applyTable(ctx context.Context, t *table, current *catalog.Tabl
 	}
 
 	state.Micros = c.Micros
-	if !slices.Equal(t.operations, []string{compactOperation}) {
+	if !isOnly(t.operations, compactOperation) {
 		state.Changed = c.number
 	}
 	if err := c.applyFiles(ctx, t, state, change); err != nil {
@@ -146,10 +145,10 @@ func (c *commit) applyTable(ctx context.Context, t *table, current *catalog.Tabl
 
 func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table, change *records.Change) error {
 	if err := c.txn.EndFiles(ctx, state, t.deleted, true); err != nil {
-		return redoIfTaken(err)
+		return redoIfEnded(err)
 	}
 	if err := c.txn.EndFiles(ctx, state, t.carried, false); err != nil {
-		return redoIfTaken(err)
+		return redoIfEnded(err)
 	}
 	change.FilesRemoved = int64(len(t.deleted) + len(t.carried))
 	for _, entry := range t.deleted {
@@ -173,8 +172,8 @@ func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table,
 	return nil
 }
 
-// redoIfTaken asks for the plan to be made again if another commit has ended one of its files first.
-func redoIfTaken(err error) error {
+// redoIfEnded asks for the plan to be made again if another commit has ended one of its files first.
+func redoIfEnded(err error) error {
 	if fault.Conflict.Is(err) || errors.Is(err, catalog.ErrGone) {
 		return fmt.Errorf("%w: %s", ErrRedo, err.Error())
 	}
@@ -220,8 +219,11 @@ func (c *commit) applyName(ctx context.Context, b *binding) error {
 
 func (c *commit) ensureSchema(ctx context.Context, name string) error {
 	holder, err := c.txn.Schema(ctx, c.number, name)
-	if err != nil || holder != nil {
+	if err != nil {
 		return err
+	}
+	if holder != nil {
+		return nil
 	}
 	return c.txn.SetSchema(ctx, c.number, name, &records.Name{Name: name})
 }

@@ -16,7 +16,7 @@ import (
 // remarkOnViews tells of the views that worked before the draft, and would not after it.
 func (p *Plan) remarkOnViews(ctx context.Context) error {
 	changed := map[names.Table]bool{}
-	for _, b := range p.order {
+	for _, b := range p.bindings {
 		if b.mayBreakViews() {
 			changed[b.name.Fold()] = true
 		}
@@ -24,7 +24,7 @@ func (p *Plan) remarkOnViews(ctx context.Context) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	members, err := p.catalog.Members(ctx, p.head)
+	tablesAndViews, err := p.catalog.Members(ctx, p.head)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (p *Plan) remarkOnViews(ctx context.Context) error {
 	// Trying a view binds names, on which the commit must not come to rest.
 	before := &Plan{job: p.job, catalog: p.catalog, head: p.head, names: map[names.Table]*binding{}}
 	after := &Plan{job: p.job, catalog: p.catalog, head: p.head, names: maps.Clone(p.names), tables: slices.Clone(p.tables)}
-	for _, name := range readers(members, changed) {
+	for _, name := range readers(tablesAndViews, changed) {
 		problem, err := after.viewProblem(ctx, name)
 		if err != nil {
 			return err
@@ -53,7 +53,8 @@ func (p *Plan) remarkOnViews(ctx context.Context) error {
 
 // mayBreakViews reports whether the name stands for something else in the draft, or for other columns.
 func (b *binding) mayBreakViews() bool {
-	switch t := b.table; {
+	t := b.table
+	switch {
 	case b.was == nil:
 		return false
 	case t == nil:
@@ -66,8 +67,8 @@ func (b *binding) mayBreakViews() bool {
 }
 
 // readers returns the views that read any of some folded names, also through other views.
-func readers(members []catalog.Member, read map[names.Table]bool) (found []names.Table) {
-	waiting := slices.DeleteFunc(slices.Clone(members), func(m catalog.Member) bool { return m.View == nil })
+func readers(tablesAndViews []catalog.Member, read map[names.Table]bool) (found []names.Table) {
+	waiting := slices.DeleteFunc(slices.Clone(tablesAndViews), func(m catalog.Member) bool { return m.View == nil })
 	isRead := func(input *records.ViewInput) bool { return read[inputName(input).Fold()] }
 	for {
 		at := slices.IndexFunc(waiting, func(m catalog.Member) bool { return slices.ContainsFunc(m.View.Inputs, isRead) })
@@ -87,18 +88,28 @@ func inputName(input *records.ViewInput) names.Table {
 // viewProblem says why a name's view cannot be queried. It returns "" if it can, or if there is none.
 func (p *Plan) viewProblem(ctx context.Context, name names.Table) (string, error) {
 	b, err := p.bind(ctx, name)
-	if err != nil || b.view == nil {
+	if err != nil {
 		return "", err
 	}
-
-	err = p.checkInputs(ctx, b.view)
-	if err == nil && engine.Available() == nil {
-		err = p.job.Engine.With(ctx, func(s *engine.Session) error { return p.tryView(ctx, s, b.name, b.view) })
+	if b.view == nil {
+		return "", nil
 	}
+
+	err = p.checkView(ctx, b)
 	if fault.Invalid.Is(err) {
 		return err.Error(), nil
 	}
 	return "", err
+}
+
+func (p *Plan) checkView(ctx context.Context, b *binding) error {
+	if err := p.checkInputs(ctx, b.view); err != nil {
+		return err
+	}
+	if engine.Available() != nil { // a build without DuckDB can check no more
+		return nil
+	}
+	return p.job.Engine.With(ctx, func(s *engine.Session) error { return p.tryView(ctx, s, b.name, b.view) })
 }
 
 // checkInputs fails if a table or a column that a view names is not there.

@@ -21,51 +21,80 @@ type Gain struct {
 }
 
 // EstimateCompaction works from the catalog alone.
-func EstimateCompaction(ctx context.Context, current *catalog.Catalog, t *catalog.Table) (gain Gain, err error) {
+func EstimateCompaction(ctx context.Context, current *catalog.Catalog, t *catalog.Table) (Gain, error) {
 	definition, err := current.Definition(ctx, t.ID, t.Definition)
 	if err != nil {
-		return gain, err
+		return Gain{}, err
 	}
 	entries, err := current.Files(ctx, t)
 	if err != nil {
-		return gain, err
+		return Gain{}, err
 	}
-	partitions, smallBytes, dead := partitioning.KeysOf(definition), map[string]int64{}, deadBytes{}
-	for page := range slices.Chunk(entries, 4096) {
-		stats := make([]*records.Stats, len(page))
-		if err := current.EachStats(ctx, t.ID, page, func(i int, s *records.Stats) error { stats[i] = s; return nil }); err != nil {
-			return gain, err
-		}
-		err := current.EachFile(ctx, t.ID, page, func(i int, file *records.File) error {
-			dead.count(file.Objects)
-			var partition string
-			placed := true
-			for _, key := range partitions {
-				value, known := key.OfFile(file.Partition, stats[i], file.Rows)
-				partition, placed = partition+"/"+key.Segment(value), placed && known
-			}
-			if !placed {
-				gain.Straddling++
-			}
-			if placed && IsSmall(file.Size, stage.TargetSize) {
-				smallBytes[partition] += file.Size - file.FooterSize
-			} else {
-				gain.FilesAfter++
-			}
-			return nil
-		})
-		if err != nil {
-			return gain, err
+
+	const atOnce = 4096 // so that the stats of a million files are not all in memory
+	e := &estimate{keys: partitioning.KeysOf(definition), smallBytes: map[string]int64{}, dead: deadBytes{}}
+	for page := range slices.Chunk(entries, atOnce) {
+		if err := e.addPage(ctx, current, t.ID, page); err != nil {
+			return Gain{}, err
 		}
 	}
-	for _, bytes := range smallBytes {
-		gain.FilesAfter += 1 + bytes/stage.TargetSize
+	if err := e.dead.keepFreeable(ctx, current); err != nil {
+		return Gain{}, err
 	}
-	err = dead.keepFreeable(ctx, current)
-	for _, bytes := range dead {
-		gain.DeadBytes += bytes
+
+	for _, size := range e.smallBytes {
+		e.FilesAfter += 1 + size/stage.TargetSize
 	}
-	return gain, err
+	for _, size := range e.dead {
+		e.DeadBytes += size
+	}
+	return e.Gain, nil
+}
+
+// estimate is a Gain that is being added up.
+type estimate struct {
+	Gain
+	keys []partitioning.Key
+	// smallBytes has, for each partition, the size of the files that would be merged.
+	smallBytes map[string]int64
+	dead       deadBytes
+}
+
+func (e *estimate) addPage(ctx context.Context, current *catalog.Catalog, id uint64, page []catalog.Entry) error {
+	stats := make([]*records.Stats, len(page))
+	err := current.EachStats(ctx, id, page, func(i int, s *records.Stats) error {
+		stats[i] = s
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+
+	return current.EachFile(ctx, id, page, func(i int, file *records.File) error {
+		e.addFile(file, stats[i])
+		return nil
+	})
+}
+
+func (e *estimate) addFile(file *records.File, stats *records.Stats) {
+	e.dead.count(file.Objects)
+
+	var partition string
+	for _, key := range e.keys {
+		value, known := key.OfFile(file.Partition, stats, file.Rows)
+		if !known {
+			e.Straddling++
+			e.FilesAfter++
+			return
+		}
+		partition += "/" + key.Segment(value)
+	}
+
+	if IsSmall(file.Size, stage.TargetSize) {
+		e.smallBytes[partition] += file.Size - file.FooterSize
+	} else {
+		e.FilesAfter++
+	}
 }
 
 // deadBytes holds, for each object, the bytes that no counted file accounts for.
@@ -80,13 +109,21 @@ func (d deadBytes) count(uses []*records.ObjectUse) {
 	}
 }
 
-// keepFreeable leaves the objects that gc could delete but for a part that a live file uses.
+func (d deadBytes) in(object string) bool { return d[object] > 0 }
+
+func (d deadBytes) inAny(uses []*records.ObjectUse) bool {
+	return slices.ContainsFunc(uses, func(use *records.ObjectUse) bool { return d.in(use.Name) })
+}
+
+// keepFreeable forgets the objects that have no dead bytes, and those that gc may not delete.
 func (d deadBytes) keepFreeable(ctx context.Context, current *catalog.Catalog) error {
-	maps.DeleteFunc(d, func(_ string, bytes int64) bool { return bytes <= 0 })
+	maps.DeleteFunc(d, func(_ string, size int64) bool { return size <= 0 })
 	for name := range d {
-		if object, err := current.Object(ctx, name); err != nil {
+		object, err := current.Object(ctx, name)
+		if err != nil {
 			return err
-		} else if !object.GetOwned() {
+		}
+		if !object.GetOwned() {
 			delete(d, name)
 		}
 	}

@@ -93,7 +93,8 @@ func (s *families) all() []*family {
 // checkFamilies refuses text that has nothing to do with the Parquet beside it, and remarks on other strays.
 func (p *Plan) checkFamilies(all []*family) error {
 	for i := 1; i < len(all); i++ {
-		main, stray := all[0], all[i]
+		main := all[0]
+		stray := all[i]
 		if !main.hasText && !stray.hasParquet {
 			return fault.Invalid.Errorf("%s is not Parquet, as %s is, and shares no column with it, so it is most likely not data; name only the data files, as in FOLDER/*.parquet",
 				stray.example, main.example)

@@ -101,8 +101,11 @@ func (f *following) compareEach(ctx context.Context, adopted []catalog.Adopted) 
 		if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrSize) {
 			return nil
 		}
+		if err != nil {
+			return err
+		}
 		now[i] = info
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
@@ -116,7 +119,7 @@ func (f *following) compareEach(ctx context.Context, adopted []catalog.Adopted) 
 
 // compareByListing walks the folder and the table's adoptions side by side, since both are in key order.
 func (f *following) compareByListing(ctx context.Context, prefix string) error {
-	const anyName = "_"
+	const anyName = "_" // Find needs the name of an object, and not of a folder
 	objects, key, err := f.places.Find(prefix + anyName)
 	if err != nil {
 		return err
@@ -125,7 +128,8 @@ func (f *following) compareByListing(ctx context.Context, prefix string) error {
 	next, stop := iter.Pull2(objects.Walk(ctx, folder, ""))
 	defer stop()
 
-	listed, more := store.Info{}, true
+	var listed store.Info
+	more := true
 	for adopted, err := range f.catalog.Adoptions(ctx, f.t.base, prefix) {
 		if err != nil {
 			return err
@@ -149,7 +153,7 @@ func (f *following) compareByListing(ctx context.Context, prefix string) error {
 
 // users returns, for each lost object, the draft's stored files that read it.
 func (f *following) users(ctx context.Context) ([][]*member, error) {
-	err := f.list(ctx, f.t)
+	err := f.listFiles(ctx, f.t)
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +201,7 @@ func (f *following) drop(ctx context.Context) error {
 		f.t.adopt(adopted.Object, nil)
 	}
 
-	f.t.take(slices.Concat(users...), true)
+	f.t.deleteFiles(slices.Concat(users...))
 	f.t.did("sync")
 	f.job.Notice("dropped the rows of %s, gone or changed since table %s adopted them", hive.List(objectNames(f.lost)), f.t.name)
 	return nil

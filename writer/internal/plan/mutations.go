@@ -26,8 +26,9 @@ func (p *Plan) Mutate(ctx context.Context, mutations []*api.Mutation, inputs Inp
 	if len(mutations) == 0 {
 		return fault.Usage.Errorf("the request has no mutations")
 	}
+
 	for i, mutation := range mutations {
-		p.step = i
+		p.mutation = i
 		err := p.mutate(ctx, mutation, inputs)
 		if err != nil && len(mutations) > 1 {
 			return fmt.Errorf("mutation %d: %w", i+1, err)

@@ -22,8 +22,8 @@ type patch struct {
 	paths []string
 }
 
-// merge returns the incoming rows, each with the values of the row that it matched in what it came without.
-func (u *upserting) merge(ctx context.Context, removals []removal) ([]*stage.File, error) {
+// patchedRows returns the incoming rows. Where one lacks a column, it gets the value of the row that it matched.
+func (u *upserting) patchedRows(ctx context.Context, removals []removal) ([]*stage.File, error) {
 	if len(removals) == 0 {
 		return u.incoming, u.job.CheckNotNull(ctx, u.incoming, u.t.definition.Columns)
 	}
@@ -32,15 +32,15 @@ func (u *upserting) merge(ctx context.Context, removals []removal) ([]*stage.Fil
 		matched = append(matched, r.files...)
 	}
 
-	m := merging{given: u.given(), list: "given." + names.Identifier(rows.GivenColumn(u.t.definition.Columns).Name)}
+	spelling := patching{given: u.given(), list: "given." + names.Identifier(rows.GivenColumn(u.t.definition.Columns).Name)}
 	oldKey := u.oldValue(u.keys[0])
 	values := make([]string, len(u.t.definition.Columns))
 	for i, c := range u.t.definition.Columns {
-		values[i] = m.unlessAbsent(oldKey, c, "new."+names.Identifier(c.Name), oldValueAt(i))
+		values[i] = spelling.unlessAbsent(oldKey, c, "new."+names.Identifier(c.Name), oldValueAt(i))
 	}
 
 	source := u.source + " AS new"
-	if !m.given.IsUniform() {
+	if !spelling.given.IsUniform() {
 		givenValue := func(key *schema.Column) string { return "given." + names.Identifier(key.Name) }
 		source += " JOIN (" + u.givenByKey() + ") AS given ON " + u.sameKey(givenValue)
 	}
@@ -102,34 +102,34 @@ func (u *upserting) givenByKey() string {
 	return fmt.Sprintf("FROM (%s) AS patches(%s)", strings.Join(queries, " UNION ALL "), columnList(columns, ""))
 }
 
-// merging spells the values of a merged row.
-type merging struct {
+// patching spells the values of a patched row.
+type patching struct {
 	given rows.Given
 	// list is the expression for the ids that the row came with, where rows differ in that.
 	list string
 }
 
-// unlessAbsent is the merged value of a column, or the new one where what would hold the old one is NULL.
-func (m merging) unlessAbsent(holder string, c *schema.Column, newValue, oldValue string) string {
-	merged := m.value(c, newValue, oldValue)
-	if merged == newValue {
+// unlessAbsent is the patched value of a column, or the new one where what would hold the old one is NULL.
+func (p patching) unlessAbsent(holder string, c *schema.Column, newValue, oldValue string) string {
+	patched := p.value(c, newValue, oldValue)
+	if patched == newValue {
 		return newValue
 	}
-	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", holder, newValue, merged)
+	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", holder, newValue, patched)
 }
 
-func (m merging) value(c *schema.Column, newValue, oldValue string) string {
+func (p patching) value(c *schema.Column, newValue, oldValue string) string {
 	switch {
-	case !m.given.BySome[c.Id]:
+	case !p.given.BySome[c.Id]:
 		return oldValue
-	case m.given.ByAll[c.Id]:
-		return m.givenValue(c, newValue, oldValue)
+	case p.given.ByAll[c.Id]:
+		return p.givenValue(c, newValue, oldValue)
 	}
-	return fmt.Sprintf("CASE WHEN list_contains(%s, %d) THEN %s ELSE %s END", m.list, c.Id, m.givenValue(c, newValue, oldValue), oldValue)
+	return fmt.Sprintf("CASE WHEN list_contains(%s, %d) THEN %s ELSE %s END", p.list, c.Id, p.givenValue(c, newValue, oldValue), oldValue)
 }
 
 // givenValue is the value of a column that the row came with. A struct keeps the fields that it came without.
-func (m merging) givenValue(c *schema.Column, newValue, oldValue string) string {
+func (p patching) givenValue(c *schema.Column, newValue, oldValue string) string {
 	if c.Kind != schema.Struct {
 		return newValue
 	}
@@ -138,9 +138,9 @@ func (m merging) givenValue(c *schema.Column, newValue, oldValue string) string 
 	fields := make([]string, len(c.Children))
 	for i, field := range c.Children {
 		newField := fmt.Sprintf("struct_extract_at(%s, %d)", newValue, i+1)
-		merged := m.value(field, newField, fmt.Sprintf("struct_extract_at(%s, %d)", oldValue, i+1))
-		isWhole = isWhole && merged == newField
-		fields[i] = names.Identifier(field.Name) + " := " + merged
+		patched := p.value(field, newField, fmt.Sprintf("struct_extract_at(%s, %d)", oldValue, i+1))
+		isWhole = isWhole && patched == newField
+		fields[i] = names.Identifier(field.Name) + " := " + patched
 	}
 	if isWhole {
 		return newValue

@@ -18,7 +18,7 @@ import (
 // pathKey is one key of the key=value folders in the paths of a mutation's files.
 type pathKey struct {
 	name string
-	// scope is the innermost in which it stands.
+	// scope says how far up in the paths the key stands. Where they differ, the lowest place counts.
 	scope api.KeyScope
 	// values has those that are not NULL, each once.
 	values  []string
@@ -29,14 +29,18 @@ type pathKey struct {
 
 // isColumn reports whether a new table is to have the key.
 func (k *pathKey) isColumn() bool {
-	varies := len(k.values) > 1 || len(k.values) == 1 && k.hasNull
-	return k.scope != api.KeyScope_KEY_SCOPE_ANCESTOR || varies
+	distinct := len(k.values)
+	if k.hasNull {
+		distinct++
+	}
+	return k.scope != api.KeyScope_KEY_SCOPE_ANCESTOR || distinct > 1
 }
 
 // pathKeysOf returns the keys in the order in which they first appear.
 func pathKeysOf(files []input) (keys []*pathKey) {
 	type pair struct{ key, value string }
-	byName, seen := map[string]*pathKey{}, map[pair]bool{}
+	byName := map[string]*pathKey{}
+	seen := map[pair]bool{}
 
 	for _, f := range files {
 		for _, constant := range innermost(f.Constants) {

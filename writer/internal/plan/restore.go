@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -13,66 +12,104 @@ import (
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
 const restoreOperation = "restore"
 
 // readSnapshot makes the plan rest on an old snapshot's being kept.
 func (p *Plan) readSnapshot(ctx context.Context, n int64) (catalog.Snapshot, error) {
-	p.read = append(p.read, n)
+	p.snapshotsRead = append(p.snapshotsRead, n)
 	return p.catalog.Snapshot(ctx, n)
 }
 
-// restore takes the table that has the name now, if it existed then under any name, and otherwise
-// the one that had the name then.
+// restore rewinds the table that has the name now, if it existed then under any name. Otherwise it brings
+// back the table or the view that had the name then.
 func (p *Plan) restore(ctx context.Context, m *api.Restore) error {
 	b, err := p.bindText(ctx, m.Table)
-	if err == nil {
-		_, err = p.readSnapshot(ctx, m.To)
-	}
 	if err != nil {
 		return err
 	}
-	if t := b.table; t != nil && t.base != nil {
-		if then, err := p.catalog.Table(ctx, t.base.ID, m.To); err != nil {
+	if _, err := p.readSnapshot(ctx, m.To); err != nil {
+		return err
+	}
+
+	if b.table != nil && b.table.base != nil {
+		then, err := p.catalog.Table(ctx, b.table.base.ID, m.To)
+		if err != nil {
 			return err
-		} else if then != nil && !then.Dropped {
-			return p.rewind(ctx, t, m.To, restoreOperation)
+		}
+		if exists(then) {
+			return p.rewind(ctx, b.table, m.To, restoreOperation)
 		}
 	}
-	then, err := p.catalog.Lookup(ctx, m.To, b.name)
+	return p.restoreName(ctx, b, m.To)
+}
+
+// exists reports whether a table, at the snapshot of a state, had been made and not dropped.
+func exists(state *catalog.Table) bool { return state != nil && !state.Dropped }
+
+func (p *Plan) restoreName(ctx context.Context, b *binding, snapshot int64) error {
+	then, err := p.catalog.Lookup(ctx, snapshot, b.name)
 	if err != nil {
 		return err
 	}
-	if then == nil {
-		return fault.NotFound.Errorf("there was no table %s at snapshot %d; rlfs log shows when there was", b.name, m.To)
+
+	switch {
+	case then == nil:
+		return fault.NotFound.Errorf("there was no table %s at snapshot %d; rlfs log shows when there was", b.name, snapshot)
+	case then.View != nil && b.table == nil:
+		return p.restoreView(b, then.View)
+	case then.View == nil && b.view == nil:
+		return p.restoreDropped(ctx, b, then.TableId, snapshot)
 	}
-	if then.View != nil && b.table == nil {
-		b.view, b.viewOperations = then.View, append(b.viewOperations, restoreOperation)
-		return p.checkViewUnchanged(b)
+	return fault.Conflict.Errorf("%s was a table at one time and a view at the other; drop it first", b.name)
+}
+
+func (p *Plan) restoreView(b *binding, view *records.View) error {
+	if err := p.checkViewUnchanged(b); err != nil {
+		return err
 	}
-	if then.View != nil || b.view != nil {
-		return fault.Conflict.Errorf("%s was a table at one time and a view at the other; drop it first", b.name)
-	}
-	t, err := p.load(ctx, then.TableId)
+	b.view = view
+	b.didToView(restoreOperation)
+	return nil
+}
+
+func (p *Plan) restoreDropped(ctx context.Context, b *binding, id uint64, snapshot int64) error {
+	t, err := p.load(ctx, id)
 	if err != nil {
 		return err
 	}
 	if !t.dropped {
-		return fault.Invalid.Errorf("the table that was %s at snapshot %d is now %s; restore it under that name", b.name, m.To, t.name)
+		return fault.Invalid.Errorf("the table that was %s at snapshot %d is now %s; restore it under that name", b.name, snapshot, t.name)
 	}
+
 	if b.table != nil { // it gives way to the older table, and can be restored in its turn
-		err = cmp.Or(p.checkUnchanged(b.table.base), p.dropBound(ctx, b))
+		if err := p.checkUnchanged(b.table.base); err != nil {
+			return err
+		}
+		if err := p.dropTable(ctx, b); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, p.undrop(ctx, t, b.name), p.rewind(ctx, t, m.To, restoreOperation))
+
+	if err := p.undrop(ctx, t, b.name); err != nil {
+		return err
+	}
+	return p.rewind(ctx, t, snapshot, restoreOperation)
 }
 
+// undrop gives a dropped table a name again. It has no rows until it is rewound.
 func (p *Plan) undrop(ctx context.Context, t *table, name names.Table) error {
-	b, err := p.claim(ctx, name, false)
-	if err == nil {
-		b.table, t.name, t.dropped = t, b.name, false
+	b, err := p.claimForTable(ctx, name)
+	if err != nil {
+		return err
 	}
-	return err
+
+	b.table = t
+	t.name = b.name
+	t.dropped = false
+	return nil
 }
 
 // rewind gives a table the rows and the definition that it had at a snapshot. It copies no data.
@@ -81,40 +118,63 @@ func (p *Plan) rewind(ctx context.Context, t *table, snapshot int64, operation s
 		return fault.Usage.Errorf("table %s cannot be restored after the same request has changed its files", t.name)
 	}
 	then, definition, err := p.tableAt(ctx, t.base.ID, snapshot)
-	if err = cmp.Or(err, p.checkUnchanged(t.base), p.list(ctx, t)); err != nil {
-		return err
-	}
-	definition = proto.CloneOf(definition)
-	definition.NextColumnId = max(definition.NextColumnId, t.definition.NextColumnId)
-	wanted, err := p.catalog.Files(ctx, then)
-	if err = cmp.Or(err, p.carrySeal(t, definition)); err != nil {
-		return err
-	}
-	t.did(operation)
-	// A file that is in both has not been edited, so the columns are the same too.
-	kept := map[uint64]bool{}
-	t.definition, t.complete = definition, true
-	t.stored = slices.DeleteFunc(t.stored, func(e catalog.Entry) bool {
-		if kept[e.Number] = e.Begin <= snapshot; !kept[e.Number] {
-			t.deleted = append(t.deleted, e)
-		}
-		return !kept[e.Number]
-	})
-	members, err := p.storedMembers(ctx, then.ID, slices.DeleteFunc(wanted, func(e catalog.Entry) bool { return kept[e.Number] }), nil)
 	if err != nil {
 		return err
 	}
-	files, err := p.withLayouts(ctx, then.ID, members)
-	t.add(records.Origin_ORIGIN_INSERTED, files...)
+	if err := p.checkUnchanged(t.base); err != nil {
+		return err
+	}
+
+	// The id of a later column must never be used again.
+	definition = proto.CloneOf(definition)
+	definition.NextColumnId = max(definition.NextColumnId, t.definition.NextColumnId)
+	if err := p.carrySeal(t, definition); err != nil {
+		return err
+	}
+	t.definition = definition
+	t.did(operation)
+
+	if err := p.rewindFiles(ctx, t, then, snapshot); err != nil {
+		return err
+	}
 	t.adoptedSince = &then.AdoptedSince
-	return cmp.Or(err, p.forgetAdoptions(ctx, t, snapshot, math.MaxInt64))
+	return p.forgetAdoptions(ctx, t, snapshot, math.MaxInt64)
 }
 
-// forgetAdoptions lets the objects that some snapshots adopted be adopted again.
-func (p *Plan) forgetAdoptions(ctx context.Context, t *table, after, upTo int64) error {
-	objects, err := p.catalog.AdoptedBetween(ctx, t.base.ID, after, upTo)
-	for _, object := range objects {
-		t.adopt(object, nil)
+// rewindFiles deletes the files that came after a snapshot, and adds again those that have gone since. A file that
+// was there then and still is has not been edited, so it has the right columns.
+func (p *Plan) rewindFiles(ctx context.Context, t *table, then *catalog.Table, snapshot int64) error {
+	if err := p.listFiles(ctx, t); err != nil {
+		return err
 	}
-	return err
+	t.restsOnAllFiles = true
+
+	isLater := func(e catalog.Entry) bool { return e.Begin > snapshot }
+	for _, e := range t.stored {
+		if isLater(e) {
+			t.deleted = append(t.deleted, e)
+		}
+	}
+	t.stored = slices.DeleteFunc(t.stored, isLater)
+
+	wanted, err := p.catalog.Files(ctx, then)
+	if err != nil {
+		return err
+	}
+	kept := numbersOf(t.stored)
+	missing := slices.DeleteFunc(wanted, func(e catalog.Entry) bool { return kept[e.Number] })
+	files, err := p.filesToAddAgain(ctx, then.ID, missing)
+	if err != nil {
+		return err
+	}
+	t.add(records.Origin_ORIGIN_INSERTED, files...)
+	return nil
+}
+
+func (p *Plan) filesToAddAgain(ctx context.Context, id uint64, entries []catalog.Entry) ([]*stage.File, error) {
+	members, err := p.storedMembers(ctx, id, entries, nil)
+	if err != nil {
+		return nil, err
+	}
+	return p.withLayouts(ctx, id, members)
 }

@@ -15,19 +15,22 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/writer/internal/stage"
 )
+
+// A sealed table has a boundary, a value of its first partition key. No row before it may be added or deleted.
 
 // SealKey returns the partition key by which a table is sealed.
 func SealKey(name names.Table, definition *schema.Definition) (partitioning.Key, error) {
-	partitions := partitioning.KeysOf(definition)
-	if len(partitions) == 0 || partitions[0].Transform == partitioning.Bucket {
+	keys := partitioning.KeysOf(definition)
+	if len(keys) == 0 || keys[0].Transform == partitioning.Bucket {
 		return partitioning.Key{}, fault.Invalid.Errorf("table %s cannot be sealed: its first partition key must be a column or a period, such as day(ts)", name)
 	}
-	return partitions[0], nil
+	return keys[0], nil
 }
 
 func (p *Plan) seal(ctx context.Context, m *api.Seal) error {
-	t, err := p.table(ctx, m.Table)
+	t, err := p.tableToChange(ctx, m.Table)
 	if err != nil {
 		return err
 	}
@@ -35,6 +38,7 @@ func (p *Plan) seal(ctx context.Context, m *api.Seal) error {
 	if err != nil {
 		return err
 	}
+
 	boundary, err := key.Parse(m.Before)
 	if err != nil {
 		return fault.Invalid.Errorf("‹before›: %w", err)
@@ -45,19 +49,28 @@ func (p *Plan) seal(ctx context.Context, m *api.Seal) error {
 	return p.sealBefore(ctx, t, key, boundary)
 }
 
+// sealBefore sets a table's boundary, if no file has rows on both sides of it.
 func (p *Plan) sealBefore(ctx context.Context, t *table, key partitioning.Key, boundary scalar.Key) error {
-	members, err := p.members(ctx, t, &scalar.Condition{All: []*scalar.Condition{
-		{Column: key.Column, Range: scalar.Range{High: boundary, HighOpen: true}},
-		{Any: []*scalar.Condition{{Column: key.Column, Range: scalar.Range{Low: boundary}}, {Column: key.Column, IsNull: true}}},
-	}})
+	sealed := &scalar.Condition{Column: key.Column, Range: scalar.Range{High: boundary, HighOpen: true}}
+	open := &scalar.Condition{Any: []*scalar.Condition{
+		{Column: key.Column, Range: scalar.Range{Low: boundary}},
+		{Column: key.Column, IsNull: true},
+	}}
+	members, err := p.members(ctx, t, &scalar.Condition{All: []*scalar.Condition{sealed, open}})
+	if err != nil {
+		return err
+	}
+
 	for _, m := range members {
-		if before, after := key.Side(boundary, m.file.Partition, m.file.Stats, m.file.Rows); before && after {
+		before, after := key.Side(boundary, m.file.Partition, m.file.Stats, m.file.Rows)
+		if before && after {
 			return fault.Invalid.Errorf("table %s has a file with rows on both sides of %s; run rlfs compact first", t.name, key.Format(boundary))
 		}
 	}
+
 	t.openFrom = boundary
 	t.did("seal")
-	return err
+	return nil
 }
 
 // carrySeal keeps a table's boundary across a change of its definition, if the first key stays.
@@ -65,39 +78,60 @@ func (p *Plan) carrySeal(t *table, definition *schema.Definition) (err error) {
 	if t.openFrom == nil {
 		return nil
 	}
-	before, after := partitioning.KeysOf(t.definition), partitioning.KeysOf(definition)
-	if len(after) > 0 && partitioning.SameKey(before[0].PartitionKey, after[0].PartitionKey) {
-		t.openFrom, err = scalar.Widen(before[0].Column, after[0].Column, t.openFrom)
+
+	old := partitioning.KeysOf(t.definition)[0]
+	keys := partitioning.KeysOf(definition)
+	if len(keys) > 0 && partitioning.SameKey(old.PartitionKey, keys[0].PartitionKey) {
+		t.openFrom, err = scalar.Widen(old.Column, keys[0].Column, t.openFrom)
 		return err
 	}
+
 	if !p.Reopen {
-		return fault.Conflict.Errorf("it is sealed by %s; to change its first partition key, which reopens every partition, pass ‹reopen›", before[0])
+		return fault.Conflict.Errorf("it is sealed by %s; to change its first partition key, which reopens every partition, pass ‹reopen›", old)
 	}
 	t.openFrom = nil
 	return nil
 }
 
-// checkSeal refuses a draft that adds rows to a sealed partition, or deletes rows from one.
+// checkSeal refuses a draft that adds rows to a sealed partition, or deletes rows from one. The boundary that
+// counts is the one from before the request.
 func (p *Plan) checkSeal(ctx context.Context, t *table) error {
-	if p.Reopen || t.base == nil || t.base.OpenFrom == nil || t.base.Dropped || !t.changesFiles() {
+	wasSealed := exists(t.base) && t.base.OpenFrom != nil
+	if !wasSealed || p.Reopen || !t.changesFiles() {
 		return nil
 	}
-	old, now := partitioning.KeysOf(t.baseDefinition)[0], partitioning.KeysOf(t.definition)[0]
-	refuse := func(key partitioning.Key, boundary scalar.Key, members []*member) error {
-		for _, m := range members {
-			if before, _ := key.Side(boundary, m.file.Partition, m.file.Stats, m.file.Rows); before && (m.isStored() || m.origin != records.Origin_ORIGIN_CARRIED) {
-				return SealedError(t.name, key, boundary)
-			}
-		}
-		return nil
-	}
-	boundary, err := scalar.Widen(old.Column, now.Column, t.base.OpenFrom)
+
+	// The request may have widened the key's column. Stored files have the old type, and added files the new.
+	oldKey := partitioning.KeysOf(t.baseDefinition)[0]
+	newKey := partitioning.KeysOf(t.definition)[0]
+	newBoundary, err := scalar.Widen(oldKey.Column, newKey.Column, t.base.OpenFrom)
 	if err != nil {
 		return fmt.Errorf("the boundary of table %s: %w", t.name, err)
 	}
+
 	slices.SortFunc(t.deleted, func(a, b catalog.Entry) int { return cmp.Compare(a.Number, b.Number) })
 	deleted, err := p.storedMembers(ctx, t.base.ID, t.deleted, nil)
-	return cmp.Or(err, refuse(old, t.base.OpenFrom, deleted), refuse(now, boundary, t.added))
+	if err != nil {
+		return err
+	}
+	for _, m := range deleted {
+		if mayHoldRowsBefore(m.file, oldKey, t.base.OpenFrom) {
+			return SealedError(t.name, oldKey, t.base.OpenFrom)
+		}
+	}
+
+	for _, m := range t.added {
+		changesRows := m.origin != records.Origin_ORIGIN_CARRIED
+		if changesRows && mayHoldRowsBefore(m.file, newKey, newBoundary) {
+			return SealedError(t.name, newKey, newBoundary)
+		}
+	}
+	return nil
+}
+
+func mayHoldRowsBefore(file *stage.File, key partitioning.Key, boundary scalar.Key) bool {
+	before, _ := key.Side(boundary, file.Partition, file.Stats, file.Rows)
+	return before
 }
 
 // SealedError is the refusal of a change to a sealed partition.

@@ -10,12 +10,12 @@ import (
 
 // validate checks that what the plan read still stands, and returns the current state of each of its tables.
 func (p *Plan) validate(ctx context.Context, txn *catalog.Txn) ([]*catalog.Table, error) {
-	for _, n := range p.read {
+	for _, n := range p.snapshotsRead {
 		if err := txn.CheckKept(ctx, n); err != nil {
 			return nil, err
 		}
 	}
-	for _, b := range p.order {
+	for _, b := range p.bindings {
 		if err := b.validate(ctx, txn); err != nil {
 			return nil, err
 		}
@@ -50,20 +50,25 @@ func (b *binding) validate(ctx context.Context, txn *catalog.Txn) error {
 	if err != nil {
 		return err
 	}
-
-	stillFree := now == nil && b.was == nil
-	stillBound := now != nil && b.was != nil && now.Begin == b.was.Begin
-	if !stillFree && !stillBound {
+	if !sameName(now, b.was) {
 		return ErrRedo
 	}
 	return nil
+}
+
+// sameName reports whether two lookups of a name both found it free, or found the record that one snapshot wrote.
+func sameName(a, b *catalog.Name) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Begin == b.Begin
 }
 
 func (t *table) validate(ctx context.Context, txn *catalog.Txn, now *catalog.Table) error {
 	base := t.base
 	renamed := now.Dropped != base.Dropped || now.FullName() != base.FullName()
 	redefined := now.Definition != base.Definition || !bytes.Equal(now.OpenFrom, base.OpenFrom)
-	missesFiles := t.complete && now.FilesChanged != base.FilesChanged
+	missesFiles := t.restsOnAllFiles && now.FilesChanged != base.FilesChanged
 	if renamed || redefined || missesFiles {
 		return ErrRedo
 	}

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
-	"github.com/rlfs/rlfs/internal/records"
 )
 
 // A column that a table took from Parquet files with only NULL in it has a placeholder for a type. The first
@@ -49,7 +48,7 @@ func (p *Plan) settleTypes(ctx context.Context, t *table, definition *schema.Def
 		if serves(c, found.Column()) {
 			continue
 		}
-		free, err := p.takesAnyType(ctx, t, path)
+		free, err := p.allowsAnyType(ctx, t, path)
 		if err != nil {
 			return err
 		}
@@ -65,14 +64,14 @@ func (p *Plan) settleTypes(ctx context.Context, t *table, definition *schema.Def
 // serves reports whether a placeholder can stay as the type for a file's values. Whole numbers do not
 // make a DOUBLE an integer, since the next file may have fractions.
 func serves(placeholder, found *schema.Column) bool {
-	return schema.Widens(found, placeholder) || placeholder.Kind == schema.Float64 && schema.IsNumber(found)
+	staysDouble := placeholder.Kind == schema.Float64 && schema.IsNumber(found)
+	return staysDouble || schema.Widens(found, placeholder)
 }
 
-// takesAnyType reports whether a column has only NULL, and nothing else rests on its type.
-func (p *Plan) takesAnyType(ctx context.Context, t *table, path schema.Path) (bool, error) {
+// allowsAnyType reports whether a column has only NULL, and nothing else rests on its type.
+func (p *Plan) allowsAnyType(ctx context.Context, t *table, path schema.Path) (bool, error) {
 	c := path.Column()
-	isKey := slices.ContainsFunc(t.definition.PartitionBy, func(key *records.PartitionKey) bool { return key.ColumnId == c.Id })
-	if isKey || c.Default != nil || c.InitialDefault != nil {
+	if isPartitionedBy(t.definition, c) || c.Default != nil || c.InitialDefault != nil {
 		return false, nil
 	}
 	members, err := p.members(ctx, t, nil)
@@ -86,10 +85,16 @@ func (p *Plan) takesAnyType(ctx context.Context, t *table, path schema.Path) (bo
 			return nil
 		}
 		has, err := p.job.HasValues(ctx, members[i].file, t.definition.Columns, path)
+		if err != nil {
+			return err
+		}
 		if has {
 			found.Store(true)
 		}
-		return err
+		return nil
 	})
-	return !found.Load(), err
+	if err != nil {
+		return false, err
+	}
+	return !found.Load(), nil
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,123 +18,161 @@ import (
 
 func (p *Plan) view(ctx context.Context, m *api.View) error {
 	name, err := names.ParseTable(m.Name)
-	if err = cmp.Or(err, CheckText("query", m.Query)); err != nil {
-		return err
-	}
-	old, err := p.bind(ctx, name)
-	if err == nil && old.view != nil {
-		err = p.checkViewUnchanged(old)
-	}
 	if err != nil {
 		return err
+	}
+	if err := CheckText("query", m.Query); err != nil {
+		return err
+	}
+
+	// A view replaces one of its name and keeps its comment, but cannot read it.
+	old, err := p.bind(ctx, name)
+	if err != nil {
+		return err
+	}
+	if old.view != nil {
+		if err := p.checkViewUnchanged(old); err != nil {
+			return err
+		}
 	}
 	comment := old.view.GetComment()
-	old.view = nil // a view replaces one of its name, and cannot read it
-	b, err := p.claim(ctx, name, true)
+	old.view = nil
+
+	b, err := p.claimForView(ctx, name)
 	if err != nil {
 		return err
 	}
-	var view *records.View
-	err = p.job.Engine.With(ctx, func(s *engine.Session) (err error) {
-		view, err = DescribeView(s, b.name.Schema, m.Query, func(name names.Table) ([]*schema.Column, *records.View, error) {
-			input, err := p.bind(ctx, name)
-			if err != nil || input.table == nil {
-				return nil, input.viewOrNil(), err
-			}
-			return input.table.definition.Columns, nil, nil
-		})
-		if err == nil {
-			err = p.tryView(ctx, s, b.name, view)
-		}
-		return err
-	})
+	view, err := p.newView(ctx, b.name, m.Query)
 	if err != nil {
 		return fmt.Errorf("view %s: %w", b.name, err)
 	}
+
 	view.Comment = comment
-	b.view, b.viewOperations = view, append(b.viewOperations, "view")
+	b.view = view
+	b.didToView("view")
 	return nil
 }
 
-func (b *binding) viewOrNil() *records.View {
-	if b == nil {
-		return nil
+func (p *Plan) newView(ctx context.Context, name names.Table, query string) (view *records.View, err error) {
+	lookup := func(input names.Table) ([]*schema.Column, *records.View, error) {
+		b, err := p.bind(ctx, input)
+		if err != nil {
+			return nil, nil, err
+		}
+		if b.table != nil {
+			return b.table.definition.Columns, nil, nil
+		}
+		return nil, b.view, nil
 	}
-	return b.view
+
+	err = p.job.Engine.With(ctx, func(s *engine.Session) (err error) {
+		view, err = DescribeView(s, name.Schema, query, lookup)
+		if err != nil {
+			return err
+		}
+		return p.tryView(ctx, s, name, view)
+	})
+	return view, err
 }
 
-// DescribeView checks a view's query, and works out what it reads. Lookup returns a table's columns,
-// or a view, or neither.
-func DescribeView(s *engine.Session, home, text string, lookup func(names.Table) ([]*schema.Column, *records.View, error)) (*records.View, error) {
+// Lookup returns the columns of the table that has a name, or the view that has it, or neither.
+type Lookup = func(names.Table) ([]*schema.Column, *records.View, error)
+
+// DescribeView checks the query of a view in the schema home, and works out what it reads.
+func DescribeView(s *engine.Session, home, text string, lookup Lookup) (*records.View, error) {
 	query, err := s.Parse(text)
 	if err != nil {
 		return nil, err
 	}
+
 	view := &records.View{Query: strings.TrimSpace(query.SQL)}
 	for _, parts := range query.Tables {
-		// As in DuckDB, a bare name is looked for in the view's own schema, and then in main.
-		candidates := []names.Table{{Schema: home, Name: parts[0]}, {Schema: names.DefaultSchema, Name: parts[0]}}
-		if len(parts) > 1 {
-			candidates = []names.Table{{Schema: parts[0], Name: names.Join(parts[1:]...)}}
+		input, err := findInput(home, parts, query.Words, lookup)
+		if err != nil {
+			return nil, err
 		}
-		if len(parts) == 2 {
-			candidates[0].Name = parts[1]
-		}
-		var input *records.ViewInput
-		for _, name := range candidates {
-			columns, other, err := lookup(name)
-			if err != nil {
-				return nil, err
-			}
-			if columns != nil || other != nil {
-				input = &records.ViewInput{Schema: name.Schema, Name: name.Name, Columns: namedColumns(columns, query.Words)}
-				break
-			}
-		}
-		if view.Inputs = append(view.Inputs, input); input == nil {
-			return nil, fault.NotFound.Errorf("there is no table or view %s", names.Join(parts...))
-		}
+		view.Inputs = append(view.Inputs, input)
 	}
 	return view, nil
 }
 
+func findInput(home string, parts []string, words map[string]bool, lookup Lookup) (*records.ViewInput, error) {
+	for _, name := range candidateNames(home, parts) {
+		columns, view, err := lookup(name)
+		if err != nil {
+			return nil, err
+		}
+		if columns != nil || view != nil {
+			return &records.ViewInput{Schema: name.Schema, Name: name.Name, Columns: namedColumns(columns, words)}, nil
+		}
+	}
+	return nil, fault.NotFound.Errorf("there is no table or view %s", names.Join(parts...))
+}
+
+// candidateNames returns what a dotted name in a query may mean, in the order in which to look.
+func candidateNames(home string, parts []string) []names.Table {
+	switch len(parts) {
+	case 1: // as in DuckDB
+		return []names.Table{{Schema: home, Name: parts[0]}, {Schema: names.DefaultSchema, Name: parts[0]}}
+	case 2:
+		return []names.Table{{Schema: parts[0], Name: parts[1]}}
+	default:
+		return []names.Table{{Schema: parts[0], Name: names.Join(parts[1:]...)}}
+	}
+}
+
 // namedColumns are the paths of those columns, and fields, whose names a query uses.
 func namedColumns(columns []*schema.Column, words map[string]bool) (used []string) {
+	isUnnamed := func(c *schema.Column) bool { return !words[names.Fold(c.Name)] }
 	for path := range schema.All(columns) {
-		if !slices.ContainsFunc(path, func(c *schema.Column) bool { return !words[names.Fold(c.Name)] }) {
+		if !slices.ContainsFunc(path, isUnnamed) {
 			used = append(used, path.String())
 		}
 	}
 	return used
 }
 
-// tryView makes a view over empty tables, in a database of its own, to see that it binds.
+// tryView makes a view over empty tables, in a database of its own, to see that DuckDB accepts it.
 func (p *Plan) tryView(ctx context.Context, s *engine.Session, name names.Table, view *records.View) error {
 	database := names.Identifier(uuid.NewString())
 	if err := s.Exec("ATTACH ':memory:' AS " + database + "; USE " + database); err != nil {
 		return err
 	}
 	defer s.Exec("USE memory; DETACH " + database) //nolint:errcheck // it holds nothing
-	made := map[names.Table]bool{}
-	var declare func(name names.Table, view *records.View, depth int) error
-	declare = func(name names.Table, view *records.View, depth int) error {
-		for _, input := range view.Inputs {
-			b, err := p.bind(ctx, names.Table{Schema: input.Schema, Name: input.Name})
-			switch {
-			case err != nil || made[b.name]:
-			case b.table != nil:
-				err = s.DeclareView(b.name, engine.EmptySQL(b.table.definition.Columns), nil)
-			case b.view == nil || depth > schema.MaxDepth:
-				err = fault.Invalid.Errorf("%s reads %s, which is gone or reads it in turn", name, b.name)
-			default:
-				err = declare(b.name, b.view, depth+1)
-			}
-			if err != nil {
-				return err
-			}
-			made[b.name] = true
+
+	trial := viewTrial{plan: p, session: s, declared: map[names.Table]bool{}}
+	return trial.declare(ctx, name, view, 0)
+}
+
+type viewTrial struct {
+	plan     *Plan
+	session  *engine.Session
+	declared map[names.Table]bool
+}
+
+// declare declares a view after all that it reads. The limit on depth ends a cycle of views.
+func (v viewTrial) declare(ctx context.Context, name names.Table, view *records.View, depth int) error {
+	for _, input := range view.Inputs {
+		b, err := v.plan.bind(ctx, inputName(input))
+		if err != nil {
+			return err
 		}
-		return s.DeclareView(name, view.Query, view.ColumnNames)
+		if v.declared[b.name] {
+			continue
+		}
+
+		switch {
+		case b.table != nil:
+			err = v.session.DeclareView(b.name, engine.EmptySQL(b.table.definition.Columns), nil)
+		case b.view != nil && depth <= schema.MaxDepth:
+			err = v.declare(ctx, b.name, b.view, depth+1)
+		default:
+			err = fault.Invalid.Errorf("%s reads %s, which is gone or reads it in turn", name, b.name)
+		}
+		if err != nil {
+			return err
+		}
+		v.declared[b.name] = true
 	}
-	return declare(name, view, 0)
+	return v.session.DeclareView(name, view.Query, view.ColumnNames)
 }
