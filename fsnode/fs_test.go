@@ -80,3 +80,16 @@ func TestALostObjectIsNotAMissingFile(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestTheFSFailsOnceTheRootsAreClosed(t *testing.T) {
+	roots, err := snapshots.Open(t.Context(), []string{newLake(t).Root}, snapshots.Options{Logger: slog.New(slog.DiscardHandler)})
+	rig.Check(t, err)
+	fsys := fsnode.FS(roots, fsnode.Options{})
+
+	roots.Close()
+
+	_, err = fs.ReadDir(fsys, "main/orders/data")
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the error is %v", err)
+	}
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/rlfs/rlfs/internal/vfs"
 )
 
-// But for mount_test.go, these tests mount nothing. They play the kernel's part, and call the file system directly.
+// Except in mount_test.go, these tests mount nothing. They play the kernel's part, and call the file system directly.
 
 const top = fuse.FUSE_ROOT_ID
 

@@ -107,42 +107,47 @@ func TestWhichErrorsWouldFloodTheLog(t *testing.T) {
 	})
 }
 
-// refusingStore can be made to refuse every read.
-type refusingStore struct {
+// failingStore fails every read with an error, once it is down.
+type failingStore struct {
 	store.Backend
-	refuses atomic.Bool
+	err    error
+	isDown atomic.Bool
 }
 
-func (s *refusingStore) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, store.Info, error) {
-	if s.refuses.Load() {
-		return nil, store.Info{}, store.ErrDenied
+func (s *failingStore) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, store.Info, error) {
+	if s.isDown.Load() {
+		return nil, store.Info{}, s.err
 	}
 	return s.Backend.Get(ctx, key, offset, length)
 }
 
-func (s *refusingStore) List(ctx context.Context, folder, after string, limit int) ([]store.Info, error) {
-	if s.refuses.Load() {
-		return nil, store.ErrDenied
+func (s *failingStore) List(ctx context.Context, folder, after string, limit int) ([]store.Info, error) {
+	if s.isDown.Load() {
+		return nil, s.err
 	}
 	return s.Backend.List(ctx, folder, after, limit)
 }
 
 func TestInAnOutageWhatWasReadStaysAndNothingLooksMissing(t *testing.T) {
 	lake := shop(t)
-	backend := &refusingStore{Backend: storetest.Copy(t, os.DirFS(lake.Root))}
-	roots := must(snapshots.Open(store.WithBackend(ctx, backend), []string{lake.Root}, snapshots.Options{Logger: quiet}))
-	t.Cleanup(roots.Close)
-	r := newReader(t, roots, Options{})
-	cached := r.rows("@snapshot/2/main/orders/data")
+	for _, cause := range []error{store.ErrDenied, store.ErrUnavailable} {
+		synctest.Test(t, func(t *testing.T) { // so that waiting for the timeout takes no time
+			backend := &failingStore{Backend: storetest.Copy(t, os.DirFS(lake.Root)), err: cause}
+			roots := must(snapshots.Open(store.WithBackend(ctx, backend), []string{lake.Root}, snapshots.Options{Logger: quiet}))
+			t.Cleanup(roots.Close)
+			r := newReader(t, roots, Options{})
+			cached := r.walk("@snapshot/2")
 
-	backend.refuses.Store(true)
+			backend.isDown.Store(true)
 
-	equal(t, "a snapshot that was read", r.rows("@snapshot/2/main/orders/data"), cached)
-	equal(t, "the status has the cause", strings.Contains(r.fields("@status.json", "last_error"), store.ErrDenied.Error()), true)
-	for _, name := range []string{"@head", "@snapshot/7", "@tag/v2", "other", "main/other", "main/orders/data", "main/orders/table.json"} {
-		_, err := r.Open(name)
-		if !errors.Is(err, store.ErrDenied) || errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("%s gave %v", name, err)
-		}
+			equal(t, "a snapshot that was read", r.walk("@snapshot/2"), cached)
+			for _, name := range []string{"@head", "@snapshot/7", "@tag/v2", "other", "main/other", "main/orders/data", "main/orders/table.json"} {
+				_, err := r.Open(name)
+				if !errors.Is(err, cause) || errors.Is(err, fs.ErrNotExist) {
+					t.Errorf("%s gave %v, want %v", name, err, cause)
+				}
+			}
+			equal(t, "the status has the cause", strings.Contains(r.fields("@status.json", "last_error"), cause.Error()), true)
+		})
 	}
 }

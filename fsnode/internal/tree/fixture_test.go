@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	_ "github.com/duckdb/duckdb-go/v2"
@@ -64,12 +65,14 @@ type reader struct {
 	*iofs.FS
 	t    *testing.T
 	tree *Tree
+	duck func() *rig.Duck
 }
 
 func newReader(t *testing.T, roots *snapshots.Roots, options Options) reader {
 	tree := New(roots, options)
 	t.Cleanup(tree.Close)
-	return reader{FS: iofs.New(tree.Nodes), t: t, tree: tree}
+	duck := sync.OnceValue(func() *rig.Duck { return rig.NewDuck(t) })
+	return reader{FS: iofs.New(tree.Nodes), t: t, tree: tree, duck: duck}
 }
 
 func openRoots(t *testing.T, specs ...string) *snapshots.Roots {
@@ -129,7 +132,7 @@ func (r reader) rows(dir string) string {
 	for _, name := range r.names(dir) {
 		rig.Check(r.t, os.WriteFile(path.Join(copies, name), []byte(r.text(path.Join(dir, name))), 0o600))
 	}
-	rows := rig.NewDuck(r.t).Text("FROM %s ORDER BY ALL", rig.Parquet(copies+"/*"))
+	rows := r.duck().Text("FROM %s ORDER BY ALL", rig.Parquet(copies+"/*"))
 	return strings.ReplaceAll(rows, "\n", " ")
 }
 
