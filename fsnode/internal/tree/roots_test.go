@@ -40,15 +40,25 @@ func TestARootThatLeavesAndComesBackIsANewInstance(t *testing.T) {
 	specs := twoRoots(t)
 	roots := openRoots(t, specs...)
 	r := newReader(t, roots, Options{})
-	before := must(r.tree.Nodes.Resolve(ctx, "b")).Node.(*vfs.Dir)
+	before := map[string]*vfs.Dir{}
+	for _, name := range []string{"b", "b/@snapshot/2", "b/@changes/2", "b/main/t/@snapshot/2"} {
+		before[name] = r.dirAt(name)
+	}
 
 	rig.Check(t, roots.Reload(ctx, specs[:1]))
 	equal(t, "the top without it", r.list("."), "@README.txt @status.json a")
 	rig.Check(t, roots.Reload(ctx, specs))
 
-	after := must(r.tree.Nodes.Resolve(ctx, "b")).Node.(*vfs.Dir)
-	equal(t, "the version is the same", after.Version == before.Version, false)
-	equal(t, "opening the old node", errOf(before.Open(ctx)), errNoEntry)
+	equal(t, "opening the old node", errOf(before["b"].Open(ctx)), errNoEntry)
+	for name, old := range before {
+		version := r.dirAt(name).Version
+		equal(t, name+": the content", version.Content, old.Version.Content)
+		equal(t, name+": the instance is the same", version.Instance == old.Version.Instance, false)
+	}
+}
+
+func (r reader) dirAt(name string) *vfs.Dir {
+	return must(r.tree.Nodes.Resolve(ctx, name)).Node.(*vfs.Dir)
 }
 
 func TestAUnion(t *testing.T) {
@@ -67,7 +77,7 @@ func TestAUnion(t *testing.T) {
 
 func TestAUnionsFilesCanBeListedFromAnyName(t *testing.T) {
 	r := readUnion(t)
-	dir := must(r.tree.Nodes.Resolve(ctx, "main/t/data")).Node.(*vfs.Dir)
+	dir := r.dirAt("main/t/data")
 	entries := must(must(dir.Open(ctx)).Entries(ctx))
 	var all []string
 	for i := range entries.Len {
