@@ -4,69 +4,136 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-func sample(f *testing.F) []byte {
-	columns, err := ddl.ParseColumns("id BIGINT, price DECIMAL(20,2), place STRUCT(city VARCHAR, tags INT[]), seen MAP(DATE, DOUBLE)")
-	if err != nil {
-		f.Fatal(err)
+// soundFiles returns files that must be accepted. Other writers' are among them if RLFS_SHARED is set.
+func soundFiles(f *testing.F) [][]byte {
+	files := [][]byte{
+		people(f).data,
+		constant(f, "DECIMAL(20,2)", "-1.5").data,
+		constant(f, "STRUCT(tags INT[], seen MAP(DATE, DOUBLE))", "").data,
 	}
-	data, err := Constant(schema.NewDefinition(columns).Columns, map[int64]scalar.Key{1: scalar.IntKey(7)}, 3)
-	if err != nil {
-		f.Fatal(err)
+	shared := os.Getenv("RLFS_SHARED")
+	if shared == "" {
+		return files
 	}
-	return data
+
+	paths, err := filepath.Glob(shared + "/parquet/*.parquet")
+	check(f, err)
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		check(f, err)
+		isRefused := filepath.Base(path) == "map_no_value.parquet"
+		if len(data) < 16<<10 && !isRefused {
+			files = append(files, data)
+		}
+	}
+	return files
 }
 
-// FuzzEdit checks that whatever is accepted as a footer can be edited into a file that is accepted too.
+// FuzzEdit checks that a sound file is accepted, and that any file which is accepted can be edited without harm to what stays.
+// The bits of dropColumns and dropGroups say what goes.
 func FuzzEdit(f *testing.F) {
-	f.Add(sample(f), uint8(1))
-	if shared := os.Getenv("RLFS_SHARED"); shared != "" {
-		paths, _ := filepath.Glob(shared + "/parquet/*.parquet")
-		for i, path := range paths {
-			if data, err := os.ReadFile(path); err == nil && len(data) < 16<<10 {
-				f.Add(data, uint8(i))
+	sound := soundFiles(f)
+	for _, data := range sound {
+		f.Add(data, uint8(0), uint8(0), false)
+		f.Add(data, uint8(0b10), uint8(0b10), true)
+	}
+
+	f.Fuzz(func(t *testing.T, data []byte, dropColumns, dropGroups uint8, add bool) {
+		if err := whyRefused(data); err != nil {
+			if slices.ContainsFunc(sound, func(file []byte) bool { return bytes.Equal(file, data) }) {
+				t.Fatalf("a sound file is refused: %v", err)
+			}
+			return
+		}
+
+		original := open(t, data)
+		edit := fuzzedEdit(original, dropColumns, dropGroups, add)
+		edited := apply(t, edit, original)
+
+		reread, err := readBytes(edited.data)
+		check(t, err)
+		check(t, reread.Label(edit.Columns))
+		edited.Footer = reread
+		checkEdited(t, original, edited, edit)
+	})
+}
+
+func whyRefused(data []byte) error {
+	parsed, err := readBytes(data)
+	if err != nil {
+		return err
+	}
+	return schema.Check(parsed.Columns)
+}
+
+// fuzzedEdit renames the columns that it keeps. It drops those that would need converting.
+func fuzzedEdit(original sample, dropColumns, dropGroups uint8, add bool) Edit {
+	isSet := func(bits uint8, i int) bool { return bits>>(i%8)&1 == 1 }
+	definition := schema.NewDefinition(original.Columns)
+	edit := Edit{From: original.Footer}
+
+	for i, c := range definition.Columns {
+		if !isSet(dropColumns, i) && original.Reusable(original.Columns[i], c) {
+			c.Name += " renamed"
+			edit.Columns = append(edit.Columns, c)
+		}
+	}
+	if add || len(edit.Columns) == 0 {
+		added := schema.Adopt(definition, &schema.Column{Name: "added", Kind: schema.Int32})
+		edit.Columns = append(edit.Columns, added)
+		edit.Constants = map[int64]scalar.Key{added.Id: scalar.IntKey(7)}
+	}
+	for i, group := range original.Groups {
+		if !isSet(dropGroups, i) {
+			edit.Groups = append(edit.Groups, group)
+		}
+	}
+	return edit
+}
+
+func checkEdited(t *testing.T, original, edited sample, edit Edit) {
+	if !schema.SameColumns(edited.Columns, edit.Columns) {
+		t.Fatalf("it has the columns\n%s\nnot\n%s", schema.ColumnsSQL(edited.Columns), schema.ColumnsSQL(edit.Columns))
+	}
+	if len(edited.Groups) != len(edit.Groups) {
+		t.Fatalf("it has %d row groups, not %d", len(edited.Groups), len(edit.Groups))
+	}
+
+	bodySize := int64(len(magic))
+	for g, before := range edit.Groups {
+		after := edited.Groups[g]
+		equal(t, "rows", after.Rows, before.Rows)
+		bodySize += after.Bytes()
+
+		statsBefore, statsAfter := original.Stats(before), edited.Stats(after)
+		for leaf, path := range edited.paths {
+			id := path.Column().Id
+			source := schema.ByID(original.Columns, id)
+			if source == nil {
+				continue
+			}
+			was, is := before.chunks[original.forms[source.Column()].leaf], after.chunks[leaf]
+			if !bytes.Equal(original.data[was.offset:][:was.length], edited.data[is.offset:][:is.length]) {
+				t.Errorf("column %s has other bytes in row group %d", path, g)
+			}
+			if !proto.Equal(scalar.StatsOf(statsBefore, id), scalar.StatsOf(statsAfter, id)) {
+				t.Errorf("column %s has other stats in row group %d", path, g)
 			}
 		}
 	}
-	f.Fuzz(func(t *testing.T, data []byte, dropped uint8) {
-		original, err := Read(bytes.NewReader(data), int64(len(data)))
-		if err != nil || schema.Check(original.Columns) != nil {
-			return
-		}
-		definition := schema.NewDefinition(original.Columns)
-		if original.Label(definition.Columns) != nil {
-			return
-		}
-		original.Stats(original.Groups...)
-		original.Layout()
-		var columns []*schema.Column
-		for i, c := range definition.Columns {
-			if i != int(dropped)%len(definition.Columns) && original.Reusable(original.Columns[i], c) {
-				columns = append(columns, proto.CloneOf(c))
-				columns[len(columns)-1].Name += " renamed"
-			}
-		}
-		columns = append(columns, schema.Adopt(definition, &schema.Column{Name: "added", Kind: schema.Int32}))
-		pieces, _, err := Edit{From: original, Groups: original.Groups, Columns: columns}.Apply()
-		if err != nil {
-			return
-		}
-		var edited []byte
-		for _, piece := range pieces {
-			if edited = append(edited, piece.Bytes...); piece.From != nil {
-				edited = append(edited, data[piece.Offset:][:piece.Length]...)
-			}
-		}
-		if got, err := Read(bytes.NewReader(edited), int64(len(edited))); err != nil || got.Rows != original.Rows || len(got.Columns) != len(columns) {
-			t.Errorf("the edited file has other rows or columns: %v", err)
-		}
-	})
+
+	dropsSomething := len(edit.Groups) < len(original.Groups) || len(edit.Columns) < len(original.Columns)
+	if dropsSomething {
+		equal(t, "the body has only what stays", edited.FileSize-edited.Size, bodySize)
+		equal(t, "it can be served as it is", edited.Fits(edit.Columns), true)
+	}
 }

@@ -1,45 +1,21 @@
 package footer
 
 import (
-	"bytes"
 	"encoding/binary"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/scalar"
-	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
 // forged returns the labelled footer of a file with one column, after a change to its fields and with other stats.
 func forged(t *testing.T, kind string, stats object, change func(meta object) object) *Footer {
 	t.Helper()
-	columns, err := ddl.ParseColumns("c " + kind)
-	if err != nil {
-		t.Fatal(err)
-	}
-	columns = schema.NewDefinition(columns).Columns
-	data, err := Constant(columns, nil, 3)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f, err := Read(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		t.Fatal(err)
-	}
-
+	f := constant(t, kind, "")
 	group := f.Groups[0]
 	meta := group.chunks[0].meta().with(nested(metaStats, stats...))
 	chunk := object{nested(chunkMeta, meta...), i64(chunkColumnIndex, 4), i32(chunkColumnIndexLength, 1)}
 	groups := list(fileGroups, wireStruct, group.fields.with(list(groupChunks, wireStruct, chunk.encode())).encode())
-	encoded := change(f.meta.with(groups)).encode()
-	f, err = parse(encoded, f.FileSize-f.Size+int64(len(encoded))+trailerSize)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := f.Label(columns); err != nil {
-		t.Fatal(err)
-	}
-	return f
+	return open(t, f.withFooter(change(f.meta.with(groups)))).Footer
 }
 
 func plain32(n int32) string { return string(binary.LittleEndian.AppendUint32(nil, uint32(n))) }
@@ -78,9 +54,7 @@ func TestOnlyDefinedBoundsAreKept(t *testing.T) {
 				t.Errorf("served as it is: %t", got)
 			}
 			_, edited, err := Edit{From: original, Groups: original.Groups, Columns: original.Columns}.Apply()
-			if err != nil {
-				t.Fatal(err)
-			}
+			check(t, err)
 
 			for name, f := range map[string]*Footer{"original": original, "edited": edited} {
 				var got string
