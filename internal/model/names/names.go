@@ -26,8 +26,9 @@ func Escape(name string) string {
 		c := name[i]
 		isControl := c < ' ' || c == 0x7f
 		isSpecial := strings.IndexByte(`%/\=:*?[]{}`, c) >= 0 // to URLs, paths, Hive's folders or globs
-		looksReserved := c == '@' || c == '.'                 // at the start, as the tree's own names and hidden files do
-		if isControl || isSpecial || (i == 0 && looksReserved) {
+		isMark := c == '@' || c == '.'                        // which begin the tree's own names, and hidden files
+		looksReserved := i == 0 && isMark
+		if isControl || isSpecial || looksReserved {
 			fmt.Fprintf(&out, "%%%02X", c)
 		} else {
 			out.WriteByte(c)

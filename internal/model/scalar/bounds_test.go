@@ -54,6 +54,7 @@ func TestRangeMayHold(t *testing.T) {
 	key := scalar.FloatKey
 	twoToFive := &records.ColumnStats{Min: key(2), Max: key(5), HasNan: new(false)}
 	maybeNaN := &records.ColumnStats{Min: key(2), Max: key(5)}
+
 	for _, test := range []struct {
 		name  string
 		r     scalar.Range

@@ -24,9 +24,12 @@ func (u Unit) Digits() int { return unitDigits[u] }
 
 // ConvertsTo reports whether one unit is a fixed multiple or fraction of another.
 func (u Unit) ConvertsTo(other Unit) bool {
+	if u == other {
+		return true
+	}
 	_, fixed := unitDigits[u]
 	_, otherFixed := unitDigits[other]
-	return u == other || (fixed && otherFixed)
+	return fixed && otherFixed
 }
 
 // Comment is the comment of a column of durations in this unit.

@@ -1,7 +1,6 @@
 package socket
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -92,7 +91,12 @@ var statuses = map[connect.Code]int{
 // WriteError answers a plain HTTP call with an error.
 func WriteError(w http.ResponseWriter, err error) {
 	described := Describe(err)
+	status, isKnown := statuses[described.Code]
+	if !isKnown {
+		status = http.StatusInternalServerError
+	}
+
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(cmp.Or(statuses[described.Code], http.StatusInternalServerError))
+	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(described) // the client may have gone
 }
