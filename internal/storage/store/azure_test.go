@@ -35,8 +35,5 @@ func TestAnAzureFolderIsNoObject(t *testing.T) {
 	_, err = objects.Stat(t.Context(), "in/empty")
 	is(t, err, store.ErrSize)
 
-	listed, err := objects.List(t.Context(), "", "", 5)
-	if err != nil || len(listed) != 1 || listed[0].Key != "in/empty" {
-		t.Errorf("it lists %v: %v", listed, err)
-	}
+	lists(t, objects, "", "", 5, "in/empty")
 }

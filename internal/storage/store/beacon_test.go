@@ -8,24 +8,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
-func openBehind(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) (*store.Store, *rig.Bucket) {
+func openBehind(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) *store.Store {
 	for _, variable := range rig.Environment(t.TempDir(), "") {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
 	bucket := rig.FakeS3(t)
 	bucket.Intercept(intercept)
-	location, err := store.Parse(bucket.URL("lake"))
-	rig.Check(t, err)
-	objects, err := store.Open(t.Context(), location)
-	rig.Check(t, err)
-	return objects, bucket
+	return open(t, bucket.URL("lake"))
 }
 
 func TestABeaconLeavesNoOldVersions(t *testing.T) {
@@ -43,7 +38,7 @@ func TestABeaconLeavesNoOldVersions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var puts, warnings int
 			var deleted []string
-			objects, _ := openBehind(t, func(w http.ResponseWriter, r *http.Request) bool {
+			objects := openBehind(t, func(w http.ResponseWriter, r *http.Request) bool {
 				_, _ = io.Copy(io.Discard, r.Body)
 				if r.Method == http.MethodDelete {
 					deleted = append(deleted, r.URL.Query().Get("versionId"))
@@ -68,27 +63,5 @@ func TestABeaconLeavesNoOldVersions(t *testing.T) {
 				t.Errorf("it deleted %q, with %d warnings", deleted, warnings)
 			}
 		})
-	}
-}
-
-func TestAStoreIsDownFromAWaitInVainUntilItAnswers(t *testing.T) {
-	objects, bucket := openBehind(t, func(w http.ResponseWriter, _ *http.Request) bool {
-		return rig.Refuse(w, http.StatusServiceUnavailable, "SlowDown")
-	})
-	objects.Patience = 3 * time.Second
-
-	err := objects.Create(t.Context(), "a", []byte("a"))
-	if err == nil || objects.IsDown() {
-		t.Errorf("after one attempt that gave %v, the store counts as down", err)
-	}
-	_, err = objects.List(t.Context(), "", "", 1)
-	if err == nil || !objects.IsDown() {
-		t.Errorf("after a wait that gave %v, the store does not count as down", err)
-	}
-
-	bucket.Intercept(nil)
-	_, err = objects.List(t.Context(), "", "", 1)
-	if err != nil || objects.IsDown() {
-		t.Errorf("after an answer of %v, the store still counts as down", err)
 	}
 }

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"cmp"
-	"slices"
 	"testing"
 
 	"github.com/rlfs/rlfs/test/rig"
@@ -34,11 +33,7 @@ func TestALakeWithAnOddPathKeepsItsNames(t *testing.T) {
 				holds(t, lake, "log/1", "old")
 				rig.Check(t, lake.Create(t.Context(), "log/3", []byte("new")))
 				holds(t, whole, prefix+"log/3", "new")
-
-				listed, err := lake.List(t.Context(), "log/", "log/1", 5)
-				if err != nil || !slices.Equal(keysOf(listed), []string{"log/2", "log/3"}) {
-					t.Errorf("%q lists %v: %v", path, listed, err)
-				}
+				lists(t, lake, "log/", "log/1", 5, "log/2", "log/3")
 			}
 		})
 	}

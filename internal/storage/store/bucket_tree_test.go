@@ -118,13 +118,6 @@ func TestAzureListsInTheOrderOfBytesWhateverItsOwn(t *testing.T) {
 	}
 }
 
-func keysOf(listed []store.Info) (keys []string) {
-	for _, info := range listed {
-		keys = append(keys, info.Key)
-	}
-	return keys
-}
-
 func TestWalkingATreeListsEachNameAboutOnce(t *testing.T) {
 	var keys []string
 	for _, folder := range []string{"sales", "sales-old", "sales.bak"} {

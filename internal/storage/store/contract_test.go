@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"path/filepath"
 	"slices"
@@ -34,8 +35,15 @@ func TestContract(t *testing.T) {
 
 func checkContract(t *testing.T, url urlOf) {
 	for name, check := range map[string]func(*testing.T, *store.Store){
-		"ranges": checkRanges, "absence": checkAbsence, "put-if-absent": checkPutIfAbsent,
-		"listing": checkListing, "odd keys": checkOddKeys, "a large object": checkLargeObject, "an empty object": checkEmptyObject,
+		"ranges":          checkRanges,
+		"versions":        checkVersions,
+		"a reader":        checkReader,
+		"absence":         checkAbsence,
+		"put-if-absent":   checkPutIfAbsent,
+		"listing":         checkListing,
+		"odd keys":        checkOddKeys,
+		"a large object":  checkLargeObject,
+		"an empty object": checkEmptyObject,
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := open(t, url(t.Name()+"/a lake", true))
@@ -52,54 +60,63 @@ func checkContract(t *testing.T, url urlOf) {
 	})
 }
 
-func open(t *testing.T, url string) *store.Store {
-	t.Helper()
-	location, err := store.Parse(url)
-	rig.Check(t, err)
-	objects, err := store.Open(t.Context(), location)
-	rig.Check(t, err)
-	t.Cleanup(func() { objects.Close() })
-	return objects
-}
-
-func is(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Errorf("got %v, want %v", err, want)
-	}
-}
-
-func holds(t *testing.T, objects *store.Store, key, want string) {
-	t.Helper()
-	if got, err := objects.ReadAll(t.Context(), key, 1<<30); err != nil || string(got) != want {
-		t.Errorf("%s holds %.50q (%v), want %.50q", key, got, err, want)
-	}
-}
-
 func checkRanges(t *testing.T, objects *store.Store) {
 	ctx := t.Context()
 	rig.Check(t, objects.PutBytes(ctx, "data/a", []byte("0123456789")))
-	first, second := make([]byte, 2), make([]byte, 5)
+
+	first := make([]byte, 2)
+	second := make([]byte, 5)
 	info, err := objects.ReadInto(ctx, "data/a", 3, first, second)
-	if got := string(first) + "|" + string(second); err != nil || got != "34|56789" || info.Size != 10 {
-		t.Errorf("read %q of %d bytes: %v", got, info.Size, err)
+	rig.Check(t, err)
+	if string(first) != "34" || string(second) != "56789" || info.Size != 10 {
+		t.Errorf("it read %q and %q of %d bytes", first, second, info.Size)
 	}
+
 	for _, offset := range []int64{8, 10, 99} {
 		_, err = objects.ReadInto(ctx, "data/a", offset, second)
 		is(t, err, store.ErrSize)
 	}
 	_, err = objects.ReadAll(ctx, "data/a", 9)
 	is(t, err, store.ErrSize)
+}
 
-	listed, err := objects.List(ctx, "data/", "", 5)
-	if err != nil || len(listed) != 1 || listed[0].Version != info.Version || info.Version == "" || time.Since(listed[0].Modified).Abs() > time.Hour {
-		t.Errorf("a listing gives %+v (%v), and a read %+v", listed, err, info)
+func checkVersions(t *testing.T, objects *store.Store) {
+	rig.Check(t, objects.PutBytes(t.Context(), "data/a", []byte("0123456789")))
+	read, err := objects.Stat(t.Context(), "data/a")
+	rig.Check(t, err)
+
+	listed := lists(t, objects, "data/", "", 5, "data/a")[0]
+	isRecent := time.Since(listed.Modified).Abs() < time.Hour
+	if read.Version == "" || listed.Version != read.Version || !isRecent {
+		t.Errorf("a listing gives %+v, and a read %+v", listed, read)
 	}
+	overwrite(t, objects, read)
+}
+
+// overwrite gives an object other bytes until it has another version. A file's mtime may take a tick to change.
+func overwrite(t *testing.T, objects *store.Store, old store.Info) {
+	t.Helper()
 	rig.Eventually(t, "other bytes had another version", func() bool {
-		rig.Check(t, objects.PutBytes(ctx, "data/a", []byte("9876543210")))
-		changed, err := objects.Stat(ctx, "data/a")
-		return err == nil && changed.Version != info.Version
+		rig.Check(t, objects.PutBytes(t.Context(), old.Key, []byte("9876543210")))
+		changed, err := objects.Stat(t.Context(), old.Key)
+		rig.Check(t, err)
+		return changed.Version != old.Version
 	})
+}
+
+func checkReader(t *testing.T, objects *store.Store) {
+	rig.Check(t, objects.PutBytes(t.Context(), "data/a", []byte("0123456789")))
+	listed := lists(t, objects, "data/", "", 5, "data/a")[0]
+
+	got, err := io.ReadAll(objects.NewReader(t.Context(), listed))
+	rig.Check(t, err)
+	if string(got) != "0123456789" {
+		t.Errorf("it read %q", got)
+	}
+
+	overwrite(t, objects, listed)
+	_, err = io.ReadAll(objects.NewReader(t.Context(), listed))
+	says(t, err, "changed while it was read")
 }
 
 func checkAbsence(t *testing.T, objects *store.Store) {
@@ -108,37 +125,48 @@ func checkAbsence(t *testing.T, objects *store.Store) {
 	for range 2 {
 		rig.Check(t, objects.Delete(ctx, "log/1/a"))
 	}
+
 	_, err := objects.Stat(ctx, "log/1/a")
 	is(t, err, store.ErrNotFound)
-	if listed, err := objects.List(ctx, "log/", "", 5); err != nil || len(listed) > 0 {
-		t.Errorf("an emptied folder lists %v: %v", listed, err)
-	}
+	lists(t, objects, "log/", "", 5)
+
 	rig.Check(t, objects.Create(ctx, "log/1/a", []byte("b")))
 	holds(t, objects, "log/1/a", "b")
 }
 
 func checkPutIfAbsent(t *testing.T, objects *store.Store) {
+	const rivalCount = 8
 	for round := range 10 {
-		key, winners := fmt.Sprint("log/", round), make(chan string, 8)
+		key := fmt.Sprint("log/", round)
+		winners := make(chan string, rivalCount)
 		var rivals sync.WaitGroup
-		for rival := range cap(winners) {
+		for rival := range rivalCount {
 			rivals.Go(func() {
-				err := store.ErrUnavailable
-				for tries := 0; errors.Is(err, store.ErrUnavailable) && tries < 9; tries++ {
-					err = objects.Create(t.Context(), key, fmt.Append(nil, rival))
-				}
-				if err == nil {
-					winners <- fmt.Sprint(rival)
-				} else {
+				name := fmt.Sprint(rival)
+				if err := createWithRetries(t, objects, key, name); err != nil {
 					is(t, err, store.ErrExists)
+					return
 				}
+				winners <- name
 			})
 		}
-		if rivals.Wait(); len(winners) != 1 {
+		rivals.Wait()
+
+		if len(winners) != 1 {
 			t.Fatalf("%s had %d winners", key, len(winners))
 		}
 		holds(t, objects, key, <-winners)
 	}
+}
+
+func createWithRetries(t *testing.T, objects *store.Store, key, content string) (err error) {
+	for range 9 {
+		err = objects.Create(t.Context(), key, []byte(content))
+		if !errors.Is(err, store.ErrUnavailable) {
+			break
+		}
+	}
+	return err
 }
 
 func checkListing(t *testing.T, objects *store.Store) {
@@ -146,12 +174,15 @@ func checkListing(t *testing.T, objects *store.Store) {
 	for _, key := range append([]string{"lo", "log.old/1", "logs/1"}, inside...) {
 		rig.Check(t, objects.PutBytes(t.Context(), key, []byte(key)))
 	}
+
 	for _, after := range append([]string{"", "log/0/85", "log/3"}, inside...) {
+		later := slices.DeleteFunc(slices.Clone(inside), func(key string) bool { return key <= after })
 		for _, limit := range []int{1, 3, 1000} {
-			want := slices.DeleteFunc(slices.Clone(inside), func(key string) bool { return key <= after })
-			listed, err := objects.List(t.Context(), "log/", after, limit)
-			if err != nil || !slices.EqualFunc(listed, want[:min(limit, len(want))], func(info store.Info, key string) bool { return info.Key == key && info.Size == int64(len(key)) }) {
-				t.Errorf("%d after %q gives %v: %v", limit, after, listed, err)
+			want := later[:min(limit, len(later))]
+			for _, info := range lists(t, objects, "log/", after, limit, want...) {
+				if info.Size != int64(len(info.Key)) {
+					t.Errorf("%s is listed with %d bytes", info.Key, info.Size)
+				}
 			}
 		}
 	}
@@ -161,15 +192,11 @@ func checkOddKeys(t *testing.T, objects *store.Store) {
 	for _, key := range []string{"in/city=a%2Fb/x y+z.parquet", "in/día=東京/#?&.parquet"} {
 		rig.Check(t, objects.PutBytes(t.Context(), key, []byte(key)))
 		holds(t, objects, key, key)
-		if listed, err := objects.List(t.Context(), path.Dir(key)+"/", "", 5); err != nil || len(listed) != 1 || listed[0].Key != key {
-			t.Errorf("%q is listed as %v: %v", key, listed, err)
-		}
+		lists(t, objects, path.Dir(key)+"/", "", 5, key)
 	}
-	for _, key := range []string{"../a", "a/../../b", "/a", "a//b", "a\x00", ""} {
-		_, err := objects.Stat(t.Context(), key)
-		for _, err := range []error{err, objects.PutBytes(t.Context(), key, nil), objects.Delete(t.Context(), key)} {
-			is(t, err, store.ErrRefused)
-		}
+
+	for _, key := range []string{"../a", "a/../../b", "/a", "a//b", "a\x00", "a\xff", ""} {
+		refusesKey(t, objects, key)
 	}
 }
 

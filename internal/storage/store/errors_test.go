@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -22,11 +21,20 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		"a time-out": func(w http.ResponseWriter) bool { return rig.Refuse(w, 400, "RequestTimeout") },
 	} {
 		var requests atomic.Int64
-		bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return requests.Add(1)%3 != 0 && fault(w) })
+		bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			isThird := requests.Add(1)%3 == 0
+			if isThird {
+				return false
+			}
+			return fault(w)
+		})
 		rig.Check(t, objects.PutBytes(t.Context(), name, []byte(name)))
 		holds(t, objects, name, name)
-		if err := objects.Create(t.Context(), "once", nil); !store.MayHaveLanded(err) || requests.Load() != 7 {
-			t.Errorf("%s: a put-if-absent is its caller's to retry, but it gave %v after %d requests", name, err, requests.Load()-6)
+
+		requests.Store(0)
+		err := objects.Create(t.Context(), "once", nil)
+		if !store.MayHaveLanded(err) || requests.Load() != 1 {
+			t.Errorf("%s: a put-if-absent is its caller's to retry, but it gave %v after %d requests", name, err, requests.Load())
 		}
 	}
 }
@@ -34,16 +42,28 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 // "Not found" would read as the end of the log.
 func TestARefusalIsNeverAMissingObject(t *testing.T) {
 	bucket := rig.FakeS3(t)
-	bucket.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 403, "AccessDenied") })
-	for want, address := range map[error]string{store.ErrDenied: strings.TrimPrefix(bucket.Endpoint, "http://"), store.ErrUnavailable: rig.FreeAddress(t)} {
-		for _, url := range []string{"s3://bucket/a?use_path_style=true&endpoint=http://", "gs://bucket/a?anonymous=true&endpoint=http://", "azblob://bucket/a?protocol=http&localemu=true&domain="} {
+	bucket.Intercept(refuse(403, "AccessDenied"))
+	addresses := map[error]string{
+		store.ErrDenied:      strings.TrimPrefix(bucket.Endpoint, "http://"),
+		store.ErrUnavailable: rig.FreeAddress(t),
+	}
+	urls := []string{
+		"s3://bucket/a?use_path_style=true&endpoint=http://",
+		"gs://bucket/a?anonymous=true&endpoint=http://",
+		"azblob://bucket/a?protocol=http&localemu=true&domain=",
+	}
+
+	for want, address := range addresses {
+		for _, url := range urls {
 			objects := open(t, url+address)
 			objects.Patience = 0
-			_, readErr := objects.Stat(t.Context(), "log/1")
-			_, listErr := objects.List(t.Context(), "log/", "", 1)
-			for _, err := range []error{readErr, listErr, objects.Delete(t.Context(), "log/1"), objects.Create(t.Context(), "log/1", []byte("a"))} {
-				is(t, err, want)
-			}
+
+			_, err := objects.Stat(t.Context(), "log/1")
+			is(t, err, want)
+			_, err = objects.List(t.Context(), "log/", "", 1)
+			is(t, err, want)
+			is(t, objects.Delete(t.Context(), "log/1"), want)
+			is(t, objects.Create(t.Context(), "log/1", []byte("a")), want)
 		}
 	}
 }
@@ -53,30 +73,35 @@ func TestErrorsHoldNoSignature(t *testing.T) {
 	t.Setenv("AZURE_STORAGE_SAS_TOKEN", "sv=1&sig=the-secret")
 	objects := open(t, "azblob://bucket/a?protocol=http&localemu=true&domain="+rig.FreeAddress(t))
 	objects.Patience = 0
-	if _, err := objects.Stat(t.Context(), "log/1"); err == nil || strings.Contains(err.Error(), "the-secret") {
-		t.Errorf("got %v", err)
-	}
-	if _, err := store.Parse("s3://user:the-secret@bucket/a"); err == nil || strings.Contains(err.Error(), "the-secret") {
-		t.Errorf("got %v", err)
+
+	_, readErr := objects.Stat(t.Context(), "log/1")
+	_, parseErr := store.Parse("s3://user:the-secret@bucket/a")
+	for _, err := range []error{readErr, parseErr} {
+		if err == nil || strings.Contains(err.Error(), "the-secret") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
 func TestStoresThatCannotServeAreRefusedByName(t *testing.T) {
-	bucket := rig.FakeS3(t)
-	for want, answer := range map[string]func(http.ResponseWriter, *http.Request) bool{
-		"?region=": func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 301, "PermanentRedirect") },
-		"in order": func(w http.ResponseWriter, _ *http.Request) bool {
-			fmt.Fprint(w, "<ListBucketResult>", strings.ReplaceAll("<Contents><Key>b$<Contents><Key>a$", "$", "</Key><Size>1</Size><LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"), "</ListBucketResult>")
-			return true
-		},
-	} {
-		bucket.Intercept(answer)
-		if _, err := open(t, bucket.URL("")).List(t.Context(), "", "", 5); !errors.Is(err, store.ErrRefused) || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+	redirect := refuse(301, "PermanentRedirect")
+	listBackwards := func(w http.ResponseWriter, _ *http.Request) bool {
+		fmt.Fprint(w, "<ListBucketResult>")
+		for _, key := range []string{"b", "a"} {
+			fmt.Fprintf(w, "<Contents><Key>%s</Key><Size>1</Size><LastModified>2026-01-01T00:00:00Z</LastModified></Contents>", key)
 		}
+		fmt.Fprint(w, "</ListBucketResult>")
+		return true
 	}
-	location, _ := store.Parse("s3://lake--usw2-az1--x-s3/a?endpoint=" + bucket.Endpoint)
-	if _, err := store.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), "directory bucket") {
-		t.Errorf("got %v", err)
+
+	bucket := rig.FakeS3(t)
+	for want, answer := range map[string]interceptor{"?region=": redirect, "in order": listBackwards} {
+		bucket.Intercept(answer)
+		_, err := open(t, bucket.URL("")).List(t.Context(), "", "", 5)
+		is(t, err, store.ErrRefused)
+		says(t, err, want)
 	}
+
+	_, err := store.Open(t.Context(), parse(t, "s3://lake--usw2-az1--x-s3/a?endpoint="+bucket.Endpoint))
+	says(t, err, "directory bucket")
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,17 +25,15 @@ func signedInToGCS(t *testing.T) (*store.Store, *front) {
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", path)
 
 	f, _ := gcsFront(t, plain)
-	f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		return r.Header.Get("Authorization") != "Bearer granted" && rig.Refuse(w, http.StatusUnauthorized, "NoToken")
-	})
+	lacksToken := func(r *http.Request) bool { return r.Header.Get("Authorization") != "Bearer granted" }
+	f.intercept(only(lacksToken, refuse(http.StatusUnauthorized, "NoToken")))
 	return open(t, "gs://bucket/lake?endpoint="+f.URL), tokens
 }
 
 func TestAStalledTokenRefreshIsTriedAgain(t *testing.T) {
 	store.SetStallTimeout(t, 2*shortStall)
 	objects, tokens := signedInToGCS(t)
-	var refreshes atomic.Int64
-	tokens.intercept(func(w http.ResponseWriter, r *http.Request) bool { return refreshes.Add(1) == 1 && hang(w, r) })
+	tokens.intercept(inTurn(hang))
 
 	useEveryRequest(t, objects)
 }
@@ -63,9 +60,7 @@ func TestOnlyARefusedTokenIsADenial(t *testing.T) {
 	for status, want := range map[int]error{400: store.ErrDenied, 429: store.ErrUnavailable, 503: store.ErrUnavailable} {
 		objects, tokens := signedInToGCS(t)
 		objects.Patience = 0
-		tokens.intercept(func(w http.ResponseWriter, r *http.Request) bool {
-			return rig.Refuse(w, status, "NoToken")
-		})
+		tokens.intercept(refuse(status, "NoToken"))
 
 		is(t, objects.Delete(t.Context(), "a"), want)
 	}

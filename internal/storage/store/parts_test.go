@@ -37,16 +37,13 @@ func TestAFailedPartIsRetriedAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start.front(t, overTLS)
 			faults := []interceptor{slowDown, hang}
-			var firsts, lasts atomic.Int64
+			spoilLast := only(isLastPart, inTurn(faults...))
+			var firsts atomic.Int64
 			f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				if isFirstPart(r) {
 					firsts.Add(1)
 				}
-				if !isLastPart(r) {
-					return false
-				}
-				try := int(lasts.Add(1)) - 1
-				return try < len(faults) && faults[try](w, r)
+				return spoilLast(w, r)
 			})
 
 			objects := open(t, f.url("lake", true))
@@ -55,7 +52,7 @@ func TestAFailedPartIsRetriedAlone(t *testing.T) {
 			// On a busy machine a healthy request may be taken for stalled, and that counts as a failure too.
 			unplanned := objects.Counts.Failures.Load() - int64(len(faults))
 			if unplanned < 0 || firsts.Load() > 1+unplanned {
-				t.Errorf("the first part was sent %d times, and the last %d", firsts.Load(), lasts.Load())
+				t.Errorf("the first part was sent %d times, with %d unplanned failures", firsts.Load(), unplanned)
 			}
 		})
 	}
@@ -66,7 +63,7 @@ func TestAPartThatAlwaysHangsFailsItsUpload(t *testing.T) {
 	for name, start := range clouds {
 		t.Run(name, func(t *testing.T) {
 			f := start.front(t, plain)
-			f.intercept(func(w http.ResponseWriter, r *http.Request) bool { return isLastPart(r) && hang(w, r) })
+			f.intercept(only(isLastPart, hang))
 			objects := open(t, f.url("lake", true))
 			objects.Patience = shortStall
 
@@ -117,10 +114,12 @@ func TestAnUnfinishedUploadIsAborted(t *testing.T) {
 			defer cancel()
 			f := starter(startFakeS3).front(t, plain)
 			var aborts atomic.Int64
+			failOnce := inTurn(slowDown)
 			f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				switch {
 				case r.Method == http.MethodDelete && r.URL.Query().Has("uploadId"):
-					return aborts.Add(1) == 1 && slowDown(w, r)
+					aborts.Add(1)
+					return failOnce(w, r)
 				case !isLastPart(r):
 					return false
 				case reason == "refused":
@@ -140,15 +139,12 @@ func TestAnUnfinishedUploadIsAborted(t *testing.T) {
 
 func TestAnUploadSurvivesTheLossOfItsLastReply(t *testing.T) {
 	f := starter(startFakeS3).front(t, plain)
-	var joins atomic.Int64
-	f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		isJoin := r.Method == http.MethodPost && r.URL.Query().Has("uploadId")
-		if !isJoin || joins.Add(1) > 1 {
-			return false
-		}
+	isJoin := func(r *http.Request) bool { return r.Method == http.MethodPost && r.URL.Query().Has("uploadId") }
+	loseReply := func(w http.ResponseWriter, r *http.Request) bool {
 		f.behind.ServeHTTP(httptest.NewRecorder(), r)
 		return slowDown(w, r)
-	})
+	}
+	f.intercept(only(isJoin, inTurn(loseReply)))
 
 	checkLargeObject(t, open(t, f.url("lake", true)))
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,10 +15,10 @@ import (
 
 // takeOnlyKey makes a front refuse every other access key.
 func takeOnlyKey(f *front, key string) {
-	f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		signed := strings.Contains(r.Header.Get("Authorization"), "Credential="+key+"/")
-		return !signed && rig.Refuse(w, http.StatusForbidden, "InvalidAccessKeyId")
-	})
+	hasOtherKey := func(r *http.Request) bool {
+		return !strings.Contains(r.Header.Get("Authorization"), "Credential="+key+"/")
+	}
+	f.intercept(only(hasOtherKey, refuse(http.StatusForbidden, "InvalidAccessKeyId")))
 }
 
 func dropKeys(t *testing.T) {
@@ -110,8 +109,7 @@ func TestAHungRefreshIsLeftBehind(t *testing.T) {
 	store.SetStallTimeout(t, shortStall)
 	objects, roles := assumingARole(t)
 	objects.Patience = time.Minute
-	var refreshes atomic.Int64
-	roles.intercept(func(w http.ResponseWriter, r *http.Request) bool { return refreshes.Add(1) == 1 && hang(w, r) })
+	roles.intercept(inTurn(hang))
 
 	rig.Check(t, objects.Delete(t.Context(), "a"))
 }

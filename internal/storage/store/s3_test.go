@@ -50,19 +50,19 @@ func TestChecksumsGoToAnEndpointOnlyOnRequest(t *testing.T) {
 func TestEveryRequestSaysWhoPays(t *testing.T) {
 	t.Run("S3", func(t *testing.T) {
 		f := starter(startFakeS3).front(t, plain)
-		f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
-			return r.Header.Get("X-Amz-Request-Payer") != "requester" && rig.Refuse(w, http.StatusForbidden, "AccessDenied")
-		})
+		lacksPayer := func(r *http.Request) bool { return r.Header.Get("X-Amz-Request-Payer") != "requester" }
+		f.intercept(only(lacksPayer, refuse(http.StatusForbidden, "AccessDenied")))
 		useEveryRequest(t, open(t, f.url("lake", true)+"&requester_pays=true"))
 		is(t, open(t, f.url("lake", true)).Delete(t.Context(), "a"), store.ErrDenied)
 	})
 
 	t.Run("GCS", func(t *testing.T) {
 		f, _ := gcsFront(t, plain)
-		f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		lacksProject := func(r *http.Request) bool {
 			isChunk := r.Header.Get("Content-Range") != "" // its upload has named the project
-			return !isChunk && r.URL.Query().Get("userProject") != "mine" && rig.Refuse(w, http.StatusBadRequest, "UserProjectMissing")
-		})
+			return !isChunk && r.URL.Query().Get("userProject") != "mine"
+		}
+		f.intercept(only(lacksProject, refuse(http.StatusBadRequest, "UserProjectMissing")))
 		useEveryRequest(t, open(t, f.url("lake", true)+"&user_project=mine"))
 		is(t, open(t, f.url("lake", true)).Delete(t.Context(), "a"), store.ErrRefused)
 	})
@@ -82,9 +82,8 @@ func TestADeleteIsOneRequest(t *testing.T) {
 
 func TestAStoreWithoutPutIfAbsentIsNotAnOutage(t *testing.T) {
 	bucket := rig.FakeS3(t)
-	bucket.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		return r.Header.Get("If-None-Match") != "" && rig.Refuse(w, http.StatusNotImplemented, "NotImplemented")
-	})
+	isConditional := func(r *http.Request) bool { return r.Header.Get("If-None-Match") != "" }
+	bucket.Intercept(only(isConditional, refuse(http.StatusNotImplemented, "NotImplemented")))
 
 	err := open(t, bucket.URL("lake")).Create(t.Context(), "a", []byte("a"))
 	if !errors.Is(err, store.ErrRefused) || store.MayHaveLanded(err) || !strings.Contains(err.Error(), "lacks put-if-absent") {
@@ -114,7 +113,10 @@ func TestRequestsAreSignedByTheClockOfTheStore(t *testing.T) {
 				w.Header().Set("Date", now.Format(http.TimeFormat))
 				signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
 				r.Header.Del("X-Amz-Date") // the server behind has the true time
-				return now.Sub(signed).Abs() > 15*time.Minute && rig.Refuse(w, http.StatusForbidden, code)
+				if now.Sub(signed).Abs() <= 15*time.Minute {
+					return false
+				}
+				return rig.Refuse(w, http.StatusForbidden, code)
 			})
 
 			objects := open(t, f.url("lake", true))
@@ -123,7 +125,7 @@ func TestRequestsAreSignedByTheClockOfTheStore(t *testing.T) {
 				t.Errorf("it took %d failures to learn the time", failures)
 			}
 
-			f.intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, http.StatusForbidden, code) })
+			f.intercept(refuse(http.StatusForbidden, code))
 			is(t, objects.Delete(t.Context(), "a"), store.ErrDenied)
 		})
 	}

@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 		beRival(root)
 		return
 	}
+
 	dir, err := os.MkdirTemp("", "store")
 	if err != nil {
 		log.Fatal(err)
@@ -44,11 +45,17 @@ func TestMain(m *testing.M) {
 		}
 	}
 	for name, value := range map[string]string{
-		"AWS_ACCESS_KEY_ID": rig.AccessKey, "AWS_SECRET_ACCESS_KEY": rig.SecretKey, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		"AZURE_STORAGE_ACCOUNT": "account", "AZURE_STORAGE_KEY": azureKey,
-		"GCE_METADATA_HOST": metadata.Listener.Addr().String(), "GOOGLE_APPLICATION_CREDENTIALS": os.DevNull,
-		"SSL_CERT_FILE": saveTestCertificate(dir),
+		"AWS_ACCESS_KEY_ID":              rig.AccessKey,
+		"AWS_SECRET_ACCESS_KEY":          rig.SecretKey,
+		"AWS_REGION":                     "us-east-1",
+		"AWS_EC2_METADATA_DISABLED":      "true",
+		"AWS_CONFIG_FILE":                os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE":    os.DevNull,
+		"AZURE_STORAGE_ACCOUNT":          "account",
+		"AZURE_STORAGE_KEY":              azureKey,
+		"GCE_METADATA_HOST":              metadata.Listener.Addr().String(),
+		"GOOGLE_APPLICATION_CREDENTIALS": os.DevNull,
+		"SSL_CERT_FILE":                  saveTestCertificate(dir),
 	} {
 		os.Setenv(name, value)
 	}
@@ -82,6 +89,33 @@ const (
 // interceptor reports whether it has answered a request.
 type interceptor = func(http.ResponseWriter, *http.Request) bool
 
+// inTurn gives each fault one request, and lets the later ones pass.
+func inTurn(faults ...interceptor) interceptor {
+	var requests atomic.Int64
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		turn := int(requests.Add(1)) - 1
+		if turn >= len(faults) {
+			return false
+		}
+		return faults[turn](w, r)
+	}
+}
+
+// only lets the requests pass that do not match.
+func only(matches func(*http.Request) bool, fault interceptor) interceptor {
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		if !matches(r) {
+			return false
+		}
+		return fault(w, r)
+	}
+}
+
+// refuse answers with an error in the form that S3 has.
+func refuse(status int, code string) interceptor {
+	return func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, status, code) }
+}
+
 // front stands before a server, where a test can watch its requests or fail them.
 type front struct {
 	*httptest.Server
@@ -111,8 +145,11 @@ func (f *front) intercept(intercept interceptor) { f.interceptor.Store(&intercep
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	intercept := f.interceptor.Load()
-	if intercept != nil && (*intercept)(w, r) {
-		return
+	if intercept != nil {
+		answered := (*intercept)(w, r)
+		if answered {
+			return
+		}
 	}
 	f.behind.ServeHTTP(w, r)
 }
@@ -202,7 +239,8 @@ func azurite(t *testing.T) (string, *container.Client) {
 	host, port, _ := net.SplitHostPort(address)
 	command := exec.Command(rig.Tool(t, "azurite-blob"), "--blobHost", host, "--blobPort", port,
 		"--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
-	command.Dir, command.Env = t.TempDir(), append(os.Environ(), "AZURITE_ACCOUNTS=account:"+azureKey)
+	command.Dir = t.TempDir()
+	command.Env = append(os.Environ(), "AZURITE_ACCOUNTS=account:"+azureKey)
 	server := rig.Start(t, command)
 	server.Await("it listened", func() bool { return strings.Contains(server.Stdout(), "successfully listens") })
 
