@@ -107,7 +107,10 @@ func (c azureCloud) put(ctx context.Context, name string, body *io.SectionReader
 		options.AccessConditions = &blob.AccessConditions{ModifiedAccessConditions: absent}
 	}
 	response, err := c.client.NewBlockBlobClient(name).Upload(ctx, streaming.NopCloser(body), options)
-	return valueOf(response.VersionID), err
+	if err != nil {
+		return "", err
+	}
+	return valueOf(response.VersionID), nil
 }
 
 // putInParts has no abort to send: Azure itself drops the blocks that were never committed.

@@ -32,7 +32,7 @@ func (b *Beacon) Put(ctx context.Context, data []byte) error {
 	var version string
 	err := b.store.retrier(&b.store.counted.Puts).retry(ctx, func(ctx context.Context) (err error) {
 		version, err = remote.cloud.put(ctx, remote.prefix+b.key, section(data), false)
-		return remote.sortedForBucket(err)
+		return remote.classifyForBucket(err)
 	})
 	if err != nil {
 		return b.store.describe("write", b.key, err)
@@ -48,7 +48,7 @@ func (b *Beacon) Put(ctx context.Context, data []byte) error {
 
 func (b *Beacon) deleteVersion(ctx context.Context, remote *bucket, version string) error {
 	err := b.store.retrier(&b.store.counted.Deletes).attempt(ctx, func(ctx context.Context) error {
-		return remote.sorted(remote.cloud.remove(ctx, remote.prefix+b.key, version))
+		return remote.classify(remote.cloud.remove(ctx, remote.prefix+b.key, version))
 	})
 	if err == nil || errors.Is(err, ErrUnavailable) { // one copy more does no harm
 		return nil

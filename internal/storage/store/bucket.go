@@ -23,7 +23,7 @@ type cloud interface {
 	putInParts(ctx context.Context, name string, body *io.SectionReader, requests sender) error
 	// remove deletes an object or, given one, just a version of it.
 	remove(ctx context.Context, name, version string) error
-	// kind sorts an error. ErrNotFound must mean a missing key and nothing else.
+	// kind classifies an error. ErrNotFound must mean a missing key and nothing else.
 	kind(err error) error
 }
 
@@ -50,10 +50,14 @@ func openBucket(ctx context.Context, location Location) (Backend, error) {
 		b.mayBeTree = true
 		b.cloud, err = openAzure(location)
 	}
-	return b, err
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
-func (b *bucket) sorted(err error) error {
+// classify gives an SDK's error its kind.
+func (b *bucket) classify(err error) error {
 	if err == nil || hasKind(err) || errors.Is(err, errUploadLost) {
 		return err
 	}
@@ -65,9 +69,9 @@ func (b *bucket) sorted(err error) error {
 	return fmt.Errorf("%w: %w", kind, err)
 }
 
-// sortedForBucket is for a request that needs no object to exist, so that only the bucket can be missing.
-func (b *bucket) sortedForBucket(err error) error {
-	err = b.sorted(err)
+// classifyForBucket is for a request that needs no object to exist, so that only the bucket can be missing.
+func (b *bucket) classifyForBucket(err error) error {
+	err = b.classify(err)
 	if errors.Is(err, ErrNotFound) {
 		return ErrNoRoot
 	}
@@ -80,7 +84,7 @@ func (b *bucket) Get(ctx context.Context, key string, offset, length int64) (io.
 	}
 	body, info, err := b.cloud.get(ctx, b.prefix+key, offset, length)
 	if err != nil {
-		return nil, Info{}, b.sorted(err)
+		return nil, Info{}, b.classify(err)
 	}
 
 	info.Key = key
@@ -112,11 +116,11 @@ func (b *bucket) Put(ctx context.Context, key string, body *io.SectionReader, if
 		return fmt.Errorf("%w: it lacks put-if-absent (If-None-Match), without which two writers could overwrite each other's commits; "+
 			"use a store that has it: %w", ErrRefused, err)
 	}
-	return b.sortedForBucket(err)
+	return b.classifyForBucket(err)
 }
 
 func (b *bucket) Delete(ctx context.Context, key string) error {
-	err := b.sorted(b.cloud.remove(ctx, b.prefix+key, ""))
+	err := b.classify(b.cloud.remove(ctx, b.prefix+key, ""))
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}

@@ -52,7 +52,7 @@ func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]I
 	}
 	found, err := list(ctx, b.prefix+folder, after, limit)
 	if err != nil {
-		return nil, b.sortedForBucket(err)
+		return nil, b.classifyForBucket(err)
 	}
 
 	for i := range found {

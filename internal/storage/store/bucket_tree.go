@@ -35,7 +35,9 @@ type treeListing struct {
 func (b *bucket) listTree(ctx context.Context, prefix, after string, limit int) ([]Info, error) {
 	if after < prefix {
 		after = ""
-	} else if !strings.HasPrefix(after, prefix) {
+	}
+	isPassed := after != "" && !strings.HasPrefix(after, prefix)
+	if isPassed {
 		return nil, nil
 	}
 

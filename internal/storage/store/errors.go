@@ -2,13 +2,10 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -76,7 +73,7 @@ func isPassing(status int) bool {
 	return status >= http.StatusBadRequest && errors.Is(kindOfStatus(status), ErrUnavailable)
 }
 
-// kindOfStatus takes zero for no answer.
+// kindOfStatus classifies an HTTP status. Zero stands for no answer at all.
 func kindOfStatus(status int) error {
 	switch {
 	case status == http.StatusNotImplemented:
@@ -91,23 +88,14 @@ func kindOfStatus(status int) error {
 		return ErrSize
 	case status == http.StatusInsufficientStorage:
 		return ErrFull
-	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests,
-		status < http.StatusMultipleChoices, status >= http.StatusInternalServerError:
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests:
+		return ErrUnavailable
+	case status < http.StatusMultipleChoices: // there was no answer, or a good one broke off
+		return ErrUnavailable
+	case status >= http.StatusInternalServerError:
 		return ErrUnavailable
 	}
 	return ErrRefused
-}
-
-// CheckKey refuses a key that could name something outside the store's location.
-func CheckKey(key string) error {
-	valid := utf8.ValidString(key) && !strings.ContainsRune(key, 0)
-	for part := range strings.SplitSeq(key, "/") {
-		valid = valid && part != "" && part != "." && part != ".."
-	}
-	if !valid {
-		return fmt.Errorf("%w: %q is not a plain relative path", ErrRefused, key)
-	}
-	return nil
 }
 
 // SDK errors quote request URLs, whose user part or query can hold a password or a signature.
@@ -123,5 +111,6 @@ func redact(err error) error { return redacted{err} }
 func (e redacted) Unwrap() error { return e.error }
 
 func (e redacted) Error() string {
-	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(e.error.Error(), "$1"), "$1")
+	withoutUser := urlUser.ReplaceAllString(e.error.Error(), "$1")
+	return urlQuery.ReplaceAllString(withoutUser, "$1")
 }

@@ -42,11 +42,13 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 
 	// The transport signs the requests. Unless it is told so, the SDK looks for credentials too, as far as the metadata server.
 	options = append(options, option.WithoutAuthentication())
-	options = append(options, option.WithHTTPClient(&http.Client{Transport: chunkTransport{asStoredTransport{transport}}}))
+	transport = chunkTransport{asStoredTransport{transport}}
+	options = append(options, option.WithHTTPClient(&http.Client{Transport: transport}))
 	client, err := storage.NewClient(context.WithoutCancel(ctx), options...)
 	if err != nil {
 		return nil, err
 	}
+
 	// RetryNever would still let the SDK repeat the chunks of an upload.
 	client.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithErrorFunc(func(error) bool { return false }))
 	return gcsCloud{client.Bucket(location.bucket).UserProject(settings.Get("user_project"))}, nil

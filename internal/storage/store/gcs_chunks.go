@@ -47,6 +47,7 @@ func (t chunkTransport) attempt(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	response, err := t.RoundTripper.RoundTrip(request)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -33,12 +34,18 @@ func Parse(text string) (Location, error) {
 	case scheme != "s3" && scheme != "gs" && scheme != "azblob":
 		return Location{}, fault.Usage.Errorf("%s:// is not supported; give a folder or an s3://, gs:// or azblob:// URL", scheme)
 	}
+	return parseBucket(scheme, rest)
+}
+
+// parseBucket reads what follows :// in a URL.
+func parseBucket(scheme, rest string) (Location, error) {
 	// The path is taken as typed, as the clouds' own tools do: a Hive folder may be named a%2Fb.
 	rest, query, _ := strings.Cut(rest, "?")
 	bucket, key, _ := strings.Cut(rest, "/")
-	if strings.ContainsAny(bucket, "@:") || strings.Contains(bucket, " ") || bucket == "" {
+	if bucket == "" || strings.ContainsAny(bucket, "@: ") {
 		return Location{}, fault.Usage.Errorf("a %s:// URL starts with a bucket's name; credentials come from the environment, and a host goes in ?endpoint=", scheme)
 	}
+
 	l := Location{scheme: scheme, bucket: bucket, path: strings.Trim(key, "/"), query: query}
 	if _, err := url.ParseQuery(query); err != nil {
 		return Location{}, fault.Usage.Errorf("%s: the settings after ? are malformed", l)
@@ -51,7 +58,10 @@ func Parse(text string) (Location, error) {
 
 func parseLocal(text string) (Location, error) {
 	resolved, err := RealPath(text)
-	return Location{path: resolved}, err
+	if err != nil {
+		return Location{}, err
+	}
+	return Location{path: resolved}, nil
 }
 
 // RealPath makes a path absolute and resolves the links in as much of it as exists.
@@ -60,13 +70,39 @@ func RealPath(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for existing, rest := absolute, ""; ; existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest) {
-		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
-			return filepath.Join(resolved, rest), nil
-		} else if existing == filepath.Dir(existing) {
+
+	existing := absolute
+	missing := ""
+	for {
+		resolved, err := filepath.EvalSymlinks(existing)
+		if err == nil {
+			return filepath.Join(resolved, missing), nil
+		}
+
+		parent := filepath.Dir(existing)
+		if parent == existing {
 			return "", errors.Join(err, ErrNoRoot)
 		}
+		missing = filepath.Join(filepath.Base(existing), missing)
+		existing = parent
 	}
+}
+
+// CheckKey refuses a key that could name something outside the store's location.
+func CheckKey(key string) error {
+	if !isPlainPath(key) {
+		return fmt.Errorf("%w: %q is not a plain relative path", ErrRefused, key)
+	}
+	return nil
+}
+
+func isPlainPath(key string) bool {
+	for part := range strings.SplitSeq(key, "/") {
+		if part == "" || part == "." || part == ".." {
+			return false
+		}
+	}
+	return utf8.ValidString(key) && !strings.ContainsRune(key, 0)
 }
 
 // IsLocal reports whether the location is on this machine's file system.
@@ -91,7 +127,8 @@ func (l Location) URL() string {
 // Identity is equal for two spellings of one place.
 func (l Location) Identity() string {
 	settings := l.settings()
-	return strings.Join([]string{l.String(), strings.TrimSuffix(settings.Get("endpoint"), "/"), settings.Get("storage_account"), settings.Get("domain")}, "\n")
+	endpoint := strings.TrimSuffix(settings.Get("endpoint"), "/")
+	return strings.Join([]string{l.String(), endpoint, settings.Get("storage_account"), settings.Get("domain")}, "\n")
 }
 
 func (l Location) settings() url.Values {
@@ -120,7 +157,8 @@ func (l Location) Join(key string) Location {
 // Split returns the folder that holds l, and l's name in it.
 func (l Location) Split() (Location, string) {
 	folder, name := path.Split(l.path)
-	if l.path = folder; folder != "/" {
+	l.path = folder
+	if folder != "/" {
 		l.path = strings.TrimSuffix(folder, "/")
 	}
 	return l, name

@@ -7,6 +7,7 @@ import (
 
 // outage is a run of attempts that have all found a store unavailable.
 type outage struct {
+	// mu guards the rest.
 	mu sync.Mutex
 	// began is when the first of them began, and seen when the last ended. Both are zero if there is none.
 	began, seen time.Time
@@ -17,7 +18,8 @@ type outage struct {
 func (o *outage) end() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.began, o.seen = time.Time{}, time.Time{}
+	o.began = time.Time{}
+	o.seen = time.Time{}
 }
 
 // extend adds an attempt that has waited in vain. After a gap, what came before says nothing of the present.
@@ -26,12 +28,14 @@ func (o *outage) extend(waited, gap time.Duration) {
 	defer o.mu.Unlock()
 	now := time.Now()
 	if now.Sub(o.seen) > waited+gap {
-		o.began, o.probed = now.Add(-waited), now
+		o.began = now.Add(-waited)
+		o.probed = now
 	}
 	o.seen = now
 }
 
-// patienceWhileDown is now and then long enough for a store that has come back, but is slow.
+// patienceWhileDown is short, so that calls fail fast. Now and then one call gets the time for a whole attempt,
+// or a store that has come back but is slow would never be seen to answer.
 func (s *Store) patienceWhileDown() time.Duration {
 	s.outage.mu.Lock()
 	defer s.outage.mu.Unlock()

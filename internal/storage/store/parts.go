@@ -29,7 +29,7 @@ func (b *bucket) putInParts(ctx context.Context, key string, body *io.SectionRea
 	for range uploadTries {
 		err = b.cloud.putInParts(ctx, b.prefix+key, io.NewSectionReader(body, 0, body.Size()), sender{b, retrier})
 		if !errors.Is(err, errUploadLost) {
-			return b.sortedForBucket(err)
+			return b.classifyForBucket(err)
 		}
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -42,7 +42,7 @@ type sender struct {
 }
 
 func (s sender) send(ctx context.Context, request func(context.Context) error) error {
-	return s.retrier.retry(ctx, func(ctx context.Context) error { return s.bucket.sortedForBucket(request(ctx)) })
+	return s.retrier.retry(ctx, func(ctx context.Context) error { return s.bucket.classifyForBucket(request(ctx)) })
 }
 
 // join sends the request that joins the parts, over which a store may take a long time in silence.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ var ErrNotAllowed = errors.New("it lies outside the root")
 type Places struct {
 	Root *Store
 
+	// mu guards allowed.
 	mu      sync.Mutex
 	allowed []*Store
 }
@@ -39,22 +39,27 @@ func (p *Places) Allow(ctx context.Context, prefix Location) error {
 			return nil
 		}
 	}
+
 	opened, err := Open(ctx, prefix)
 	if err != nil {
 		return err
 	}
-	opened.Patience, opened.counted = p.Root.Patience, p.Root.counted
+	opened.Patience = p.Root.Patience
+	opened.counted = p.Root.counted
 	p.allowed = append(p.allowed, opened)
 	return nil
 }
 
-// OpenPlaces opens a root and the prefixes that are allowed besides. Patience, unless zero, is the stores'.
+// OpenPlaces opens a root and the prefixes that are allowed besides. A patience that is not zero replaces the stores' default.
 func OpenPlaces(ctx context.Context, root Location, patience time.Duration, allowed []string) (*Places, error) {
 	objects, err := Open(ctx, root)
 	if err != nil {
 		return nil, err
 	}
-	objects.Patience = cmp.Or(patience, objects.Patience)
+	if patience != 0 {
+		objects.Patience = patience
+	}
+
 	places := &Places{Root: objects}
 	if err := places.AllowAll(ctx, allowed); err != nil {
 		return nil, errors.Join(err, places.Close())
@@ -66,10 +71,10 @@ func OpenPlaces(ctx context.Context, root Location, patience time.Duration, allo
 func (p *Places) AllowAll(ctx context.Context, prefixes []string) error {
 	for _, text := range prefixes {
 		prefix, err := Parse(text)
-		if err == nil {
-			err = p.Allow(ctx, prefix)
-		}
 		if err != nil {
+			return fmt.Errorf("‹allow_data›: %w", err)
+		}
+		if err := p.Allow(ctx, prefix); err != nil {
 			return fmt.Errorf("‹allow_data›: %w", err)
 		}
 	}
@@ -81,6 +86,7 @@ func (p *Places) Find(name string) (*Store, string, error) {
 	if !IsOutside(name) {
 		return p.Root, name, CheckKey(name)
 	}
+
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, allowed := range p.allowed {
@@ -116,10 +122,17 @@ func ParentFolder(name string) (string, bool) {
 // Name is what a catalog calls the object at a location.
 func (p *Places) Name(object Location) string {
 	root := p.Root.Location
-	if key, inside := root.KeyOf(object.String()); inside && root.Join(key).Identity() == object.WithSettingsOf(root).Identity() {
-		return key
+	key, inside := root.KeyOf(object.String())
+	if !inside {
+		return object.String()
 	}
-	return object.String()
+
+	// A bucket of the same name at another endpoint is another place.
+	isSamePlace := root.Join(key).Identity() == object.WithSettingsOf(root).Identity()
+	if !isSamePlace {
+		return object.String()
+	}
+	return key
 }
 
 // Close closes every store.

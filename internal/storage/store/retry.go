@@ -54,15 +54,18 @@ func (r retrier) retry(ctx context.Context, call func(context.Context) error) er
 		}
 
 		start = time.Now()
-		if !Backoff(ctx, tries) {
+		mayGoOn := Backoff(ctx, tries)
+		if !mayGoOn {
 			return cause
 		}
 		r.patience -= min(time.Since(start), longestPause)
 	}
 }
 
+// stallLimit is how long the next attempt may go without progress.
 func (r retrier) stallLimit() time.Duration { return min(r.stall, max(r.patience, shortestStall)) }
 
+// attempt makes a call once, counts it, and notes what it shows of an outage.
 func (r retrier) attempt(ctx context.Context, call func(context.Context) error) error {
 	if ctx.Value(uncounted{}) == nil {
 		r.requests.Add(1)
@@ -76,11 +79,13 @@ func (r retrier) attempt(ctx context.Context, call func(context.Context) error) 
 		r.failures.Add(1)
 	}
 
-	switch {
-	case interrupted:
-	case errors.Is(err, ErrUnavailable):
-		r.store.outage.extend(min(time.Since(began), r.stallLimit()), r.store.Patience)
-	default:
+	if interrupted { // which says nothing of the store
+		return err
+	}
+	if errors.Is(err, ErrUnavailable) {
+		waited := min(time.Since(began), r.stallLimit())
+		r.store.outage.extend(waited, r.store.Patience)
+	} else {
 		r.store.outage.end()
 	}
 	return err

@@ -85,7 +85,10 @@ func (c s3Cloud) put(ctx context.Context, name string, body *io.SectionReader, i
 		input.IfNoneMatch = new("*")
 	}
 	output, err := c.client.PutObject(ctx, input)
-	return valueOf(valueOf(output).VersionId), err
+	if err != nil {
+		return "", err
+	}
+	return valueOf(output.VersionId), nil
 }
 
 func (c s3Cloud) remove(ctx context.Context, name, version string) error {

@@ -29,6 +29,7 @@ type s3Credentials struct {
 	settings  url.Values
 	hungAfter time.Duration
 
+	// mu guards the rest. It is not held while credentials are fetched.
 	mu       sync.Mutex
 	provider aws.CredentialsProvider
 	// files are as they were just before provider was made.

@@ -3,7 +3,6 @@ package storetest
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"sync"
@@ -18,8 +17,10 @@ import (
 type Faulty struct {
 	store.Backend
 	stragglers *Stragglers
-	garbled    sync.Map
+	// garbled has the keys of the objects that have been garbled once.
+	garbled sync.Map
 
+	// mu guards the rest. It is never held during a sleep.
 	mu          sync.Mutex
 	random      *rand.Rand
 	rate        float64
@@ -40,130 +41,69 @@ func (s *Stragglers) Wait() {
 // LongestDelay is longer than every timeout and grace period that a simulation has.
 const LongestDelay = 90 * time.Second
 
-// NewFaulty fails about one request in 1/rate.
+// NewFaulty spoils a share of the requests: with a rate of 0.1, one in ten.
 func NewFaulty(backend store.Backend, seed uint64, rate float64, stragglers *Stragglers) *Faulty {
 	return &Faulty{Backend: backend, stragglers: stragglers, random: rand.New(rand.NewPCG(seed, 0)), rate: rate}
 }
 
 // Pause holds every request and every reply, as when the process is stopped.
 func (f *Faulty) Pause(length time.Duration) {
-	f.set(func() { f.pausedUntil = time.Now().Add(length) })
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.pausedUntil = time.Now().Add(length)
 }
 
 // Cut lets no more requests out, as when the process has been killed.
-func (f *Faulty) Cut() { f.set(func() { f.cut = true }) }
+func (f *Faulty) Cut() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cut = true
+}
 
 // Heal ends the faults.
-func (f *Faulty) Heal() { f.set(func() { f.rate = 0 }) }
-
-func (f *Faulty) set(change func()) {
+func (f *Faulty) Heal() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	change()
-}
-
-type fate int
-
-const (
-	answered  fate = iota
-	refused        // as with 409 or 503
-	replyLost      // it took effect
-	straggles      // it fails, and takes effect later
-	repeated       // a proxy sent it twice
-	cutShort       // the reply's body ends early
-	garbled        // a bit of that is flipped
-	fates
-)
-
-func (f *Faulty) draw() (_ fate, there, back time.Duration) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	delay := func() time.Duration {
-		if f.random.Float64() < f.rate/8 {
-			return time.Duration(f.random.Int64N(int64(LongestDelay >> f.random.IntN(8))))
-		}
-		return time.Duration(1 + f.random.Int64N(int64(30*time.Millisecond)))
-	}
-	switch {
-	case f.cut:
-		return refused, delay(), 0
-	case f.random.Float64() >= f.rate:
-		return answered, delay(), delay()
-	}
-	drawn := 1 + fate(f.random.IntN(int(fates-1)))
-	if drawn == straggles {
-		return drawn, time.Duration(f.random.Int64N(int64(LongestDelay >> f.random.IntN(12)))), 0
-	}
-	return drawn, delay(), delay()
-}
-
-// wait sleeps, and then sits out any pause.
-func (f *Faulty) wait(delay time.Duration) {
-	for delay > 0 {
-		time.Sleep(delay)
-		f.set(func() { delay = time.Until(f.pausedUntil) })
-	}
-}
-
-var errInjected = fmt.Errorf("%w: an injected fault", store.ErrUnavailable)
-
-// send carries a request out. Like a real one, it goes on when its caller has stopped waiting.
-func send[V any](ctx context.Context, f *Faulty, request func() (V, error)) (none V, _ fate, _ error) {
-	type reply struct {
-		value V
-		err   error
-	}
-	if ctx.Err() != nil {
-		return none, refused, fmt.Errorf("%w: %w", store.ErrUnavailable, ctx.Err())
-	}
-	drawn, there, back := f.draw()
-	replies := make(chan reply, 1)
-	f.stragglers.count.Add(1)
-	go func() {
-		defer f.stragglers.count.Add(-1)
-		r := reply{err: errInjected}
-		if f.wait(there); drawn != refused {
-			r.value, r.err = request()
-		}
-		if f.wait(back); drawn == repeated {
-			r.value, r.err = request()
-		} else if drawn == replyLost {
-			r.err = errInjected
-		}
-		replies <- r
-	}()
-	if drawn == straggles {
-		return none, drawn, errInjected
-	}
-	select {
-	case r := <-replies:
-		return r.value, drawn, r.err
-	case <-ctx.Done():
-		return none, drawn, fmt.Errorf("%w: %w", store.ErrUnavailable, ctx.Err())
-	}
+	f.rate = 0
 }
 
 // Get implements store.Backend.
 func (f *Faulty) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, store.Info, error) {
-	got, drawn, err := send(ctx, f, func() (o object, err error) {
-		body, info, err := f.Backend.Get(ctx, key, offset, length)
-		if o.Info = info; err == nil {
-			o.data, err = io.ReadAll(body)
-		}
-		return o, err
-	})
-	if drawn == cutShort {
-		got.data = got.data[:len(got.data)/2]
-	} else if drawn == garbled && len(got.data) > 0 && f.mayGarble(key) {
-		got.data[len(got.data)/2] ^= 1
+	got, drawn, err := send(ctx, f, func() (object, error) { return f.getAll(ctx, key, offset, length) })
+	if err != nil {
+		return nil, store.Info{}, err
 	}
-	return io.NopCloser(bytes.NewReader(got.data)), got.Info, err
+
+	middle := len(got.data) / 2
+	if drawn == cutShort {
+		got.data = got.data[:middle]
+	}
+	if drawn == garbled && len(got.data) > 0 {
+		f.garbleOnce(key, &got.data[middle])
+	}
+	return io.NopCloser(bytes.NewReader(got.data)), got.Info, nil
 }
 
-// mayGarble allows it once for each object, since one that is bad every time is damaged.
-func (f *Faulty) mayGarble(key string) bool {
-	_, before := f.garbled.LoadOrStore(key, true)
-	return !before
+func (f *Faulty) getAll(ctx context.Context, key string, offset, length int64) (object, error) {
+	body, info, err := f.Backend.Get(ctx, key, offset, length)
+	if err != nil {
+		return object{}, err
+	}
+	defer body.Close()
+
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return object{}, err
+	}
+	return object{Info: info, data: data}, nil
+}
+
+// garbleOnce flips a bit only once for each object, since one that is bad every time is damaged.
+func (f *Faulty) garbleOnce(key string, b *byte) {
+	_, wasGarbled := f.garbled.LoadOrStore(key, true)
+	if !wasGarbled {
+		*b ^= 1
+	}
 }
 
 // List implements store.Backend.
@@ -178,9 +118,8 @@ func (f *Faulty) Put(ctx context.Context, key string, body *io.SectionReader, if
 	if err != nil {
 		return err
 	}
-	_, _, err = send(ctx, f, func() (any, error) {
-		return nil, f.Backend.Put(ctx, key, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), ifAbsent)
-	})
+
+	_, _, err = send(ctx, f, func() (any, error) { return nil, f.Backend.Put(ctx, key, section(data), ifAbsent) })
 	return err
 }
 

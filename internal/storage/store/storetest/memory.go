@@ -19,9 +19,11 @@ import (
 
 // Memory is a store.Backend. Its zero value is empty.
 type Memory struct {
+	// mu guards the rest.
 	mu      sync.Mutex
 	objects btree.Map[string, object]
-	puts    int
+	// puts numbers the versions.
+	puts int
 }
 
 type object struct {
@@ -47,7 +49,9 @@ func (m *Memory) Get(_ context.Context, key string, offset, length int64) (io.Re
 func (m *Memory) List(_ context.Context, folder, after string, limit int) (found []store.Info, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.objects.Ascend(max(folder, after+"\x00"), func(key string, o object) bool {
+
+	justAfter := after + "\x00"
+	m.objects.Ascend(max(folder, justAfter), func(key string, o object) bool {
 		if !strings.HasPrefix(key, folder) {
 			return false
 		}
@@ -63,13 +67,16 @@ func (m *Memory) Put(_ context.Context, key string, body *io.SectionReader, ifAb
 	if _, err := io.ReadFull(body, data); err != nil {
 		return err
 	}
+
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if _, taken := m.objects.Get(key); taken && ifAbsent {
 		return store.ErrExists
 	}
+
 	m.puts++
-	m.objects.Set(key, object{store.Info{Key: key, Size: body.Size(), Version: strconv.Itoa(m.puts), Modified: time.Now()}, data})
+	info := store.Info{Key: key, Size: body.Size(), Version: strconv.Itoa(m.puts), Modified: time.Now()}
+	m.objects.Set(key, object{Info: info, data: data})
 	return nil
 }
 
@@ -84,6 +91,10 @@ func (m *Memory) Delete(_ context.Context, key string) error {
 // Close implements store.Backend.
 func (m *Memory) Close() error { return nil }
 
+func section(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+}
+
 // Copy returns a store that holds the files of a folder.
 func Copy(t testing.TB, folder fs.FS) *Memory {
 	t.Helper()
@@ -96,7 +107,7 @@ func Copy(t testing.TB, folder fs.FS) *Memory {
 		if err != nil {
 			return err
 		}
-		return m.Put(t.Context(), key, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), false)
+		return m.Put(t.Context(), key, section(data), false)
 	})
 	if err != nil {
 		t.Fatal(err)
