@@ -1,18 +1,7 @@
-// Package blockcache reads immutable objects through memory and a disk cache, and ahead of scans.
-//
-// An [Object] is read in aligned blocks of [BlockSize]. A block comes from the first of these that
-// has it: memory, a fetch already under way, the disk, the store. Blocks that one read misses are
-// fetched in one request, checked against the object's checksums, handed to the reader, and only then
-// written to disk. The disk cache can be shared by several processes and deleted at any moment.
-//
-// A [File] is a concatenation of ranges of objects. A [Scan] watches the reads of a table's files
-// and fetches what it expects next.
 package blockcache
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -55,16 +44,20 @@ type Counts struct {
 
 // Cache is safe for concurrent use.
 type Cache struct {
-	hot   *ristretto.Cache[string, []byte]
-	sets  atomic.Int64
-	fresh *memo.Cache[blockID, *freshBlock] // ristretto would refuse blocks that nobody has read yet
+	// hot has the blocks that are read most often, and offers counts those that it has been offered.
+	hot    *ristretto.Cache[string, []byte]
+	offers atomic.Int64
+	// fresh has the blocks that arrived last. They cannot go straight to hot, which may refuse what nobody has read yet.
+	fresh *memo.Cache[blockID, *freshBlock]
 	disk  *disk
 
+	// mu guards flights. It is also held to start background work and to call stop, so that nothing starts after Close.
 	mu      sync.Mutex
 	flights map[blockID]*flight
 
+	// inFlight bounds the blocks of all requests under way, and maxRequest those of one.
 	inFlight   *semaphore.Weighted
-	maxRequest int64 // in blocks
+	maxRequest int64
 	ahead      *prefetcher
 	latency    latency
 
@@ -75,42 +68,38 @@ type Cache struct {
 	fromMemory, fromDisk, fromStore, prefetched, hedged, damaged, unsaved atomic.Int64
 }
 
-type freshBlock struct {
-	data []byte
-	read atomic.Bool
-}
-
-type blockID struct {
-	object objectID
-	index  int64
-}
-
-func (b blockID) String() string {
-	return string(binary.BigEndian.AppendUint64(b.object[:], uint64(b.index)))
-}
-
 const minMemory = 4 << 20
 
 // New opens a cache.
 func New(options Options) (*Cache, error) {
 	memory := max(options.Memory, minMemory)
-	hotBytes, freshBytes, flightBytes := memory/4, memory/2, memory/4
+	hotBytes := memory / 4
+	freshBytes := memory / 2
+	flightBytes := memory / 4
 	c := &Cache{
 		fresh:      memo.New[blockID, *freshBlock](freshBytes),
 		flights:    map[blockID]*flight{},
 		inFlight:   semaphore.NewWeighted(flightBytes / BlockSize),
 		maxRequest: min(segmentBlocks, flightBytes/BlockSize/4),
 	}
+
 	var err error
 	if options.Dir != "" && options.DiskSize > 0 {
-		if c.disk, err = openDisk(options.Dir, options.DiskSize, options.Logger); err != nil {
+		c.disk, err = openDisk(options.Dir, options.DiskSize, options.Logger)
+		if err != nil {
 			return nil, err
 		}
 	}
-	c.hot, err = ristretto.NewCache(&ristretto.Config[string, []byte]{NumCounters: 10 * hotBytes / BlockSize, MaxCost: hotBytes, BufferItems: 64})
+
+	c.hot, err = ristretto.NewCache(&ristretto.Config[string, []byte]{
+		NumCounters: 10 * hotBytes / BlockSize,
+		MaxCost:     hotBytes,
+		BufferItems: 64,
+	})
 	if err != nil {
 		return nil, err
 	}
+
 	c.background, c.stop = context.WithCancel(context.Background())
 	c.ahead = newPrefetcher(c, freshBytes/2, flightBytes*3/4)
 	return c, nil
@@ -121,17 +110,21 @@ func (c *Cache) Close() {
 	c.mu.Lock()
 	c.stop()
 	c.mu.Unlock()
+
 	c.running.Wait()
 	c.hot.Close()
 }
 
-// spawn runs work in the background, unless the cache is closed.
-func (c *Cache) spawn(work func()) bool {
+func (c *Cache) isClosed() bool { return c.background.Err() != nil }
+
+// spawn runs work in the background, unless the cache is closed. It takes c.mu.
+func (c *Cache) spawn(work func()) (started bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.background.Err() != nil {
+	if c.isClosed() {
 		return false
 	}
+
 	c.running.Go(work)
 	return true
 }
@@ -139,54 +132,12 @@ func (c *Cache) spawn(work func()) bool {
 // Counts returns the counts so far.
 func (c *Cache) Counts() Counts {
 	return Counts{
-		Memory: c.fromMemory.Load(), Disk: c.fromDisk.Load(), Store: c.fromStore.Load(),
-		Prefetched: c.prefetched.Load(), Hedged: c.hedged.Load(), Damaged: c.damaged.Load(), Unsaved: c.unsaved.Load(),
+		Memory:     c.fromMemory.Load(),
+		Disk:       c.fromDisk.Load(),
+		Store:      c.fromStore.Load(),
+		Prefetched: c.prefetched.Load(),
+		Hedged:     c.hedged.Load(),
+		Damaged:    c.damaged.Load(),
+		Unsaved:    c.unsaved.Load(),
 	}
-}
-
-// inMemory returns a block for a reader, and counts it.
-func (c *Cache) inMemory(id blockID) []byte {
-	if block, ok := c.fresh.Get(id); ok {
-		if block.read.Swap(true) {
-			c.fromMemory.Add(1)
-		} else {
-			c.fromStore.Add(1)
-			c.keep(id, block.data)
-		}
-		return block.data
-	}
-	data, ok := c.hot.Get(id.String())
-	if ok {
-		c.fromMemory.Add(1)
-	}
-	return data
-}
-
-// keep offers a block to ristretto, whose queue of offers is memory outside its budget.
-func (c *Cache) keep(id blockID, data []byte) {
-	c.hot.Set(id.String(), data, int64(len(data)))
-	if c.sets.Add(1)%64 == 0 {
-		c.hot.Wait()
-	}
-}
-
-// Remember keeps in memory an object that the caller has just written.
-func (c *Cache) Remember(object *Object, data []byte) {
-	for index := int64(0); index*BlockSize < int64(len(data)); index++ {
-		block := &freshBlock{data: bytes.Clone(data[index*BlockSize:][:object.blockLength(index)])}
-		block.read.Store(true)
-		c.fresh.Put(blockID{object.id, index}, block, int64(len(block.data)))
-	}
-}
-
-// Forget drops the cached blocks of a range whose bytes turned out to be bad.
-func (c *Cache) Forget(object *Object, offset, length int64) {
-	first, end := blockSpan(offset, length)
-	for index := first; index < end; index++ {
-		id := blockID{object.id, index}
-		c.fresh.Remove(id)
-		c.hot.Del(id.String())
-		c.disk.remove(id)
-	}
-	c.hot.Wait()
 }

@@ -14,103 +14,161 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/private"
 )
 
-// usageFile holds an upper bound on the bytes in the cache. Its lock orders the writes of all
-// processes that share the folder, so together they stay within the limit.
+// usageFile holds an upper bound on the bytes in the cache, and then its complement as a check. The file's lock
+// orders the writes of all processes that share the folder, so together they stay within the limit.
 const usageFile = "usage"
 
-// lockPatience is how long a write waits for another process, which may be stopped, to let go.
-const lockPatience = 3 * time.Second
+const (
+	// lockPatience is how long a write waits for another process, which may be stopped, to let go.
+	lockPatience = 3 * time.Second
+	lockPoll     = 500 * time.Microsecond
+)
 
 var errNoRoom = errors.New("everything in the cache is in use")
 
-// reserve makes room for size bytes and runs write while it holds the folder's lock.
-func (d *disk) reserve(size int64, write func() error) error {
-	fd, err := d.lockUsage()
+// withRoom makes room for size bytes, and runs write. It holds the usage file's lock throughout.
+func (d *disk) withRoom(size int64, write func() error) error {
+	usage, err := d.openUsage()
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
-	var record [16]byte // the count, and its complement as a check
-	_, _ = unix.Pread(fd, record[:], 0)
-	count := binary.LittleEndian.Uint64(record[:])
-	used := int64(count)
-	if count != ^binary.LittleEndian.Uint64(record[8:]) || used+size > d.limit {
-		if used, err = d.evict(size); err != nil {
+	defer unix.Close(usage)
+	if err := lockUsage(usage); err != nil {
+		return err
+	}
+
+	used, isKnown := readUsage(usage)
+	if !isKnown || used+size > d.limit {
+		used, err = d.evict(size)
+		if err != nil {
 			return err
 		}
 	}
 	if used+size > d.limit {
 		return errNoRoom
 	}
-	binary.LittleEndian.PutUint64(record[:], uint64(used+size))
-	binary.LittleEndian.PutUint64(record[8:], ^uint64(used+size))
-	if _, err := unix.Pwrite(fd, record[:], 0); err != nil {
+
+	// The bytes are counted before they are written, so that a crash cannot leave the count too low.
+	if err := writeUsage(usage, used+size); err != nil {
 		return err
 	}
 	return write()
 }
 
-func (d *disk) lockUsage() (int, error) {
-	open := func() (int, error) {
-		return unix.Open(filepath.Join(d.dir, usageFile), unix.O_RDWR|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
+// openUsage makes the cache's folder again if someone has deleted it.
+func (d *disk) openUsage() (fd int, err error) {
+	const flags = unix.O_RDWR | unix.O_CREAT | unix.O_CLOEXEC
+	path := filepath.Join(d.dir, usageFile)
+	fd, err = unix.Open(path, flags, 0o600)
+	if !errors.Is(err, unix.ENOENT) {
+		return fd, err
 	}
-	fd, err := open()
-	if errors.Is(err, unix.ENOENT) && private.MakeDir(d.dir) == nil {
-		fd, err = open()
+
+	if err := private.MakeDir(d.dir); err != nil {
+		return -1, unix.ENOENT // it is probably still being deleted
 	}
-	if err != nil {
-		return -1, err
-	}
-	for start := time.Now(); ; time.Sleep(500 * time.Microsecond) {
-		if err = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			return fd, nil
+	return unix.Open(path, flags, 0o600)
+}
+
+func lockUsage(fd int) error {
+	start := time.Now()
+	for {
+		err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+		if err == nil || time.Since(start) > lockPatience {
+			return err
 		}
-		if time.Since(start) > lockPatience {
-			unix.Close(fd)
-			return -1, err
-		}
+		time.Sleep(lockPoll)
 	}
 }
 
-// evict measures the cache, deletes the least recently used segments until a tenth of it is free
-// besides the bytes needed, and returns what is left.
+func readUsage(fd int) (used int64, isKnown bool) {
+	var record [16]byte
+	_, _ = unix.Pread(fd, record[:], 0) // zeros fail the check
+	count := binary.LittleEndian.Uint64(record[:8])
+	complement := binary.LittleEndian.Uint64(record[8:])
+	return int64(count), count == ^complement
+}
+
+func writeUsage(fd int, used int64) error {
+	var record [16]byte
+	binary.LittleEndian.PutUint64(record[:8], uint64(used))
+	binary.LittleEndian.PutUint64(record[8:], ^uint64(used))
+	_, err := unix.Pwrite(fd, record[:], 0)
+	return err
+}
+
+// evict deletes the least recently used segments until a tenth of the cache is free besides the bytes needed,
+// and returns the bytes still used. The caller holds the usage file's lock.
 func (d *disk) evict(needed int64) (used int64, err error) {
-	type segment struct {
-		name           string
-		size, lastUsed int64
-	}
-	entries, err := os.ReadDir(d.dir)
+	segments, used, err := d.measure()
 	if err != nil {
 		return 0, err
 	}
-	var stat unix.Stat_t
-	if unix.Stat(d.dir, &stat) == nil {
-		used = stat.Size + pageSize // the folder itself, and the usage file
+
+	target := d.limit - d.limit/10 - needed
+	if needed > d.limit/2 { // one write is not worth most of the cache
+		target = d.limit
 	}
-	all := make([]segment, 0, len(entries))
-	for _, entry := range entries {
-		if entry.Name() != usageFile && unix.Stat(filepath.Join(d.dir, entry.Name()), &stat) == nil {
-			all = append(all, segment{entry.Name(), stat.Blocks * 512, stat.Mtim.Nano()})
-			used += stat.Blocks * 512
-		}
-	}
-	slices.SortFunc(all, func(a, b segment) int { return cmp.Compare(a.lastUsed, b.lastUsed) })
-	for _, s := range all {
-		if used+needed <= d.limit-d.limit/10 || needed > d.limit/2 && used <= d.limit {
+
+	slices.SortFunc(segments, func(a, b segmentUsage) int { return cmp.Compare(a.lastUsed, b.lastUsed) })
+	for _, s := range segments {
+		if used <= target {
 			break
 		}
-		if removeUnlessRead(filepath.Join(d.dir, s.name)) {
+		removed := removeUnlessRead(filepath.Join(d.dir, s.name))
+		if removed {
 			used -= s.size
 		}
 	}
 	return used, nil
 }
 
-func removeUnlessRead(path string) bool {
+type segmentUsage struct {
+	name           string
+	size, lastUsed int64
+}
+
+// measure lists the segments, and adds up the bytes that the cache takes on disk.
+func (d *disk) measure() (segments []segmentUsage, used int64, err error) {
+	const statBlock = 512 // the unit of Stat_t.Blocks
+	entries, err := os.ReadDir(d.dir)
+	if err != nil {
+		return nil, 0, err
+	}
+
+	var stat unix.Stat_t
+	if err := unix.Stat(d.dir, &stat); err != nil {
+		return nil, 0, err
+	}
+	used = stat.Size + pageSize // the folder itself, and the usage file
+
+	segments = make([]segmentUsage, 0, len(entries))
+	for _, entry := range entries {
+		if entry.Name() == usageFile {
+			continue
+		}
+		if err := unix.Stat(filepath.Join(d.dir, entry.Name()), &stat); err != nil {
+			continue // it has been deleted since the listing
+		}
+
+		size := stat.Blocks * statBlock
+		segments = append(segments, segmentUsage{name: entry.Name(), size: size, lastUsed: stat.Mtim.Nano()})
+		used += size
+	}
+	return segments, used, nil
+}
+
+// removeUnlessRead passes over a segment on which a reader, in any process, holds a lock.
+func removeUnlessRead(path string) (removed bool) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
 	defer unix.Close(fd)
-	return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil && unix.Unlink(path) == nil
+
+	if err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		return false
+	}
+	err = unix.Unlink(path)
+	return err == nil
 }

@@ -5,16 +5,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash/crc32"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
+// Store is a folder or a bucket's prefix that holds objects.
+type Store = store.Store
+
 // Source says where an immutable object is, and how to tell that its bytes are the right ones.
 type Source struct {
-	Store *store.Store
+	Store *Store
 	Key   string
 	Size  int64
 	// Lake tells apart two lakes that were made, one after the other, at one URL.
@@ -33,21 +35,17 @@ type Object struct {
 
 type objectID [16]byte
 
-// ErrDamaged means that the store returned other bytes than those on record.
-var ErrDamaged = errors.New("the object is damaged")
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// Checksum is the checksum of one block.
-func Checksum(block []byte) uint32 { return crc32.Checksum(block, castagnoli) }
-
 // NewObject names a source.
 func NewObject(source Source) *Object {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %q", source.Lake, source.Store.Location.Join(source.Key), source.Size, source.Version))
-	return &Object{source, objectID(sum[:])}
+	location := source.Store.Location.Join(source.Key)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %q", source.Lake, location, source.Size, source.Version))
+	return &Object{source: source, id: objectID(sum[:])}
 }
 
+// String is the object's path or URL.
 func (o *Object) String() string { return o.source.Store.Location.Join(o.source.Key).String() }
+
+func (o *Object) block(index int64) blockID { return blockID{object: o.id, index: index} }
 
 func (o *Object) blockLength(index int64) int64 {
 	return min(BlockSize, o.source.Size-index*BlockSize)
@@ -58,14 +56,6 @@ func (o *Object) checkRange(offset, length int64) error {
 		return fmt.Errorf("%s: %w: %d bytes at %d lie outside its %d bytes", o, ErrDamaged, length, offset, o.source.Size)
 	}
 	return nil
-}
-
-// blockSpan returns the first block of a range and the one after its last.
-func blockSpan(offset, length int64) (first, end int64) {
-	if length == 0 {
-		return 0, 0
-	}
-	return offset / BlockSize, (offset+length-1)/BlockSize + 1
 }
 
 // download reads blocks from the store and checks them. A bad reply gets one more try, since the
@@ -79,25 +69,29 @@ func (o *Object) download(ctx context.Context, first, count int64) ([][]byte, er
 }
 
 func (o *Object) downloadOnce(ctx context.Context, first, count int64) ([][]byte, error) {
+	// The checksums may need a request too, so they are fetched meanwhile.
 	var sums []uint32
-	var group errgroup.Group
+	var fetchingSums errgroup.Group
 	if o.source.Checksums != nil {
-		group.Go(func() (err error) {
+		fetchingSums.Go(func() (err error) {
 			sums, err = o.source.Checksums(ctx, first, count)
 			return err
 		})
 	}
+
 	blocks := make([][]byte, count) // allocated apart, so that evicting one frees it
 	for i := range blocks {
 		blocks[i] = make([]byte, o.blockLength(first+int64(i)))
 	}
-	err := o.readInto(ctx, first*BlockSize, blocks...)
-	if sumsErr := group.Wait(); err == nil {
-		err = sumsErr
+	readErr := o.readInto(ctx, first*BlockSize, blocks...)
+	sumsErr := fetchingSums.Wait()
+	if readErr != nil {
+		return nil, readErr
 	}
-	if err != nil {
-		return nil, err
+	if sumsErr != nil {
+		return nil, sumsErr
 	}
+
 	for i, sum := range sums {
 		if Checksum(blocks[i]) != sum {
 			return nil, fmt.Errorf("%s: %w: the block at byte %d fails its checksum", o, ErrDamaged, (first+int64(i))*BlockSize)
@@ -106,23 +100,39 @@ func (o *Object) downloadOnce(ctx context.Context, first, count int64) ([][]byte
 	return blocks, nil
 }
 
+// readInto reads from the store, and fails if the object has another size or version than that on record.
 func (o *Object) readInto(ctx context.Context, offset int64, buffers ...[]byte) error {
 	info, err := o.source.Store.ReadInto(ctx, o.source.Key, offset, buffers...)
 	if err != nil {
 		return err
 	}
-	if info.Size != o.source.Size || o.source.Version != "" && info.Version != o.source.Version {
+
+	hasOtherVersion := o.source.Version != "" && info.Version != o.source.Version
+	if info.Size != o.source.Size || hasOtherVersion {
 		return fmt.Errorf("%s: %w: it has changed since it was recorded (%d bytes, version %s; recorded: %d bytes, version %s)",
 			o, ErrDamaged, info.Size, info.Version, o.source.Size, o.source.Version)
 	}
 	return nil
 }
 
-// trim cuts whole blocks down to the range that they were read for.
-func trim(blocks [][]byte, offset, length int64) [][]byte {
-	if last := len(blocks) - 1; last >= 0 {
-		blocks[last] = blocks[last][:(offset+length-1)%BlockSize+1]
-		blocks[0] = blocks[0][offset%BlockSize:]
+// CheckPresent sees that an object is in the store, with the size and the version that are on record.
+func (o *Object) CheckPresent(ctx context.Context) error { return o.readInto(ctx, 0, make([]byte, 1)) }
+
+// Check reads a whole object from the store, past the cache, and compares it with what is on record.
+func (o *Object) Check(ctx context.Context) error {
+	const requestBlocks = copyRequest / BlockSize
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(copyStreams)
+
+	_, end := blockSpan(0, o.source.Size)
+	for first := int64(0); first < end; first += requestBlocks {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			_, err := o.download(ctx, first, min(requestBlocks, end-first))
+			return err
+		})
 	}
-	return blocks
+	return group.Wait()
 }

@@ -11,7 +11,8 @@ const (
 	prefetchStreams = 64
 	// prefetchRequest bounds one such request, so that a long range arrives over several streams.
 	prefetchRequest = 2 << 20
-	maxQueued       = 8192
+	// maxQueued bounds the requests in each queue. Further ones are dropped.
+	maxQueued = 8192
 )
 
 // prefetcher fetches queued ranges in order. A queued range is not yet claimed, so a reader who
@@ -23,6 +24,7 @@ type prefetcher struct {
 	// budget leaves some of the cache's room for requests to readers who are waiting.
 	budget *semaphore.Weighted
 
+	// mu guards the rest. Each extent in the queues is one request, of whole blocks.
 	mu            sync.Mutex
 	urgent, queue []Extent
 	workers       int
@@ -34,85 +36,122 @@ func newPrefetcher(cache *Cache, window, inFlight int64) *prefetcher {
 
 // Prefetch asks for a range of an object to be fetched in the background. It is only a hint.
 func (c *Cache) Prefetch(object *Object, offset, length int64) {
-	c.ahead.add([]Extent{{object, offset, length}})
+	c.ahead.add([]Extent{{Object: object, Offset: offset, Length: length}})
 }
+
+// longestRange bounds what a scan asks for in one piece, so that one large chunk cannot fill the window.
+func (p *prefetcher) longestRange() int64 { return p.window / 4 }
 
 // add queues extents behind the others.
 func (p *prefetcher) add(extents []Extent) { p.enqueue(&p.queue, extents) }
 
-// addFirst queues extents that a reader is about to wait for.
-func (p *prefetcher) addFirst(extents []Extent) { p.enqueue(&p.urgent, extents) }
+// addUrgent queues extents that a reader is about to wait for.
+func (p *prefetcher) addUrgent(extents []Extent) { p.enqueue(&p.urgent, extents) }
 
 func (p *prefetcher) enqueue(queue *[]Extent, extents []Extent) {
 	if len(extents) == 0 {
 		return
 	}
-	limit := min(prefetchRequest, p.cache.maxRequest*BlockSize)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, e := range extents {
-		if e.Object == nil || e.Length == 0 || e.Object.checkRange(e.Offset, e.Length) != nil {
-			continue
-		}
-		first, end := blockSpan(e.Offset, e.Length)
-		e.Offset, e.Length = first*BlockSize, (end-first)*BlockSize
-		if n := len(*queue); n > 0 && (*queue)[n-1].Object.id == e.Object.id {
-			if last := (*queue)[n-1]; e.Offset >= last.Offset && e.Offset <= last.end() {
-				*queue = (*queue)[:n-1]
-				e.Offset, e.Length = last.Offset, max(e.end(), last.end())-last.Offset
-			}
-		}
-		for ; e.Length > 0 && len(*queue) < maxQueued; e.Offset, e.Length = e.Offset+limit, e.Length-limit {
-			*queue = append(*queue, Extent{e.Object, e.Offset, min(e.Length, limit)})
+
+	longest := min(prefetchRequest, p.cache.maxRequest*BlockSize)
+	for _, extent := range extents {
+		if canFetch(extent) {
+			*queue = appendRequests(*queue, extent, longest)
 		}
 	}
-	for wanted := min(prefetchStreams, p.workers+len(*queue)); p.workers < wanted && p.cache.spawn(p.work); {
+	p.startWorkers(len(*queue))
+}
+
+func canFetch(extent Extent) bool {
+	if extent.Object == nil || extent.Length == 0 {
+		return false
+	}
+	return extent.Object.checkRange(extent.Offset, extent.Length) == nil
+}
+
+// appendRequests adds the blocks of an extent to a queue. They share the queue's last request if they overlap it or follow it.
+func appendRequests(queue []Extent, extent Extent, longest int64) []Extent {
+	firstBlock, endBlock := blockSpan(extent.Offset, extent.Length)
+	offset := firstBlock * BlockSize
+	end := endBlock * BlockSize
+
+	if len(queue) > 0 {
+		last := queue[len(queue)-1]
+		touches := last.Offset <= offset && offset <= last.end()
+		if touches && last.Object.id == extent.Object.id {
+			queue = queue[:len(queue)-1]
+			offset = last.Offset
+			end = max(end, last.end())
+		}
+	}
+
+	for ; offset < end && len(queue) < maxQueued; offset += longest {
+		queue = append(queue, Extent{Object: extent.Object, Offset: offset, Length: min(end-offset, longest)})
+	}
+	return queue
+}
+
+// startWorkers starts up to count more workers. The caller holds p.mu.
+func (p *prefetcher) startWorkers(count int) {
+	for range min(count, prefetchStreams-p.workers) {
+		started := p.cache.spawn(p.work)
+		if !started {
+			return
+		}
 		p.workers++
 	}
 }
 
 func (p *prefetcher) work() {
 	for {
-		p.mu.Lock()
-		queue := &p.urgent
-		if len(*queue) == 0 {
-			queue = &p.queue
-		}
-		if len(*queue) == 0 || p.cache.background.Err() != nil {
-			p.workers--
-			p.mu.Unlock()
+		request, ok := p.nextOrRetire()
+		if !ok {
 			return
 		}
-		extent := (*queue)[0]
-		*queue = (*queue)[1:]
-		p.mu.Unlock()
-		p.fetch(extent)
+		p.fetch(request)
 	}
 }
 
-func (p *prefetcher) fetch(extent Extent) {
-	c, object := p.cache, extent.Object
-	first, end := blockSpan(extent.Offset, extent.Length)
-	if p.budget.Acquire(c.background, end-first) != nil {
+// nextOrRetire takes a worker's next request. If there is none, it counts the worker out while it still holds p.mu,
+// so that a request that comes just afterwards starts another.
+func (p *prefetcher) nextOrRetire() (Extent, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	queue := &p.urgent
+	if len(*queue) == 0 {
+		queue = &p.queue
+	}
+	if len(*queue) == 0 || p.cache.isClosed() {
+		p.workers--
+		return Extent{}, false
+	}
+
+	request := (*queue)[0]
+	*queue = (*queue)[1:]
+	return request, true
+}
+
+// fetch brings the blocks of a request that are not cached or in flight already.
+func (p *prefetcher) fetch(request Extent) {
+	c := p.cache
+	first, end := blockSpan(request.Offset, request.Length)
+	if err := p.budget.Acquire(c.background, end-first); err != nil {
 		return
 	}
 	defer p.budget.Release(end - first)
-	onDisk := c.disk.held(object, first, end)
-	_, mine := c.claim(object, first, end, func(index int64) bool {
-		return !onDisk[index-first] && !c.remembers(blockID{object.id, index})
+
+	onDisk := c.disk.held(request.Object, first, end)
+	_, mine := c.claim(request.Object, first, end, func(index int64) bool {
+		return !onDisk[index-first] && !c.isInMemory(request.Object.block(index))
 	})
+
 	var flying sync.WaitGroup
 	for _, f := range mine {
 		c.prefetched.Add(f.count)
 		flying.Go(func() { c.fly(f) })
 	}
 	flying.Wait()
-}
-
-func (c *Cache) remembers(id blockID) bool {
-	if _, fresh := c.fresh.Get(id); fresh {
-		return true
-	}
-	_, hot := c.hot.GetTTL(id.String()) // unlike Get, not counted as a use
-	return hot
 }

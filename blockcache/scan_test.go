@@ -1,111 +1,122 @@
 package blockcache
 
 import (
-	"context"
-	"fmt"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 )
 
+// These tests run whole queries on a slow store, in fake time.
 const (
 	scanFiles, scanGroups, scanColumns = 12, 4, 3
-	scanChunk                          = 5 * BlockSize
-	scanLatency                        = 30 * time.Millisecond
+
+	scanChunk   = 5 * BlockSize
+	scanFooter  = scanGroups * scanColumns * scanChunk // where a file's footer begins
+	scanLatency = 30 * time.Millisecond
 )
 
-// scanned runs a reader over a table on a slow store, and returns the fake time that it took, and the bytes and requests that it cost.
-func scanned(t *testing.T, reader func(read func(file int, offset, length int64))) (took time.Duration, fetched, requests int64) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFixture(t)
-		cache, size := f.open("", 0), int64(scanGroups*scanColumns*scanChunk+100)
-		var files []*ScanFile
-		for number := range uint64(scanFiles) {
-			file := &ScanFile{File: cache.NewFile([]Extent{{f.object("", fmt.Sprint(number), int(size)), 0, size}}), Number: number, FooterSize: 100, Columns: scanColumns}
-			for i := range int64(scanGroups * scanColumns) {
-				file.Chunks = append(file.Chunks, Chunk{i * scanChunk, scanChunk})
-			}
-			files = append(files, file)
-		}
+func chunkOffset(group, column int64) int64 { return (group*scanColumns + column) * scanChunk }
+
+type readFunc func(file int, offset, length int64)
+
+// cost is what a query cost.
+type cost struct{ roundTrips, bytes, requests int64 }
+
+func costOf(t *testing.T, query func(read readFunc)) (c cost) {
+	inFakeTime(t, func(f *fixture) {
+		cache := f.open("", 0)
+		table := newTable(cache, shape{files: scanFiles, groups: scanGroups, columns: scanColumns, chunk: scanChunk / BlockSize}, f.object)
+		scan := cache.NewScan(table.upcoming)
 		f.backend.before = func(int64) { time.Sleep(scanLatency) }
-		scan := cache.NewScan(func(_ context.Context, after uint64, _ int) []*ScanFile { return files[after+1:] })
+
 		start := time.Now()
-		reader(func(file int, offset, length int64) {
-			_, err := scan.Read(t.Context(), files[file], offset, length)
+		query(func(file int, offset, length int64) {
+			_, err := scan.Read(f.Context(), table.files[file], offset, length)
 			f.check(err)
 			time.Sleep(time.Nanosecond) // which lets the planner finish first
 		})
-		took = time.Since(start)
-		time.Sleep(time.Second)
-		fetched, requests = f.objects.Counts.BytesRead.Load(), f.objects.Counts.Gets.Load()
+		c.roundTrips = int64(time.Since(start) / scanLatency)
+
+		time.Sleep(time.Second) // for what is still being fetched
+		c.bytes = f.objects.Counts.BytesRead.Load()
+		c.requests = f.objects.Counts.Gets.Load()
 	})
-	return took, fetched, requests
+	return c
 }
 
 func TestAScanOfOneColumnFetchesThatAheadAndNoOther(t *testing.T) {
-	took, fetched, _ := scanned(t, func(read func(int, int64, int64)) {
+	got := costOf(t, func(read readFunc) {
 		for file := range scanFiles {
-			read(file, scanGroups*scanColumns*scanChunk, 100)
+			read(file, scanFooter, 100)
 			for group := range int64(scanGroups) {
-				read(file, (group*scanColumns+1)*scanChunk, scanChunk)
+				read(file, chunkOffset(group, 1), scanChunk)
 			}
 		}
 	})
-	if needed := int64(scanFiles * (scanGroups*scanChunk + 2*BlockSize)); fetched > needed || took > scanFiles*scanLatency {
-		t.Errorf("it fetched %d bytes for %d, and waited for %d round trips", fetched, needed, took/scanLatency)
+
+	const needed = scanFiles * (scanGroups*scanChunk + 2*BlockSize)
+	if got.bytes > needed || got.roundTrips >= scanFiles {
+		t.Errorf("it cost %+v, for %d bytes", got, needed)
 	}
 }
 
 func TestSequentialReadsRunAhead(t *testing.T) {
-	const blocks = scanGroups * scanColumns * scanChunk / BlockSize
-	took, _, _ := scanned(t, func(read func(int, int64, int64)) {
+	const blocks = scanFooter / BlockSize
+	got := costOf(t, func(read readFunc) {
 		for file := range scanFiles {
 			for block := range int64(blocks) {
 				read(file, block*BlockSize, BlockSize)
 			}
 		}
 	})
-	if took > scanFiles*blocks/15*scanLatency {
-		t.Errorf("%d reads waited for %d round trips", scanFiles*blocks, took/scanLatency)
+
+	const reads = scanFiles * blocks
+	if got.roundTrips >= reads/15 {
+		t.Errorf("%d reads cost %+v", reads, got)
 	}
 }
 
 func TestAGlanceAtOneFileFetchesLittle(t *testing.T) {
-	if _, fetched, _ := scanned(t, func(read func(int, int64, int64)) { read(0, 0, 4) }); fetched > 2<<20 {
-		t.Errorf("it fetched %d bytes", fetched)
-	}
+	got := costOf(t, func(read readFunc) { read(0, 0, 4) })
+	equal(t, "bytes: a chunk, and the footers", got.bytes, scanChunk+scanFiles*BlockSize)
 }
 
 func TestAGrowingSpillCostsNoFurtherRequests(t *testing.T) {
-	_, _, requests := scanned(t, func(read func(int, int64, int64)) {
+	got := costOf(t, func(read readFunc) {
 		for file := range scanFiles {
+			spill := int64(file) * kernelSpill / scanFiles
 			for group := range int64(scanGroups) {
-				read(file, group*scanColumns*scanChunk, scanChunk)
-				read(file, (group*scanColumns+1)*scanChunk, scanChunk+int64(file)*kernelSpill/scanFiles)
+				read(file, chunkOffset(group, 0), scanChunk)
+				read(file, chunkOffset(group, 1), scanChunk+spill)
 			}
 		}
 	})
-	const whileLearning, footerTwice = 4, 2 // the cache is too small to keep a footer until its file's turn
-	if needed := int64(scanFiles * (scanGroups + footerTwice)); requests > needed+whileLearning {
-		t.Errorf("it made %d requests for %d ranges", requests, needed)
+
+	const whileLearning = 4
+	const footerTwice = 2 // the cache is too small to keep a footer until its file's turn
+	const needed = scanFiles * (scanGroups + footerTwice)
+	if got.requests > needed+whileLearning {
+		t.Errorf("it made %d requests for %d ranges", got.requests, needed)
 	}
 }
 
 func TestTwoThreadsSecondColumnStartsTheFetchingAhead(t *testing.T) {
-	for groups, ahead := range map[int64]bool{1: false, 2: true} {
-		_, fetched, _ := scanned(t, func(read func(int, int64, int64)) {
+	for groups, wantAhead := range map[int64]bool{1: false, 2: true} {
+		got := costOf(t, func(read readFunc) {
 			var threads sync.WaitGroup
 			for group := range groups {
 				threads.Go(func() {
-					read(0, (group*scanColumns+1)*scanChunk, scanChunk)
-					read(0, group*scanColumns*scanChunk, scanChunk)
+					read(0, chunkOffset(group, 1), scanChunk)
+					read(0, chunkOffset(group, 0), scanChunk)
 				})
 			}
 			threads.Wait()
 		})
-		if own := groups*scanColumns*scanChunk + scanFiles*2*BlockSize; fetched > own != ahead || fetched > own+likelyWindow {
-			t.Errorf("readers of %d row groups fetched %d bytes, where those and the footers have %d", groups, fetched, own)
+
+		own := groups*scanColumns*scanChunk + scanFiles*2*BlockSize
+		isAhead := got.bytes > own
+		if isAhead != wantAhead || got.bytes > own+likelyWindow {
+			t.Errorf("readers of %d row groups fetched %d bytes, where those and the footers have %d", groups, got.bytes, own)
 		}
 	}
 }

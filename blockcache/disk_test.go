@@ -1,0 +1,148 @@
+package blockcache
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const roomyDisk = 1 << 30
+
+// segmentPath is that of an object's first segment.
+func segmentPath(dir string, object *Object) string {
+	d := disk{dir: filepath.Join(dir, "blocks")}
+	return d.path(object.block(0))
+}
+
+func TestTheDiskOutlivesTheProcess(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	a := f.object("a", 70*BlockSize-7)
+
+	first := f.open(dir, roomyDisk)
+	f.read(first, blocksOf(a, 60, 66)) // which lie in two segments
+	first.Close()
+	equal(t, "the next life", f.session(dir, roomyDisk, a), Counts{Disk: 6, Store: 64})
+	equal(t, "the one after", f.session(dir, roomyDisk, a, a).Store, 0)
+
+	inAnotherLake := f.variant(a, func(s *Source) { s.Lake = "another" })
+	equal(t, "another lake at the same URL", f.session(dir, roomyDisk, inAnotherLake), Counts{Store: 70})
+}
+
+// A release that changed these would leave every user with a cold cache.
+func TestTheNameAndTheBytesOfASegment(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	a := f.object("a", BlockSize+9)
+	f.session(dir, roomyDisk, a)
+
+	content, err := os.ReadFile(segmentPath(dir, a))
+	f.check(err)
+	equal(t, "name", filepath.Base(segmentPath(dir, a)), "9a6d4ed74f4fd44d8e63a0010a4f62cc-0")
+	equal(t, "SHA-256", fmt.Sprintf("%x", sha256.Sum256(content)), "348075aeeb4355f46be745c8e126411a8d1ef5950722512e57e8d6b0985faa31")
+}
+
+func TestADamagedSegmentIsMended(t *testing.T) {
+	flip := func(offset int64) func([]byte) []byte {
+		return func(content []byte) []byte {
+			content[offset] ^= 2
+			return content
+		}
+	}
+	swapTwoBlocks := func(content []byte) []byte {
+		old := bytes.Clone(content)
+		for index := range int64(2) {
+			copy(content[sumOffset(index):][:sumSize], old[sumOffset(1-index):])
+			copy(content[blockOffset(index):][:BlockSize], old[blockOffset(1-index):])
+		}
+		return content
+	}
+
+	for _, test := range []struct {
+		name   string
+		damage func(content []byte) []byte
+		want   Counts
+	}{
+		{"a bit of a block", flip(blockOffset(2)), Counts{Disk: 3, Store: 1, Damaged: 1}},
+		{"a bit of a checksum", flip(sumOffset(1)), Counts{Disk: 3, Store: 1, Damaged: 1}},
+		{"blocks swapped with their checksums", swapTwoBlocks, Counts{Disk: 2, Store: 2, Damaged: 2}},
+		{"cut short", func(content []byte) []byte { return content[:blockOffset(2)+1] }, Counts{Disk: 2, Store: 2, Damaged: 2}},
+		{"emptied", func([]byte) []byte { return nil }, Counts{Store: 4}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			f := newFixture(t)
+			dir := t.TempDir()
+			a := f.object("a", 4*BlockSize-7)
+			f.session(dir, roomyDisk, a)
+
+			content, err := os.ReadFile(segmentPath(dir, a))
+			f.check(err)
+			f.check(os.WriteFile(segmentPath(dir, a), test.damage(content), 0o600))
+
+			equal(t, "damaged", f.session(dir, roomyDisk, a), test.want)
+			equal(t, "mended", f.session(dir, roomyDisk, a), Counts{Disk: 4})
+		})
+	}
+}
+
+func TestForgetReachesTheDisk(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	a := f.object("a", 66*BlockSize)
+	f.session(dir, roomyDisk, a)
+
+	f.open(dir, roomyDisk).Forget(a, 65*BlockSize, 1)
+	equal(t, "its segment has gone", f.session(dir, roomyDisk, a), Counts{Disk: 64, Store: 2})
+}
+
+func TestAfterAFailedWriteTheDiskIsLeftAloneForAWhile(t *testing.T) {
+	inFakeTime(t, func(f *fixture) {
+		dir := f.TempDir()
+		cache := f.open(dir, roomyDisk)
+		unwritable := f.object("unwritable", BlockSize)
+		f.check(os.Mkdir(segmentPath(dir, unwritable), 0o700))
+
+		for _, step := range []struct {
+			after   time.Duration
+			object  *Object
+			unsaved int64
+		}{
+			{0, unwritable, 1},
+			{writeRest - 1, f.object("soon", BlockSize), 2},
+			{1, f.object("later", BlockSize), 2},
+		} {
+			time.Sleep(step.after)
+			f.readWhole(cache, step.object)
+			synctest.Wait()
+			equal(f, step.object.source.Key+": unsaved so far", cache.Counts().Unsaved, step.unsaved)
+		}
+		equal(f, "warnings", strings.Count(f.log.String(), "cannot be written"), 1)
+	})
+}
+
+func TestAStoppedProcessThatHoldsTheLockDelaysNoRead(t *testing.T) {
+	inFakeTime(t, func(f *fixture) {
+		dir := f.TempDir()
+		cache := f.open(dir, roomyDisk)
+		usage, err := os.Open(filepath.Join(dir, "blocks", usageFile))
+		f.check(err)
+		defer usage.Close()
+		f.check(unix.Flock(int(usage.Fd()), unix.LOCK_EX))
+
+		start := time.Now()
+		f.readWhole(cache, f.object("a", BlockSize))
+		equal(f, "the fake time that the read took", time.Since(start), 0)
+
+		cache.Close()
+		equal(f, "the fake time that the write waited", time.Since(start).Round(time.Second), lockPatience)
+		equal(f, "counts", cache.Counts(), Counts{Store: 1, Unsaved: 1})
+	})
+}

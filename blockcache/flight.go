@@ -1,0 +1,82 @@
+package blockcache
+
+// flight is one request to the store, shared by everyone who needs its blocks. It is claimed, flies, and lands.
+type flight struct {
+	object       *Object
+	first, count int64
+
+	// done closes when the flight has landed. Only then may blocks and err be read.
+	done   chan struct{}
+	blocks []*freshBlock
+	err    error
+}
+
+// claim finds the flights that already bring wanted blocks, and makes new ones, which the caller
+// must fly or land, for the rest. Neighbouring blocks share a flight. It calls wanted with c.mu held.
+func (c *Cache) claim(object *Object, first, end int64, wanted func(index int64) bool) (joined, mine []*flight) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	var growing *flight // the new flight that ends just before this block
+	for index := first; index < end; index++ {
+		if !wanted(index) {
+			growing = nil
+			continue
+		}
+
+		id := object.block(index)
+		if other := c.flights[id]; other != nil {
+			growing = nil
+			isJoined := len(joined) > 0 && joined[len(joined)-1] == other
+			if !isJoined {
+				joined = append(joined, other)
+			}
+			continue
+		}
+
+		if growing == nil || growing.count == c.maxRequest {
+			growing = &flight{object: object, first: index, done: make(chan struct{})}
+			mine = append(mine, growing)
+		}
+		growing.count++
+		c.flights[id] = growing
+	}
+	return joined, mine
+}
+
+// fly fetches a flight's blocks. It belongs to no reader, so one who gives up fails no other.
+func (c *Cache) fly(f *flight) {
+	if err := c.inFlight.Acquire(c.background, f.count); err != nil {
+		c.land(f, nil, ErrClosed)
+		return
+	}
+	defer c.inFlight.Release(f.count) // held through the save, so a slow disk slows the fetching
+
+	blocks, err := c.hedge(f)
+	c.land(f, blocks, err)
+	if err != nil {
+		return
+	}
+
+	unsaved := c.disk.write(f.object, f.first, blocks)
+	c.unsaved.Add(unsaved)
+}
+
+// land hands a flight's result to those who wait for it. The blocks enter memory before the flight is taken off
+// the list, so that a reader finds each in one or the other.
+func (c *Cache) land(f *flight, blocks [][]byte, err error) {
+	f.err = err
+	for i, data := range blocks {
+		block := &freshBlock{data: data}
+		f.blocks = append(f.blocks, block)
+		c.fresh.Put(f.object.block(f.first+int64(i)), block, int64(len(data)))
+	}
+
+	c.mu.Lock()
+	for index := f.first; index < f.first+f.count; index++ {
+		delete(c.flights, f.object.block(index))
+	}
+	c.mu.Unlock()
+
+	close(f.done)
+}

@@ -1,0 +1,84 @@
+package blockcache
+
+import (
+	"bytes"
+	"sync/atomic"
+)
+
+// freshBlock is a block that has just arrived.
+type freshBlock struct {
+	data    []byte
+	wasRead atomic.Bool
+}
+
+// markRead reports whether the caller is the block's first reader.
+func (b *freshBlock) markRead() (isFirst bool) { return !b.wasRead.Swap(true) }
+
+// readMemory returns a block for a reader and counts it, or returns nil.
+func (c *Cache) readMemory(id blockID) []byte {
+	block, isFresh := c.fresh.Get(id)
+	if !isFresh {
+		return c.readHot(id)
+	}
+
+	isFirst := block.markRead()
+	if isFirst {
+		c.fromStore.Add(1)
+		c.offerHot(id, block.data)
+	} else {
+		c.fromMemory.Add(1)
+	}
+	return block.data
+}
+
+func (c *Cache) readHot(id blockID) []byte {
+	data, isHot := c.hot.Get(id.String())
+	if isHot {
+		c.fromMemory.Add(1)
+	}
+	return data
+}
+
+// isInMemory looks for a block without counting it as read.
+func (c *Cache) isInMemory(id blockID) bool {
+	if _, isFresh := c.fresh.Get(id); isFresh {
+		return true
+	}
+	_, isHot := c.hot.GetTTL(id.String()) // unlike Get, this is not counted as a use
+	return isHot
+}
+
+// maxOffers bounds ristretto's queue of offers, which is memory outside its budget.
+const maxOffers = 64
+
+// offerHot offers a block to ristretto, which may refuse it.
+func (c *Cache) offerHot(id blockID, data []byte) {
+	c.hot.Set(id.String(), data, int64(len(data)))
+
+	offers := c.offers.Add(1)
+	if offers%maxOffers == 0 {
+		c.hot.Wait()
+	}
+}
+
+// Remember keeps in memory an object that the caller has just written.
+func (c *Cache) Remember(object *Object, data []byte) {
+	_, end := blockSpan(0, int64(len(data)))
+	for index := range end {
+		block := &freshBlock{data: bytes.Clone(data[index*BlockSize:][:object.blockLength(index)])}
+		block.wasRead.Store(true) // so that it is never counted as coming from the store
+		c.fresh.Put(object.block(index), block, int64(len(block.data)))
+	}
+}
+
+// Forget drops the cached blocks of a range whose bytes turned out to be bad.
+func (c *Cache) Forget(object *Object, offset, length int64) {
+	first, end := blockSpan(offset, length)
+	for index := first; index < end; index++ {
+		id := object.block(index)
+		c.fresh.Remove(id)
+		c.hot.Del(id.String())
+		c.disk.removeSegment(id)
+	}
+	c.hot.Wait()
+}
