@@ -59,15 +59,20 @@ func (p *Plan) restoreName(ctx context.Context, b *binding, snapshot int64) erro
 	case then == nil:
 		return fault.NotFound.Errorf("there was no table %s at snapshot %d; rlfs log shows when there was", b.name, snapshot)
 	case then.View != nil && b.table == nil:
-		return p.restoreView(b, then.View)
+		return p.restoreView(ctx, b, then.View)
 	case then.View == nil && b.view == nil:
 		return p.restoreDropped(ctx, b, then.TableId, snapshot)
 	}
 	return fault.Conflict.Errorf("%s was a table at one time and a view at the other; drop it first", b.name)
 }
 
-func (p *Plan) restoreView(b *binding, view *records.View) error {
+func (p *Plan) restoreView(ctx context.Context, b *binding, view *records.View) error {
 	if err := p.checkViewUnchanged(b); err != nil {
+		return err
+	}
+
+	b.free()
+	if _, err := p.claimForView(ctx, b.name); err != nil {
 		return err
 	}
 	b.view = view

@@ -28,13 +28,30 @@ func (p *Plan) revertSnapshot(ctx context.Context, n int64) error {
 		return err
 	}
 
+	var views []names.Table
+	var tables []*records.Change
 	for _, change := range slices.Backward(changes) {
 		if change.TableId == 0 {
-			err = p.revertView(ctx, n, names.Table{Schema: change.Schema, Name: change.Name})
+			views = append(views, names.Table{Schema: change.Schema, Name: change.Name})
 		} else {
-			err = p.revertTable(ctx, n, change)
+			tables = append(tables, change)
 		}
-		if err != nil {
+	}
+
+	// The snapshot may have given a table's name to a view, or a view's to a table. So its views
+	// go before any table comes back, and the earlier views come back last.
+	for _, name := range views {
+		if err := p.removeView(ctx, n, name); err != nil {
+			return err
+		}
+	}
+	for _, change := range tables {
+		if err := p.revertTable(ctx, n, change); err != nil {
+			return err
+		}
+	}
+	for _, name := range views {
+		if err := p.bringViewBack(ctx, n-1, name); err != nil {
 			return err
 		}
 	}
@@ -68,12 +85,9 @@ func isOnly(operations []string, operation string) bool {
 	return len(operations) == 1 && operations[0] == operation
 }
 
-func (p *Plan) revertView(ctx context.Context, n int64, name names.Table) error {
+// removeView removes the view, if any, that snapshot n left under a name.
+func (p *Plan) removeView(ctx context.Context, n int64, name names.Table) error {
 	b, err := p.bind(ctx, name)
-	if err != nil {
-		return err
-	}
-	before, err := p.catalog.Lookup(ctx, n-1, name)
 	if err != nil {
 		return err
 	}
@@ -86,10 +100,25 @@ func (p *Plan) revertView(ctx context.Context, n int64, name names.Table) error 
 	}
 
 	b.view = nil
-	if before != nil {
-		b.view = before.View
-	}
 	b.didToView(revertOperation)
+	return nil
+}
+
+// bringViewBack gives a free name the view, if any, that it had at a snapshot.
+func (p *Plan) bringViewBack(ctx context.Context, snapshot int64, name names.Table) error {
+	then, err := p.catalog.Lookup(ctx, snapshot, name)
+	if err != nil {
+		return err
+	}
+	if then == nil || then.View == nil {
+		return nil
+	}
+
+	b, err := p.claimForView(ctx, names.Table{Schema: name.Schema, Name: then.GetName()})
+	if err != nil {
+		return err
+	}
+	b.view = then.View
 	return nil
 }
 
@@ -186,14 +215,13 @@ func (r *reverting) undoWhole(ctx context.Context) error {
 }
 
 func (r *reverting) undoCreate(ctx context.Context) error {
+	if r.t.dropped { // n both restored and dropped it, and its name may be another's by now
+		return nil
+	}
+
 	b, err := r.bind(ctx, r.t.name)
 	if err != nil {
 		return err
-	}
-	if b.table == nil {
-		b.free()
-		b.didToView("drop")
-		return nil
 	}
 	return r.dropTable(ctx, b)
 }
@@ -209,9 +237,6 @@ func (r *reverting) undoRename(ctx context.Context) error {
 	b, err := r.bind(ctx, r.t.name)
 	if err != nil {
 		return err
-	}
-	if b.table == nil {
-		return r.renameView(ctx, b, r.before.FullName())
 	}
 	return r.renameTable(ctx, b, r.before.FullName())
 }
