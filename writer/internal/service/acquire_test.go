@@ -102,7 +102,12 @@ func TestAStandbyOutlastsAnOutageAndSparesTheWriter(t *testing.T) {
 
 		x.store.isDown.Store(true)
 		time.Sleep(20 * time.Minute) // after which the last heartbeat looks stale beyond doubt
+
+		// The standby reaches the store again before the writer does.
+		x.store.losesBeats.Store(true)
 		x.store.isDown.Store(false)
+		time.Sleep(8 * time.Second)
+		x.store.losesBeats.Store(false)
 		time.Sleep(time.Minute)
 
 		if got := outcome(standby); got != "waits" {

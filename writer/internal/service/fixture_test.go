@@ -23,6 +23,7 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 	"github.com/rlfs/rlfs/test/rig"
+	"github.com/rlfs/rlfs/writer/internal/presence"
 )
 
 const patience = 8 * time.Second
@@ -177,12 +178,13 @@ func (x *fixture) wantError(err error, kind fault.Kind, words string) {
 	}
 }
 
-// backend is a store in memory whose puts to the log can be counted and held up, and whose listings can fail.
+// backend is a store in memory whose puts to the log can be counted and held up, and which can fail.
 type backend struct {
 	storetest.Memory
 	logPuts atomic.Int64
-	isDown  atomic.Bool
-	gate    atomic.Pointer[chan struct{}]
+	// While isDown is set, every put and listing fails. While losesBeats is, only heartbeats do.
+	isDown, losesBeats atomic.Bool
+	gate               atomic.Pointer[chan struct{}]
 }
 
 // holdLog makes puts to the log wait until release is called.
@@ -195,7 +197,8 @@ func (x *fixture) holdLog() (release func()) {
 }
 
 func (b *backend) Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error {
-	if b.isDown.Load() {
+	isLostBeat := b.losesBeats.Load() && strings.HasPrefix(key, presence.Folder)
+	if b.isDown.Load() || isLostBeat {
 		return store.ErrUnavailable
 	}
 	if !strings.HasPrefix(key, lsm.LogFolder) {
