@@ -2,7 +2,6 @@ package blockcache
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
 
@@ -20,7 +19,7 @@ const (
 // only once, so a long range is kept out of memory, unless there is a disk cache to fill.
 func (f *File) Copy(ctx context.Context, out io.WriterAt, to, offset, length int64) error {
 	if offset < 0 || length < 0 || offset > f.Size()-length {
-		return fmt.Errorf("%w: %d bytes at %d lie outside a file of %d", ErrDamaged, length, offset, f.Size())
+		return f.outsideError(offset, length)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)

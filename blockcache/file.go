@@ -2,6 +2,7 @@ package blockcache
 
 import (
 	"context"
+	"fmt"
 	"sort"
 )
 
@@ -57,5 +58,21 @@ func (f *File) slice(offset, length int64) []Extent {
 
 // Read returns as much of a range as lies in the file, in pieces that the caller must not change.
 func (f *File) Read(ctx context.Context, offset, length int64) ([][]byte, error) {
-	return f.cache.readAll(ctx, f.slice(offset, length))
+	reads, err := f.start(offset, length)
+	if err != nil {
+		return nil, err
+	}
+	return f.cache.finish(ctx, reads)
+}
+
+// start begins the read of a range. What lies before a file's first extent belongs to other files, or has been removed.
+func (f *File) start(offset, length int64) ([]pending, error) {
+	if offset < 0 {
+		return nil, f.outsideError(offset, length)
+	}
+	return f.cache.start(f.slice(offset, length))
+}
+
+func (f *File) outsideError(offset, length int64) error {
+	return fmt.Errorf("%w: %d bytes at %d lie outside a file of %d", ErrDamaged, length, offset, f.Size())
 }

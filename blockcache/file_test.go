@@ -59,6 +59,19 @@ func TestAFileIsItsExtents(t *testing.T) {
 	})
 }
 
+func TestNothingBeforeAFileIsRead(t *testing.T) {
+	f := newFixture(t)
+	cache := f.open("", 0)
+	file := cache.NewFile([]Extent{{Object: f.object("pack", 100), Offset: 50, Length: 50}})
+	nothingFollows := func(context.Context, uint64, int) []*ScanFile { return nil }
+
+	_, err := file.Read(t.Context(), -10, 20)
+	f.is(err, ErrDamaged)
+	_, err = cache.NewScan(nothingFollows).Read(t.Context(), &ScanFile{File: file}, -10, 20)
+	f.is(err, ErrDamaged)
+	f.is(file.Copy(t.Context(), make(buffer, 20), 0, -10, 20), ErrDamaged)
+}
+
 func TestWhichCopiesGoThroughTheCache(t *testing.T) {
 	for _, test := range []struct {
 		name            string

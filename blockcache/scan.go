@@ -28,7 +28,7 @@ func (c *Cache) NewScan(upcoming Upcoming) *Scan { return &Scan{cache: c, upcomi
 
 // Read is [File.Read], and asks at once for what surely follows the range.
 func (s *Scan) Read(ctx context.Context, f *ScanFile, offset, length int64) ([][]byte, error) {
-	reads, err := s.cache.start(f.slice(offset, length))
+	reads, err := f.start(offset, length)
 	if err != nil {
 		return nil, err
 	}
