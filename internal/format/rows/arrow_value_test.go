@@ -14,7 +14,7 @@ import (
 // arrayOf takes values as arrow-go's JSON has them, with commas between.
 func arrayOf(t testing.TB, kind arrow.DataType, values string) arrow.Array {
 	t.Helper()
-	built, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader("["+values+"]"), array.WithUseNumber())
+	built, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader("["+values+"]"))
 	must(t, err)
 	return built
 }

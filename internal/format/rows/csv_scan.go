@@ -172,7 +172,7 @@ func (s *csvScanner) insideQuotes() error {
 	var previous byte
 	for len(s.bytes) <= MaxLine {
 		b, err := s.text.ReadByte()
-		if err == io.EOF { //nolint:errorlint // only the plain end of the text
+		if err == io.EOF {
 			return errOpenQuote
 		}
 		if err != nil {

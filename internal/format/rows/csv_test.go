@@ -33,7 +33,7 @@ func TestQuoting(t *testing.T) {
 		{about: "a quoted TSV", text: "id\tnote\n1\t\"a\nb\"\n2\t\"c\td \"\"e\"\"\"\n", rows: []string{"1|a\nb", "2|c\td \"e\""}},
 		{about: "a TSV with all its text quoted", text: "\"id\"\t\"note\"\n1\t\"a\"\n", rows: []string{"1|a"}},
 		{about: "a TSV with one value in quotes", text: "id\tnote\n1\t\"a\"\n2\tb\n", rows: []string{"1|a", "2|b"}, notices: "removed the quotes.*line 2.*‹quote› none"},
-		{about: "which the flag keeps", text: "id\tnote\n1\t\"a\"\n", options: Options{Quote: "none"}, rows: []string{`1|"a"`}},
+		{about: "which the option keeps", text: "id\tnote\n1\t\"a\"\n", options: Options{Quote: "none"}, rows: []string{`1|"a"`}},
 		{about: "a quoted TSV that is cut short", text: "id\tnote\n1\t\"a \"\"b\"\"\"\n2\t\"c", refusal: "line 3.*never closed"},
 		{about: "a CSV that is cut short", text: "id,note\n1,\"c", refusal: "line 2.*never closed.*‹quote› none"},
 		{about: "a CSV's quotes around what look like rows", text: "id,t\n1,\"a\n2,b\"\n", rows: []string{"1|a\n2,b"}, notices: "line 2.*look like rows.*‹quote› none"},

@@ -2,7 +2,6 @@ package rows
 
 import (
 	"bufio"
-	"cmp"
 	"slices"
 
 	"golang.org/x/net/html/charset"
@@ -37,7 +36,7 @@ func openText(content opener, given string) (*textFile, error) {
 		return newTextFile(content, given), nil
 	}
 
-	text := newTextFile(content, cmp.Or(unmarkedUTF16(head), utf8Name))
+	text := newTextFile(content, guessEncoding(head))
 	text.isGuess = true
 	return text, nil
 }
@@ -67,9 +66,9 @@ func (t *textFile) encodingNotices() notices {
 	return told
 }
 
-// unmarkedUTF16 names the encoding of a text in which every other byte is zero. No library looks
-// for that, and databases on Windows write it.
-func unmarkedUTF16(head []byte) string {
+// guessEncoding names UTF-16 for a text in which every other byte is zero, and otherwise UTF-8. Databases on
+// Windows write UTF-16 without a byte order mark, and the charset library does not look for that.
+func guessEncoding(head []byte) string {
 	var zeros [2]int // at even offsets, and at odd ones
 	for i, b := range head {
 		if b == 0 {
@@ -80,7 +79,7 @@ func unmarkedUTF16(head []byte) string {
 	most := max(zeros[0], zeros[1])
 	switch {
 	case most <= len(head)/4:
-		return ""
+		return utf8Name
 	case most == zeros[0]:
 		return "utf-16be"
 	}

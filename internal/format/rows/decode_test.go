@@ -32,7 +32,7 @@ func TestEncodings(t *testing.T) {
 		{about: "UTF-16BE", text: utf16(unicode.BigEndian, unicode.UseBOM), rows: lodz},
 		{about: "UTF-16LE with no mark", text: utf16(unicode.LittleEndian, unicode.IgnoreBOM), rows: lodz, notices: "utf-16le.*guess.*‹encoding›"},
 		{about: "UTF-16BE with no mark", text: utf16(unicode.BigEndian, unicode.IgnoreBOM), rows: lodz, notices: "utf-16be.*guess.*‹encoding›"},
-		{about: "a mark wins over the flag", text: "\uFEFFid,city\n1,Łódź\n", options: Options{Encoding: "windows-1252"}, rows: lodz},
+		{about: "a mark wins over the option", text: "\uFEFFid,city\n1,Łódź\n", options: Options{Encoding: "windows-1252"}, rows: lodz},
 		{about: "Windows-1252", text: "a,b\n1,caf\xe9 \x80\n", rows: []string{"1|café €"}, notices: "windows-1252.*guess.*‹encoding›"},
 		{about: "Windows-1252 after much ASCII", text: "a,b\n" + long + ",\xe9", rows: []string{long + "|é"}, notices: "windows-1252"},
 		{about: "UTF-8 after a stray byte", text: "a,b\n1,\xa0\n2,é\n", refusal: "line 2 has bytes that are not utf-8"},

@@ -3,7 +3,6 @@ package rows
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -84,7 +83,10 @@ func openFormat(text *textFile, name string, options Options, columns []*schema.
 
 // findFormat goes by the options and the name. Without them, a text is JSON if it starts with an object, or an array of them.
 func findFormat(file *textFile, name string, options Options) (string, error) {
-	if promised := cmp.Or(options.Format, FormatOf(name)); promised != "" {
+	if options.Format != "" {
+		return options.Format, nil
+	}
+	if promised := FormatOf(name); promised != "" {
 		return promised, nil
 	}
 

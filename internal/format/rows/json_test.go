@@ -12,9 +12,9 @@ func TestJSONTakesTheOptionsOfCSV(t *testing.T) {
 			types: `BIGINT, VARCHAR, STRUCT("x" BIGINT)`, rows: []string{`1|∅|{"x":null}`, "∅||∅", `∅|b|{"x":2}`},
 		},
 		{about: "‹decimal›", text: `{"a": "1.234,5"} {"a": 2.5}`, options: Options{Decimal: ","}, types: "DOUBLE", rows: []string{"1234.5", "2.5"}},
-		{about: "a comma with no flag", columns: "a DOUBLE", text: `{"a": "1,234"}`, refusal: "line 1, column a.*‹decimal›"},
+		{about: "a comma with no option", columns: "a DOUBLE", text: `{"a": "1,234"}`, refusal: "line 1, column a.*‹decimal›"},
 		{about: "‹date_order›", text: `{"d": "03/04/2026"}`, options: Options{DateOrder: "dmy"}, types: "DATE", rows: []string{"2026-04-03"}},
-		{about: "a flag that cannot apply", text: `{"a": 1}`, options: Options{SkipRows: new(1)}, rows: []string{"1"}, notices: "‹skip_rows› has no effect"},
+		{about: "an option that cannot apply", text: `{"a": 1}`, options: Options{SkipRows: new(1)}, rows: []string{"1"}, notices: "‹skip_rows› has no effect"},
 	})
 }
 
