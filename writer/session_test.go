@@ -168,18 +168,19 @@ func TestAnUploadInProcessNeedsNoSocket(t *testing.T) {
 }
 
 func TestAnUploadFromASilentPipeCanBeGivenUp(t *testing.T) {
-	session := connect(t, newRoot(t), writer.ConnectOptions{})
-	feed, producer := io.Pipe()
-	defer producer.Close()
-	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		_, _ = producer.Write([]byte("id\n")) // which returns once the upload is reading
-		cancel()
-	}()
+	eachWay(t, func(t *testing.T, session *writer.Session) {
+		feed, producer := io.Pipe()
+		defer producer.Close()
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			_, _ = producer.Write([]byte("id\n")) // which returns once the upload is reading
+			cancel()
+		}()
 
-	if _, err := session.Upload(ctx, "standard input", feed); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
+		if _, err := session.Upload(ctx, "standard input", feed); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestErrorsCanBeToldApart(t *testing.T) {

@@ -58,8 +58,8 @@ func New(options Options) (*Client, error) {
 	http1.SetHTTP1(true)
 	http2.SetHTTP2(true)
 	http2.SetUnencryptedHTTP2(true)
-	c.calls = c.httpClient(http1)
-	c.streams = c.httpClient(http2)
+	c.calls = &http.Client{Transport: c.transport(http1)}
+	c.streams = &http.Client{Transport: interruptible{authorizing: c.transport(http2)}}
 	c.service = api.NewWriterServiceClient(c.calls, c.base)
 	return c, nil
 }
@@ -94,7 +94,7 @@ func checkURL(text string) error {
 	return malformed
 }
 
-func (c *Client) httpClient(protocols http.Protocols) *http.Client {
+func (c *Client) transport(protocols http.Protocols) authorizing {
 	transport := &http.Transport{
 		Protocols:           &protocols,
 		TLSClientConfig:     c.options.TLS.Clone(),
@@ -102,7 +102,7 @@ func (c *Client) httpClient(protocols http.Protocols) *http.Client {
 		IdleConnTimeout:     time.Minute,
 		DialContext:         c.dial,
 	}
-	return &http.Client{Transport: authorizing{Transport: transport, token: c.options.Token}}
+	return authorizing{Transport: transport, token: c.options.Token}
 }
 
 func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -125,6 +125,20 @@ func (a authorizing) RoundTrip(r *http.Request) (*http.Response, error) {
 		r.Header.Set("Authorization", "Bearer "+a.token)
 	}
 	return a.Transport.RoundTrip(r)
+}
+
+// interruptible breaks a stream off when its context ends. net/http does not look at the context while
+// it waits for more of the request's body, so a quiet stream would otherwise stay open.
+type interruptible struct{ authorizing }
+
+func (i interruptible) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := i.authorizing.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	body := response.Body
+	context.AfterFunc(r.Context(), func() { body.Close() })
+	return response, nil
 }
 
 // Close drops the client's connections.

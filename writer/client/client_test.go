@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
+	"time"
 
 	"connectrpc.com/connect"
 
@@ -163,6 +164,31 @@ func TestHowACaptureEnds(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+// The feed has nothing to send and the writer nothing to say, so neither would wake the call.
+func TestAQuietCaptureCanBeGivenUp(t *testing.T) {
+	writerSaw := make(chan error, 1)
+	c := fakeWriter{capture: func(stream *serverStream) error {
+		_, err := drain(stream)
+		writerSaw <- err
+		return err
+	}}.client(t)
+	feed, producer := io.Pipe()
+	defer producer.Close()
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := c.Capture(ctx, &api.CaptureOptions{}, feed, func(*api.CaptureResponse) error {
+		time.AfterFunc(10*time.Millisecond, cancel) // by when the call is most likely waiting again
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	if err := <-writerSaw; err == nil {
+		t.Error("the writer took it for the feed's end, and would commit a line that was cut short")
+	}
 }
 
 // stoppedWriter takes calls and answers none, as a process does after SIGSTOP.

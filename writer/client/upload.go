@@ -19,16 +19,42 @@ import (
 // what format it is. If ctx ends, Upload may return while a read of the content is still under way.
 func (c *Client) Upload(ctx context.Context, name string, content io.Reader) (*api.File, error) {
 	name = strings.ToValidUTF8(name, "\uFFFD")
-	send := c.put
-	if c.receive != nil {
-		send = c.handOver
-	}
 
-	uploaded, err := send(ctx, name, content)
-	if err != nil {
-		return nil, err
+	// A read of a pipe or a terminal cannot be interrupted, so another goroutine does it, and is left behind if ctx ends.
+	type result struct {
+		uploaded *api.UploadResponse
+		err      error
 	}
-	return &api.File{Source: &api.File_Upload{Upload: uploaded.Upload}, Name: name}, nil
+	done := make(chan result, 1)
+	go func() {
+		uploaded, err := c.send(ctx, name, content)
+		done <- result{uploaded: uploaded, err: err}
+	}()
+
+	select {
+	case <-ctx.Done():
+		return nil, c.explainGivenUp(ctx, name)
+	case r := <-done:
+		if r.err != nil {
+			return nil, r.err
+		}
+		return &api.File{Source: &api.File_Upload{Upload: r.uploaded.Upload}, Name: name}, nil
+	}
+}
+
+func (c *Client) send(ctx context.Context, name string, content io.Reader) (*api.UploadResponse, error) {
+	if c.receive != nil {
+		return c.receive(name, stoppable{ctx: ctx, content: content})
+	}
+	return c.put(ctx, name, content)
+}
+
+func (c *Client) explainGivenUp(ctx context.Context, name string) error {
+	cause := context.Cause(ctx)
+	if c.receive == nil { // the cause may be that the other process has fallen silent
+		cause = c.explain(cause)
+	}
+	return fmt.Errorf("upload of %s: %w", name, cause)
 }
 
 // put sends an upload to another process.
@@ -62,27 +88,6 @@ func (c *Client) put(ctx context.Context, name string, content io.Reader) (*api.
 		return nil, err
 	}
 	return uploaded, nil
-}
-
-// handOver gives an upload to the writer in this process. A read of a pipe or a terminal cannot be
-// interrupted, so the writer reads in another goroutine, which is left behind if ctx ends.
-func (c *Client) handOver(ctx context.Context, name string, content io.Reader) (*api.UploadResponse, error) {
-	type result struct {
-		uploaded *api.UploadResponse
-		err      error
-	}
-	done := make(chan result, 1)
-	go func() {
-		uploaded, err := c.receive(name, stoppable{ctx: ctx, content: content})
-		done <- result{uploaded: uploaded, err: err}
-	}()
-
-	select {
-	case r := <-done:
-		return r.uploaded, r.err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("upload of %s: %w", name, context.Cause(ctx))
-	}
 }
 
 // stoppable begins no read once its context has ended.
