@@ -29,17 +29,17 @@ func verdict(rival *records.LogEntry, err error) string {
 func TestWhatAPutToTheLogConcludes(t *testing.T) {
 	type try = func(land func() error) error
 	var (
-		works     try = func(land func() error) error { return land() }
-		denied    try = func(func() error) error { return store.ErrDenied }
-		timesOut  try = func(func() error) error { return store.ErrUnavailable }
-		neverSent try = func(func() error) error {
+		works     = func(land func() error) error { return land() }
+		denied    = func(func() error) error { return store.ErrDenied }
+		timesOut  = func(func() error) error { return store.ErrUnavailable }
+		neverSent = func(func() error) error {
 			return fmt.Errorf("%w: %w", store.ErrUnavailable, &net.OpError{Op: "dial", Err: net.ErrClosed})
 		}
-		replyLost try = func(land func() error) error {
+		replyLost = func(land func() error) error {
 			_ = land()
 			return store.ErrUnavailable
 		}
-		sentTwice try = func(land func() error) error {
+		sentTwice = func(land func() error) error {
 			_ = land()
 			return land()
 		}
