@@ -7,9 +7,6 @@ package gc
 
 import (
 	"context"
-	"errors"
-	"iter"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,10 +14,8 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/platform/guard"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
-	"github.com/rlfs/rlfs/writer/internal/presence"
 )
 
 // DefaultGrace is how long what is no longer needed stays, for readers and backups still at work.
@@ -31,76 +26,105 @@ type Writer struct {
 	Log *lsm.Writer
 	// Commit runs a change in the commit loop.
 	Commit func(context.Context, func(context.Context, *catalog.Txn) error) error
-	// Floor is a serial such that every earlier object belongs to a request that has ended.
-	Floor Serial
+	// Floor is a serial such that every earlier data object belongs to a request that has ended.
+	Floor lsm.Serial
 }
 
+// collector is one run of gc, or one estimate.
 type collector struct {
-	objects     *store.Store
-	now, cutoff time.Time
-	commit      func(context.Context, func(context.Context, *catalog.Txn) error) error
-	// deleting is nil for a dry run.
+	objects *store.Store
+	now     time.Time
+	// cutoff ends the grace: only what was needless by then may go.
+	cutoff time.Time
+	commit func(context.Context, func(context.Context, *catalog.Txn) error) error
+	// deleting runs the deletions. It is nil for an estimate.
 	deleting *errgroup.Group
+	// buriedFiles is set once the record of any file has been found dead.
+	buriedFiles bool
 
-	mu         sync.Mutex
-	report     *api.CollectResponse
-	filesFreed bool
+	// mu guards the report's counts of objects and bytes, to which deletions add as they finish.
+	mu     sync.Mutex
+	report *api.CollectResponse
 }
 
-const (
-	deleteStreams    = 32
-	recordsPerCommit = 2000
-)
+const deleteStreams = 32
 
 func newCollector(objects *store.Store, now time.Time, grace time.Duration) *collector {
 	report := &api.CollectResponse{Data: &api.Freed{}, Abandoned: &api.Freed{}, Catalog: &api.Freed{}}
 	return &collector{objects: objects, now: now, cutoff: now.Add(-grace), report: report}
 }
 
-// Run deletes what has been needless for longer than grace.
+// Run deletes what has been needless for longer than grace. After an error, the report has what was done.
 func Run(ctx context.Context, objects *store.Store, writer Writer, now time.Time, grace time.Duration) (*api.CollectResponse, error) {
 	c := newCollector(objects, now, grace)
-	c.commit, c.deleting = writer.Commit, &errgroup.Group{}
+	c.commit = writer.Commit
+	c.deleting = &errgroup.Group{}
 	c.deleting.SetLimit(deleteStreams)
-	if grace == 0 { // then no clock has a say
+	if grace == 0 { // everything needless goes, even if a clock that ran ahead has dated it in the future
 		c.cutoff = now.AddDate(100, 0, 0)
 	}
-	withCatalog := func(work func(*catalog.Catalog) error) error {
-		view, release := writer.Log.Pin()
-		defer release()
-		current, err := catalog.Open(ctx, view)
-		if err == nil {
-			err = work(current)
+
+	// Deletions that have begun are waited for, also after a failure.
+	err := c.run(ctx, writer, grace)
+	deleteErr := c.deleting.Wait()
+	if err != nil {
+		return c.report, err
+	}
+	return c.report, deleteErr
+}
+
+func (c *collector) run(ctx context.Context, writer Writer, grace time.Duration) error {
+	if err := c.phase(ctx, writer.Log, c.bury); err != nil {
+		return err
+	}
+
+	// bury always commits, so this phase sees every commit that a request below the floor made.
+	err := c.phase(ctx, writer.Log, func(ctx context.Context, current *catalog.Catalog) error {
+		if err := c.sweep(ctx, current, writer.Floor); err != nil {
+			return err
 		}
-		return errors.Join(err, c.deleting.Wait())
+		return c.deleteCondemned(ctx, current)
+	})
+	if err != nil {
+		return err
 	}
-	// The first step always commits, so the second sees every commit that a request below the floor made.
-	err := withCatalog(func(current *catalog.Catalog) error { return c.bury(ctx, current) })
-	if err == nil {
-		err = withCatalog(func(current *catalog.Catalog) error {
-			return errors.Join(c.sweep(ctx, current, writer.Floor), c.deleteCondemned(ctx, current))
-		})
+
+	if c.buriedFiles { // the old catalog has their stats, which hold values of their rows
+		if err := c.purge(ctx, writer.Log, grace); err != nil {
+			return err
+		}
 	}
-	if err == nil && c.filesFreed { // their stats hold values of their rows
-		err = c.purge(ctx, writer.Log, grace)
+	return writer.Log.Garbage(ctx, c.cutoff, func(info store.Info) error { return c.remove(ctx, info, c.report.Catalog) })
+}
+
+// phase does some work on the newest catalog, and waits for the deletions that it began.
+func (c *collector) phase(ctx context.Context, log *lsm.Writer, work func(context.Context, *catalog.Catalog) error) error {
+	view, release := log.Pin()
+	defer release()
+	current, err := catalog.Open(ctx, view)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = writer.Log.Garbage(ctx, c.cutoff, func(info store.Info) error { return c.remove(ctx, info, c.report.Catalog) })
+
+	if err := work(ctx, current); err != nil {
+		return err
 	}
-	return c.report, errors.Join(err, c.deleting.Wait())
+	return c.deleting.Wait()
 }
 
 // purge rewrites the catalog without its dead records. With no grace the old one is to go at once,
 // so it waits for the requests that are still reading that.
 func (c *collector) purge(ctx context.Context, log *lsm.Writer, grace time.Duration) error {
-	err := log.Purge(ctx)
-	if err != nil || grace > 0 {
+	if err := log.Purge(ctx); err != nil {
 		return err
+	}
+	if grace > 0 {
+		return nil
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, c.objects.Patience)
 	defer cancel()
-	if log.AwaitUnpinned(ctx) != nil {
+	if err := log.AwaitUnpinned(ctx); err != nil {
 		c.report.Notices = append(c.report.Notices,
 			"a request in progress still reads the old catalog, whose statistics may hold values of deleted rows; run gc again once it has ended")
 	}
@@ -109,138 +133,54 @@ func (c *collector) purge(ctx context.Context, log *lsm.Writer, grace time.Durat
 
 // Estimate reports what Run would free. It only reads.
 func Estimate(ctx context.Context, objects *store.Store, current *catalog.Catalog, now time.Time, grace time.Duration) (*api.CollectResponse, error) {
-	c := newCollector(objects, now, grace)
 	draft, err := catalog.Begin(ctx, current.View().NewBatch())
 	if err != nil {
 		return nil, err
 	}
+	c := newCollector(objects, now, grace)
 	c.commit = func(ctx context.Context, change func(context.Context, *catalog.Txn) error) error {
 		return change(ctx, draft)
 	}
+
+	// Which of a running writer's requests have ended is not known here, so none of its objects counts as abandoned.
 	epoch, holder := current.View().Holder()
+	floor := lsm.Serial{Epoch: epoch}
 	if holder == nil {
-		epoch++
+		floor.Epoch++
 	}
-	return c.report, errors.Join(c.bury(ctx, current), c.sweep(ctx, current, Serial{Epoch: epoch}),
-		current.View().Garbage(ctx, c.cutoff, func(info store.Info) error { return c.remove(ctx, info, c.report.Catalog) }))
+
+	if err := c.bury(ctx, current); err != nil {
+		return c.report, err
+	}
+	if err := c.sweep(ctx, current, floor); err != nil {
+		return c.report, err
+	}
+	err = current.View().Garbage(ctx, c.cutoff, func(info store.Info) error { return c.remove(ctx, info, c.report.Catalog) })
+	return c.report, err
 }
 
-// remove deletes an object in the background, and counts it.
+func (c *collector) isEstimate() bool { return c.deleting == nil }
+
+// remove deletes an object in the background, and counts it once it has gone.
 func (c *collector) remove(ctx context.Context, info store.Info, freed *api.Freed) error {
-	count := func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		freed.Objects, freed.Bytes = freed.Objects+1, freed.Bytes+info.Size
-	}
-	if c.deleting == nil {
-		count()
+	if c.isEstimate() {
+		c.count(info, freed)
 		return nil
 	}
+
 	c.deleting.Go(func() error {
-		err := c.objects.Delete(ctx, info.Key)
-		if err == nil {
-			count()
+		if err := c.objects.Delete(ctx, info.Key); err != nil {
+			return err
 		}
-		return err
+		c.count(info, freed)
+		return nil
 	})
 	return context.Cause(ctx)
 }
 
-// bury deletes the dead records, and then the objects that only they used.
-func (c *collector) bury(ctx context.Context, current *catalog.Catalog) error {
-	var dead []catalog.Dead
-	flush := func() error {
-		var freed []catalog.NamedObject
-		batch := dead
-		err := c.commit(ctx, func(ctx context.Context, txn *catalog.Txn) error {
-			for _, record := range batch {
-				objects, err := txn.Bury(ctx, record)
-				if freed = append(freed, objects...); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		c.report.Records, dead = c.report.Records+int64(len(dead)), nil
-		for _, object := range freed {
-			if !object.Condemned || c.deleting == nil {
-				err = errors.Join(err, c.remove(ctx, store.Info{Key: object.Name, Size: object.Size}, c.report.Data))
-			}
-		}
-		return err
-	}
-	err := current.EachDead(ctx, c.cutoff, c.now, func(record catalog.Dead) error {
-		c.filesFreed = c.filesFreed || record.IsFile()
-		if dead = append(dead, record); len(dead) == recordsPerCommit {
-			return flush()
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return flush()
-}
-
-// deleteCondemned deletes the registered objects that gc was allowed to, if they are still the same.
-func (c *collector) deleteCondemned(ctx context.Context, current *catalog.Catalog) error {
-	var done []string
-	for object, err := range current.Objects(ctx, "") {
-		if err != nil {
-			return err
-		}
-		if !object.Condemned || !object.Owned || store.IsOutside(object.Name) {
-			continue
-		}
-		info, err := c.objects.Stat(ctx, object.Name)
-		if err == nil && info.Version == object.Version {
-			err = c.remove(ctx, info, c.report.Data)
-		}
-		if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrSize) {
-			return err
-		}
-		done = append(done, object.Name)
-	}
-	if err := c.deleting.Wait(); err != nil || len(done) == 0 {
-		return err
-	}
-	return c.commit(ctx, func(_ context.Context, txn *catalog.Txn) error {
-		for _, name := range done {
-			txn.Disown(name)
-		}
-		return nil
-	})
-}
-
-// sweep deletes the data objects that have no record and can never get one, and what dead writers left.
-func (c *collector) sweep(ctx context.Context, current *catalog.Catalog, floor Serial) error {
-	lake := current.View().Lake()
-	next, stop := iter.Pull2(current.Objects(ctx, ownPrefix(lake)))
-	defer stop()
-	recorded, recordErr, more := next()
-	isAbandoned := func(key string) bool {
-		if epoch, ok := presence.EpochOf(key); ok {
-			return epoch < floor.Epoch
-		}
-		for more && recordErr == nil && recorded.Name < key {
-			recorded, recordErr, more = next()
-		}
-		made, ours := parseObjectKey(lake, key)
-		hasEnded := made.before(floor) || guard.IsRemoved(guard.SpareUploads)
-		return strings.HasPrefix(key, store.TempPrefix) || ours && hasEnded && recordErr == nil && (!more || recorded.Name != key)
-	}
-	for _, folder := range []string{DataFolder, store.TempFolder, presence.Folder} {
-		for info, err := range c.objects.Walk(ctx, folder, "") {
-			if err == nil && !info.Modified.After(c.cutoff) && isAbandoned(info.Key) {
-				err = c.remove(ctx, info, c.report.Abandoned)
-			}
-			if err = errors.Join(err, recordErr); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func (c *collector) count(info store.Info, freed *api.Freed) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	freed.Objects++
+	freed.Bytes += info.Size
 }

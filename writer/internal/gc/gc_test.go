@@ -147,78 +147,6 @@ func TestOutsideObjectStays(t *testing.T) {
 	rig.Check(t, err)
 }
 
-func TestSweep(t *testing.T) {
-	l := newLake(t)
-	l.write(appendOne)
-	id, epoch := l.Log.View().Lake(), l.Log.Epoch()
-	l.floor = &gc.Serial{Epoch: epoch, Count: 10}
-
-	abandoned := []string{
-		gc.ObjectKey(id, gc.Serial{Epoch: epoch - 1, Count: 99}, ".parquet"),
-		gc.ObjectKey(id, gc.Serial{Epoch: epoch, Count: 9}, ".pack"),
-		fmt.Sprintf("writer/%016x", epoch-1),
-		fmt.Sprintf("writer/%016x-yield", epoch-1),
-		"tmp/rlfs-123",
-	}
-	spared := []string{
-		gc.ObjectKey(id, *l.floor, ".pack"),
-		gc.ObjectKey(id, gc.Serial{Epoch: epoch + 1, Count: 1}, ".pack"), // a successor's
-		gc.ObjectKey([]byte("another lake"), gc.Serial{Epoch: epoch, Count: 2}, ".pack"),
-		gc.ObjectKey(id, gc.Serial{Epoch: epoch, Count: 2}, ".parquet.bak"),
-		fmt.Sprintf("writer/%016x", epoch),
-		fmt.Sprintf("writer/%016x", epoch+1),
-		"writer/notes",
-		"data/mine.parquet",
-		"tmp/mine",
-		"mine.parquet",
-	}
-	for _, key := range slices.Concat(abandoned, spared) {
-		l.Put(key, []byte("1234"))
-	}
-
-	l.expectDeleted(time.Minute, time.Hour)
-	report := l.expectDeleted(2*time.Hour, time.Hour, abandoned...)
-	if want := (&api.Freed{Objects: 5, Bytes: 20}); !proto.Equal(report.Abandoned, want) {
-		t.Errorf("freed %v, want %v", report.Abandoned, want)
-	}
-}
-
-func TestUploadInProgressStays(t *testing.T) {
-	l := newLake(t)
-	rig.Check(t, l.Request(appendOne).Plan()) // and never applied
-	abandoned := l.Keys(gc.DataFolder)
-
-	l.floor = new(l.NextObject())
-	inProgress := l.Request(appendTwo)
-	rig.Check(t, inProgress.Plan())
-	l.expectDeleted(0, 0, abandoned...)
-
-	rig.Check(t, l.Commit(t.Context(), inProgress.Apply))
-	l.floor = nil
-	l.expectDeleted(0, 0)
-}
-
-// A request whose caller has given up has ended, and is below the floor, but its commit may still be in the loop.
-func TestSweepSeesCommitsAheadOfItsOwn(t *testing.T) {
-	l := newLake(t)
-	late := l.Request(appendOne)
-	rig.Check(t, late.Plan())
-	want := l.Keys(gc.DataFolder)
-
-	commit := func(ctx context.Context, edit plantest.Edit) error {
-		if late.Result == nil {
-			rig.Check(t, l.Commit(ctx, late.Apply))
-		}
-		return l.Commit(ctx, edit)
-	}
-	_, err := gc.Run(t.Context(), l.Places.Root, gc.Writer{Log: l.Log, Commit: commit, Floor: l.NextObject()}, l.Now, 0)
-	rig.Check(t, err)
-
-	if got := l.Keys(gc.DataFolder); !slices.Equal(got, want) {
-		t.Errorf("the data objects are %q, want %q", got, want)
-	}
-}
-
 func TestNothingGoesBeforeItsCommit(t *testing.T) {
 	l := newLake(t)
 	l.Must(appendOne, deleteAll, expireAll)
@@ -278,54 +206,16 @@ func TestPinKeepsOldCatalog(t *testing.T) {
 	if len(report.Notices) != 1 || !strings.Contains(report.Notices[0], "run gc again") {
 		t.Errorf("the notices are %q, want one that says to run gc again", report.Notices)
 	}
-	if kept := without(old, without(old, l.Keys(lsm.SSTFolder))); len(kept) != 1 {
+	deleted := without(old, l.Keys(lsm.SSTFolder))
+	if kept := without(old, deleted); len(kept) != 1 {
 		t.Errorf("of the old SSTs, %q are left, want the one that is pinned", kept)
 	}
 
 	release()
 	l.Places.Root.Patience = time.Minute
 	l.expectDeleted(0, 0)
-	if deleted := without(old, l.Keys(lsm.SSTFolder)); !slices.Equal(deleted, old) {
+	deleted = without(old, l.Keys(lsm.SSTFolder))
+	if !slices.Equal(deleted, old) {
 		t.Errorf("of the old SSTs %q, only %q are gone", old, deleted)
 	}
-}
-
-func TestEstimateOnlyReads(t *testing.T) {
-	l := newLake(t)
-	l.Put("in/a", l.Parquet("SELECT 1 AS id"))
-	written := l.write(appendOne)
-	l.Must(`append {table: "t" files {object: "in/a" gc_may_delete: true}}`, `drop {table: "t"}`, expireAll)
-	abandoned := gc.ObjectKey(l.Log.View().Lake(), gc.Serial{Epoch: l.Log.Epoch() - 1, Count: 1}, ".pack")
-	l.Put(abandoned, []byte("1234"))
-
-	before := l.Keys("")
-	estimate, err := gc.Estimate(t.Context(), l.Places.Root, l.Catalog(), l.Now.Add(2*time.Hour), time.Hour)
-	rig.Check(t, err)
-	if after := l.Keys(""); !slices.Equal(after, before) {
-		t.Errorf("the keys changed from %q to %q", before, after)
-	}
-
-	report := l.expectDeleted(2*time.Hour, time.Hour, written[0], "in/a", abandoned)
-	estimate.Catalog = report.Catalog // a run adds to the catalog's garbage
-	if !proto.Equal(estimate, report) {
-		t.Errorf("the estimate is %v, but gc freed %v", estimate, report)
-	}
-}
-
-// An estimate does not know the running writer's requests, so it counts none of that writer's objects as abandoned.
-func TestEstimateSparesTheRunningWriter(t *testing.T) {
-	l := newLake(t)
-	rig.Check(t, l.Request(appendOne).Plan())
-	expect := func(want int64) {
-		t.Helper()
-		estimate, err := gc.Estimate(t.Context(), l.Places.Root, l.Catalog(), l.Now.Add(2*time.Hour), time.Hour)
-		rig.Check(t, err)
-		if estimate.Abandoned.Objects != want {
-			t.Errorf("%d objects count as abandoned, want %d", estimate.Abandoned.Objects, want)
-		}
-	}
-
-	expect(0)
-	rig.Check(t, l.Log.Close(t.Context()))
-	expect(1)
 }

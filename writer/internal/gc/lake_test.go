@@ -24,7 +24,7 @@ type lake struct {
 	t       *testing.T
 	backend *refusing
 	// floor, if set, is the first object of a request that is still in progress.
-	floor *gc.Serial
+	floor *lsm.Serial
 }
 
 // refusing is a store that refuses to delete one key.

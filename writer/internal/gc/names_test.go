@@ -3,13 +3,15 @@ package gc
 import (
 	"slices"
 	"testing"
+
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 var lakeID = []byte{0xab, 0xcd, 0xef, 0x01, 0x99, 0x99}
 
 func TestObjectKeysSortAndParse(t *testing.T) {
 	var keys []string
-	for _, serial := range []Serial{{Epoch: 1, Count: 9}, {Epoch: 1, Count: 16}, {Epoch: 2, Count: 1}, {Epoch: 16, Count: 1}} {
+	for _, serial := range []lsm.Serial{{Epoch: 1, Count: 9}, {Epoch: 1, Count: 16}, {Epoch: 2, Count: 1}, {Epoch: 16, Count: 1}} {
 		key := ObjectKey(lakeID, serial, ".pack")
 		keys = append(keys, key)
 		if parsed, ok := parseObjectKey(lakeID, key); !ok || parsed != serial {

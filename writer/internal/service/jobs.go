@@ -1,7 +1,7 @@
 package service
 
 import (
-	"github.com/rlfs/rlfs/writer/internal/gc"
+	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
@@ -36,7 +36,7 @@ func (s *Service) endJob(j *job) {
 // objectFloor is a serial such that every earlier object belongs to a job that has ended. If such an
 // object has no record it never will, so gc may delete it. An object's age could not show that, since a
 // job may take any time.
-func (s *Service) objectFloor() gc.Serial {
+func (s *Service) objectFloor() lsm.Serial {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -44,7 +44,7 @@ func (s *Service) objectFloor() gc.Serial {
 	for j := range s.jobs {
 		ended = min(ended, j.objectsBefore)
 	}
-	return gc.Serial{Epoch: s.log.Epoch(), Count: ended + 1}
+	return lsm.Serial{Epoch: s.log.Epoch(), Count: ended + 1}
 }
 
 // reserve keeps background merges off a table's files below a number until a job has ended, since each

@@ -141,7 +141,7 @@ func (s *Service) newWorkshop() *stage.Workshop {
 }
 
 func (s *Service) newObjectKey(extension string) string {
-	serial := gc.Serial{Epoch: s.log.Epoch(), Count: s.objects.Add(1)}
+	serial := lsm.Serial{Epoch: s.log.Epoch(), Count: s.objects.Add(1)}
 	return gc.ObjectKey(s.Lake(), serial, extension)
 }
 

@@ -87,7 +87,7 @@ func (l *Lake) openShop(cache *blockcache.Cache) {
 	id := l.Log.View().Lake()
 	read := func(_ context.Context, work func(*catalog.Catalog) error) error { return work(l.Catalog()) }
 	newObject := func(extension string) string {
-		return gc.ObjectKey(id, gc.Serial{Epoch: l.Log.Epoch(), Count: l.objects.Add(1)}, extension)
+		return gc.ObjectKey(id, lsm.Serial{Epoch: l.Log.Epoch(), Count: l.objects.Add(1)}, extension)
 	}
 	l.Shop = stage.NewWorkshop(catalog.NewData(l.Places, cache, id, read), dir, 512<<20, newObject)
 	l.t.Cleanup(l.Shop.Close)
@@ -113,8 +113,8 @@ func (l *Lake) Catalog() *catalog.Catalog {
 }
 
 // NextObject is the serial that the next data object will get.
-func (l *Lake) NextObject() gc.Serial {
-	return gc.Serial{Epoch: l.Log.Epoch(), Count: l.objects.Load() + 1}
+func (l *Lake) NextObject() lsm.Serial {
+	return lsm.Serial{Epoch: l.Log.Epoch(), Count: l.objects.Load() + 1}
 }
 
 // Commit makes an edit, as the commit loop would.
