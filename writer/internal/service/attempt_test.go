@@ -87,7 +87,9 @@ func TestARequestThatStopsWaitingHoldsNoLock(t *testing.T) {
 			return begin(x, func(ctx context.Context) (func(), error) { return locks.lock(ctx, tables, weight) })
 		}
 
-		if !lock(shared, 2).hasEnded() || !lock(shared, 2).hasEnded() {
+		first := lock(shared, 2)
+		second := lock(shared, 2)
+		if !first.hasEnded() || !second.hasEnded() {
 			x.Fatal("two cannot share a table")
 		}
 		both := lock(exclusive, 1, 2)
