@@ -77,7 +77,8 @@ func (b binder) bind(from, to *schema.Column, mappings []*Mapping) error {
 	}
 
 	// Parquet's types cannot say these, so the bytes are right as they are.
-	isGeometry := to.Kind == schema.Geometry && (from.Kind == schema.Geometry || from.Kind == schema.Blob)
+	holdsBytes := from.Kind == schema.Geometry || from.Kind == schema.Blob
+	isGeometry := to.Kind == schema.Geometry && holdsBytes
 	isWholeSeconds := to.Kind == schema.TimestampS && from.Kind == schema.Timestamp && !b.byName
 	if isGeometry || isWholeSeconds {
 		b.parsed.Relabel(from, to)
