@@ -89,16 +89,7 @@ func lockFolder(dir string) (*os.File, error) {
 	if err := private.MakeDir(dir); err != nil {
 		return nil, err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		folder.Close()
-		return nil, err
-	}
-	return folder, nil
+	return scratch.Lock(dir)
 }
 
 func (h *home) close() {

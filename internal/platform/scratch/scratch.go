@@ -52,15 +52,16 @@ func create(home string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := lock(path)
+	held, err := Lock(path)
 	if err != nil {
 		return nil, err
 	}
 	return &Dir{Path: path, lock: held}, nil
 }
 
-// lock marks a folder as in use. The kernel lets go of the lock when the process dies.
-func lock(path string) (*os.File, error) {
+// Lock marks a folder as in use, until the file is closed or the process dies. It fails with EWOULDBLOCK if
+// another has the folder.
+func Lock(path string) (*os.File, error) {
 	folder, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func sweep(home string) {
 		}
 
 		path := filepath.Join(home, entry.Name())
-		folder, err := lock(path)
+		folder, err := Lock(path)
 		if err != nil {
 			continue
 		}
