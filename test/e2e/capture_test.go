@@ -25,13 +25,17 @@ type stack struct {
 }
 
 func newStack(m *rig.Machine, name string, flags ...string) *stack {
-	s := &stack{m, name, newLake(m, name, "", flags...)}
+	s := &stack{m: m, name: name, Writer: newLake(m, name, "", flags...)}
 	s.Apply(`{"create": {"table": "t", "columns": "id BIGINT, day DATE, symbol VARCHAR, side VARCHAR", "partition_by": "day, symbol"}}`)
 	return s
 }
 
 func trade(id, day int, symbol string) string {
-	return fmt.Sprintf(`{"id": %d, "day": "2026-12-%d", "symbol": %q, "side": %q}`+"\n", id, day, symbol, []string{"buy", "sell"}[id%2])
+	side := "buy"
+	if id%2 == 1 {
+		side = "sell"
+	}
+	return fmt.Sprintf(`{"id": %d, "day": "2026-12-%d", "symbol": %q, "side": %q}`+"\n", id, day, symbol, side)
 }
 
 // feed is a running rlfs capture.
@@ -43,7 +47,7 @@ type feed struct {
 func startFeed(m *rig.Machine, root string, flags ...string) *feed {
 	command := m.Command(rlfs, append([]string{"capture", root, "t", "--interval", "10ms", "--json"}, flags...)...)
 	in := must(command.StdinPipe())
-	return &feed{rig.Start(m.T, command), in}
+	return &feed{Process: rig.Start(m.T, command), in: in}
 }
 
 // send returns once rows are acknowledged.
@@ -53,19 +57,23 @@ func (f *feed) send(position int, rows ...string) {
 }
 
 func TestThreeStacksAreOneTable(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	feeds := map[string]*feed{}
 	for _, name := range []string{"a", "b", "c"} {
 		newStack(m, name)
 		feeds[name] = startFeed(m, name, "--roll")
 	}
+
 	mounts := []*rig.Mount{m.Mount("a", "b", "c", "--union"), m.Mount("c", "b", "a", "--union")}
 	check := func(folder, want string) {
 		t.Helper()
 		for _, mount := range mounts {
-			equal(t, folder, strings.ReplaceAll(duck.Text("SELECT id FROM %s ORDER BY id", mount.Parquet("main/t", folder)), "\n", " "), want)
+			ids := duck.Text("SELECT id FROM %s ORDER BY id", mount.Parquet("main/t", folder))
+			equal(t, folder, strings.ReplaceAll(ids, "\n", " "), want)
 		}
 	}
+
 	feeds["a"].send(2, trade(1, 24, "A"), trade(2, 24, "X"))
 	feeds["b"].send(1, trade(3, 24, "B"))
 	feeds["c"].send(1, trade(4, 24, "X"))
@@ -78,45 +86,59 @@ func TestThreeStacksAreOneTable(t *testing.T) {
 	feeds["b"].send(2, trade(7, 24, "B"))
 	check("@partitions/day_key=2026-12-24/*", "1 2 3 4 7")
 	check("@sealed", "")
+
 	feeds["b"].send(3, trade(8, 25, "B"))
 	check("@sealed", "1 2 3 4 7")
 	matches(t, "the boundary", mounts[0].Read("main/t/table.json"), `"open_from": "2026-12-25"`)
 }
 
+// replay sends the trades from 1 to last, until the feed's command ends. Those after slowAfter go slowly.
+func (f *feed) replay(last, slowAfter int) {
+	defer f.in.Close()
+	for id := 1; id <= last; id++ {
+		if _, err := io.WriteString(f.in, trade(id, 24, fmt.Sprint("S", id%3))); err != nil {
+			return
+		}
+		if id%100 == 0 && id > slowAfter {
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+}
+
 func TestAReplayedFeedAddsEachRowOnce(t *testing.T) {
-	const rows = 30_000
-	m, duck := machine(t), rig.NewDuck(t)
+	const rows, rounds = 30_000, 6
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	flags := []string{"--every", "150ms", "--keep-last", "3", "--grace", "0"}
-	s, other := newStack(m, "a", flags...), newStack(m, "b")
+	s := newStack(m, "a", flags...)
+
+	other := newStack(m, "b")
 	other.Apply(rig.AppendText("t", trade(0, 24, "S0")))
 	other.Stop()
-	untouched, random := contents(t, m.Path("b")), rand.New(rand.NewPCG(3, 4))
-	for round := 1; round <= 6; round++ {
+	untouched := contents(t, m.Path("b"))
+
+	startRound := func(round int) *feed {
 		f := startFeed(m, "a", "--producer", "exchange")
-		go func() {
-			defer f.in.Close()
-			for id := 1; id <= rows; id++ {
-				if _, err := io.WriteString(f.in, trade(id, 24, fmt.Sprint("S", id%3))); err != nil {
-					return
-				}
-				if id%100 == 0 && id > (round-1)*rows/6 {
-					time.Sleep(20 * time.Millisecond)
-				}
-			}
-		}()
-		if round == 6 {
-			equal(t, "the exit code of the last replay", f.Wait().Code, 0)
-			break
-		}
+		go f.replay(rows, (round-1)*rows/rounds)
+		return f
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	for round := 1; round < rounds; round++ {
+		f := startRound(round)
 		f.Await("it had committed", func() bool { return strings.Count(f.Stdout(), "\n") > 5 || f.Ended() })
 		time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
+
 		if round%2 == 0 {
 			s.Kill()
 			s.Writer = m.StartWriter("a", flags...)
 		}
 		f.Kill()
 	}
-	equal(t, "rows, and distinct rows", duck.Text("SELECT count(*), count(DISTINCT id) FROM %s", m.Mount("a", "b", "--union").Parquet("main/t/data")), fmt.Sprint(rows+1, ",", rows+1))
+	equal(t, "the exit code of the last replay", startRound(rounds).Wait().Code, 0)
+
+	mount := m.Mount("a", "b", "--union")
+	counts := duck.Text("SELECT count(*), count(DISTINCT id) FROM %s", mount.Parquet("main/t/data"))
+	equal(t, "rows, and distinct rows", counts, fmt.Sprint(rows+1, ",", rows+1))
 	equal(t, "the other root is as it was", maps.Equal(contents(t, m.Path("b")), untouched), true)
 	m.Run("verify", "a", "--data")
 }
@@ -124,37 +146,48 @@ func TestAReplayedFeedAddsEachRowOnce(t *testing.T) {
 func TestAFedPartitionStaysAtFewFiles(t *testing.T) {
 	m := machine(t)
 	newStack(m, "lake")
-	f, mount := startFeed(m, "lake", "--interval", "1ms"), m.Mount("lake")
+	f := startFeed(m, "lake", "--interval", "1ms")
+	mount := m.Mount("lake")
+
 	for id := 1; id <= 70; id++ {
-		if f.send(id, trade(id, 24, "A")); len(mount.List("main/t/data")) > 30 {
-			t.Fatalf("after %d batches there are %d files", id, len(mount.List("main/t/data")))
+		f.send(id, trade(id, 24, "A"))
+		files := len(mount.List("main/t/data"))
+		if files > 30 {
+			t.Fatalf("after %d batches there are %d files", id, files)
 		}
 	}
 	equal(t, "the rows", query(m, "lake", allIDs), series(1, 70))
 }
 
 func TestABatchIsTwoPutsAndASlowStorePushesBack(t *testing.T) {
-	m, bucket := machine(t), rig.FakeS3(t)
+	m := machine(t)
+	bucket := rig.FakeS3(t)
 	s := newStack(m, bucket.URL("lake"))
 	var batch string
 	for id := range 100 {
 		batch += trade(id, 24, fmt.Sprint("S", id))
 	}
+
 	var puts []int64
-	rig.Check(t, s.Capture(t.Context(), &api.CaptureOptions{Table: "t", Interval: durationpb.New(time.Hour)}, strings.NewReader(batch), func(*api.CaptureResponse) error {
+	options := &api.CaptureOptions{Table: "t", Interval: durationpb.New(time.Hour)}
+	rig.Check(t, s.Capture(t.Context(), options, strings.NewReader(batch), func(*api.CaptureResponse) error {
 		puts = append(puts, s.Requests().Puts)
 		return nil
 	}))
 	equal(t, "PUTs for 100 partitions", puts[1]-puts[0], 2)
 
 	bucket.Intercept(hold)
-	f, chunk := startFeed(m, s.name), []byte(strings.Repeat(trade(1, 24, strings.Repeat("S", 1000)), 1000))
+	f := startFeed(m, s.name)
+	chunk := []byte(strings.Repeat(trade(1, 24, strings.Repeat("S", 1000)), 1000))
 	defer s.Kill()
+
 	for written := 0; ; written += len(chunk) {
 		rig.Check(t, f.in.(*os.File).SetWriteDeadline(time.Now().Add(2*time.Second)))
-		if _, err := f.in.Write(chunk); errors.Is(err, os.ErrDeadlineExceeded) {
+		_, err := f.in.Write(chunk)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			break
-		} else if err != nil || written > 256<<20 {
+		}
+		if err != nil || written > 256<<20 {
 			t.Fatalf("it took %d bytes with the store stalled: %v", written, err)
 		}
 	}
@@ -164,6 +197,7 @@ func TestABatchIsTwoPutsAndASlowStorePushesBack(t *testing.T) {
 func TestCaptureTakesArrow(t *testing.T) {
 	m := machine(t)
 	newLake(m, "lake", "id BIGINT, seen TIMESTAMPTZ, price DECIMAL(9,2), kind VARCHAR, tags VARCHAR[]")
+
 	m.Exec("sh", "-c", `"$0" -c "$1" | rlfs capture lake t --format arrow`, needPython(m.T, "pyarrow"), `
 import decimal, sys, pyarrow as pa
 table = pa.table({"id": [2**62 + 1, None], "seen": pa.array([1500, None], pa.timestamp("ms", "Asia/Tokyo")), "price": [decimal.Decimal("-1.25"), None],

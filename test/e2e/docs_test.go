@@ -10,19 +10,27 @@ import (
 	"github.com/rlfs/rlfs/test/rig"
 )
 
-var codeBlock = regexp.MustCompile("(?ms)^```(sh|console|python)\n(.*?)^```")
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(sh|console|python)\n(.*?)^```")
+	localLink = regexp.MustCompile(`\]\(([^:)#]+)(#[^)]*)?\)`)
+)
 
 // TestTheManual runs each page's examples, in order, beside the demo. A console block's output must
 // be as shown. Blocks marked bash build and test rlfs itself, and are not run from here.
 func TestTheManual(t *testing.T) {
 	t.Parallel()
-	for _, page := range append(must(filepath.Glob(rig.Checkout()+"/docs/*.md")), rig.Checkout()+"/README.md") {
-		text, name := string(must(os.ReadFile(page))), filepath.Base(page)
-		for _, link := range regexp.MustCompile(`\]\(([^:)#]+)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
+	pages := must(filepath.Glob(rig.Checkout() + "/docs/*.md"))
+	pages = append(pages, rig.Checkout()+"/README.md")
+
+	for _, page := range pages {
+		text := readText(page)
+		name := filepath.Base(page)
+		for _, link := range localLink.FindAllStringSubmatch(text, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
+
 		if blocks := codeBlock.FindAllStringSubmatch(text, -1); blocks != nil {
 			t.Run(name, func(t *testing.T) { runExamples(t, name, blocks) })
 		}
@@ -37,25 +45,73 @@ func runExamples(t *testing.T, page string, blocks [][]string) {
 		rig.Tool(t, tool)
 	}
 	m.Env = append(m.Env, "AWS_ENDPOINT_URL="+rig.FakeS3(t).Endpoint)
-	script, want := "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\nrlfs demo >/dev/null\n", ""
+
+	script := "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\nrlfs demo >/dev/null\n"
 	if page != "README.md" {
 		script += "cd rlfs-demo\n"
 	}
+
+	want := ""
 	for _, block := range blocks {
-		switch block[1] {
+		language, code := block[1], block[2]
+		switch language {
 		case "sh":
-			script += "{\n" + block[2] + "} >&2\n"
+			script += "{\n" + code + "} >&2\n"
 		case "python":
-			script += needPython(m.T, "polars, pandas") + " >&2 <<'END'\n" + block[2] + "END\n"
+			script += needPython(m.T, "polars, pandas") + " >&2 <<'END'\n" + code + "END\n"
 		default:
-			for line := range strings.Lines(block[2]) {
-				if command, ok := strings.CutPrefix(line, "$ "); ok {
-					script += command
-				} else {
-					want += line
-				}
-			}
+			commands, output := splitTranscript(code)
+			script += commands
+			want += output
 		}
 	}
-	equal(t, "the transcript", m.Exec("bash", "-e", "-o", "pipefail", m.Write("page.sh", script)), strings.TrimSuffix(want, "\n"))
+
+	got := m.Exec("bash", "-e", "-o", "pipefail", m.Write("page.sh", script))
+	equal(t, "the transcript", got, strings.TrimSuffix(want, "\n"))
+}
+
+// splitTranscript parts the lines of a console block that begin with a prompt from the rest.
+func splitTranscript(transcript string) (commands, output string) {
+	for line := range strings.Lines(transcript) {
+		if command, ok := strings.CutPrefix(line, "$ "); ok {
+			commands += command
+		} else {
+			output += line
+		}
+	}
+	return commands, output
+}
+
+func TestTheManualsCronScriptFailsLoudly(t *testing.T) {
+	m := machine(t)
+	rig.Tool(t, "duckdb")
+	rig.Tool(t, "jq")
+
+	page := readText(rig.Checkout() + "/docs/feed.md")
+	script := m.Write("follow.sh", regexp.MustCompile("(?s)<<'END'\n(.*?)\nEND").FindStringSubmatch(page)[1])
+
+	fails := func(pattern string) {
+		t.Helper()
+		before := readText(m.Path("last-run"))
+		result := rig.Start(t, m.Command("sh", script)).Wait()
+		equal(t, "it failed", result.Code != 0, true)
+		matches(t, "its message", result.Stderr, pattern)
+		equal(t, "its place", readText(m.Path("last-run")), before)
+	}
+
+	w := newLake(m, "lake", "")
+	w.Apply(`{"create": {"table": "orders", "columns": "id INT"}}`)
+	m.Write("last-run", "1\n")
+	fails("@head")
+
+	m.MountAt(m.Path("mnt"), "lake")
+	w.Apply(rig.AppendText("orders", "id\n1\n"))
+	w.Apply(`{"alter": {"table": "orders", "add_column": {"name": "note", "type": "VARCHAR", "default": "none"}}}`)
+	m.Exec("sh", script)
+	equal(t, "the new rows", readText(m.Path("new-3.csv")), "id,note\n1,none\n")
+
+	w.Apply(rig.AppendText("orders", "id\n2\n"))
+	w.Apply(rig.AppendText("orders", "id\n3\n"))
+	w.Apply(`{"expire": {"keep_last": 1}}`)
+	fails("snapshot 3 has expired")
 }

@@ -2,12 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -18,41 +16,10 @@ func exportLake(t *testing.T, m *rig.Machine, duck *rig.Duck) string {
 	if result.Code != 0 {
 		t.Fatalf("the export failed: %s", result.Stderr)
 	}
+
 	duck.Exec("ATTACH %s AS c (READ_ONLY)", rig.Quote(m.Path("out.ducklake")))
 	checkExport(t, duck)
 	return result.Stderr
-}
-
-// checkExport holds the catalog c to what the DuckLake extension assumes of every lake.
-func checkExport(t *testing.T, duck *rig.Duck) {
-	t.Helper()
-	for what, query := range map[string]string{
-		"columns whose order is not their id":  "SELECT column_name FROM c.ducklake_column WHERE column_order <> column_id",
-		"fields that load before their parent": "SELECT column_name FROM c.ducklake_column WHERE parent_column >= column_id",
-		"snapshots that share a time":          "SELECT snapshot_time FROM c.ducklake_snapshot GROUP BY 1 HAVING count(*) > 1",
-		"bounds that hold a NUL":               "SELECT column_id FROM c.ducklake_table_column_stats WHERE contains(min_value || max_value, chr(0))",
-		"columns with values and no bounds": `SELECT column_id FROM c.ducklake_table_column_stats t JOIN c.ducklake_file_column_stats f USING (table_id, column_id)
-			WHERE value_count > 0 AND (t.min_value IS NULL OR t.max_value IS NULL) AND f.contains_nan IS NOT true`,
-		"files that bucket pruning would skip": `SELECT path FROM c.ducklake_data_file f JOIN c.ducklake_partition_column USING (table_id)
-			ANTI JOIN c.ducklake_file_partition_value USING (data_file_id, partition_key_index) WHERE transform LIKE 'bucket%'`,
-		"files with a partitioning or with values, but not both": `SELECT path FROM c.ducklake_data_file
-			WHERE (partition_id IS NULL) = (data_file_id IN (SELECT data_file_id FROM c.ducklake_file_partition_value))`,
-		"partitioned tables whose new files would lie apart": `SELECT table_id FROM c.ducklake_partition_info
-			EXCEPT SELECT scope_id FROM c.ducklake_metadata WHERE (key, value, scope) = ('hive_file_pattern', 'false', 'table')`,
-	} {
-		equal(t, what, duck.Text("%s", query), "")
-	}
-
-	// DuckLake answers min() and max() of numbers and times from the bounds.
-	for line := range strings.Lines(duck.Text(`SELECT table_id || ' ' || column_id FROM c.ducklake_table_column_stats JOIN c.ducklake_column USING (table_id, column_id)
-			WHERE parent_column IS NULL AND regexp_matches(column_type, '^(u?int\d|float|decimal|date|time)') AND contains_nan IS NOT true`)) {
-		table, column, _ := strings.Cut(strings.TrimSpace(line), " ")
-		where := fmt.Sprintf("WHERE table_id = %s AND column_id = %s", table, column)
-		name := names.Identifier(duck.Text("SELECT column_name FROM c.ducklake_column %s", where))
-		folder := duck.Text("SELECT value || s.path || t.path FROM c.ducklake_table t JOIN c.ducklake_schema s USING (schema_id), c.ducklake_metadata WHERE key = 'data_path' AND table_id = %s", table)
-		equal(t, "the bounds of "+name, duck.Text("SELECT min_value, max_value, contains_null FROM c.ducklake_table_column_stats %s", where),
-			duck.Text("SELECT first(%[1]s ORDER BY %[1]s NULLS LAST), first(%[1]s ORDER BY %[1]s DESC NULLS LAST), bool_or(%[1]s IS NULL) FROM %s", name, rig.Parquet(folder+"*")))
-	}
 }
 
 const tableStats = `SELECT column_id, column_name, contains_null, contains_nan, min_value, max_value
@@ -64,7 +31,8 @@ func fileStats(column string) string {
 }
 
 func TestExportMeasuresBounds(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	for i, rows := range []string{
 		`(9, 0.0, 1.0, true, DATE '0003-10-24 (BC)', INTERVAL 9 DAY, 'a' || chr(0) || 'b', repeat('x', 99), '\xFF'::BLOB, NULL::INT, 'POINT (1 2)'::GEOMETRY),
@@ -94,7 +62,8 @@ func TestExportMeasuresBounds(t *testing.T) {
 }
 
 func TestExportBoundsNestedFieldsAndNumbersColumnsInOrder(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	m.Run("append", "lake", "t", "--create", duck.Save(m.Path("a.parquet"), `FROM (VALUES
 		(0, {'x': 1}, [{'k': 5, 'fs': [1.5::DOUBLE, 'nan']}, NULL], MAP {'b': [MAP {7: 'p'}], 'a': NULL}, 'eu'),
@@ -119,7 +88,8 @@ func TestExportBoundsNestedFieldsAndNumbersColumnsInOrder(t *testing.T) {
 }
 
 func TestExportDeclaresOnlyBucketsThatEveryFileHas(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	rows := duck.Save(m.Path("a.parquet"), "SELECT range AS id, range::DECIMAL(9,2) AS price, DATE '2026-01-31' AS day, 1.0::DOUBLE AS f FROM range(20)")
 	m.Run("append", "lake", "placed", rows, "--create", "--partition-by", "month(day), f, bucket(2, id), bucket(2, price)")
@@ -128,17 +98,19 @@ func TestExportDeclaresOnlyBucketsThatEveryFileHas(t *testing.T) {
 	notices := exportLake(t, m, duck)
 
 	matches(t, "the notices", notices, `(?s)main.mixed: the partition key bucket\(2, id\) is left out.*rlfs compact.*main.placed: the partition key bucket\(2, price\) is left out`)
+
 	const keys = "SELECT table_name, string_agg(transform, ' ' ORDER BY partition_key_index) FROM c.ducklake_partition_column JOIN c.ducklake_table USING (table_id) GROUP BY 1 ORDER BY 1"
 	equal(t, "the keys", duck.Text(keys), "mixed,identity\nplaced,year month identity bucket(2)")
-	equal(t, "the values", duck.Text("SELECT DISTINCT string_agg(partition_value, ' ' ORDER BY partition_key_index) FROM c.ducklake_file_partition_value GROUP BY data_file_id ORDER BY 1"),
-		"2026 1 1.0 0\n2026 1 1.0 1\n2026-01-31")
+	const values = "SELECT DISTINCT string_agg(partition_value, ' ' ORDER BY partition_key_index) FROM c.ducklake_file_partition_value GROUP BY data_file_id ORDER BY 1"
+	equal(t, "the values", duck.Text(values), "2026 1 1.0 0\n2026 1 1.0 1\n2026-01-31")
 
 	m.Run("compact", "lake")
 	equal(t, "the advice works", strings.Contains(m.Try("export", "lake", "again.ducklake").Stderr, "mixed"), false)
 }
 
 func TestExportKeepsDefaultsAndSaysWhatDuckLakeLacks(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	m.Run("create", "lake", "t", "row_id BIGINT DEFAULT 7, word VARCHAR DEFAULT 'NULL', fine TIME_NS, gone INT")
 	m.Run("view", "lake", "v", "SELECT gone FROM t")
@@ -146,29 +118,34 @@ func TestExportKeepsDefaultsAndSaysWhatDuckLakeLacks(t *testing.T) {
 	matches(t, "the notices", exportLake(t, m, duck), "(?s)column fine is TIME_NS.*view main.v is exported, but may fail")
 
 	equal(t, "the defaults", duck.Text("SELECT default_value, default_value_type FROM c.ducklake_column ORDER BY column_id"), "7,literal\n'NULL',expression\nNULL,literal")
+
 	m.Run("import", "back", "out.ducklake")
 	matches(t, "the defaults after an import", m.Mount("back").Read("main/t/schema.sql"), `DEFAULT '7',\s+"word" VARCHAR DEFAULT 'NULL'`)
+
 	equal(t, "the table's options", duck.Text("SELECT key, value FROM c.ducklake_metadata WHERE scope = 'table'"), "data_inlining_row_limit,0")
 	equal(t, "stats of a table without rows", duck.Text("SELECT count(*) FROM c.ducklake_table_stats"), "0")
 }
 
 func TestExportGivesNoStatsForValuesThatCannotBeRead(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	path := duck.Save(m.Path("theirs/a.parquet"), "SELECT 1 AS id, 'spoilt' AS text", "COMPRESSION uncompressed")
-	m.Write("theirs/a.parquet", strings.ReplaceAll(string(must(os.ReadFile(path))), "spoilt", "sp\xffilt"))
+	m.Write("theirs/a.parquet", strings.ReplaceAll(readText(path), "spoilt", "sp\xffilt"))
 	m.Run("init", "lake")
 	m.Run("append", "lake", "t", path, "--create", "--in-place")
 
 	result := m.Try("export", "lake", "out.ducklake", "--allow-data", m.Path("theirs"))
 	matches(t, "the notice", result.Stderr, "column text has no stats")
 	equal(t, "a temporary path in the notice", strings.Contains(result.Stderr, "partial"), false)
+
 	duck.Exec("ATTACH %s AS c (READ_ONLY)", rig.Quote(m.Path("out.ducklake")))
 	equal(t, "the table's stats", duck.Text(tableStats), "1,id,false,NULL,1,1")
 	equal(t, "the file's", duck.Text("%s", fileStats("text")), "NULL,NULL,NULL,NULL,NULL")
 }
 
 func TestAFailedExportLeavesNothing(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	m.Run("append", "lake", "t", duck.Save(m.Path("theirs/a.parquet"), "SELECT 1 AS id"), "--create", "--in-place")
 	before := fmt.Sprint(must(filepath.Glob(m.Path("*"))))
@@ -182,7 +159,8 @@ func TestAFailedExportLeavesNothing(t *testing.T) {
 }
 
 func TestExportToAnOddPath(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	m.Run("append", "lake", "t", m.Write("a.csv", "id\n1\n2\n"), "--create")
 	const catalog = "it's  [1]*/id=7/out.ducklake"

@@ -3,9 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,13 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/writer/client"
 )
-
-const allIDs = "SELECT id FROM t ORDER BY id"
 
 // checkOnce fails unless the table has every acknowledged id, no id twice, and no id that was refused.
 func checkOnce(t *testing.T, m *rig.Machine, root string, outcomes map[int]error) {
@@ -28,8 +21,13 @@ func checkOnce(t *testing.T, m *rig.Machine, root string, outcomes map[int]error
 	for id := range strings.FieldsSeq(query(m, root, allIDs)) {
 		copies[id]++
 	}
+
 	for id, err := range outcomes {
-		if n := copies[fmt.Sprint(id)]; n > 1 || err == nil && n == 0 || err != nil && !client.IsUnknown(err) && n > 0 {
+		n := copies[fmt.Sprint(id)]
+		wasRefused := err != nil && !client.IsUnknown(err)
+		isLost := err == nil && n == 0
+		isUnwanted := wasRefused && n > 0
+		if n > 1 || isLost || isUnwanted {
 			t.Errorf("the row %d is there %d times, and its commit gave %v", id, n, err)
 		}
 	}
@@ -45,36 +43,46 @@ type load struct {
 	acked    atomic.Int64
 }
 
+// on starts clients of a writer, and returns once it has taken some of their commits.
 func (l *load) on(t *testing.T, w *rig.Writer) {
 	for range 3 {
-		l.clients.Go(func() {
-			for err := error(nil); err == nil; {
-				id := int(l.next.Add(1))
-				if _, err = w.Commit(t.Context(), rig.Request(t, appendID(id))); err == nil {
-					l.acked.Add(1)
-				}
-				l.mu.Lock()
-				l.outcomes[id] = err
-				l.mu.Unlock()
-			}
-		})
+		l.clients.Go(func() { l.commitUntilFailure(t, w) })
 	}
+
 	before := l.acked.Load()
 	w.Await("it had taken commits", func() bool { return l.acked.Load() > before+5 })
+}
+
+func (l *load) commitUntilFailure(t *testing.T, w *rig.Writer) {
+	for {
+		id := int(l.next.Add(1))
+		_, err := w.Commit(t.Context(), rig.Request(t, appendID(id)))
+		l.mu.Lock()
+		l.outcomes[id] = err
+		l.mu.Unlock()
+
+		if err != nil {
+			return
+		}
+		l.acked.Add(1)
+	}
 }
 
 func TestTwoWritersRace(t *testing.T) {
 	onEachStore(t, func(t *testing.T, m *rig.Machine, root string) {
 		m.Run("create", root, "t", "id INT")
-		l, old := &load{outcomes: map[int]error{}}, m.StartWriter(root, "--socket", "0.sock")
+		l := &load{outcomes: map[int]error{}}
+		old := m.StartWriter(root, "--socket", "0.sock")
 		l.on(t, old)
 		m.Refused(4, "another writer is live.*--takeover", "writer", root)
+
 		for round := 1; round <= 3; round++ {
 			rival := m.StartWriter(root, "--takeover", "--socket", fmt.Sprint(round, ".sock"))
 			l.on(t, rival)
 			equal(t, "the loser's exit code", old.Wait().Code, 4)
 			old = rival
 		}
+
 		equal(t, "the winner's exit code", old.Stop().Code, 0)
 		l.clients.Wait()
 		checkOnce(t, m, root, l.outcomes)
@@ -85,13 +93,16 @@ func TestSleepersWakeAfterATakeoverAndAFullGC(t *testing.T) {
 	t.Parallel()
 	for _, store := range []string{"local", "MinIO"} {
 		t.Run(store, func(t *testing.T) {
-			m, root, duck := machine(t), "lake", rig.NewDuck(t)
+			m := machine(t)
+			root := "lake"
+			duck := rig.NewDuck(t)
 			if store == "MinIO" {
 				root = rig.MinIO(t).URL("lake")
 			}
 			old := newLake(m, root, "id INT", "--socket", "old.sock")
 			old.Apply(appendID(1))
 			mount := m.Mount(root, "--max-staleness", "0")
+
 			old.Signal(syscall.SIGSTOP)
 			mount.Signal(syscall.SIGSTOP)
 			late := make(chan error)
@@ -105,13 +116,16 @@ func TestSleepersWakeAfterATakeoverAndAFullGC(t *testing.T) {
 					matches(t, "gc", m.Run("gc", root, "--grace", "0", "--json"), `"catalog":\{"objects":[1-9]`)
 				}
 			}
+
 			old.Signal(syscall.SIGCONT)
 			mount.Signal(syscall.SIGCONT)
-			if err := <-late; err == nil {
+			err := <-late
+			if err == nil {
 				t.Error("the deposed writer acknowledged a commit")
 			}
 			equal(t, "its exit code", old.Wait().Code, 4)
 			equal(t, "the rows", duck.Text("FROM %s ORDER BY id", mount.Parquet("main/t/data")), series(1, 12))
+
 			current.Apply(appendID(13))
 			m.Run("verify", root, "--data")
 		})
@@ -122,8 +136,10 @@ func TestSixteenCommandsAtOnce(t *testing.T) {
 	onEachStore(t, func(t *testing.T, m *rig.Machine, root string) {
 		var commands []*rig.Process
 		for id := 1; id <= 16; id++ {
-			commands = append(commands, m.Start("append", root, "t", m.Write(fmt.Sprint(id, ".csv"), fmt.Sprint("id\n", id)), "--create"))
+			input := m.Write(fmt.Sprint(id, ".csv"), fmt.Sprint("id\n", id))
+			commands = append(commands, m.Start("append", root, "t", input, "--create"))
 		}
+
 		snapshots := map[string]bool{}
 		for _, command := range commands {
 			result := command.Wait()
@@ -138,7 +154,9 @@ func TestSixteenCommandsAtOnce(t *testing.T) {
 func TestKillingTheWriterLosesNoCommit(t *testing.T) {
 	onEachStore(t, func(t *testing.T, m *rig.Machine, root string) {
 		m.Run("create", root, "t", "id INT")
-		l, random := &load{outcomes: map[int]error{}}, rand.New(rand.NewPCG(1, 1))
+		l := &load{outcomes: map[int]error{}}
+		random := rand.New(rand.NewPCG(1, 1))
+
 		for range 6 {
 			w := m.StartWriter(root)
 			l.on(t, w)
@@ -148,51 +166,4 @@ func TestKillingTheWriterLosesNoCommit(t *testing.T) {
 		}
 		checkOnce(t, m, root, l.outcomes)
 	})
-}
-
-func TestRequestsOfACommit(t *testing.T) {
-	m, bucket := machine(t), rig.FakeS3(t)
-	w := newLake(m, bucket.URL("lake"), "id INT")
-	cost := func() string {
-		before := w.Requests()
-		w.Apply(`{"comment": {"table": "t", "text": "a"}}`)
-		after := w.Requests()
-		return fmt.Sprint(after.Puts-before.Puts, " PUT, ", after.Gets+after.Lists+after.Deletes-before.Gets-before.Lists-before.Deletes, " other")
-	}
-	bucket.Take()
-	equal(t, "a commit without data", cost(), "1 PUT, 0 other")
-	equal(t, "the same, as the store saw it", count(bucket.Take(), "^PUT lake/(log|sst|manifest|data)/"), 1)
-	var mounts []*rig.Mount
-	for range 8 {
-		mounts = append(mounts, m.Mount(bucket.URL("lake")))
-	}
-	before := w.Requests()
-	for _, mount := range mounts {
-		contents(t, mount.Dir)
-	}
-	equal(t, "eight mounts leave the writer's requests as they were", proto.Equal(w.Requests(), before), true)
-	equal(t, "a commit beside them", cost(), "1 PUT, 0 other")
-}
-
-func TestAnUnknownOutcomeIsSettledByItsKey(t *testing.T) {
-	m, bucket := machine(t), rig.FakeS3(t)
-	root, input := bucket.URL("lake"), m.Write("a.csv", "id\n1\n")
-	w := newLake(m, root, "id INT", "--timeout", "1s")
-	var down atomic.Bool
-	bucket.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/log/") && !down.Swap(true) {
-			bucket.Forward(httptest.NewRecorder(), r)
-		}
-		return down.Load() && rig.Refuse(w, 503, "SlowDown")
-	})
-	result := m.Try("append", root, "t", input)
-	key := regexp.MustCompile(`--idempotency-key "(.*)"`).FindStringSubmatch(result.Stderr)
-	if result.Code != 5 || key == nil {
-		t.Fatalf("got %+v", result)
-	}
-	m.Refused(1, "unavailable|not taken", "gc", root)
-	w.Kill()
-	bucket.Intercept(nil)
-	equal(t, "the retry", m.Run("append", root, "t", input, "--idempotency-key", key[1]), "2")
-	equal(t, "the rows", query(m, root, allIDs), "1")
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -19,17 +18,24 @@ func TestWhatATableTookInItCanChange(t *testing.T) {
 		}
 		return strings.Join(list, ", ")
 	}
+
 	for name, rows := range map[string]string{
 		"long text":      "SELECT range AS id, md5(id::VARCHAR) || repeat('lorem ipsum ', 400) AS c0 FROM range(30000)",
 		"sparse columns": "SELECT range AS id, " + columns(300, "if(id %% 300 = %[1]d, 'x', NULL) AS c%[1]d") + " FROM range(30000)",
 		"many columns":   "SELECT range AS id, " + columns(2100, "'v' || range + %[1]d AS c%[1]d") + " FROM range(20)",
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, duck := machine(t), rig.NewDuck(t)
+			m := machine(t)
+			duck := rig.NewDuck(t)
 			newLake(m, "lake", "", "--memory", "192MiB")
 			input := rig.Parquet(duck.Save(m.Path("a.parquet"), rows, "COMPRESSION zstd", "ROW_GROUP_SIZE 8192"))
 			m.Run("append", "lake", "t", "a.parquet", "--create")
+
 			mount := m.Mount("lake")
+			// outOfOrder counts the rows for which a comparison with the row before holds.
+			outOfOrder := func(comparison string) string {
+				return duck.Text("SELECT count(*) FROM (SELECT %s AS back FROM %s) WHERE back", comparison, mount.Parquet("main/t/data"))
+			}
 			check := func(want string) {
 				t.Helper()
 				const digest = "SELECT count(*), sum(hash(id, c0)) FROM %s"
@@ -38,11 +44,11 @@ func TestWhatATableTookInItCanChange(t *testing.T) {
 
 			deleted := m.Run("delete", "lake", "t", "--where", "id = 5")
 			check("FROM " + input + " WHERE id <> 5")
-			equal(t, "rows out of order", duck.Text("SELECT count(*) FROM (SELECT id < lag(id) OVER (PARTITION BY filename ORDER BY file_row_number) AS back FROM %s) WHERE back", mount.Parquet("main/t/data")), "0")
+			equal(t, "rows out of order", outOfOrder("id < lag(id) OVER (PARTITION BY filename ORDER BY file_row_number)"), "0")
 
 			m.Run("update", "lake", "t", "--set", "c0 = 'new'", "--where", "id = 7")
 			m.Run("compact", "lake", "t", "--sort-by", "id DESC")
-			equal(t, "rows out of order", duck.Text("SELECT count(*) FROM (SELECT id > lag(id) OVER () AS back FROM %s) WHERE back", mount.Parquet("main/t/data")), "0")
+			equal(t, "rows out of order", outOfOrder("id > lag(id) OVER ()"), "0")
 
 			m.Run("revert", "lake", deleted)
 			check("SELECT id, if(id = 7, 'new', c0) AS c0 FROM " + input)
@@ -51,7 +57,8 @@ func TestWhatATableTookInItCanChange(t *testing.T) {
 }
 
 func TestRowsGoToThousandsOfPartitions(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	m.Run("init", "lake")
 	m.Run("create", "lake", "t", "id BIGINT, p BIGINT", "--partition-by", "p")
 	input := duck.Save(m.Path("a.parquet"), "SELECT range AS id, range % 1100 AS p FROM range(3300)")
@@ -72,79 +79,14 @@ func TestFewDescriptorsAreEnough(t *testing.T) {
 		limited := func(args ...string) string {
 			return m.Exec("sh", append([]string{"-c", `ulimit -n 64 && exec "$0" "$@"`, rlfs}, args...)...)
 		}
+
 		m.Run("create", root, "t", "id BIGINT, p BIGINT", "--partition-by", "p")
-		limited("append", root, "t", rig.NewDuck(t).Save(m.Path("a.parquet"), "SELECT hash(range)::HUGEINT % 1000000007 AS id, range % 500 AS p FROM range(500000)"))
+		input := rig.NewDuck(t).Save(m.Path("a.parquet"), "SELECT hash(range)::HUGEINT % 1000000007 AS id, range % 500 AS p FROM range(500000)")
+		limited("append", root, "t", input)
 		matches(t, "the rows", limited("sql", root, "SELECT count(id) FROM t"), "500000")
 
 		m.Run("alter", root, "t", "partition-by", "")
 		limited("compact", root)
 		matches(t, "the rows after compaction", limited("sql", root, "SELECT count(id) FROM t"), "500000")
 	})
-}
-
-// holdFirstUpload keeps the first large upload of data waiting until release is closed.
-func holdFirstUpload(bucket *rig.Bucket) (held, release chan struct{}) {
-	held, release = make(chan struct{}), make(chan struct{})
-	first := make(chan bool, 1)
-	first <- true
-	close(first)
-	bucket.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/data/") && r.ContentLength > 100_000 && <-first {
-			close(held)
-			<-release
-		}
-		return false
-	})
-	return held, release
-}
-
-func TestCompactionFinishesBesideOtherWriting(t *testing.T) {
-	t.Parallel()
-	for name, rival := range map[string]func(m *rig.Machine, root string, f *feed){
-		"a capture": func(_ *rig.Machine, _ string, f *feed) {
-			for position := 11; position <= 50; position++ {
-				f.send(position, `{"id": -1}`+"\n")
-			}
-		},
-		"a delete": func(m *rig.Machine, root string, _ *feed) { m.Run("delete", root, "t", "--where", "id = 9") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			m, duck, bucket := machine(t), rig.NewDuck(t), rig.FakeS3(t)
-			root := bucket.URL("lake")
-			newLake(m, root, "id BIGINT, h UBIGINT")
-			m.Run("append", root, "t", duck.Save(m.Path("a.parquet"), "SELECT range AS id, hash(range) AS h FROM range(50000)"))
-			f := startFeed(m, root)
-			for position := 1; position <= 10; position++ {
-				f.send(position, `{"id": -1}`+"\n")
-			}
-
-			held, release := holdFirstUpload(bucket)
-			compact := m.Start("compact", root, "t", "--sort-by", "id DESC", "--json")
-			<-held
-			rival(m, root, f)
-			before := query(m, root, "SELECT count(*), sum(id) FROM t")
-			close(release)
-
-			matches(t, "what compact said", compact.Wait().Stdout, `"committed":true`)
-			equal(t, "the rows", query(m, root, "SELECT count(*), sum(id) FROM t"), before)
-			equal(t, "the first sorted row", query(m, root, "SELECT id FROM t WHERE id >= 0 LIMIT 1"), "49999")
-		})
-	}
-}
-
-func TestACaptureGoesOnWhenMergingFails(t *testing.T) {
-	m, bucket := machine(t), rig.FakeS3(t)
-	root := bucket.URL("lake")
-	w := newLake(m, root, "id BIGINT")
-	bucket.Intercept(func(reply http.ResponseWriter, r *http.Request) bool {
-		return r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/data/") && rig.Refuse(reply, http.StatusForbidden, "AccessDenied")
-	})
-
-	f := startFeed(m, root)
-	for id := 1; id <= 50; id++ {
-		f.send(id, fmt.Sprintf(`{"id": %d}`+"\n", id))
-	}
-	matches(t, "the writer's log", w.Stderr(), "could not be merged")
-	bucket.Intercept(nil)
-	equal(t, "the rows", query(m, root, allIDs), series(1, 50))
 }

@@ -25,7 +25,8 @@ const addSnapshot = "INSERT INTO ducklake_snapshot SELECT * REPLACE (%d AS snaps
 
 // DuckDB writes a HUGEINT to Parquet as a DOUBLE.
 func TestImportStoresHugeIntegersAsDecimals(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	catalog := twoTableDuckLake(m, "1,42\n2,-1e30\n3,\n")
 	inCatalog(duck, catalog, "UPDATE ducklake_column SET column_type = 'int128' WHERE column_name = 'v'")
 
@@ -35,7 +36,8 @@ func TestImportStoresHugeIntegersAsDecimals(t *testing.T) {
 }
 
 func TestImportLeavesOutAHugeIntegerThatDoesNotFit(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	catalog := twoTableDuckLake(m, "1,1.5e38\n")
 	inCatalog(duck, catalog, "UPDATE ducklake_column SET column_type = 'int128' WHERE column_name = 'v'")
 
@@ -45,7 +47,8 @@ func TestImportLeavesOutAHugeIntegerThatDoesNotFit(t *testing.T) {
 }
 
 func TestImportOfChosenTables(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	catalog := twoTableDuckLake(m, "1,1\n")
 	inCatalog(duck, catalog, "UPDATE ducklake_column SET column_type = 'variant' WHERE column_name = 'v'")
 
@@ -62,7 +65,8 @@ func TestImportOfChosenTables(t *testing.T) {
 }
 
 func TestImportLeavesOutATableOnlyWhileItCannotBeShown(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	catalog := twoTableDuckLake(m, "1,1\n")
 	m.Run("import", "lake", catalog)
 	inCatalog(duck, catalog, fmt.Sprintf(addSnapshot, 2)+`INSERT INTO ducklake_column SELECT * REPLACE
@@ -74,6 +78,7 @@ func TestImportLeavesOutATableOnlyWhileItCannotBeShown(t *testing.T) {
 
 	inCatalog(duck, catalog, fmt.Sprintf(addSnapshot, 3)+fmt.Sprintf(addSnapshot, 4)+"UPDATE ducklake_column SET end_snapshot = 4 WHERE column_name = 'extra'")
 	matches(t, "the run after the column has gone", m.Run("import", "lake", catalog, "--json"), "left out from snapshot 2, and is back at 4")
+
 	m.Run("import", "whole", catalog, "--skip-unsupported")
 	for _, root := range []string{"lake", "whole"} {
 		equal(t, "the rows before", query(m, root, "SELECT id FROM odd", "--snapshot", "1"), "1")
@@ -84,13 +89,18 @@ func TestImportLeavesOutATableOnlyWhileItCannotBeShown(t *testing.T) {
 }
 
 func TestImportTakesALegacyFileByPosition(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	catalog := twoTableDuckLake(m, "1,1\n")
+
 	file := must(filepath.Glob(catalog + ".files/main/plain/*.parquet"))[0]
 	rig.Check(t, os.Remove(file))
 	duck.Exec("COPY (SELECT 7 AS col0, 'legacy' AS col1) TO %s", rig.Quote(file))
-	inCatalog(duck, catalog, fmt.Sprintf("UPDATE ducklake_data_file SET file_size_bytes = %d WHERE table_id = (SELECT table_id FROM ducklake_table WHERE table_name = 'plain'); ", must(os.Stat(file)).Size())+
-		fmt.Sprintf(addSnapshot, 2)+"UPDATE ducklake_column SET end_snapshot = 2 WHERE column_name = 'id' AND table_id = (SELECT table_id FROM ducklake_table WHERE table_name = 'plain')")
+
+	const ofPlain = "table_id = (SELECT table_id FROM ducklake_table WHERE table_name = 'plain')"
+	resize := fmt.Sprintf("UPDATE ducklake_data_file SET file_size_bytes = %d WHERE %s; ", must(os.Stat(file)).Size(), ofPlain)
+	dropID := "UPDATE ducklake_column SET end_snapshot = 2 WHERE column_name = 'id' AND " + ofPlain
+	inCatalog(duck, catalog, resize+fmt.Sprintf(addSnapshot, 2)+dropID)
 
 	m.Run("import", "lake", catalog)
 	equal(t, "the rows", query(m, "lake", "SELECT id, name FROM plain", "--snapshot", "1"), "7,legacy")
@@ -99,7 +109,8 @@ func TestImportTakesALegacyFileByPosition(t *testing.T) {
 }
 
 func TestImportNeverPassesOverADeleteThatItCannotRead(t *testing.T) {
-	m, duck := machine(t), rig.NewDuck(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
 	catalog := twoTableDuckLake(m, "1,1\n")
 	m.Run("import", "lake", catalog)
 	inCatalog(duck, catalog, fmt.Sprintf(addSnapshot, 2)+`INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, data_file_id, path, path_is_relative, format)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -13,7 +12,10 @@ import (
 )
 
 func TestThirtyTwoRootsComeAndGo(t *testing.T) {
-	m, duck, bucket := machine(t), rig.NewDuck(t), rig.FakeS3(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
+	bucket := rig.FakeS3(t)
+
 	var lines []string
 	var making sync.WaitGroup
 	for id := 1; id <= 32; id++ {
@@ -28,16 +30,22 @@ func TestThirtyTwoRootsComeAndGo(t *testing.T) {
 		})
 	}
 	making.Wait()
+
 	mount := m.Mount("--union", "--roots-file", m.Write("roots", lines[0]))
-	for _, span := range [][2]int{{1, 32}, {3, 5}} {
-		m.Write("roots", strings.Join(lines[span[0]-1:span[1]], ""))
+	for _, span := range []struct{ first, last int }{{1, 32}, {3, 5}} {
+		listed := lines[span.first-1 : span.last]
+		m.Write("roots", strings.Join(listed, ""))
 		mount.Signal(syscall.SIGHUP)
-		mount.Await("it had the new roots", func() bool { return len(mount.List("@root")) == span[1]-span[0]+1 })
+		mount.Await("it had the new roots", func() bool { return len(mount.List("@root")) == len(listed) })
+
+		want := series(span.first, span.last)
 		for _, top := range []string{"", "@head", "@time/2999-01-01"} {
-			equal(t, "the rows under "+top, duck.Text("FROM %s ORDER BY id", mount.Parquet(top, "main/t/data")), series(span[0], span[1]))
+			equal(t, "the rows under "+top, duck.Text("FROM %s ORDER BY id", mount.Parquet(top, "main/t/data")), want)
 		}
-		equal(t, "the rows of files.txt", duck.Text("FROM read_parquet(string_split(trim(%s, chr(10)), chr(10))) ORDER BY id", rig.Quote(mount.Read("main/t/files.txt"))), series(span[0], span[1]))
+		paths := rig.Quote(mount.Read("main/t/files.txt"))
+		equal(t, "the rows of files.txt", duck.Text("FROM read_parquet(string_split(trim(%s, chr(10)), chr(10))) ORDER BY id", paths), want)
 	}
+
 	m.Write("roots", "x="+m.Path("lake1")+"\ny="+m.Path("lake1"))
 	mount.Signal(syscall.SIGHUP)
 	mount.Await("it refused the file", func() bool { return strings.Contains(mount.Stderr(), "twice") })
@@ -45,18 +53,22 @@ func TestThirtyTwoRootsComeAndGo(t *testing.T) {
 }
 
 func TestAnUnreachableRootGivesNoPartialAnswer(t *testing.T) {
-	m, duck, bucket := machine(t), rig.NewDuck(t), rig.FakeS3(t)
+	m := machine(t)
+	duck := rig.NewDuck(t)
+	bucket := rig.FakeS3(t)
 	newLake(m, "a", "id INT").Apply(appendID(1), appendFile("own", m.Write("a.csv", "id\n7\n")))
 	newLake(m, bucket.URL("b"), "id INT").Apply(appendID(2))
 	reader := bucket.Another()
 	mount := m.Mount("a", reader.URL("b"), "--union", "--max-staleness", "0", "--timeout", "1s")
-	reader.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, 403, "AccessDenied") })
+
+	reader.Intercept(refusing(403, "AccessDenied"))
 	for _, path := range []string{"main/t/data", "main/t/table.json", "main/t/@prune/id/1", "main/t/@lookup/id/1", "@head", "@views.sql"} {
 		failsWith(t, path, errorOf(os.ReadFile(mount.Path(path))), syscall.EIO)
 	}
 	matches(t, "the status", mount.Status().Roots["b"].Error, "denied")
 	equal(t, "the other root's tree", duck.Text("FROM %s", mount.Parquet("@root/a/main/t/data")), "1")
 	equal(t, "a table that it lacks", duck.Text("FROM %s", mount.Parquet("main/own/data")), "7")
+
 	reader.Intercept(nil)
 	equal(t, "the rows afterwards", duck.Text("FROM %s ORDER BY id", mount.Parquet("main/t/data")), series(1, 2))
 }

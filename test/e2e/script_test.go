@@ -39,51 +39,84 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"rlfs": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(ts.Exec("rlfs", args...)) },
-			"fails": func(ts *testscript.TestScript, _ bool, args []string) {
-				exit, _ := errors.AsType[*exec.ExitError](ts.Exec("rlfs", args[2:]...))
-				if exit == nil || fmt.Sprint(exit.ExitCode()) != args[0] || !regexp.MustCompile(args[1]).MatchString(ts.ReadFile("stderr")) || ts.ReadFile("stdout") != "" && args[2] != "capture" && args[2] != "verify" {
-					ts.Fatalf("got %v; want exit %s with a match for %q, and no output", exit, args[0], args[1])
-				}
-			},
-			"mount": func(ts *testscript.TestScript, _ bool, args []string) {
-				rig.NeedFUSE(ts.Value("t").(rig.T))
-				ts.Check(ts.Exec("rlfs", append([]string{"mount", "--daemon"}, args...)...))
-			},
-			"python": func(ts *testscript.TestScript, _ bool, args []string) {
-				interpreter := needPython(ts.Value("t").(rig.T), frameLibraries)
-				ts.Check(ts.Exec(interpreter, pythonScript(args[0])))
-			},
-			"duck": scriptDuck,
-			"ls": func(ts *testscript.TestScript, _ bool, args []string) {
-				entries, err := os.ReadDir(ts.MkAbs(args[0]))
-				if ts.Check(err); !slices.EqualFunc(entries, args[1:], func(entry fs.DirEntry, name string) bool { return entry.Name() == name }) {
-					ts.Fatalf("it lists %v", entries)
-				}
-			},
-			"errno": func(ts *testscript.TestScript, _ bool, args []string) {
-				_, err := os.ReadFile(ts.MkAbs(args[0]))
-				if errors.Is(err, syscall.EISDIR) {
-					_, err = os.ReadDir(ts.MkAbs(args[0]))
-				}
-				if err == nil || !strings.Contains(err.Error(), args[1]) {
-					ts.Fatalf("got %v", err)
-				}
-			},
+			"rlfs":   scriptRlfs,
+			"fails":  scriptFails,
+			"mount":  scriptMount,
+			"python": scriptPython,
+			"duck":   scriptDuck,
+			"ls":     scriptLs,
+			"errno":  scriptErrno,
 		},
 	})
 }
 
+func scriptRlfs(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("rlfs", args...))
+}
+
+func scriptFails(ts *testscript.TestScript, _ bool, args []string) {
+	code, pattern, command := args[0], args[1], args[2:]
+	exit, _ := errors.AsType[*exec.ExitError](ts.Exec("rlfs", command...))
+
+	hasCode := exit != nil && fmt.Sprint(exit.ExitCode()) == code
+	hasMessage := regexp.MustCompile(pattern).MatchString(ts.ReadFile("stderr"))
+	mayPrint := command[0] == "capture" || command[0] == "verify"
+	hasStrayOutput := ts.ReadFile("stdout") != "" && !mayPrint
+	if !hasCode || !hasMessage || hasStrayOutput {
+		ts.Fatalf("got %v; want exit %s with a match for %q, and no output", exit, code, pattern)
+	}
+}
+
+func scriptMount(ts *testscript.TestScript, _ bool, args []string) {
+	rig.NeedFUSE(ts.Value("t").(rig.T))
+	ts.Check(ts.Exec("rlfs", append([]string{"mount", "--daemon"}, args...)...))
+}
+
+func scriptPython(ts *testscript.TestScript, _ bool, args []string) {
+	interpreter := needPython(ts.Value("t").(rig.T), frameLibraries)
+	ts.Check(ts.Exec(interpreter, pythonScript(args[0])))
+}
+
+func scriptLs(ts *testscript.TestScript, _ bool, args []string) {
+	entries, err := os.ReadDir(ts.MkAbs(args[0]))
+	ts.Check(err)
+
+	hasName := func(entry fs.DirEntry, name string) bool { return entry.Name() == name }
+	if !slices.EqualFunc(entries, args[1:], hasName) {
+		ts.Fatalf("it lists %v", entries)
+	}
+}
+
+func scriptErrno(ts *testscript.TestScript, _ bool, args []string) {
+	path := ts.MkAbs(args[0])
+	_, err := os.ReadFile(path)
+	if errors.Is(err, syscall.EISDIR) {
+		_, err = os.ReadDir(path)
+	}
+
+	if err == nil || !strings.Contains(err.Error(), args[1]) {
+		ts.Fatalf("got %v", err)
+	}
+}
+
+var backquoted = regexp.MustCompile("`[^`]*`")
+
 // scriptDuck takes `path` for a string that is a path in the script's folder, since quotes are awkward there.
 func scriptDuck(ts *testscript.TestScript, _ bool, args []string) {
 	duck := ts.Value("duck").(func() *rig.Duck)()
-	statement := regexp.MustCompile("`[^`]*`").ReplaceAllStringFunc(args[0], func(path string) string { return rig.Quote(ts.MkAbs(strings.Trim(path, "`"))) })
-	if !strings.HasPrefix(statement, "SELECT") && !strings.HasPrefix(statement, "FROM") {
+	statement := backquoted.ReplaceAllStringFunc(args[0], func(path string) string {
+		return rig.Quote(ts.MkAbs(strings.Trim(path, "`")))
+	})
+
+	isQuery := strings.HasPrefix(statement, "SELECT") || strings.HasPrefix(statement, "FROM")
+	if !isQuery {
 		ts.Check(errorOf(duck.DB.Exec(statement)))
 		return
 	}
+
 	rows, err := duck.Try(statement)
-	if ts.Check(err); rows != strings.Join(args[1:], "\n") {
+	ts.Check(err)
+	if rows != strings.Join(args[1:], "\n") {
 		ts.Fatalf("got:\n%s", rows)
 	}
 }

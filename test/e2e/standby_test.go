@@ -31,7 +31,8 @@ func TestAStandbyTakesOverWhenTheHeartbeatStops(t *testing.T) {
 }
 
 func TestAStandbyMakesOneRequestAHeartbeat(t *testing.T) {
-	m, bucket := machine(t), rig.FakeS3(t)
+	m := machine(t)
+	bucket := rig.FakeS3(t)
 	watched := bucket.Another()
 	first := newLake(m, bucket.URL("lake"), "id INT", "--socket", "first.sock")
 	standby := startStandby(m, watched.URL("lake"))
@@ -46,7 +47,8 @@ func TestAStandbyMakesOneRequestAHeartbeat(t *testing.T) {
 	awaitBeats(2)
 	watched.Take()
 	awaitBeats(3)
-	if requests := watched.Take(); len(requests) > 3 {
+	requests := watched.Take()
+	if len(requests) > 3 {
 		t.Errorf("in three heartbeats the standby made %d requests: %v", len(requests), requests)
 	}
 
@@ -55,15 +57,17 @@ func TestAStandbyMakesOneRequestAHeartbeat(t *testing.T) {
 }
 
 func TestAStandbyOutlastsTheStoresFailures(t *testing.T) {
-	m, bucket := machine(t), rig.FakeS3(t)
+	m := machine(t)
+	bucket := rig.FakeS3(t)
 	watched := bucket.Another()
 	first := newLake(m, bucket.URL("lake"), "id INT", "--socket", "first.sock")
 	standby := startStandby(m, watched.URL("lake"), "--timeout", "200ms")
 
 	for code, status := range map[string]int{"ExpiredToken": http.StatusBadRequest, "SlowDown": http.StatusServiceUnavailable} {
-		watched.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { return rig.Refuse(w, status, code) })
+		watched.Intercept(refusing(status, code))
 		standby.Await("it warned of "+code, func() bool { return strings.Contains(standby.Stderr(), code) })
 	}
+
 	watched.Intercept(nil)
 	first.Stop()
 	standby.AwaitSocket()
