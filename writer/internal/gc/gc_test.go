@@ -201,7 +201,7 @@ func TestPinKeepsOldCatalog(t *testing.T) {
 	old := l.Keys(lsm.SSTFolder)
 
 	_, release := l.Log.Pin()
-	l.Places.Root.Patience = 200 * time.Millisecond
+	l.Places.Root.Patience = time.Second // how long gc waits for the pin
 	report := l.expectDeleted(0, 0, gone...)
 	if len(report.Notices) != 1 || !strings.Contains(report.Notices[0], "run gc again") {
 		t.Errorf("the notices are %q, want one that says to run gc again", report.Notices)

@@ -169,6 +169,7 @@ func (l *Lake) Table(text string) *catalog.Table {
 	rig.Check(l.t, err)
 	if bound == nil {
 		l.t.Fatalf("there is no table %s", name)
+		return nil
 	}
 
 	state, err := current.Table(l.t.Context(), bound.TableId, current.Head.Snapshot)
