@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // fullDisk is a cache folder with the objects a to j, of 4 blocks each, which were used in that order.
@@ -63,11 +65,11 @@ func TestWhatIsEvicted(t *testing.T) {
 		kept string
 	}{
 		{"nothing, while there is room", func(d fullDisk) {
-			equal(d, "unsaved", d.add(1), 0)
+			assert.Equal(d, "unsaved", d.add(1), 0)
 		}, "abcdefghij"},
 
 		{"the oldest, until a tenth is free besides", func(d fullDisk) {
-			equal(d, "unsaved", d.add(4), 0)
+			assert.Equal(d, "unsaved", d.add(4), 0)
 		}, "cdefghij"},
 
 		{"not what was read lately", func(d fullDisk) {
@@ -80,11 +82,11 @@ func TestWhatIsEvicted(t *testing.T) {
 		}, "bdefghij"},
 
 		{"nothing, if all is being read", func(d fullDisk) {
-			d.whileReading(d.stored, func() { equal(d, "unsaved", d.add(4), 4) })
+			d.whileReading(d.stored, func() { assert.Equal(d, "unsaved", d.add(4), 4) })
 		}, "abcdefghij"},
 
 		{"nothing, for a write of more than half the limit", func(d fullDisk) {
-			equal(d, "unsaved", d.add(22), 22)
+			assert.Equal(d, "unsaved", d.add(22), 22)
 		}, "abcdefghij"},
 
 		{"what is over a smaller limit, at once", func(d fullDisk) {
@@ -99,8 +101,8 @@ func TestWhatIsEvicted(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			d := newFullDisk(t)
 			test.act(d)
-			equal(t, "kept", d.kept(), test.kept)
-			equal(t, "warnings", d.log.String(), "")
+			assert.Equal(t, "kept", d.kept(), test.kept)
+			assert.Equal(t, "warnings", d.log.String(), "")
 		})
 	}
 }
@@ -114,7 +116,7 @@ func TestADeletedFolderIsMadeAgain(t *testing.T) {
 	f.check(os.RemoveAll(dir))
 	f.readWhole(cache, a)
 	cache.Close()
-	equal(t, "the next life", f.session(dir, roomyDisk, a), Counts{Disk: 1})
+	assert.Equal(t, "the next life", f.session(dir, roomyDisk, a), Counts{Disk: 1})
 }
 
 func diskUsage(f *fixture, dir string) (size int64) {

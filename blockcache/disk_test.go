@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 const roomyDisk = 1 << 30
@@ -30,11 +32,11 @@ func TestTheDiskOutlivesTheProcess(t *testing.T) {
 	first := f.open(dir, roomyDisk)
 	f.read(first, blocksOf(a, 60, 66)) // which lie in two segments
 	first.Close()
-	equal(t, "the next life", f.session(dir, roomyDisk, a), Counts{Disk: 6, Store: 64})
-	equal(t, "the one after", f.session(dir, roomyDisk, a, a).Store, 0)
+	assert.Equal(t, "the next life", f.session(dir, roomyDisk, a), Counts{Disk: 6, Store: 64})
+	assert.Equal(t, "the one after", f.session(dir, roomyDisk, a, a).Store, 0)
 
 	inAnotherLake := f.variant(a, func(s *Source) { s.Lake = "another" })
-	equal(t, "another lake at the same URL", f.session(dir, roomyDisk, inAnotherLake), Counts{Store: 70})
+	assert.Equal(t, "another lake at the same URL", f.session(dir, roomyDisk, inAnotherLake), Counts{Store: 70})
 }
 
 // A release that changed these would leave every user with a cold cache.
@@ -46,8 +48,8 @@ func TestTheNameAndTheBytesOfASegment(t *testing.T) {
 
 	content, err := os.ReadFile(segmentPath(dir, a))
 	f.check(err)
-	equal(t, "name", filepath.Base(segmentPath(dir, a)), "9a6d4ed74f4fd44d8e63a0010a4f62cc-0")
-	equal(t, "SHA-256", fmt.Sprintf("%x", sha256.Sum256(content)), "348075aeeb4355f46be745c8e126411a8d1ef5950722512e57e8d6b0985faa31")
+	assert.Equal(t, "name", filepath.Base(segmentPath(dir, a)), "9a6d4ed74f4fd44d8e63a0010a4f62cc-0")
+	assert.Equal(t, "SHA-256", fmt.Sprintf("%x", sha256.Sum256(content)), "348075aeeb4355f46be745c8e126411a8d1ef5950722512e57e8d6b0985faa31")
 }
 
 func TestADamagedSegmentIsMended(t *testing.T) {
@@ -87,8 +89,8 @@ func TestADamagedSegmentIsMended(t *testing.T) {
 			f.check(err)
 			f.check(os.WriteFile(segmentPath(dir, a), test.damage(content), 0o600))
 
-			equal(t, "damaged", f.session(dir, roomyDisk, a), test.want)
-			equal(t, "mended", f.session(dir, roomyDisk, a), Counts{Disk: 4})
+			assert.Equal(t, "damaged", f.session(dir, roomyDisk, a), test.want)
+			assert.Equal(t, "mended", f.session(dir, roomyDisk, a), Counts{Disk: 4})
 		})
 	}
 }
@@ -100,7 +102,7 @@ func TestForgetReachesTheDisk(t *testing.T) {
 	f.session(dir, roomyDisk, a)
 
 	f.open(dir, roomyDisk).Forget(a, 65*BlockSize, 1)
-	equal(t, "its segment has gone", f.session(dir, roomyDisk, a), Counts{Disk: 64, Store: 2})
+	assert.Equal(t, "its segment has gone", f.session(dir, roomyDisk, a), Counts{Disk: 64, Store: 2})
 }
 
 func TestAfterAFailedWriteTheDiskIsLeftAloneForAWhile(t *testing.T) {
@@ -122,9 +124,9 @@ func TestAfterAFailedWriteTheDiskIsLeftAloneForAWhile(t *testing.T) {
 			time.Sleep(step.after)
 			f.readWhole(cache, step.object)
 			synctest.Wait()
-			equal(f, step.object.source.Key+": unsaved so far", cache.Counts().Unsaved, step.unsaved)
+			assert.Equal(f, step.object.source.Key+": unsaved so far", cache.Counts().Unsaved, step.unsaved)
 		}
-		equal(f, "warnings", strings.Count(f.log.String(), "cannot be written"), 1)
+		assert.Equal(f, "warnings", strings.Count(f.log.String(), "cannot be written"), 1)
 	})
 }
 
@@ -139,10 +141,10 @@ func TestAStoppedProcessThatHoldsTheLockDelaysNoRead(t *testing.T) {
 
 		start := time.Now()
 		f.readWhole(cache, f.object("a", BlockSize))
-		equal(f, "the fake time that the read took", time.Since(start), 0)
+		assert.Equal(f, "the fake time that the read took", time.Since(start), 0)
 
 		cache.Close()
-		equal(f, "the fake time that the write waited", time.Since(start).Round(time.Second), lockPatience)
-		equal(f, "counts", cache.Counts(), Counts{Store: 1, Unsaved: 1})
+		assert.Equal(f, "the fake time that the write waited", time.Since(start).Round(time.Second), lockPatience)
+		assert.Equal(f, "counts", cache.Counts(), Counts{Store: 1, Unsaved: 1})
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // buffer is an io.WriterAt of a fixed size.
@@ -101,9 +103,9 @@ func TestWhichCopiesGoThroughTheCache(t *testing.T) {
 			file := cache.NewFile([]Extent{blocksOf(a, 0, 80)})
 			f.check(file.Copy(t.Context(), copied, 0, BlockSize/2, int64(len(copied))))
 
-			equal(t, "the bytes are right", bytes.HasPrefix(f.data[a][BlockSize/2:], copied), true)
-			equal(t, "requests", f.takeRequests(), test.requests)
-			equal(t, "they are kept", cache.isInMemory(a.block(1)), test.isKept)
+			assert.Equal(t, "the bytes are right", bytes.HasPrefix(f.data[a][BlockSize/2:], copied), true)
+			assert.Equal(t, "requests", f.takeRequests(), test.requests)
+			assert.Equal(t, "they are kept", cache.isInMemory(a.block(1)), test.isKept)
 		})
 	}
 }

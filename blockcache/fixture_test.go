@@ -94,13 +94,6 @@ func (f *fixture) is(err, want error) {
 	}
 }
 
-func equal[V comparable](t testing.TB, what string, got, want V) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
 // object stores random bytes that follow from the key.
 func (f *fixture) object(key string, size int64) *Object {
 	data := make([]byte, size)

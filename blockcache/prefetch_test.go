@@ -4,6 +4,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestHowRangesBecomeRequests(t *testing.T) {
@@ -30,7 +32,7 @@ func TestHowRangesBecomeRequests(t *testing.T) {
 		cache := f.open("", 0)
 		stallPrefetcher(cache)
 		cache.ahead.add(test.ranges)
-		equal(t, test.name, spellExtents(cache.ahead.queue), test.want)
+		assert.Equal(t, test.name, spellExtents(cache.ahead.queue), test.want)
 	}
 }
 
@@ -41,8 +43,8 @@ func TestAFullQueueDropsWhatComesLater(t *testing.T) {
 	huge := NewObject(Source{Store: f.objects, Key: "huge", Size: 1 << 50})
 
 	cache.Prefetch(huge, 0, huge.source.Size)
-	equal(t, "requests", len(cache.ahead.queue), maxQueued)
-	equal(t, "the first", spellExtents(cache.ahead.queue[:1]), "huge[0:32]")
+	assert.Equal(t, "requests", len(cache.ahead.queue), maxQueued)
+	assert.Equal(t, "the first", spellExtents(cache.ahead.queue[:1]), "huge[0:32]")
 }
 
 func TestUrgentRangesGoFirst(t *testing.T) {
@@ -58,7 +60,7 @@ func TestUrgentRangesGoFirst(t *testing.T) {
 		request, _ := cache.ahead.nextOrRetire()
 		order = append(order, request)
 	}
-	equal(t, "the order", spellExtents(order), "a[8:9] a[6:7] a[0:1] a[2:3]")
+	assert.Equal(t, "the order", spellExtents(order), "a[8:9] a[6:7] a[0:1] a[2:3]")
 }
 
 func TestAPrefetchSkipsWhatIsCachedOrInFlight(t *testing.T) {
@@ -78,10 +80,10 @@ func TestAPrefetchSkipsWhatIsCachedOrInFlight(t *testing.T) {
 
 		cache.Prefetch(a, 0, a.source.Size)
 		time.Sleep(time.Second)
-		equal(f, "requests", f.takeRequests(), "a[1:3] a[4:5] a[6:8]")
+		assert.Equal(f, "requests", f.takeRequests(), "a[1:3] a[4:5] a[6:8]")
 
 		f.readWhole(cache, a)
-		equal(f, "counts", cache.Counts(), Counts{Memory: 2, Disk: 1, Store: 1 + 5, Prefetched: 5})
+		assert.Equal(f, "counts", cache.Counts(), Counts{Memory: 2, Disk: 1, Store: 1 + 5, Prefetched: 5})
 	})
 }
 
@@ -94,11 +96,11 @@ func TestPrefetchingLeavesRoomForAReader(t *testing.T) {
 
 		cache.Prefetch(a, 0, a.source.Size)
 		synctest.Wait()
-		equal(f, "blocks in flight, of room for 128", cache.Counts().Prefetched, 96)
+		assert.Equal(f, "blocks in flight, of room for 128", cache.Counts().Prefetched, 96)
 
 		start := time.Now()
 		f.read(cache, blocksOf(a, 159, 160))
-		equal(f, "the fake time that the reader waited", time.Since(start), latency)
+		assert.Equal(f, "the fake time that the reader waited", time.Since(start), latency)
 	})
 }
 
@@ -113,10 +115,10 @@ func TestPrefetchingUsesSoManyStreamsAndThenStops(t *testing.T) {
 			cache.Prefetch(a, 2*i*BlockSize, 1)
 		}
 		synctest.Wait()
-		equal(f, "requests at once", f.objects.Counts.Gets.Load(), prefetchStreams)
+		assert.Equal(f, "requests at once", f.objects.Counts.Gets.Load(), prefetchStreams)
 
 		time.Sleep(time.Second)
-		equal(f, "requests in all", f.objects.Counts.Gets.Load(), ranges)
-		equal(f, "workers left", cache.ahead.workers, 0)
+		assert.Equal(f, "requests in all", f.objects.Counts.Gets.Load(), ranges)
+		assert.Equal(f, "workers left", cache.ahead.workers, 0)
 	})
 }

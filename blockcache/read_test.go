@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestAReadAsksOnlyForTheBlocksThatItLacks(t *testing.T) {
@@ -30,9 +32,9 @@ func TestAReadAsksOnlyForTheBlocksThatItLacks(t *testing.T) {
 		{"the short last block", Extent{Object: a, Offset: 50 * BlockSize, Length: 1}, "a[50:50.5]"},
 	} {
 		f.read(cache, step.read)
-		equal(t, step.name, f.takeRequests(), step.requests)
+		assert.Equal(t, step.name, f.takeRequests(), step.requests)
 	}
-	equal(t, "counts", cache.Counts(), Counts{Memory: 3 + 8, Store: 8 + 40 + 1})
+	assert.Equal(t, "counts", cache.Counts(), Counts{Memory: 3 + 8, Store: 8 + 40 + 1})
 }
 
 func TestReadersShareARequestThatIsUnderWay(t *testing.T) {
@@ -47,7 +49,7 @@ func TestReadersShareARequestThatIsUnderWay(t *testing.T) {
 			synctest.Wait()
 		}
 		readers.Wait()
-		equal(f, "requests", f.takeRequests(), "a[0:2] a[2:6] a[6:9]")
+		assert.Equal(f, "requests", f.takeRequests(), "a[0:2] a[2:6] a[6:9]")
 	})
 }
 
@@ -63,7 +65,7 @@ func TestAReaderWhoGivesUpFailsNoOther(t *testing.T) {
 		f.is(err, context.DeadlineExceeded)
 
 		f.readWhole(cache, a)
-		equal(f, "requests", f.takeRequests(), "a[0:1]")
+		assert.Equal(f, "requests", f.takeRequests(), "a[0:1]")
 	})
 }
 
@@ -98,7 +100,7 @@ func TestWhichRequestsAreHedged(t *testing.T) {
 
 			start := time.Now()
 			f.read(cache, blocksOf(a, 0, 1))
-			equal(f, test.name+": the fake time taken", time.Since(start), test.want)
+			assert.Equal(f, test.name+": the fake time taken", time.Since(start), test.want)
 			time.Sleep(stall) // for the request that lost
 		})
 	}
@@ -113,7 +115,7 @@ func TestBadBytesFromTheStoreAreAnErrorAndAreNotKept(t *testing.T) {
 		f.check(f.objects.PutBytes(t.Context(), "a", bad))
 		_, err := cache.Read(t.Context(), a, 0, 10)
 		f.is(err, ErrDamaged)
-		equal(t, "it is tried twice", f.takeRequests(), "a[0:1] a[0:1]")
+		assert.Equal(t, "it is tried twice", f.takeRequests(), "a[0:1] a[0:1]")
 	}
 
 	f.check(f.objects.PutBytes(t.Context(), "a", f.data[a]))
@@ -154,12 +156,12 @@ func TestRememberAndForget(t *testing.T) {
 
 	cache.Remember(a, f.data[a])
 	f.readWhole(cache, a)
-	equal(t, "remembered", cache.Counts(), Counts{Memory: 4})
+	assert.Equal(t, "remembered", cache.Counts(), Counts{Memory: 4})
 
 	for range 2 { // the second time, it has been read from the store
 		cache.Forget(a, BlockSize, BlockSize+1)
 		f.readWhole(cache, a)
-		equal(t, "forgotten", f.takeRequests(), "a[1:3]")
+		assert.Equal(t, "forgotten", f.takeRequests(), "a[1:3]")
 	}
 }
 
@@ -167,7 +169,7 @@ func TestCheckReadsPastTheCache(t *testing.T) {
 	f := newFixture(t)
 	a := f.object("a", 65*BlockSize)
 	f.check(a.Check(t.Context()))
-	equal(t, "requests", f.takeRequests(), "a[0:64] a[64:65]")
+	assert.Equal(t, "requests", f.takeRequests(), "a[0:64] a[64:65]")
 
 	flipped := bytes.Clone(f.data[a])
 	flipped[len(flipped)-1] ^= 1

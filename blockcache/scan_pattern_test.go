@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // table is a listing of files named f0, f1 and so on. Their chunks are all of one length, and a footer of one block follows.
@@ -81,8 +83,8 @@ func (d *dryScan) after(file int, first, end int64) (urgent, ahead []Extent) {
 func (d *dryScan) expect(file int, first, end int64, wantUrgent, wantAhead string) {
 	d.Helper()
 	urgent, ahead := d.after(file, first, end)
-	equal(d, "urgent", spellExtents(urgent), wantUrgent)
-	equal(d, "ahead", spellExtents(ahead), wantAhead)
+	assert.Equal(d, "urgent", spellExtents(urgent), wantUrgent)
+	assert.Equal(d, "ahead", spellExtents(ahead), wantAhead)
 }
 
 // In a file of twoFiles, row groups begin at blocks 0, 9 and 18, and the footer is block 27.
@@ -190,9 +192,9 @@ func TestTheWindowGrowsWithWhatIsRead(t *testing.T) {
 		for file := range 40 {
 			_, ahead := d.after(file, 1, 2)
 			farthest := ahead[max(len(ahead)-1, 0):]
-			equal(d, fmt.Sprint("the farthest after file ", file), spellExtents(farthest), want[file])
+			assert.Equal(d, fmt.Sprint("the farthest after file ", file), spellExtents(farthest), want[file])
 		}
-		equal(d, "listings", d.listings, 1)
+		assert.Equal(d, "listings", d.listings, 1)
 	})
 }
 
@@ -205,8 +207,8 @@ func TestALongListingIsTakenInBatchesAndLetGo(t *testing.T) {
 			asked += len(ahead)
 		}
 
-		equal(d, "footers asked for", asked, files)
-		equal(d, "listings", d.listings, 5)
+		assert.Equal(d, "footers asked for", asked, files)
+		assert.Equal(d, "listings", d.listings, 5)
 		if kept := len(d.scan.pattern.route.files); kept > 2*fileBatch {
 			d.Errorf("it keeps %d files", kept)
 		}
@@ -232,6 +234,6 @@ func TestTheTailOfAFile(t *testing.T) {
 		if test.hasChunks {
 			f.Chunks = []Chunk{{}}
 		}
-		equal(t, fmt.Sprintf("%+v", test), f.tail(), Chunk{Offset: test.size - test.want, Length: test.want})
+		assert.Equal(t, fmt.Sprintf("%+v", test), f.tail(), Chunk{Offset: test.size - test.want, Length: test.want})
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // These tests run whole queries on a slow store, in fake time.
@@ -78,7 +80,7 @@ func TestSequentialReadsRunAhead(t *testing.T) {
 
 func TestAGlanceAtOneFileFetchesLittle(t *testing.T) {
 	got := costOf(t, func(read readFunc) { read(0, 0, 4) })
-	equal(t, "bytes: a chunk, and the footers", got.bytes, scanChunk+scanFiles*BlockSize)
+	assert.Equal(t, "bytes: a chunk, and the footers", got.bytes, scanChunk+scanFiles*BlockSize)
 }
 
 func TestAGrowingSpillCostsNoFurtherRequests(t *testing.T) {

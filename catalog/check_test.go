@@ -3,6 +3,8 @@ package catalog
 import (
 	"strings"
 	"testing"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestCheckFindsEachBrokenInvariant(t *testing.T) {
@@ -14,7 +16,7 @@ func TestCheckFindsEachBrokenInvariant(t *testing.T) {
 	}
 	editFile := func(edit func(*FileRecord)) func(*Txn) {
 		return func(txn *Txn) {
-			file := must(txn.File(ctx, 1, 2))
+			file := assert.Must(txn.File(ctx, 1, 2))
 			edit(file)
 			txn.put(fileKey(1, filePart, 2), file)
 		}
@@ -60,7 +62,7 @@ func TestCheckFindsEachBrokenInvariant(t *testing.T) {
 			d.add(1, OriginInserted, "b")
 		})
 		f.commit(func(d *draft) { d.end(1, true, first) })
-		equal(t, "the problems before any damage", f.problems(), nil)
+		assert.Equal(t, "the problems before any damage", f.problems(), nil)
 
 		f.change(test.damage)
 		problems := f.problems()

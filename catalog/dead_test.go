@@ -3,6 +3,8 @@ package catalog
 import (
 	"testing"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // withDeletedFile makes a table whose only file, over the object a, is in snapshot 1 and not in 2.
@@ -20,17 +22,17 @@ func TestAGracePeriodStartsWhenTheLastReasonToKeepGoes(t *testing.T) {
 	f.tag("old", 1)
 	f.expire(2)
 	f.now += 1000
-	equal(t, "freed while it is tagged", f.collect(), nil)
+	assert.Equal(t, "freed while it is tagged", f.collect(), nil)
 
 	f.untag("old")
 	f.now += 100
-	equal(t, "freed within the grace period", f.bury(f.findDead(101)), nil)
+	assert.Equal(t, "freed within the grace period", f.bury(f.findDead(101)), nil)
 
 	before := f.current().Head.RetentionChanges
-	equal(t, "freed at its end", f.bury(f.findDead(100)), []string{"a"})
-	equal(t, "whether readers can tell", f.current().Head.RetentionChanges > before, true)
+	assert.Equal(t, "freed at its end", f.bury(f.findDead(100)), []string{"a"})
+	assert.Equal(t, "whether readers can tell", f.current().Head.RetentionChanges > before, true)
 	_, err := f.current().File(ctx, 1, 1)
-	failsWith(t, err, ErrGone, "file 0000000001")
+	assert.FailsAs(t, err, ErrGone, "file 0000000001")
 }
 
 func TestWhoseObjectsGCMayDelete(t *testing.T) {
@@ -54,9 +56,9 @@ func TestWhoseObjectsGCMayDelete(t *testing.T) {
 		})
 		f.expire(2)
 
-		equal(t, test.what+": whether it is freed", len(f.collect()) == 1, test.freed)
-		equal(t, test.what+": whether it is condemned", must(f.current().Object(ctx, "a")).GetCondemned(), test.condemned)
-		equal(t, test.what+": whether it has keys left", len(f.keys(objectPrefix)) > 0, test.condemned)
+		assert.Equal(t, test.what+": whether it is freed", len(f.collect()) == 1, test.freed)
+		assert.Equal(t, test.what+": whether it is condemned", assert.Must(f.current().Object(ctx, "a")).GetCondemned(), test.condemned)
+		assert.Equal(t, test.what+": whether it has keys left", len(f.keys(objectPrefix)) > 0, test.condemned)
 	}
 }
 
@@ -67,7 +69,7 @@ func TestACondemnedNameIsNeverUsedAgain(t *testing.T) {
 		check(d.Register(ctx, "theirs", &ObjectRecord{Size: objectSize, Version: "new"}))
 		for _, object := range []string{"theirs", "unknown"} {
 			_, err := d.AddFile(ctx, d.table(1), fileOf(OriginInserted, object))
-			failsWith(t, err, ErrConflict, "gc has condemned "+object)
+			assert.FailsAs(t, err, ErrConflict, "gc has condemned "+object)
 		}
 	})
 }
@@ -85,17 +87,17 @@ func TestADroppedTableLeavesNoKeyBehind(t *testing.T) {
 	f.expire(3)
 
 	f.collect()
-	equal(t, "the history that snapshot 3 shows", must(f.current().History(ctx, 1, 0, 3)), []int64{1, 2})
-	equal(t, "the producer's position", must(f.current().Position(ctx, 1, "feed")), 3)
+	assert.Equal(t, "the history that snapshot 3 shows", assert.Must(f.current().History(ctx, 1, 0, 3)), []int64{1, 2})
+	assert.Equal(t, "the producer's position", assert.Must(f.current().Position(ctx, 1, "feed")), 3)
 
 	f.idle(1) // the history of snapshot 4 begins at 3
 	f.expire(4)
 	f.collect()
 	for _, prefix := range []string{tablePrefix, namePrefix, objectPrefix, releasePrefix} {
-		equal(t, "the keys under "+prefix, f.keys(prefix), nil)
+		assert.Equal(t, "the keys under "+prefix, f.keys(prefix), nil)
 	}
-	equal(t, "the snapshots' keys", f.keys(snapshotPrefix), []string{snapshotKey(3), snapshotKey(4)})
-	equal(t, "the times' keys", f.keys(timePrefix), []string{timeKey(50, 4)})
+	assert.Equal(t, "the snapshots' keys", f.keys(snapshotPrefix), []string{snapshotKey(3), snapshotKey(4)})
+	assert.Equal(t, "the times' keys", f.keys(timePrefix), []string{timeKey(50, 4)})
 }
 
 func TestReceiptsDieOfAgeUnlessWrittenAgain(t *testing.T) {
@@ -112,6 +114,6 @@ func TestReceiptsDieOfAgeUnlessWrittenAgain(t *testing.T) {
 	f.bury(dead)
 
 	for key, want := range map[string]bool{"old": false, "again": true, "young": true} {
-		equal(t, "whether there is a receipt for "+key, must(f.current().Receipt(ctx, key)) != nil, want)
+		assert.Equal(t, "whether there is a receipt for "+key, assert.Must(f.current().Receipt(ctx, key)) != nil, want)
 	}
 }

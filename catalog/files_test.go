@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestFileNames(t *testing.T) {
@@ -14,7 +15,7 @@ func TestFileNames(t *testing.T) {
 		"000000001f-0123456789abcdef.parquet": {Number: 31, Nonce: 0x0123456789abcdef},
 		"ffffffffff-ffffffffffffffff.parquet": {Number: 1<<40 - 1, Nonce: math.MaxUint64},
 	} {
-		equal(t, "the name", id.String(), name)
+		assert.Equal(t, "the name", id.String(), name)
 		parsed, ok := ParseFileID(name)
 		if !ok || parsed != id {
 			t.Errorf("%s parses as %v, %v", name, parsed, ok)
@@ -40,17 +41,17 @@ func TestTheStoredFormOfAnEntry(t *testing.T) {
 	entry := Entry{FileID: FileID{Number: 7, Nonce: 0x0102030405060708}, Begin: 1, Micros: -1, Size: 300, Rows: 2}
 	key := fileKey(2, livePart, 7)
 	value := entry.encode(true)
-	equal(t, "the key", fmt.Sprintf("%x", key), "74"+"0000000000000002"+"63"+"0000000000000007")
-	equal(t, "the value", fmt.Sprintf("%x", value), "0102030405060708"+"02"+"01"+"d804"+"04"+"01")
+	assert.Equal(t, "the key", fmt.Sprintf("%x", key), "74"+"0000000000000002"+"63"+"0000000000000007")
+	assert.Equal(t, "the value", fmt.Sprintf("%x", value), "0102030405060708"+"02"+"01"+"d804"+"04"+"01")
 
 	decoded, rowsDeleted, err := decodeEntry(key, value)
 	check(err)
-	equal(t, "the entry", decoded, entry)
-	equal(t, "whether rows were deleted", rowsDeleted, true)
+	assert.Equal(t, "the entry", decoded, entry)
+	assert.Equal(t, "whether rows were deleted", rowsDeleted, true)
 
 	for length := range value {
 		_, _, err := decodeEntry(key, value[:length])
-		failsWith(t, err, ErrDamaged, "cannot be decoded")
+		assert.FailsAs(t, err, ErrDamaged, "cannot be decoded")
 	}
 }
 
@@ -90,7 +91,7 @@ func TestChanges(t *testing.T) {
 	} {
 		inserted, deleted, err := f.current().Changes(ctx, 1, test.after, test.upTo)
 		check(err)
-		equal(t, fmt.Sprintf("after %d up to %d", test.after, test.upTo), describe("+", inserted)+describe("-", deleted), test.want)
+		assert.Equal(t, fmt.Sprintf("after %d up to %d", test.after, test.upTo), describe("+", inserted)+describe("-", deleted), test.want)
 	}
 
 	f.tag("old", 1)
@@ -98,8 +99,8 @@ func TestChanges(t *testing.T) {
 	c := f.current()
 	check(c.CheckChanges(ctx, 2, 4))
 	check(c.CheckChanges(ctx, 1, 1))
-	failsWith(t, c.CheckChanges(ctx, 1, 4), ErrExpired, "it is whole only from 2 on")
-	failsWith(t, c.CheckChanges(ctx, 2, 5), ErrNotFound, "there is no snapshot 5")
+	assert.FailsAs(t, c.CheckChanges(ctx, 1, 4), ErrExpired, "it is whole only from 2 on")
+	assert.FailsAs(t, c.CheckChanges(ctx, 2, 5), ErrNotFound, "there is no snapshot 5")
 }
 
 func TestAFileEndsOnlyOnce(t *testing.T) {
@@ -108,7 +109,7 @@ func TestAFileEndsOnlyOnce(t *testing.T) {
 	f.commit(func(d *draft) { file = d.add(d.create(inMain("t")), OriginInserted, "a") })
 	f.commit(func(d *draft) { d.end(1, true, file) })
 	f.commit(func(d *draft) {
-		failsWith(t, d.EndFiles(ctx, d.table(1), []Entry{file}, true), ErrConflict, "snapshot 2 changed file 0000000001-")
+		assert.FailsAs(t, d.EndFiles(ctx, d.table(1), []Entry{file}, true), ErrConflict, "snapshot 2 changed file 0000000001-")
 	})
 }
 
@@ -122,7 +123,7 @@ func TestRecordsAreFoundNearAndFar(t *testing.T) {
 			if i%2 == 0 {
 				added.Layout = &LayoutRecord{Leaves: int32(1000 + i)}
 			}
-			files = append(files, must(d.AddFile(ctx, d.table(1), added)))
+			files = append(files, assert.Must(d.AddFile(ctx, d.table(1), added)))
 		}
 	})
 
@@ -132,17 +133,17 @@ func TestRecordsAreFoundNearAndFar(t *testing.T) {
 		leaves = append(leaves, layout.GetLeaves())
 		return nil
 	}))
-	equal(t, "the layouts, with zero for none", leaves, []int32{1000, 0, 1002, 1200, 0})
+	assert.Equal(t, "the layouts, with zero for none", leaves, []int32{1000, 0, 1002, 1200, 0})
 
 	unknown := []Entry{{FileID: FileID{Number: 999}}}
-	failsWith(t, f.current().EachFile(ctx, 1, unknown, nil), ErrGone, "file 00000003e7")
+	assert.FailsAs(t, f.current().EachFile(ctx, 1, unknown, nil), ErrGone, "file 00000003e7")
 }
 
 func TestARecordOverTheLimitFailsTheTxn(t *testing.T) {
-	txn := must(Begin(ctx, newFixture(t).log.View().NewBatch()))
+	txn := assert.Must(Begin(ctx, newFixture(t).log.View().NewBatch()))
 	txn.SetReceipt("large", &ReceiptRecord{Response: make([]byte, maxRecord)})
 	txn.SetReceipt("small", &ReceiptRecord{})
-	failsWith(t, txn.Finish(), fault.ErrInvalid, "a Receipt record would take")
+	assert.FailsAs(t, txn.Finish(), fault.ErrInvalid, "a Receipt record would take")
 }
 
 func TestExtentsMustFit(t *testing.T) {
@@ -162,6 +163,6 @@ func TestExtentsMustFit(t *testing.T) {
 		{what: "too short", extents: []*Extent{{Length: 9}}},
 	} {
 		err := checkExtents(&FileRecord{Size: 10, Objects: []*ObjectUse{{Size: 20}}, Extents: test.extents})
-		equal(t, test.what, err == nil, test.fits)
+		assert.Equal(t, test.what, err == nil, test.fits)
 	}
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"log/slog"
-	"reflect"
 	"testing"
 	"time"
 
@@ -12,26 +11,14 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/storage/store/storetest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 var ctx = context.Background()
 
-// must returns a value that a test cannot go on without.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 func check(err error) {
 	if err != nil {
 		panic(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
 	}
 }
 
@@ -43,11 +30,11 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	objects := store.New(must(store.Parse("/lake")), &storetest.Memory{})
+	objects := store.New(assert.Must(store.Parse("/lake")), &storetest.Memory{})
 	check(lsm.Create(ctx, objects))
-	cache := must(blockcache.New(blockcache.Options{Memory: 8 << 20}))
-	reader := must(lsm.OpenReader(ctx, objects, lsm.NewCaches(cache, 1<<20)))
-	f := &fixture{log: must(reader.Acquire(ctx, &records.WriterInfo{}, slog.New(slog.DiscardHandler)))}
+	cache := assert.Must(blockcache.New(blockcache.Options{Memory: 8 << 20}))
+	reader := assert.Must(lsm.OpenReader(ctx, objects, lsm.NewCaches(cache, 1<<20)))
+	f := &fixture{log: assert.Must(reader.Acquire(ctx, &records.WriterInfo{}, slog.New(slog.DiscardHandler)))}
 	t.Cleanup(func() {
 		f.log.Abandon()
 		cache.Close()
@@ -57,13 +44,13 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) current() *Catalog { return must(Open(ctx, f.log.View())) }
+func (f *fixture) current() *Catalog { return assert.Must(Open(ctx, f.log.View())) }
 
 // change commits changes that make no snapshot.
 func (f *fixture) change(work func(*Txn)) {
 	batch, release := f.log.Begin()
 	defer release()
-	txn := must(Begin(ctx, batch))
+	txn := assert.Must(Begin(ctx, batch))
 	work(txn)
 	check(txn.Finish())
 	check(f.log.Commit(batch))
@@ -95,7 +82,7 @@ func (f *fixture) tag(name string, snapshot int64) {
 }
 
 func (f *fixture) untag(name string) {
-	f.change(func(txn *Txn) { txn.DeleteTag(must(txn.Tag(ctx, name)), f.now) })
+	f.change(func(txn *Txn) { txn.DeleteTag(assert.Must(txn.Tag(ctx, name)), f.now) })
 }
 
 func (f *fixture) expire(oldest int64) { f.change(func(txn *Txn) { txn.Expire(oldest, f.now) }) }
@@ -115,7 +102,7 @@ func (f *fixture) bury(all []Dead) []string {
 	var freed []string
 	f.change(func(txn *Txn) {
 		for _, dead := range all {
-			for _, object := range must(txn.Bury(ctx, dead)) {
+			for _, object := range assert.Must(txn.Bury(ctx, dead)) {
 				freed = append(freed, object.Name)
 			}
 		}
@@ -164,7 +151,7 @@ type draft struct {
 // table returns a table's new state.
 func (d *draft) table(id uint64) *Table {
 	if d.changed[id] == nil {
-		state := must(d.Table(ctx, id, d.number))
+		state := assert.Must(d.Table(ctx, id, d.number))
 		state.Since = d.number
 		state.Micros = d.micros
 		d.changed[id] = state
@@ -231,11 +218,11 @@ func fileOf(origin Origin, objects ...string) NewFile {
 // add adds a file, and those of its objects that have no record.
 func (d *draft) add(id uint64, origin Origin, objects ...string) Entry {
 	for _, name := range objects {
-		if must(d.Object(ctx, name)) == nil {
+		if assert.Must(d.Object(ctx, name)) == nil {
 			d.AddObject(name, objectSize, []uint32{1})
 		}
 	}
-	return must(d.AddFile(ctx, d.table(id), fileOf(origin, objects...)))
+	return assert.Must(d.AddFile(ctx, d.table(id), fileOf(origin, objects...)))
 }
 
 func (d *draft) end(id uint64, rowsDeleted bool, files ...Entry) {

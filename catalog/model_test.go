@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // TestAgainstAModel makes random commits, tags, expiries and collections. The model keeps each snapshot whole, as
@@ -311,7 +313,7 @@ func sameItems[T comparable](t *testing.T, what string, got, want []T) {
 func (m *model) compare() {
 	c := m.current()
 	sameItems(m.t, "the problems", m.problems(), nil)
-	sameItems(m.t, "the kept snapshots", must(c.Kept(ctx, m.head())), m.kept())
+	sameItems(m.t, "the kept snapshots", assert.Must(c.Kept(ctx, m.head())), m.kept())
 
 	var objects []string
 	for object, err := range c.Objects(ctx, "") {
@@ -341,7 +343,7 @@ func (m *model) compareTime(c *Catalog, n int64) {
 	got, err := c.AtTime(ctx, time.UnixMicro(m.snapshots[n].micros+1))
 	switch {
 	case m.isKept(n):
-		equal(m.t, "the snapshot at the time of a kept one", must(got, err), n)
+		assert.Equal(m.t, "the snapshot at the time of a kept one", assert.Must(got, err), n)
 	case err == nil && m.isKept(got):
 		m.t.Errorf("the time of the expired snapshot %d leads to the kept snapshot %d", n, got)
 	}
@@ -352,25 +354,25 @@ func (m *model) compareSnapshot(c *Catalog, n int64) {
 		m.oldTagsRead++
 	}
 	want := m.snapshots[n]
-	snapshot := must(c.Snapshot(ctx, n))
+	snapshot := assert.Must(c.Snapshot(ctx, n))
 
 	names := map[string]uint64{}
-	for _, table := range must(c.Tables(ctx, n)) {
+	for _, table := range assert.Must(c.Tables(ctx, n)) {
 		names[table.Name] = table.ID
-		files := must(c.Files(ctx, table))
+		files := assert.Must(c.Files(ctx, table))
 		sameItems(m.t, fmt.Sprintf("the files of table %d at snapshot %d", table.ID, n), files, want.files[table.ID])
 
 		// All that a reader of this snapshot goes on to ask for must still be there.
 		check(c.EachFile(ctx, table.ID, files, func(int, *FileRecord) error { return nil }))
-		must(c.Definition(ctx, table.ID, table.Definition))
-		must(c.Commits(ctx, must(c.History(ctx, table.ID, snapshot.Oldest, n))))
+		assert.Must(c.Definition(ctx, table.ID, table.Definition))
+		assert.Must(c.Commits(ctx, assert.Must(c.History(ctx, table.ID, snapshot.Oldest, n))))
 	}
-	equal(m.t, fmt.Sprint("the tables at snapshot ", n), names, want.names)
+	assert.Equal(m.t, fmt.Sprint("the tables at snapshot ", n), names, want.names)
 
 	for table := uint64(1); table <= m.tables; table++ {
-		state := must(c.Table(ctx, table, n))
+		state := assert.Must(c.Table(ctx, table, n))
 		_, wantStanding := want.files[table]
-		equal(m.t, fmt.Sprintf("whether table %d stands at snapshot %d", table, n), state != nil && !state.Dropped, wantStanding)
+		assert.Equal(m.t, fmt.Sprintf("whether table %d stands at snapshot %d", table, n), state != nil && !state.Dropped, wantStanding)
 	}
 }
 
@@ -407,10 +409,10 @@ func (m *model) compareChanges(c *Catalog, table uint64, after, upTo int64) {
 }
 
 func TestALevelsBlockHoldsTheWholeLifetime(t *testing.T) {
-	equal(t, "the level of a file in snapshots 5 and 6", level(5, 7), 2)
-	equal(t, "the level of a file in snapshot 6", level(6, 7), 0)
-	equal(t, "the level of a file in no snapshot", level(6, 6), 0)
-	equal(t, "the highest level", level(0, math.MaxInt64), 63)
+	assert.Equal(t, "the level of a file in snapshots 5 and 6", level(5, 7), 2)
+	assert.Equal(t, "the level of a file in snapshot 6", level(6, 7), 0)
+	assert.Equal(t, "the level of a file in no snapshot", level(6, 6), 0)
+	assert.Equal(t, "the highest level", level(0, math.MaxInt64), 63)
 
 	for begin := range int64(70) {
 		for end := begin + 1; end < 70; end++ {

@@ -3,6 +3,8 @@ package catalog
 import (
 	"fmt"
 	"testing"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // namesHistory gives the name t to two tables and a view in turn.
@@ -46,12 +48,12 @@ func TestMembersAtEachSnapshot(t *testing.T) {
 		8: {"main.t=1"},
 	} {
 		var got []string
-		for _, member := range must(c.Members(ctx, int64(n))) {
+		for _, member := range assert.Must(c.Members(ctx, int64(n))) {
 			got = append(got, fmt.Sprintf("%s.%s=%d", member.Name.Schema, member.Name.Name, member.Table))
 		}
-		equal(t, fmt.Sprint("snapshot ", n), got, want)
+		assert.Equal(t, fmt.Sprint("snapshot ", n), got, want)
 	}
-	equal(t, "the count of tables beside a view", len(must(c.Tables(ctx, 4))), 1)
+	assert.Equal(t, "the count of tables beside a view", len(assert.Must(c.Tables(ctx, 4))), 1)
 }
 
 func TestANameIsFoundInAnyCaseAndOnlyWhileItStands(t *testing.T) {
@@ -64,12 +66,12 @@ func TestANameIsFoundInAnyCaseAndOnlyWhileItStands(t *testing.T) {
 	}
 
 	for n, want := range []string{"nothing", "t since 1", "T since 2", "nothing", "t since 4", "t since 5", "t since 6", "t since 6"} {
-		equal(t, fmt.Sprint("MAIN.T at ", n), describe(must(c.Lookup(ctx, int64(n), TableName{Schema: "MAIN", Name: "T"}))), want)
+		assert.Equal(t, fmt.Sprint("MAIN.T at ", n), describe(assert.Must(c.Lookup(ctx, int64(n), TableName{Schema: "MAIN", Name: "T"}))), want)
 	}
 	for n, want := range map[int64]string{6: "nothing", 7: "Sales since 7", 8: "nothing"} {
-		equal(t, fmt.Sprint("SALES at ", n), describe(must(c.Schema(ctx, n, "SALES"))), want)
+		assert.Equal(t, fmt.Sprint("SALES at ", n), describe(assert.Must(c.Schema(ctx, n, "SALES"))), want)
 	}
-	equal(t, "the start of a schema's name", describe(must(c.Schema(ctx, 7, "mai"))), "nothing")
+	assert.Equal(t, "the start of a schema's name", describe(assert.Must(c.Schema(ctx, 7, "mai"))), "nothing")
 }
 
 func TestTenures(t *testing.T) {
@@ -88,14 +90,14 @@ func TestTenures(t *testing.T) {
 		{what: "after it was left", name: "tt", from: 6, to: 8, want: "[]"},
 		{what: "a name that never was", name: "u", from: 0, to: 8, want: "[]"},
 	} {
-		equal(t, test.what, fmt.Sprint(must(c.Tenures(ctx, inMain(test.name), test.from, test.to))), test.want)
+		assert.Equal(t, test.what, fmt.Sprint(assert.Must(c.Tenures(ctx, inMain(test.name), test.from, test.to))), test.want)
 	}
 }
 
 func TestHistory(t *testing.T) {
 	c := namesHistory(t)
-	equal(t, "all of table 1", must(c.History(ctx, 1, 0, 8)), []int64{1, 2, 3, 6})
-	equal(t, "both ends count", must(c.History(ctx, 1, 2, 6)), []int64{2, 3, 6})
-	equal(t, "a quiet time", must(c.History(ctx, 1, 4, 5)), nil)
-	equal(t, "a drop is a change", must(c.History(ctx, 2, 0, 8)), []int64{5, 6})
+	assert.Equal(t, "all of table 1", assert.Must(c.History(ctx, 1, 0, 8)), []int64{1, 2, 3, 6})
+	assert.Equal(t, "both ends count", assert.Must(c.History(ctx, 1, 2, 6)), []int64{2, 3, 6})
+	assert.Equal(t, "a quiet time", assert.Must(c.History(ctx, 1, 4, 5)), nil)
+	assert.Equal(t, "a drop is a change", assert.Must(c.History(ctx, 2, 0, 8)), []int64{5, 6})
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestChecksumsAcrossPages(t *testing.T) {
@@ -20,14 +21,14 @@ func TestChecksumsAcrossPages(t *testing.T) {
 	})
 
 	for _, want := range [][]uint32{sums[:1], sums[checksumPage-1 : checksumPage+1], sums[checksumPage:], sums} {
-		sameItems(t, "a range", must(data.Checksums(ctx, "big", int64(want[0]), int64(len(want)))), want)
+		sameItems(t, "a range", assert.Must(data.Checksums(ctx, "big", int64(want[0]), int64(len(want)))), want)
 	}
-	equal(t, "those of a pending object", must(data.Checksums(ctx, "pending", 1, 2)), []uint32{8, 9})
+	assert.Equal(t, "those of a pending object", assert.Must(data.Checksums(ctx, "pending", 1, 2)), []uint32{8, 9})
 
 	_, err := data.Checksums(ctx, "big", 2*checksumPage, 6)
-	failsWith(t, err, ErrDamaged, "big has no checksum for block 8197")
+	assert.FailsAs(t, err, ErrDamaged, "big has no checksum for block 8197")
 	_, err = data.Checksums(ctx, "other", 0, 1)
-	failsWith(t, err, ErrGone, "other")
+	assert.FailsAs(t, err, ErrGone, "other")
 }
 
 func TestAdoptions(t *testing.T) {
@@ -46,11 +47,11 @@ func TestAdoptions(t *testing.T) {
 		check(err)
 		listed = append(listed, adopted.Object)
 	}
-	equal(t, "those under in/", listed, []string{"in/b", "in/c"})
+	assert.Equal(t, "those under in/", listed, []string{"in/b", "in/c"})
 	for object, want := range map[string]bool{"in/a": false, "in/b": true, "in/undone": false} {
-		equal(t, "whether it has "+object, must(c.Adoption(ctx, replacedAt2, object)) != nil, want)
+		assert.Equal(t, "whether it has "+object, assert.Must(c.Adoption(ctx, replacedAt2, object)) != nil, want)
 	}
-	equal(t, "those after 1, up to 2", must(c.AdoptedBetween(ctx, 1, 1, 2)), []string{"in/b"})
+	assert.Equal(t, "those after 1, up to 2", assert.Must(c.AdoptedBetween(ctx, 1, 1, 2)), []string{"in/b"})
 }
 
 func TestUnreachable(t *testing.T) {
@@ -73,9 +74,9 @@ func TestUnreachable(t *testing.T) {
 				check(txn.Register(ctx, name, &ObjectRecord{Version: "v"}))
 			}
 		})
-		places := must(store.OpenPlaces(ctx, must(store.Parse("/lake")), 0, test.allowed))
+		places := assert.Must(store.OpenPlaces(ctx, assert.Must(store.Parse("/lake")), 0, test.allowed))
 
-		equal(t, test.what, must(f.current().Unreachable(ctx, places)), test.want)
-		equal(t, test.what+": whether it is self-contained", f.current().Head.SelfContained, !store.IsOutside(test.objects[0]))
+		assert.Equal(t, test.what, assert.Must(f.current().Unreachable(ctx, places)), test.want)
+		assert.Equal(t, test.what+": whether it is self-contained", f.current().Head.SelfContained, !store.IsOutside(test.objects[0]))
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rlfs/rlfs/fsnode"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -96,14 +97,14 @@ func TestAMountIsKnownByItsRootUntilItIsUnmounted(t *testing.T) {
 		}
 	}
 	_, err = fsnode.Start(roots, point, fsnode.Options{})
-	failsWith(t, err, "is mounted already")
+	assert.Fails(t, err, "is mounted already")
 
 	rig.Check(t, fsnode.Unmount(point, false))
 	rig.Check(t, mounted.Wait(t.Context()))
 	if fsnode.IsMounted(point, "") {
 		t.Error("it is still mounted")
 	}
-	failsWith(t, fsnode.Unmount(point, false), "is not an rlfs mount")
+	assert.Fails(t, fsnode.Unmount(point, false), "is not an rlfs mount")
 }
 
 func TestWhichMountPointsAreRefused(t *testing.T) {
@@ -122,7 +123,7 @@ func TestWhichMountPointsAreRefused(t *testing.T) {
 	for point, words := range refusals {
 		t.Cleanup(func() { rig.UnmountUnder(point) })
 		_, err := fsnode.Start(roots, point, fsnode.Options{})
-		failsWith(t, err, words)
+		assert.Fails(t, err, words)
 	}
 }
 
@@ -150,12 +151,5 @@ func TestWarmReadsEachFileOfTheLiveTreeOnce(t *testing.T) {
 	}
 
 	_, _, err := fsnode.Warm(t.Context(), []string{t.TempDir()}, nil)
-	failsWith(t, err, "is not in an rlfs mount")
-}
-
-func failsWith(t *testing.T, err error, words string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want an error with %q", err, words)
-	}
+	assert.Fails(t, err, "is not in an rlfs mount")
 }

@@ -2,10 +2,8 @@ package replica
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -20,20 +18,6 @@ import (
 )
 
 var quiet = slog.New(slog.DiscardHandler)
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-func failsWith(t *testing.T, err, sentinel error, words string) {
-	t.Helper()
-	if !errors.Is(err, sentinel) || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want %v with %q", err, sentinel, words)
-	}
-}
 
 // newLake makes a snapshot of each mutation, so that the Nth is snapshot N.
 func newLake(t *testing.T, mutations ...string) *testlake.Lake {

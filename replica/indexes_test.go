@@ -10,6 +10,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -45,7 +46,7 @@ func TestWhichColumnsAreIndexed(t *testing.T) {
 		parsed, err := parseIndexRules(strings.Fields(rules))
 		rig.Check(t, err)
 		pool := &Pool{indexes: parsed, logger: quiet}
-		equal(t, "the indexes for "+rules, pool.wantedIndexes(table, columns), want)
+		assert.Equal(t, "the indexes for "+rules, pool.wantedIndexes(table, columns), want)
 	}
 }
 
@@ -69,11 +70,11 @@ func TestALookupUsesTheIndex(t *testing.T) {
 		} {
 			statement, args, err := u.replicas[0].lookupSQL(u.tables[0].Columns(), c.column, c.value)
 			rig.Check(t, err)
-			equal(t, "an index serves "+c.column, usesAnIndex(t, s, statement, args), c.isIndexed)
+			assert.Equal(t, "an index serves "+c.column, usesAnIndex(t, s, statement, args), c.isIndexed)
 		}
 
 		args := []any{argument(structpb.NewNumberValue(42))}
-		equal(t, "an index serves SQL", usesAnIndex(t, s, "FROM t WHERE id = ?", args), true)
+		assert.Equal(t, "an index serves SQL", usesAnIndex(t, s, "FROM t WHERE id = ?", args), true)
 		return nil
 	}
 	rig.Check(t, withTable(t.Context(), pool, "t", checkPlans))
@@ -96,8 +97,8 @@ func TestIndexesAreRebuiltOnceEnoughRowsHaveChanged(t *testing.T) {
 		}
 		replicaOf(t, pool, "t")
 
-		equal(t, "at the limit", reindexesAfter(c.updates), 0)
-		equal(t, "past it", reindexesAfter(1), 1)
-		equal(t, "just after a rebuild", reindexesAfter(1), 1)
+		assert.Equal(t, "at the limit", reindexesAfter(c.updates), 0)
+		assert.Equal(t, "past it", reindexesAfter(1), 1)
+		assert.Equal(t, "just after a rebuild", reindexesAfter(1), 1)
 	}
 }

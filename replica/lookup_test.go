@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -43,7 +44,7 @@ func TestLookups(t *testing.T) {
 	} {
 		lines, err := lookUp(t.Context(), pool, c.column, c.value)
 		rig.Check(t, err)
-		equal(t, c.column+" = "+c.value, lines, c.want)
+		assert.Equal(t, c.column+" = "+c.value, lines, c.want)
 	}
 }
 
@@ -61,9 +62,9 @@ func TestARefusedLookupBuildsNoReplica(t *testing.T) {
 		{"tags.element", "1", ErrInvalid, "inside a list"},
 	} {
 		_, err := lookUp(t.Context(), pool, c.column, c.value)
-		failsWith(t, err, c.sentinel, c.words)
+		assert.FailsAs(t, err, c.sentinel, c.words)
 	}
-	equal(t, "the counts", pool.Counts(), Counts{})
+	assert.Equal(t, "the counts", pool.Counts(), Counts{})
 }
 
 func TestAnswersAreBounded(t *testing.T) {
@@ -74,7 +75,7 @@ func TestAnswersAreBounded(t *testing.T) {
 	lake.Apply(addColumn("note", "VARCHAR", note))
 
 	_, err := lookUp(t.Context(), pool, "id", "1")
-	failsWith(t, err, ErrInvalid, "over the limit of 64 MiB for a lookup; read them from @prune/id/")
+	assert.FailsAs(t, err, ErrInvalid, "over the limit of 64 MiB for a lookup; read them from @prune/id/")
 	_, err = pool.Query(t.Context(), "FROM t", nil, DefaultMaxRows)
-	failsWith(t, err, ErrInvalid, "the answer is over the limit of 64 MiB")
+	assert.FailsAs(t, err, ErrInvalid, "the answer is over the limit of 64 MiB")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -42,24 +43,24 @@ func TestNewRefusesMalformedOptions(t *testing.T) {
 		{Options{Indexes: []string{`t."id`}}, "is not of the form"},
 	} {
 		_, err := New(&snapshots.Roots{}, c.options)
-		failsWith(t, err, ErrUsage, c.words)
+		assert.FailsAs(t, err, ErrUsage, c.words)
 	}
 }
 
 func TestTheLeastRecentlyUsedReplicaGivesUpItsSlot(t *testing.T) {
 	pool := newPool(t, threeTables(t), Options{Attached: 2})
 
-	equal(t, "filling the slots", found(t, pool, "a", "b", "a"), []string{rebuild, rebuild, hit})
-	equal(t, "after a third table", found(t, pool, "c", "a", "b"), []string{rebuild, hit, reattach})
-	equal(t, "the counts", pool.Counts(), Counts{Hit: 2, Reattach: 1, Rebuild: 3, Attached: 2})
+	assert.Equal(t, "filling the slots", found(t, pool, "a", "b", "a"), []string{rebuild, rebuild, hit})
+	assert.Equal(t, "after a third table", found(t, pool, "c", "a", "b"), []string{rebuild, hit, reattach})
+	assert.Equal(t, "the counts", pool.Counts(), Counts{Hit: 2, Reattach: 1, Rebuild: 3, Attached: 2})
 }
 
 func TestAQueryCannotReadMoreTablesThanThereAreSlots(t *testing.T) {
 	pool := newPool(t, threeTables(t), Options{Attached: 2})
-	equal(t, "the replicas of a join", len(ask(t, pool, "FROM a, b").Tables), 2)
+	assert.Equal(t, "the replicas of a join", len(ask(t, pool, "FROM a, b").Tables), 2)
 
 	_, err := pool.Query(t.Context(), "FROM a, b, c", nil, 1)
-	failsWith(t, err, ErrInvalid, "reads 3 tables, but only 2 replicas")
+	assert.FailsAs(t, err, ErrInvalid, "reads 3 tables, but only 2 replicas")
 }
 
 func TestAReplicaInUseKeepsItsSlot(t *testing.T) {
@@ -70,15 +71,15 @@ func TestAReplicaInUseKeepsItsSlot(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = pool.pin(cancelled, []string{"other"})
-	failsWith(t, err, context.Canceled, "to fall idle")
+	assert.FailsAs(t, err, context.Canceled, "to fall idle")
 
 	// A pool over the same slots, but with no patience.
 	impatient := &Pool{options: pool.options, roots: &snapshots.Roots{Options: snapshots.Options{Timeout: time.Nanosecond}}, resident: pool.resident}
 	_, err = impatient.pin(t.Context(), []string{"other"})
-	failsWith(t, err, ErrBusy, "all 1 replicas stayed in use")
+	assert.FailsAs(t, err, ErrBusy, "all 1 replicas stayed in use")
 
 	pool.unpin(pinned)
-	equal(t, "once it is idle", found(t, pool, "a", "b"), []string{hit, rebuild})
+	assert.Equal(t, "once it is idle", found(t, pool, "a", "b"), []string{hit, rebuild})
 }
 
 func TestAFailedDetachLeavesTheFileAlone(t *testing.T) {
@@ -88,11 +89,11 @@ func TestAFailedDetachLeavesTheFileAlone(t *testing.T) {
 
 	stuck.alias = "memory" // DuckDB refuses to detach its default database
 	pool.makeRoom(pool.opened.Load(), DefaultDiskSize)
-	equal(t, "the detach failed", !stuck.stuck.IsZero(), true)
-	equal(t, "the file is intact", stuck.isIntact(), true)
+	assert.Equal(t, "the detach failed", !stuck.stuck.IsZero(), true)
+	assert.Equal(t, "the file is intact", stuck.isIntact(), true)
 
 	stuck.alias = alias
-	equal(t, "it stays in use, and makes way later", found(t, pool, "a", "b", "a"), []string{hit, rebuild, reattach})
+	assert.Equal(t, "it stays in use, and makes way later", found(t, pool, "a", "b", "a"), []string{hit, rebuild, reattach})
 }
 
 func TestRoomIsMadeFromDetachedFilesOldestFirst(t *testing.T) {
@@ -117,7 +118,7 @@ func TestRoomIsMadeFromDetachedFilesOldestFirst(t *testing.T) {
 		{extra: 1000, left: []string{path("pinned")}},
 	} {
 		pool.makeRoom(h, c.extra)
-		equal(t, fmt.Sprint("the files with room for ", c.extra), h.filesOldestFirst(), c.left)
+		assert.Equal(t, fmt.Sprint("the files with room for ", c.extra), h.filesOldestFirst(), c.left)
 	}
 }
 
@@ -126,8 +127,8 @@ func TestAnIdleReplicaIsDetachedAndRemovedForRoom(t *testing.T) {
 	found(t, pool, "a")
 
 	pool.makeRoom(pool.opened.Load(), DefaultDiskSize)
-	equal(t, "attached", pool.Counts().Attached, 0)
-	equal(t, "its next use", found(t, pool, "a"), []string{rebuild})
+	assert.Equal(t, "attached", pool.Counts().Attached, 0)
+	assert.Equal(t, "its next use", found(t, pool, "a"), []string{rebuild})
 }
 
 func TestATableThatDoesNotFitIsNotLoadedAgainUntilItShrinks(t *testing.T) {
@@ -135,16 +136,16 @@ func TestATableThatDoesNotFitIsNotLoadedAgainUntilItShrinks(t *testing.T) {
 	pool := newPool(t, newLake(t, create("t", "id INT"), insert("t", "id", "1")), Options{DiskSize: budget})
 
 	_, err := pool.Query(t.Context(), "FROM t", nil, 1)
-	failsWith(t, err, ErrTooBig, "table main.t: it is too big for the 8.0 KiB")
-	failsWith(t, err, ErrInvalid, "raise ‹replica_size›")
-	equal(t, "the files that are left", pool.opened.Load().filesOldestFirst(), nil)
+	assert.FailsAs(t, err, ErrTooBig, "table main.t: it is too big for the 8.0 KiB")
+	assert.FailsAs(t, err, ErrInvalid, "raise ‹replica_size›")
+	assert.Equal(t, "the files that are left", pool.opened.Load().filesOldestFirst(), nil)
 
-	equal(t, "the tables that did not fit", len(pool.tooBig), 1)
+	assert.Equal(t, "the tables that did not fit", len(pool.tooBig), 1)
 	for file, bytes := range pool.tooBig {
-		equal(t, "it may fit at the same size", pool.mayFit(file, bytes), false)
-		equal(t, "it may fit when smaller", pool.mayFit(file, bytes-1), true)
+		assert.Equal(t, "it may fit at the same size", pool.mayFit(file, bytes), false)
+		assert.Equal(t, "it may fit when smaller", pool.mayFit(file, bytes-1), true)
 	}
-	equal(t, "a table over the budget may fit", pool.mayFit("other", budget+1), false)
+	assert.Equal(t, "a table over the budget may fit", pool.mayFit("other", budget+1), false)
 }
 
 func TestEachPoolHasAFolderAndTheNextInheritsIt(t *testing.T) {
@@ -153,19 +154,19 @@ func TestEachPoolHasAFolderAndTheNextInheritsIt(t *testing.T) {
 	roots := testlake.Open(t, options, lake.Root)
 	first, err := New(roots, Options{})
 	rig.Check(t, err)
-	equal(t, "in the first pool", found(t, first, "a"), []string{rebuild})
+	assert.Equal(t, "in the first pool", found(t, first, "a"), []string{rebuild})
 
 	second, err := New(roots, Options{})
 	rig.Check(t, err)
 	defer second.Close()
-	equal(t, "in a pool beside it", found(t, second, "a"), []string{rebuild})
+	assert.Equal(t, "in a pool beside it", found(t, second, "a"), []string{rebuild})
 
 	first.Close()
 	third, err := New(roots, Options{})
 	rig.Check(t, err)
 	defer third.Close()
-	equal(t, "in a pool after it", found(t, third, "a"), []string{reattach})
-	equal(t, "that pool's folder", third.opened.Load().dir, filepath.Join(options.CacheDir, "replicas", "0"))
+	assert.Equal(t, "in a pool after it", found(t, third, "a"), []string{reattach})
+	assert.Equal(t, "that pool's folder", third.opened.Load().dir, filepath.Join(options.CacheDir, "replicas", "0"))
 }
 
 func TestWhichFailuresOfAQueryAreTriedAgain(t *testing.T) {
@@ -188,10 +189,10 @@ func TestWhichFailuresOfAQueryAreTriedAgain(t *testing.T) {
 				return c.err
 			})
 
-			failsWith(t, err, c.err, "")
-			equal(t, "tries", tries, c.tries)
-			equal(t, "rebuilds", pool.Counts().Rebuild, c.rebuilds)
-			equal(t, "the next table, which needs the slot", found(t, pool, "b"), []string{rebuild})
+			assert.FailsAs(t, err, c.err, "")
+			assert.Equal(t, "tries", tries, c.tries)
+			assert.Equal(t, "rebuilds", pool.Counts().Rebuild, c.rebuilds)
+			assert.Equal(t, "the next table, which needs the slot", found(t, pool, "b"), []string{rebuild})
 		})
 	}
 }
@@ -211,8 +212,8 @@ func TestABuildOutlastsTheQueryThatBeganIt(t *testing.T) {
 		return h != nil && len(h.filesOldestFirst()) > 0
 	})
 	cancel()
-	failsWith(t, <-failed, context.Canceled, "still being built")
+	assert.FailsAs(t, <-failed, context.Canceled, "still being built")
 
 	pool.declared.mu.Unlock()
-	equal(t, "the next query", found(t, pool, "a"), []string{hit})
+	assert.Equal(t, "the next query", found(t, pool, "a"), []string{hit})
 }

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -30,7 +31,7 @@ func TestANumberThatADoubleWouldChangeComesAsText(t *testing.T) {
 		"{'n': 9007199254740993}":      map[string]any{"n": "9007199254740993"},
 		"{'n': 0.1000000000000000001}": map[string]any{"n": "0.1000000000000000001"},
 	} {
-		equal(t, expression, ask(t, pool, "SELECT "+expression).Rows[0].AsSlice()[0], want)
+		assert.Equal(t, expression, ask(t, pool, "SELECT "+expression).Rows[0].AsSlice()[0], want)
 	}
 }
 
@@ -45,7 +46,7 @@ func TestAWholeParameterIsAnInteger(t *testing.T) {
 	} {
 		parameter, err := structpb.NewValue(c.given)
 		rig.Check(t, err)
-		equal(t, fmt.Sprint(c.given), argument(parameter), c.want)
+		assert.Equal(t, fmt.Sprint(c.given), argument(parameter), c.want)
 	}
 }
 
@@ -62,8 +63,8 @@ func TestAnAnswerSaysWhetherItWasCutShort(t *testing.T) {
 	} {
 		answer, err := pool.Query(t.Context(), everyRow, nil, c.maxRows)
 		rig.Check(t, err)
-		equal(t, "the rows", rowsOf(answer), c.rows)
-		equal(t, "truncated", answer.Truncated, c.truncated)
+		assert.Equal(t, "the rows", rowsOf(answer), c.rows)
+		assert.Equal(t, "truncated", answer.Truncated, c.truncated)
 	}
 }
 
@@ -71,13 +72,13 @@ func TestAViewThatIsReplacedAnswersAnew(t *testing.T) {
 	view := func(sql string) string { return fmt.Sprintf(`{"view": {"name": "v", "query": %q}}`, sql) }
 	lake := newLake(t, create("t", "id INT"), insert("t", "id", "1", "2"), view("SELECT min(id) AS low FROM t"))
 	pool := newPool(t, lake, Options{})
-	equal(t, "the first view", rowsOf(ask(t, pool, "FROM v")), "1")
+	assert.Equal(t, "the first view", rowsOf(ask(t, pool, "FROM v")), "1")
 
 	lake.Apply(`{"drop": {"table": "v"}}`, view("SELECT max(id) AS high, 'x' AS more FROM t"))
 	answer := ask(t, pool, "FROM v")
-	equal(t, "the second view", rowsOf(answer), "2,x")
-	equal(t, "its first column", answer.Columns[0].Name, "high")
-	equal(t, "the snapshot", answer.Snapshot, "4")
+	assert.Equal(t, "the second view", rowsOf(answer), "2,x")
+	assert.Equal(t, "its first column", answer.Columns[0].Name, "high")
+	assert.Equal(t, "the snapshot", answer.Snapshot, "4")
 }
 
 func TestQueriesThatAreRefused(t *testing.T) {
@@ -93,7 +94,7 @@ func TestQueriesThatAreRefused(t *testing.T) {
 		{"DELETE FROM t", ErrInvalid, "SELECT"},
 	} {
 		_, err := pool.Query(t.Context(), c.statement, nil, 1)
-		failsWith(t, err, c.sentinel, c.words)
+		assert.FailsAs(t, err, c.sentinel, c.words)
 	}
 }
 
@@ -111,7 +112,7 @@ func TestARequestCanOnlyLowerTheNodesLimits(t *testing.T) {
 		{&api.QueryRequest{Timeout: durationpb.New(-time.Second), MaxRows: -1}, time.Minute, 100},
 	} {
 		timeout, maxRows := node.limits(c.request)
-		equal(t, "the timeout", timeout, c.timeout)
-		equal(t, "the rows", maxRows, c.maxRows)
+		assert.Equal(t, "the timeout", timeout, c.timeout)
+		assert.Equal(t, "the rows", maxRows, c.maxRows)
 	}
 }

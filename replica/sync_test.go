@@ -13,6 +13,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -114,8 +115,8 @@ func TestAReplicaFollowsItsTableOrIsBuiltAgain(t *testing.T) {
 
 			applyEach(lake, c.then)
 			answer := ask(t, pool, everyRow)
-			equal(t, "the rows", rowsOf(answer), c.rows)
-			equal(t, "the sync", syncOf(answer), c.sync)
+			assert.Equal(t, "the rows", rowsOf(answer), c.rows)
+			assert.Equal(t, "the sync", syncOf(answer), c.sync)
 		})
 	}
 }
@@ -127,8 +128,8 @@ func TestARenamedColumnAnswersToItsNewName(t *testing.T) {
 
 	lake.Apply(renameColumn("note", "remark"))
 	answer := ask(t, pool, everyRow)
-	equal(t, "the column", answer.Columns[1].Name, "remark")
-	equal(t, "the sync", syncOf(answer), "hit 2..3 +0 -0")
+	assert.Equal(t, "the column", answer.Columns[1].Name, "remark")
+	assert.Equal(t, "the sync", syncOf(answer), "hit 2..3 +0 -0")
 }
 
 func TestRowsThatOnlyCompareEqualAreToldApart(t *testing.T) {
@@ -138,8 +139,8 @@ func TestRowsThatOnlyCompareEqualAreToldApart(t *testing.T) {
 
 	lake.Apply(deleteWhere("true"), insert("t", "id,x", "1,-0.0"))
 	answer := ask(t, pool, "SELECT x::VARCHAR FROM t")
-	equal(t, "the rows", rowsOf(answer), "-0.0")
-	equal(t, "the sync", syncOf(answer), "hit 2..3 +1 -1")
+	assert.Equal(t, "the rows", rowsOf(answer), "-0.0")
+	assert.Equal(t, "the sync", syncOf(answer), "hit 2..3 +1 -1")
 }
 
 func TestMoreDeletesThanAnIndexServes(t *testing.T) {
@@ -148,8 +149,8 @@ func TestMoreDeletesThanAnIndexServes(t *testing.T) {
 
 	lake.Apply(deleteWhere("id >= 2"))
 	answer := ask(t, pool, "SELECT id FROM t ORDER BY id")
-	equal(t, "the rows", rowsOf(answer), "0 1")
-	equal(t, "the sync", syncOf(answer), "hit 1..2 +0 -4998")
+	assert.Equal(t, "the rows", rowsOf(answer), "0 1")
+	assert.Equal(t, "the sync", syncOf(answer), "hit 1..2 +0 -4998")
 }
 
 func TestRandomChangesAgreeWithAModel(t *testing.T) {
@@ -182,10 +183,10 @@ func TestRandomChangesAgreeWithAModel(t *testing.T) {
 
 		if step%3 == 0 {
 			slices.Sort(model)
-			equal(t, fmt.Sprint("the rows after step ", step), rowsOf(ask(t, pool, everyRow)), strings.Join(model, " "))
+			assert.Equal(t, fmt.Sprint("the rows after step ", step), rowsOf(ask(t, pool, everyRow)), strings.Join(model, " "))
 		}
 	}
-	equal(t, "rebuilds", pool.Counts().Rebuild, 1)
+	assert.Equal(t, "rebuilds", pool.Counts().Rebuild, 1)
 }
 
 func TestAUnionFollowsOnlyAnAlterThatIsTheSameInEveryRoot(t *testing.T) {
@@ -201,8 +202,8 @@ func TestAUnionFollowsOnlyAnAlterThatIsTheSameInEveryRoot(t *testing.T) {
 		a.Apply(addColumn("n", "INT", "7"))
 		b.Apply(addColumn("n", "INT", defaultInB))
 		answer := ask(t, pool, everyRow)
-		equal(t, "the rows", rowsOf(answer), want.rows)
-		equal(t, "the sync", syncOf(answer), want.sync)
+		assert.Equal(t, "the rows", rowsOf(answer), want.rows)
+		assert.Equal(t, "the sync", syncOf(answer), want.sync)
 	}
 }
 
@@ -263,8 +264,8 @@ func TestWhateverHappensToTheFileCostsARebuild(t *testing.T) {
 
 			lake.Apply(deleteWhere("id = 1"))
 			answer := ask(t, pool, everyRow)
-			equal(t, "the rows", rowsOf(answer), "2")
-			equal(t, "the sync", syncOf(answer), c.sync)
+			assert.Equal(t, "the rows", rowsOf(answer), "2")
+			assert.Equal(t, "the sync", syncOf(answer), c.sync)
 		})
 	}
 }
@@ -273,7 +274,7 @@ func TestAFileThatIsRemovedWhileAttachedIsBuiltAgain(t *testing.T) {
 	pool := newPool(t, newLake(t, create("t", "id INT"), insert("t", "id", "1")), Options{})
 	rig.Check(t, os.Remove(replicaOf(t, pool, "t").file))
 
-	equal(t, "the sync", syncOf(ask(t, pool, everyRow)), "rebuild ..2 +1 -0")
+	assert.Equal(t, "the sync", syncOf(ask(t, pool, everyRow)), "rebuild ..2 +1 -0")
 }
 
 func TestWhichFailuresCallForARebuild(t *testing.T) {
@@ -291,7 +292,7 @@ func TestWhichFailuresCallForARebuild(t *testing.T) {
 		{"too little memory", engine.ErrMemory, false},
 		{"another query's crash", engine.ErrRestarted, false},
 	} {
-		equal(t, c.name, s.callsForRebuild(c.err), c.want)
+		assert.Equal(t, c.name, s.callsForRebuild(c.err), c.want)
 	}
 }
 
@@ -309,6 +310,6 @@ func TestBatchesOfFiles(t *testing.T) {
 		var entry catalog.Entry
 		entry.Size = c.size
 		entries := slices.Repeat([]catalog.Entry{entry}, c.files)
-		equal(t, fmt.Sprint(c.files, " files of ", c.size), batchLength(entries), c.want)
+		assert.Equal(t, fmt.Sprint(c.files, " files of ", c.size), batchLength(entries), c.want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // describeFeed gives the columns and, for each file, its rows and its snapshot: "+2@3" is two rows inserted by snapshot 3.
@@ -32,7 +33,7 @@ func describeSide(sign string, files snapshots.FeedFiles) (text string) {
 }
 
 func feedOf(lake *snapshots.Lake, span string) *snapshots.Feed {
-	return must(must(lake.Span(ctx, span)).Feed(ctx, named("t")))
+	return assert.Must(assert.Must(lake.Span(ctx, span)).Feed(ctx, named("t")))
 }
 
 func TestFeeds(t *testing.T) {
@@ -93,7 +94,7 @@ func TestFeeds(t *testing.T) {
 			start := []string{create("t", "id BIGINT, x INT"), insert("t", "id,x", "1,1", "2,2", "3,3")}
 			lake := open(t, newLake(t, append(start, test.then...)...))
 			for span, want := range test.want {
-				equal(t, span, describeFeed(feedOf(lake, span)), want)
+				assert.Equal(t, span, describeFeed(feedOf(lake, span)), want)
 			}
 		})
 	}
@@ -108,42 +109,42 @@ func TestAReshapedFileHasANameOfItsOwn(t *testing.T) {
 	))
 	asStored := feedOf(lake, "1..2").Inserted[0]
 	reshaped := feedOf(lake, "1..3").Inserted
-	equal(t, "the name of a file as it is stored", asStored.ID, asStored.FileID)
+	assert.Equal(t, "the name of a file as it is stored", asStored.ID, asStored.FileID)
 
 	_, isFound := reshaped.Find(2, reshaped[0].ID)
-	equal(t, "whether it is found by its own name", isFound, true)
+	assert.Equal(t, "whether it is found by its own name", isFound, true)
 	_, isFound = reshaped.Find(2, asStored.ID)
-	equal(t, "whether it is found by the stored file's", isFound, false)
+	assert.Equal(t, "whether it is found by the stored file's", isFound, false)
 	_, isFound = reshaped.Find(3, reshaped[0].ID)
-	equal(t, "whether it is found under another snapshot", isFound, false)
+	assert.Equal(t, "whether it is found under another snapshot", isFound, false)
 
-	equal(t, "the files as stored", must(must(lake.Span(ctx, "1..2")).Changes(ctx, named("t"))).Inserted, []snapshots.ChangedFile{asStored.ChangedFile})
-	failsWith(t, errOf(must(lake.Span(ctx, "1..3")).Changes(ctx, named("t"))), snapshots.ErrInvalid, "changed between snapshots 1 and 3")
+	assert.Equal(t, "the files as stored", assert.Must(assert.Must(lake.Span(ctx, "1..2")).Changes(ctx, named("t"))).Inserted, []snapshots.ChangedFile{asStored.ChangedFile})
+	assert.FailsAs(t, assert.ErrOf(assert.Must(lake.Span(ctx, "1..3")).Changes(ctx, named("t"))), snapshots.ErrInvalid, "changed between snapshots 1 and 3")
 
 	part := tableAtHead(lake).Parts[0]
-	equal(t, "whether it regained a column after 2", must(part.RegainedColumn(ctx, 2)), true)
-	equal(t, "whether it regained one after 3", must(part.RegainedColumn(ctx, 3)), false)
+	assert.Equal(t, "whether it regained a column after 2", assert.Must(part.RegainedColumn(ctx, 2)), true)
+	assert.Equal(t, "whether it regained one after 3", assert.Must(part.RegainedColumn(ctx, 3)), false)
 }
 
 func TestSpans(t *testing.T) {
 	written := newLake(t, create("z", "id INT"), create("s.gone", "id INT"), drop("s.gone"), create("t", "id INT"), view("v", "SELECT 1"))
 	lake := open(t, written)
 
-	span := must(lake.Span(ctx, "2..5"))
-	equal(t, "the tables at either end", must(span.Schemas(ctx)), map[string][]string{"main": {"t", "z"}, "s": {"gone"}})
-	equal(t, "where the first commit starts", must(lake.Span(ctx, "0")).From.Label(), "0")
-	failsWith(t, errOf(span.Feed(ctx, named("v"))), snapshots.ErrNotFound, "there is no table main.v from snapshot 2 to 5")
+	span := assert.Must(lake.Span(ctx, "2..5"))
+	assert.Equal(t, "the tables at either end", assert.Must(span.Schemas(ctx)), map[string][]string{"main": {"t", "z"}, "s": {"gone"}})
+	assert.Equal(t, "where the first commit starts", assert.Must(lake.Span(ctx, "0")).From.Label(), "0")
+	assert.FailsAs(t, assert.ErrOf(span.Feed(ctx, named("v"))), snapshots.ErrNotFound, "there is no table main.v from snapshot 2 to 5")
 	for label, words := range map[string]string{"3..2": "is not a range", "2..": "a snapshot is a number", "2..6": "there is no snapshot 6"} {
-		failsWith(t, errOf(lake.Span(ctx, label)), snapshots.ErrNotFound, words)
+		assert.FailsAs(t, assert.ErrOf(lake.Span(ctx, label)), snapshots.ErrNotFound, words)
 	}
 
-	must(span.Feed(ctx, named("t")))
+	assert.Must(span.Feed(ctx, named("t")))
 	written.Apply(tag("kept", 2))
 	written.Apply(keepLast(2))
-	must(lake.Span(ctx, "5"))
-	failsWith(t, errOf(lake.Span(ctx, "4")), snapshots.ErrExpired, "it is whole only from 4 on")
-	failsWith(t, errOf(lake.Span(ctx, "2..5")), snapshots.ErrExpired, "it is whole only from 4 on")
-	failsWith(t, errOf(span.Feed(ctx, named("t"))), snapshots.ErrExpired, "") // though it is remembered
+	assert.Must(lake.Span(ctx, "5"))
+	assert.FailsAs(t, assert.ErrOf(lake.Span(ctx, "4")), snapshots.ErrExpired, "it is whole only from 4 on")
+	assert.FailsAs(t, assert.ErrOf(lake.Span(ctx, "2..5")), snapshots.ErrExpired, "it is whole only from 4 on")
+	assert.FailsAs(t, assert.ErrOf(span.Feed(ctx, named("t"))), snapshots.ErrExpired, "") // though it is remembered
 }
 
 func TestTheFeedOfAUnion(t *testing.T) {
@@ -151,10 +152,10 @@ func TestTheFeedOfAUnion(t *testing.T) {
 	b := newLake(t, create("t", "id INT"), insert("t", "id", "2", "3"), alter("t", `"add_column": {"name": "x", "type": "INT"}`))
 	both := union(t, a, b)
 
-	equal(t, "one root's commit", describeFeed(feedOf(both, "b-2")), "id INTEGER: +2@2")
-	equal(t, "the root that still has it gives the columns", describeFeed(feedOf(both, "a-2,b-1..a-3,b-3")), "id INTEGER, x INTEGER: +2@2* -1@3*")
-	failsWith(t, errOf(must(both.Span(ctx, "a-1,b-1..a-2,b-3")).Feed(ctx, named("t"))), snapshots.ErrDisagree, "")
+	assert.Equal(t, "one root's commit", describeFeed(feedOf(both, "b-2")), "id INTEGER: +2@2")
+	assert.Equal(t, "the root that still has it gives the columns", describeFeed(feedOf(both, "a-2,b-1..a-3,b-3")), "id INTEGER, x INTEGER: +2@2* -1@3*")
+	assert.FailsAs(t, assert.ErrOf(assert.Must(both.Span(ctx, "a-1,b-1..a-2,b-3")).Feed(ctx, named("t"))), snapshots.ErrDisagree, "")
 	for label, words := range map[string]string{"a-1,b-1": "is not one commit", "a-1..b-2": "of the same roots", "a-1,b-2..a-2,b-1": "is not a range"} {
-		failsWith(t, errOf(both.Span(ctx, label)), snapshots.ErrNotFound, words)
+		assert.FailsAs(t, assert.ErrOf(both.Span(ctx, label)), snapshots.ErrNotFound, words)
 	}
 }

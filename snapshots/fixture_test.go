@@ -2,10 +2,8 @@ package snapshots_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -13,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -21,33 +20,6 @@ var (
 	ctx   = context.Background()
 	quiet = slog.New(slog.DiscardHandler)
 )
-
-// must returns a value that a test cannot go on without.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// errOf returns the error of a call that should fail.
-func errOf[T any](_ T, err error) error { return err }
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-// failsWith checks that an error has some words, and that it matches a sentinel unless that is nil.
-func failsWith(t *testing.T, err, sentinel error, words string) {
-	t.Helper()
-	matches := sentinel == nil || errors.Is(err, sentinel)
-	if err == nil || !matches || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want %v with %q", err, sentinel, words)
-	}
-}
 
 // newLake makes a snapshot of each mutation, so that the Nth is snapshot N.
 func newLake(t *testing.T, mutations ...string) *testlake.Lake {
@@ -67,16 +39,16 @@ func union(t *testing.T, a, b *testlake.Lake) *snapshots.Lake {
 	return testlake.Open(t, snapshots.Options{Union: true, Logger: quiet}, "b="+b.Root, "a="+a.Root).Whole()
 }
 
-func named(text string) snapshots.TableName { return must(snapshots.ParseTableName(text)) }
+func named(text string) snapshots.TableName { return assert.Must(snapshots.ParseTableName(text)) }
 
 // tableAtHead returns the table t.
 func tableAtHead(lake *snapshots.Lake) *snapshots.Table {
-	return must(must(lake.Head(ctx)).Table(ctx, named("t")))
+	return assert.Must(assert.Must(lake.Head(ctx)).Table(ctx, named("t")))
 }
 
 // collect runs gc with no grace period.
 func collect(lake *testlake.Lake) {
-	must(lake.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(0)}))
+	assert.Must(lake.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(0)}))
 }
 
 // The mutations, in the JSON that rlfs apply takes.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -32,8 +33,8 @@ func TestWhichSetsOfRootsOpen(t *testing.T) {
 		{what: "a union of one", specs: []string{one}, options: snapshots.Options{Union: true}, named: true, hasWhole: true},
 	} {
 		roots := testlake.Open(t, test.options, test.specs...)
-		equal(t, test.what+": whether it is named", roots.Named(), test.named)
-		equal(t, test.what+": whether it is one lake", roots.Whole() != nil, test.hasWhole)
+		assert.Equal(t, test.what+": whether it is named", roots.Named(), test.named)
+		assert.Equal(t, test.what+": whether it is one lake", roots.Whole() != nil, test.hasWhole)
 	}
 
 	for words, specs := range map[string][]string{
@@ -44,9 +45,9 @@ func TestWhichSetsOfRootsOpen(t *testing.T) {
 		`"a,b" cannot name a root`:    {"a,b=" + one},
 		"every row would count twice": {one, copied},
 	} {
-		failsWith(t, errOf(snapshots.Open(ctx, specs, snapshots.Options{Union: true})), snapshots.ErrUsage, words)
+		assert.FailsAs(t, assert.ErrOf(snapshots.Open(ctx, specs, snapshots.Options{Union: true})), snapshots.ErrUsage, words)
 	}
-	failsWith(t, errOf(snapshots.Open(ctx, []string{rig.TempDir(t)}, snapshots.Options{})), fs.ErrNotExist, "there is no lake here")
+	assert.FailsAs(t, assert.ErrOf(snapshots.Open(ctx, []string{rig.TempDir(t)}, snapshots.Options{})), fs.ErrNotExist, "there is no lake here")
 }
 
 func TestReload(t *testing.T) {
@@ -54,27 +55,27 @@ func TestReload(t *testing.T) {
 	b := "b=" + newLake(t).Root
 	roots := testlake.Open(t, snapshots.Options{Union: true, Logger: quiet}, a, b)
 	first := roots.Root("a")
-	before := must(roots.Whole().Head(ctx))
+	before := assert.Must(roots.Whole().Head(ctx))
 	retired, stop := roots.OnRetired()
 	defer stop()
 
-	failsWith(t, roots.Reload(ctx, []string{a, a}), snapshots.ErrUsage, "given twice")
+	assert.FailsAs(t, roots.Reload(ctx, []string{a, a}), snapshots.ErrUsage, "given twice")
 	rig.Check(t, before.Check(ctx))
-	equal(t, "the retirements after a refusal", len(retired), 0)
+	assert.Equal(t, "the retirements after a refusal", len(retired), 0)
 
 	rig.Check(t, roots.Reload(ctx, []string{a}))
-	equal(t, "whether the root that stays is the same", roots.Root("a") == first, true)
-	equal(t, "the retirements after a root has left", len(retired), 1)
-	failsWith(t, before.Check(ctx), snapshots.ErrNotFound, "the root b has been removed")
+	assert.Equal(t, "whether the root that stays is the same", roots.Root("a") == first, true)
+	assert.Equal(t, "the retirements after a root has left", len(retired), 1)
+	assert.FailsAs(t, before.Check(ctx), snapshots.ErrNotFound, "the root b has been removed")
 
 	rig.Check(t, roots.Reload(ctx, []string{a, b}))
-	after := must(roots.Whole().Head(ctx))
-	equal(t, "the label once it is back", after.Label(), before.Label())
-	equal(t, "whether the points pass for the same", after.RootsID() == before.RootsID(), false)
+	after := assert.Must(roots.Whole().Head(ctx))
+	assert.Equal(t, "the label once it is back", after.Label(), before.Label())
+	assert.Equal(t, "whether the points pass for the same", after.RootsID() == before.RootsID(), false)
 
 	rig.Check(t, roots.Reload(ctx, []string{a, "c=" + rig.TempDir(t)}))
-	failsWith(t, errOf(roots.Whole().Head(ctx)), nil, "root c: ")
-	failsWith(t, roots.Check(ctx), nil, "c: ")
+	assert.Fails(t, assert.ErrOf(roots.Whole().Head(ctx)), "root c: ")
+	assert.Fails(t, roots.Check(ctx), "c: ")
 }
 
 func TestTheKindsOfHead(t *testing.T) {
@@ -83,14 +84,14 @@ func TestTheKindsOfHead(t *testing.T) {
 	prompt := open(t, written)
 
 	written.Apply(create("t", "id INT"))
-	equal(t, "a local root's Known", must(prompt.Known(ctx)).Label(), "0")
-	equal(t, "a local root's Head", must(prompt.Head(ctx)).Label(), "1")
-	equal(t, "Head within the staleness", must(patient.Head(ctx)).Label(), "0")
-	equal(t, "Recent within the staleness", must(patient.Recent(ctx)).Label(), "0")
-	equal(t, "Latest", must(patient.Latest(ctx)).Label(), "1")
+	assert.Equal(t, "a local root's Known", assert.Must(prompt.Known(ctx)).Label(), "0")
+	assert.Equal(t, "a local root's Head", assert.Must(prompt.Head(ctx)).Label(), "1")
+	assert.Equal(t, "Head within the staleness", assert.Must(patient.Head(ctx)).Label(), "0")
+	assert.Equal(t, "Recent within the staleness", assert.Must(patient.Recent(ctx)).Label(), "0")
+	assert.Equal(t, "Latest", assert.Must(patient.Latest(ctx)).Label(), "1")
 
 	written.Apply(create("u", "id INT"))
-	equal(t, "a number past the known head", must(patient.At(ctx, "2")).Label(), "2")
+	assert.Equal(t, "a number past the known head", assert.Must(patient.At(ctx, "2")).Label(), "2")
 }
 
 func TestAnUnreachableRootMattersOnlyForTablesThatItMayHave(t *testing.T) {
@@ -101,14 +102,14 @@ func TestAnUnreachableRootMattersOnlyForTablesThatItMayHave(t *testing.T) {
 	rig.Check(t, os.Rename(away, away+".moved"))
 	here.Apply(create("new", "id INT"))
 
-	equal(t, "the head for a table of the other", must(lake.HeadFor(ctx, named("near"))).Label(), "a-2,b-1")
-	equal(t, "the recent head", must(lake.Recent(ctx)).Label(), "a-2,b-1")
+	assert.Equal(t, "the head for a table of the other", assert.Must(lake.HeadFor(ctx, named("near"))).Label(), "a-2,b-1")
+	assert.Equal(t, "the recent head", assert.Must(lake.Recent(ctx)).Label(), "a-2,b-1")
 	for what, err := range map[string]error{
-		"the head":                   errOf(lake.Head(ctx)),
-		"the head for its own table": errOf(lake.HeadFor(ctx, named("near"), named("far"))),
-		"the head for an unknown":    errOf(lake.HeadFor(ctx, named("unknown"))),
+		"the head":                   assert.ErrOf(lake.Head(ctx)),
+		"the head for its own table": assert.ErrOf(lake.HeadFor(ctx, named("near"), named("far"))),
+		"the head for an unknown":    assert.ErrOf(lake.HeadFor(ctx, named("unknown"))),
 	} {
-		failsWith(t, err, nil, "root b: ")
-		equal(t, "whether an outage looks like a missing file in "+what, errors.Is(err, fs.ErrNotExist), false)
+		assert.Fails(t, err, "root b: ")
+		assert.Equal(t, "whether an outage looks like a missing file in "+what, errors.Is(err, fs.ErrNotExist), false)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -19,38 +20,38 @@ func spellings(names []catalog.Name) (all []string) {
 func TestAUnionJoinsNamesInTheFirstRootsSpelling(t *testing.T) {
 	a := newLake(t, create("T", "id INT"), insert("t", "id", "1"), create("Sales.z", "id INT"))
 	b := newLake(t, create("t", "id INT"), insert("t", "id", "2", "3"), create("sales.y", "id INT"), create("b", "id INT"))
-	head := must(union(t, a, b).Head(ctx))
+	head := assert.Must(union(t, a, b).Head(ctx))
 
-	equal(t, "the schemas", spellings(must(head.Schemas(ctx))), []string{"main", "Sales"})
-	equal(t, "the names in main", spellings(must(head.Names(ctx, "main"))), []string{"b", "T"})
-	equal(t, "the names in sales", spellings(must(head.Names(ctx, "SALES"))), []string{"y", "z"})
-	equal(t, "a schema's spelling", must(head.Schema(ctx, "SALES")), "Sales")
-	failsWith(t, errOf(head.Schema(ctx, "none")), snapshots.ErrNotFound, "there is no schema none at snapshot a-3,b-4")
-	failsWith(t, errOf(head.Table(ctx, named("none"))), snapshots.ErrNotFound, "there is no table or view main.none")
+	assert.Equal(t, "the schemas", spellings(assert.Must(head.Schemas(ctx))), []string{"main", "Sales"})
+	assert.Equal(t, "the names in main", spellings(assert.Must(head.Names(ctx, "main"))), []string{"b", "T"})
+	assert.Equal(t, "the names in sales", spellings(assert.Must(head.Names(ctx, "SALES"))), []string{"y", "z"})
+	assert.Equal(t, "a schema's spelling", assert.Must(head.Schema(ctx, "SALES")), "Sales")
+	assert.FailsAs(t, assert.ErrOf(head.Schema(ctx, "none")), snapshots.ErrNotFound, "there is no schema none at snapshot a-3,b-4")
+	assert.FailsAs(t, assert.ErrOf(head.Table(ctx, named("none"))), snapshots.ErrNotFound, "there is no table or view main.none")
 
-	table := must(head.Table(ctx, named("t")))
+	table := assert.Must(head.Table(ctx, named("t")))
 	rows, files, _ := table.Totals()
-	equal(t, "the table", fmt.Sprint(table.Name(), " ", len(table.Parts), rows, files), "main.T 2 3 2")
-	equal(t, "the root of a table that only one has", must(head.Table(ctx, named("b"))).Parts[0].Root.Name, "b")
+	assert.Equal(t, "the table", fmt.Sprint(table.Name(), " ", len(table.Parts), rows, files), "main.T 2 3 2")
+	assert.Equal(t, "the root of a table that only one has", assert.Must(head.Table(ctx, named("b"))).Parts[0].Root.Name, "b")
 }
 
 func TestRootsThatDisagree(t *testing.T) {
 	a := newLake(t, create("typed", "id INT"), create("longer", "id INT"), create("mixed", "id INT"), create("fine", "id INT"))
 	b := newLake(t, create("typed", "id BIGINT"), create("longer", "id INT, x DATE"), view("mixed", "SELECT 1"))
-	head := must(union(t, a, b).Head(ctx))
+	head := assert.Must(union(t, a, b).Head(ctx))
 
 	for name, words := range map[string]string{
 		"typed":  "a has id INTEGER where b has id BIGINT",
 		"longer": "a has no more columns where b has x DATE",
 		"mixed":  "main.mixed is a view in root b, and a table in another",
 	} {
-		failsWith(t, errOf(head.Table(ctx, named(name))), snapshots.ErrDisagree, words)
+		assert.FailsAs(t, assert.ErrOf(head.Table(ctx, named(name))), snapshots.ErrDisagree, words)
 	}
 
 	tables, _, broken, err := head.Definitions(ctx)
 	rig.Check(t, err)
-	equal(t, "the tables that can be queried", tables, []snapshots.TableName{named("fine")})
-	equal(t, "the count of those set apart", len(broken), 3)
+	assert.Equal(t, "the tables that can be queried", tables, []snapshots.TableName{named("fine")})
+	assert.Equal(t, "the count of those set apart", len(broken), 3)
 }
 
 func TestATableIsFollowedThroughItsNames(t *testing.T) {
@@ -63,14 +64,14 @@ func TestATableIsFollowedThroughItsNames(t *testing.T) {
 		view("v", "SELECT 1"),
 	))
 	table := tableAtHead(lake)
-	at := func(label string) (*snapshots.Table, error) { return table.At(ctx, must(lake.At(ctx, label))) }
+	at := func(label string) (*snapshots.Table, error) { return table.At(ctx, assert.Must(lake.At(ctx, label))) }
 
-	equal(t, "its name at 1", must(at("1")).Name(), named("old"))
-	failsWith(t, errOf(at("0")), snapshots.ErrNotFound, "the table did not exist at snapshot 0")
-	failsWith(t, errOf(at("4")), snapshots.ErrNotFound, "the table did not exist at snapshot 4")
-	equal(t, "whether another table's commit changes its version", must(at("2")).Version() != must(at("3")).Version(), false)
-	equal(t, "whether its own does", must(at("1")).Version() != must(at("2")).Version(), true)
-	failsWith(t, errOf(table.Point.Table(ctx, named("v"))), snapshots.ErrNotFound, "main.v is a view, not a table")
+	assert.Equal(t, "its name at 1", assert.Must(at("1")).Name(), named("old"))
+	assert.FailsAs(t, assert.ErrOf(at("0")), snapshots.ErrNotFound, "the table did not exist at snapshot 0")
+	assert.FailsAs(t, assert.ErrOf(at("4")), snapshots.ErrNotFound, "the table did not exist at snapshot 4")
+	assert.Equal(t, "whether another table's commit changes its version", assert.Must(at("2")).Version() != assert.Must(at("3")).Version(), false)
+	assert.Equal(t, "whether its own does", assert.Must(at("1")).Version() != assert.Must(at("2")).Version(), true)
+	assert.FailsAs(t, assert.ErrOf(table.Point.Table(ctx, named("v"))), snapshots.ErrNotFound, "main.v is a view, not a table")
 }
 
 func TestViewsAreOrderedAndTheBrokenSetApart(t *testing.T) {
@@ -85,15 +86,15 @@ func TestViewsAreOrderedAndTheBrokenSetApart(t *testing.T) {
 		alter("t", `"drop_column": {"name": "x"}`),
 		drop("gone"),
 	))
-	_, views, broken, err := must(lake.Head(ctx)).Definitions(ctx)
+	_, views, broken, err := assert.Must(lake.Head(ctx)).Definitions(ctx)
 	rig.Check(t, err)
 
 	var order []string
 	for _, view := range views {
 		order = append(order, view.Name.Name)
 	}
-	equal(t, "the order", order, []string{"z_base", "a_top"})
-	equal(t, "the broken", broken, []snapshots.Broken{
+	assert.Equal(t, "the order", order, []string{"z_base", "a_top"})
+	assert.Equal(t, "the broken", broken, []snapshots.Broken{
 		{Name: named("b_above_broken"), Reason: "it reads main.needs_x, which is not there"},
 		{Name: named("needs_gone"), Reason: "it reads main.gone, which is not there"},
 		{Name: named("needs_x"), Reason: "it uses the column x, which main.t no longer has"},

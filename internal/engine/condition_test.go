@@ -9,6 +9,7 @@ import (
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // mayMeet takes values, divided by "|", and returns those for which a condition would keep a row that has just that value.
@@ -19,7 +20,7 @@ func mayMeet(t *testing.T, condition *scalar.Condition, leaf *schema.Column, val
 		stats := &records.ColumnStats{ColumnId: leaf.Id, Nulls: new(int64(1)), HasNan: new(false)}
 		if value != "NULL" {
 			key, err := scalar.ParseValue(leaf, value)
-			must(t, err)
+			assert.NoError(t, err)
 			stats.Min, stats.Max = scalar.Bounds(leaf, key, key)
 			stats.Nulls = new(int64(0))
 		}
@@ -74,7 +75,7 @@ func TestAConditionRulesOutJustWhatCannotMatch(t *testing.T) {
 		t.Run(c.kind+" "+c.predicate, func(t *testing.T) {
 			columns := columnsOf(t, "other INT, v "+c.kind)
 			condition, err := planner.Condition(t.Context(), "t", columns, c.predicate)
-			must(t, err)
+			assert.NoError(t, err)
 
 			leaf := schema.Leaves(columns[1])[0].Column()
 			if got := mayMeet(t, condition, leaf, c.values); got != c.kept {
@@ -91,7 +92,7 @@ func TestNeedsOfAQuery(t *testing.T) {
 	e := New(Options{Dirs: []string{t.TempDir()}, WithoutOptimizers: []string{"statistics_propagation"}})
 	defer e.Close()
 	columns := columnsOf(t, "a VARCHAR, v INT, b DATE")
-	must(t, e.With(t.Context(), func(s *Session) error { return s.Exec("CREATE TABLE t " + ColumnsSQL(columns)) }))
+	assert.NoError(t, e.With(t.Context(), func(s *Session) error { return s.Exec("CREATE TABLE t " + ColumnsSQL(columns)) }))
 
 	for _, c := range []struct {
 		query   string
@@ -104,9 +105,9 @@ func TestNeedsOfAQuery(t *testing.T) {
 		{query: "SELECT a FROM t WHERE v = 1 UNION ALL SELECT a FROM t WHERE v = 2", columns: []int{0, 1}, kept: "1|2"},
 		{query: "SELECT a FROM t WHERE v = 1 UNION ALL SELECT b::VARCHAR FROM t", columns: []int{0, 1, 2}, kept: "1|2|3"},
 	} {
-		must(t, e.With(t.Context(), func(s *Session) error {
+		assert.NoError(t, e.With(t.Context(), func(s *Session) error {
 			all, err := s.Needs(c.query, func([3]string) []*schema.Column { return columns })
-			must(t, err)
+			assert.NoError(t, err)
 
 			needs := all[[3]string{DefaultDatabase, "main", "t"}]
 			read := slices.Sorted(maps.Keys(needs.Columns))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestAConversionIsExactOrRefused(t *testing.T) {
@@ -39,7 +40,7 @@ func TestDecoders(t *testing.T) {
 		return decoder
 	}
 	tokyo, err := time.LoadLocation("Asia/Tokyo")
-	must(t, err)
+	assert.NoError(t, err)
 
 	inSession(t, func(s *Session, _ string) {
 		for _, c := range []struct {

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // wantEqualRows checks which rows share a digest. Each set is its rows' numbers.
 func wantEqualRows(t *testing.T, s *Session, source, columns string, sets ...string) {
 	t.Helper()
 	digests, err := s.Digests(source, columnsOf(t, columns), "number")
-	must(t, err)
+	assert.NoError(t, err)
 	wantRows(t, s, "SELECT string_agg(n::VARCHAR, ' ' ORDER BY n) FROM "+digests+" GROUP BY content ORDER BY min(n)", sets...)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func newEngine(t *testing.T, pool int) *Engine {
@@ -18,8 +20,8 @@ func newEngine(t *testing.T, pool int) *Engine {
 func TestOnlyAPoolUsesAConnectionAgain(t *testing.T) {
 	for pool, want := range map[int][]string{0: nil, 1: {"mine"}} {
 		e := newEngine(t, pool)
-		must(t, e.With(t.Context(), func(s *Session) error { return s.Exec("CREATE TEMP TABLE mine (n INT)") }))
-		must(t, e.With(t.Context(), func(s *Session) error {
+		assert.NoError(t, e.With(t.Context(), func(s *Session) error { return s.Exec("CREATE TEMP TABLE mine (n INT)") }))
+		assert.NoError(t, e.With(t.Context(), func(s *Session) error {
 			wantRows(t, s, "SELECT table_name FROM duckdb_tables()", want...)
 			return nil
 		}))
@@ -30,7 +32,7 @@ func TestAFullPoolMakesASessionWait(t *testing.T) {
 	e := newEngine(t, 1)
 	gaveUp := errors.New("gave up")
 
-	must(t, e.With(t.Context(), func(*Session) error {
+	assert.NoError(t, e.With(t.Context(), func(*Session) error {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), 20*time.Millisecond, gaveUp)
 		defer cancel()
 		if err := e.With(ctx, func(*Session) error { return nil }); !errors.Is(err, gaveUp) {
@@ -40,7 +42,7 @@ func TestAFullPoolMakesASessionWait(t *testing.T) {
 	}))
 
 	// The session that gave up has not kept the place.
-	must(t, e.With(t.Context(), func(s *Session) error { return s.Exec("SELECT 1") }))
+	assert.NoError(t, e.With(t.Context(), func(s *Session) error { return s.Exec("SELECT 1") }))
 }
 
 func TestPreparedStatementsAreBoundedAndAFailedOneIsDropped(t *testing.T) {
@@ -51,7 +53,7 @@ func TestPreparedStatementsAreBoundedAndAFailedOneIsDropped(t *testing.T) {
 		}
 
 		for n := range 2 * preparedStatements {
-			must(t, run(fmt.Sprint("SELECT ?::INT + ", n), 100))
+			assert.NoError(t, run(fmt.Sprint("SELECT ?::INT + ", n), 100))
 			if got != 100+n {
 				t.Errorf("100 + %d gave %d", n, got)
 			}
@@ -98,7 +100,7 @@ func TestAnInvalidatedInstanceIsReplaced(t *testing.T) {
 
 func TestCloseLetsASessionFinishAndStartsNoOther(t *testing.T) {
 	e := newEngine(t, 0)
-	must(t, e.With(t.Context(), func(s *Session) error {
+	assert.NoError(t, e.With(t.Context(), func(s *Session) error {
 		e.Close()
 		return s.Exec("SELECT 1")
 	}))

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"testing"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestParseFindsTheTablesThatAQueryReads(t *testing.T) {
@@ -26,7 +28,7 @@ func TestParseFindsTheTablesThatAQueryReads(t *testing.T) {
 			{sql: "WITH RECURSIVE w AS (FROM w UNION FROM w) FROM w", tables: "[[w]]"},
 		} {
 			q, err := s.Parse(c.sql)
-			must(t, err)
+			assert.NoError(t, err)
 			if got := fmt.Sprint(q.Tables); got != c.tables {
 				t.Errorf("%s reads %s, want %s", c.sql, got, c.tables)
 			}
@@ -69,7 +71,7 @@ func TestParseExpression(t *testing.T) {
 			{sql: "a IN (SELECT 1)", words: []string{"a"}, subquery: true},
 		} {
 			q, err := s.ParseExpression(c.sql)
-			must(t, err)
+			assert.NoError(t, err)
 			words := slices.Sorted(maps.Keys(q.Words))
 			if q.SQL != "("+c.sql+"\n)" || !slices.Equal(words, c.words) || q.Everything != c.everything || q.HasSubquery != c.subquery {
 				t.Errorf("%s gave %q with words %q, everything: %t, subquery: %t", c.sql, q.SQL, words, q.Everything, q.HasSubquery)

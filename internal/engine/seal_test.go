@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestOnlyTheGivenFoldersCanBeUsed(t *testing.T) {
@@ -14,14 +15,14 @@ func TestOnlyTheGivenFoldersCanBeUsed(t *testing.T) {
 	own := filepath.Join(parent, "own [1]")
 	other := own + " and more"
 	for _, dir := range []string{own, other} {
-		must(t, os.Mkdir(dir, 0o700))
-		must(t, os.WriteFile(dir+"/a.csv", []byte("n\nseven\n"), 0o600))
+		assert.NoError(t, os.Mkdir(dir, 0o700))
+		assert.NoError(t, os.WriteFile(dir+"/a.csv", []byte("n\nseven\n"), 0o600))
 	}
 	e := New(Options{Dirs: []string{own}})
 	defer e.Close()
 
-	must(t, e.With(t.Context(), func(s *Session) error {
-		must(t, s.Spool("SELECT 'seven' AS n", own+"/a.parquet"))
+	assert.NoError(t, e.With(t.Context(), func(s *Session) error {
+		assert.NoError(t, s.Spool("SELECT 'seven' AS n", own+"/a.parquet"))
 		wantRows(t, s, "FROM "+ReadSQL([]string{own + "/a.parquet"}), "seven")
 
 		for _, statement := range []string{
@@ -39,7 +40,7 @@ func TestOnlyTheGivenFoldersCanBeUsed(t *testing.T) {
 	}))
 
 	left, err := os.ReadDir(other)
-	must(t, err)
+	assert.NoError(t, err)
 	if len(left) != 1 {
 		t.Errorf("the other folder has %v", left)
 	}
@@ -48,7 +49,7 @@ func TestOnlyTheGivenFoldersCanBeUsed(t *testing.T) {
 func TestNoExtensionCanBeLoaded(t *testing.T) {
 	inSession(t, func(s *Session, dir string) {
 		path := dir + "/made_up.duckdb_extension"
-		must(t, os.WriteFile(path, nil, 0o600))
+		assert.NoError(t, os.WriteFile(path, nil, 0o600))
 		wantRefusal(t, s.Exec("LOAD "+names.Literal(path)), "Permission Error")
 
 		for _, setting := range []string{"autoinstall_known_extensions", "autoload_known_extensions", "allow_community_extensions"} {

@@ -9,6 +9,7 @@ import (
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // inSession runs work on a new engine, which may use only the folder that work is given.
@@ -18,24 +19,17 @@ func inSession(t *testing.T, work func(s *Session, dir string)) {
 	e := New(Options{Dirs: []string{dir}, Memory: 256 << 20})
 	defer e.Close()
 
-	must(t, e.With(t.Context(), func(s *Session) error {
+	assert.NoError(t, e.With(t.Context(), func(s *Session) error {
 		work(s, dir)
 		return nil
 	}))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // wantRows checks the only column of a query's rows.
 func wantRows(t *testing.T, s *Session, query string, want ...string) {
 	t.Helper()
 	got, err := s.Strings(query)
-	must(t, err)
+	assert.NoError(t, err)
 	if !slices.Equal(got, want) {
 		t.Errorf("%s\n got %q\nwant %q", query, got, want)
 	}
@@ -45,7 +39,7 @@ func wantRows(t *testing.T, s *Session, query string, want ...string) {
 func columnsOf(t *testing.T, text string) []*schema.Column {
 	t.Helper()
 	columns, err := ddl.ParseColumns(text)
-	must(t, err)
+	assert.NoError(t, err)
 	return schema.NewDefinition(columns).Columns
 }
 
@@ -125,7 +119,7 @@ func TestEachRowGivesTextOrStrictJSON(t *testing.T) {
 	} {
 		inSession(t, func(s *Session, _ string) {
 			var got []string
-			must(t, s.EachRow(query, nil, 3, c.asJSON, c.limit, func(values []*string) error {
+			assert.NoError(t, s.EachRow(query, nil, 3, c.asJSON, c.limit, func(values []*string) error {
 				if values[2] != nil {
 					t.Errorf("NULL came as %q", *values[2])
 				}

@@ -8,6 +8,7 @@ import (
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestWriteGivesEachPartitionItsOwnFile(t *testing.T) {
@@ -25,16 +26,16 @@ func TestWriteGivesEachPartitionItsOwnFile(t *testing.T) {
 		t.Run(c.kind+" by "+c.key, func(t *testing.T) {
 			columns := columnsOf(t, "p0 INT, v "+c.kind) // the first has the name that Write would like for a key
 			keys, err := ddl.ParsePartitions(columns, c.key)
-			must(t, err)
+			assert.NoError(t, err)
 			out := Output{Columns: columns, Partitions: []partitioning.Key{{PartitionKey: keys[0], Column: columns[1]}}}
 
 			inSession(t, func(s *Session, dir string) {
 				files, err := s.Write("SELECT n, v FROM unnest(["+c.values+"]) WITH ORDINALITY AS t(v, n)", dir+"/out", out)
-				must(t, err)
+				assert.NoError(t, err)
 
 				got := make([]string, len(files))
 				for i := range files {
-					must(t, s.Row("SELECT string_agg(p0::VARCHAR, ' ' ORDER BY p0) FROM "+ReadSQL(files[i:i+1]), &got[i]))
+					assert.NoError(t, s.Row("SELECT string_agg(p0::VARCHAR, ' ' ORDER BY p0) FROM "+ReadSQL(files[i:i+1]), &got[i]))
 				}
 				slices.Sort(got)
 				if !slices.Equal(got, c.want) {
@@ -67,7 +68,7 @@ func TestWriteRefusesWhatParquetWouldChange(t *testing.T) {
 func TestDealGivesEachValueItsOwnFiles(t *testing.T) {
 	inSession(t, func(s *Session, dir string) {
 		lots, err := s.Deal("SELECT range::VARCHAR AS n, range % 2 AS lot FROM range(5)", dir+"/out", "lot")
-		must(t, err)
+		assert.NoError(t, err)
 		if len(lots) != 2 {
 			t.Fatalf("got %q", lots)
 		}

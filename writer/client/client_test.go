@@ -18,6 +18,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // New makes no connection, so none of these is contacted.
@@ -73,7 +74,7 @@ func TestACommitIsUnknownOnlyIfItMayHaveArrived(t *testing.T) {
 	})
 	t.Run("nothing listens", func(t *testing.T) {
 		c, err := New(Options{Socket: filepath.Join(t.TempDir(), "absent")})
-		check(t, err)
+		assert.NoError(t, err)
 		_, err = c.Commit(t.Context(), &api.CommitRequest{})
 		expectKind(t, err, nil)
 	})
@@ -87,8 +88,8 @@ func TestAFolderIsSentAsItsDataFiles(t *testing.T) {
 	folder := t.TempDir()
 	for name, content := range map[string]string{"a.csv": "first", "more/b.csv": "second", "_SUCCESS": "marker", ".a.csv.crc": "sum"} {
 		path := filepath.Join(folder, name)
-		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		check(t, os.WriteFile(path, []byte(content), 0o600))
+		assert.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		assert.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	}
 	arrived := make(chan *api.CommitRequest, 1)
 	c := fakeWriter{commit: func(r *api.CommitRequest) error {
@@ -98,7 +99,7 @@ func TestAFolderIsSentAsItsDataFiles(t *testing.T) {
 
 	change := &api.Append{Table: "t", Files: []*api.File{{Source: &api.File_Path{Path: folder}}}}
 	_, err := c.Commit(t.Context(), &api.CommitRequest{Mutations: []*api.Mutation{{Kind: &api.Mutation_Append{Append: change}}}})
-	check(t, err)
+	assert.NoError(t, err)
 
 	var got []string
 	for _, file := range (<-arrived).Files() {
@@ -144,7 +145,7 @@ func TestHowACaptureEnds(t *testing.T) {
 	}
 
 	t.Run("with its feed", func(t *testing.T) {
-		check(t, capture(t, iotest.OneByteReader(strings.NewReader("rows")), func(received string) error {
+		assert.NoError(t, capture(t, iotest.OneByteReader(strings.NewReader("rows")), func(received string) error {
 			if received != "rows" {
 				return fmt.Errorf("the writer got %q", received)
 			}

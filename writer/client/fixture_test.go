@@ -12,14 +12,8 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/test/assert"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 const token = "a test's token"
 
@@ -64,7 +58,7 @@ func (f fakeWriter) client(t *testing.T) *Client {
 	t.Cleanup(server.Close)
 
 	c, err := New(Options{URL: server.URL, Token: token})
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(c.Close)
 	return c
 }

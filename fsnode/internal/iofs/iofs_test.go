@@ -11,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/internal/vfs/vfstest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestTheContractOfAFront(t *testing.T) {
@@ -18,8 +19,6 @@ func TestTheContractOfAFront(t *testing.T) {
 		return vfstest.Front{FS: New(tree), Base: "", Stale: ErrStale, Invalid: fs.ErrInvalid}
 	})
 }
-
-func errOf[T any](_ T, err error) error { return err }
 
 func open(t *testing.T, fsys fs.FS, name string) fs.File {
 	t.Helper()
@@ -44,24 +43,24 @@ func TestAnErrorNamesTheCallAndThePath(t *testing.T) {
 		matches error
 		message string
 	}{
-		{errOf(fsys.Open("dir/x")), fs.ErrNotExist, "open dir/x: no such name"},
-		{errOf(fsys.Open("dir/x")), vfstest.ErrMissing, "open dir/x: no such name"},
-		{errOf(fsys.Stat("link")), fs.ErrNotExist, "stat link: no such name"},
-		{errOf(fsys.Lstat("text/x")), fs.ErrNotExist, "lstat text/x: text: not a directory"},
-		{errOf(fsys.ReadDir("text")), fs.ErrNotExist, "readdir text: not a directory"},
-		{errOf(fsys.Open("/dir")), fs.ErrInvalid, "open /dir: invalid argument"},
-		{errOf(fsys.Stat("dir/..")), fs.ErrInvalid, "stat dir/..: invalid argument"},
-		{errOf(fsys.ReadLink("text")), fs.ErrInvalid, "readlink text: invalid argument"},
-		{errOf(fs.ReadFile(fsys, "dir")), errIsDirectory, "read dir: is a directory"},
-		{errOf(text.ReadAt(buffer, -1)), fs.ErrInvalid, "read text: invalid argument"},
-		{errOf(text.Seek(-1, io.SeekStart)), fs.ErrInvalid, "seek text: invalid argument"},
-		{errOf(closedText.Read(buffer)), fs.ErrClosed, "read text: file already closed"},
-		{errOf(closedText.ReadAt(buffer, 0)), fs.ErrClosed, "read text: file already closed"},
-		{errOf(closedText.Seek(0, io.SeekStart)), fs.ErrClosed, "seek text: file already closed"},
-		{errOf(closedText.Stat()), fs.ErrClosed, "stat text: file already closed"},
+		{assert.ErrOf(fsys.Open("dir/x")), fs.ErrNotExist, "open dir/x: no such name"},
+		{assert.ErrOf(fsys.Open("dir/x")), vfstest.ErrMissing, "open dir/x: no such name"},
+		{assert.ErrOf(fsys.Stat("link")), fs.ErrNotExist, "stat link: no such name"},
+		{assert.ErrOf(fsys.Lstat("text/x")), fs.ErrNotExist, "lstat text/x: text: not a directory"},
+		{assert.ErrOf(fsys.ReadDir("text")), fs.ErrNotExist, "readdir text: not a directory"},
+		{assert.ErrOf(fsys.Open("/dir")), fs.ErrInvalid, "open /dir: invalid argument"},
+		{assert.ErrOf(fsys.Stat("dir/..")), fs.ErrInvalid, "stat dir/..: invalid argument"},
+		{assert.ErrOf(fsys.ReadLink("text")), fs.ErrInvalid, "readlink text: invalid argument"},
+		{assert.ErrOf(fs.ReadFile(fsys, "dir")), errIsDirectory, "read dir: is a directory"},
+		{assert.ErrOf(text.ReadAt(buffer, -1)), fs.ErrInvalid, "read text: invalid argument"},
+		{assert.ErrOf(text.Seek(-1, io.SeekStart)), fs.ErrInvalid, "seek text: invalid argument"},
+		{assert.ErrOf(closedText.Read(buffer)), fs.ErrClosed, "read text: file already closed"},
+		{assert.ErrOf(closedText.ReadAt(buffer, 0)), fs.ErrClosed, "read text: file already closed"},
+		{assert.ErrOf(closedText.Seek(0, io.SeekStart)), fs.ErrClosed, "seek text: file already closed"},
+		{assert.ErrOf(closedText.Stat()), fs.ErrClosed, "stat text: file already closed"},
 		{closedText.Close(), fs.ErrClosed, "close text: file already closed"},
-		{errOf(closedDir.ReadDir(1)), fs.ErrClosed, "readdir dir: file already closed"},
-		{errOf(closedDir.Stat()), fs.ErrClosed, "stat dir: file already closed"},
+		{assert.ErrOf(closedDir.ReadDir(1)), fs.ErrClosed, "readdir dir: file already closed"},
+		{assert.ErrOf(closedDir.Stat()), fs.ErrClosed, "stat dir: file already closed"},
 		{closedDir.Close(), fs.ErrClosed, "close dir: file already closed"},
 	}
 	for _, c := range cases {

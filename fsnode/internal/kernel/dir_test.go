@@ -9,6 +9,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/internal/vfs/vfstest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func texts(names ...string) vfstest.Nodes {
@@ -31,7 +32,7 @@ func (k *fakeKernel) openTop() *openTop {
 	k.t.Helper()
 	var out fuse.OpenOut
 	status := k.fs.OpenDir(nil, &fuse.OpenIn{InHeader: fuse.InHeader{NodeId: top}}, &out)
-	equal(k.t, "opening the top", status, fuse.OK)
+	assert.Equal(k.t, "opening the top", status, fuse.OK)
 	return &openTop{fs: k.fs, id: out.Fh, use: cacheUse(out.OpenFlags)}
 }
 
@@ -63,15 +64,15 @@ func liveTop(t *testing.T, names ...string) (*fakeKernel, func(vfstest.Nodes)) {
 func TestAListingResumesInItsOwnStateUntilItIsRewound(t *testing.T) {
 	k, replace := liveTop(t, "a", "b", "c")
 	dir := k.openTop()
-	equal(t, "the first batch", dir.next(1), ".")
-	equal(t, "the second", dir.next(2), ".. a")
+	assert.Equal(t, "the first batch", dir.next(1), ".")
+	assert.Equal(t, "the second", dir.next(2), ".. a")
 
 	replace(texts("x"))
-	equal(t, "the rest, after a change", dir.next(9), "b c")
-	equal(t, "the end", dir.next(9), "")
+	assert.Equal(t, "the rest, after a change", dir.next(9), "b c")
+	assert.Equal(t, "the end", dir.next(9), "")
 
 	dir.offset = 0
-	equal(t, "after a rewind", dir.next(9), ". .. x")
+	assert.Equal(t, "after a rewind", dir.next(9), ". .. x")
 }
 
 func TestAnOffsetOfAnotherStateIsRefused(t *testing.T) {
@@ -82,25 +83,25 @@ func TestAnOffsetOfAnotherStateIsRefused(t *testing.T) {
 	replace(texts("x", "y"))
 	dir := k.openTop()
 	dir.offset = old.offset
-	equal(t, "the listing", dir.next(9), syscall.ESTALE.Error())
+	assert.Equal(t, "the listing", dir.next(9), syscall.ESTALE.Error())
 }
 
 func TestTheKernelsCacheOfAListingHoldsOneStateAtATime(t *testing.T) {
 	k, replace := liveTop(t, "a")
 	filling := k.openTop()
-	equal(t, "the first open", filling.use, refillCache)
-	equal(t, "one before the cache is known to have been emptied", k.openTop().use, bypassCache)
+	assert.Equal(t, "the first open", filling.use, refillCache)
+	assert.Equal(t, "one before the cache is known to have been emptied", k.openTop().use, bypassCache)
 
 	filling.next(9)
 	reusing := k.openTop()
-	equal(t, "one of the same state", reusing.use, reuseCache)
+	assert.Equal(t, "one of the same state", reusing.use, reuseCache)
 
 	replace(texts("b"))
-	equal(t, "one of a new state, while the old is in use", k.openTop().use, bypassCache)
+	assert.Equal(t, "one of a new state, while the old is in use", k.openTop().use, bypassCache)
 	filling.close()
-	equal(t, "one while it is still in use", k.openTop().use, bypassCache)
+	assert.Equal(t, "one while it is still in use", k.openTop().use, bypassCache)
 	reusing.close()
-	equal(t, "one after that", k.openTop().use, refillCache)
+	assert.Equal(t, "one after that", k.openTop().use, refillCache)
 }
 
 func TestARewindIntoANewStateSpoilsTheKernelsCache(t *testing.T) {
@@ -114,6 +115,6 @@ func TestARewindIntoANewStateSpoilsTheKernelsCache(t *testing.T) {
 		dir.close()
 
 		replace(texts(last))
-		equal(t, "an open of the state "+last, k.openTop().use, refillCache)
+		assert.Equal(t, "an open of the state "+last, k.openTop().use, refillCache)
 	}
 }

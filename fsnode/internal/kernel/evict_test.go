@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/vfs/vfstest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // heavyTexts is a directory of texts of which any two are as much as one pass sheds, and eight fill the budget.
@@ -23,10 +24,10 @@ func TestSheddingIsAskedForOnceTheBudgetIsPassed(t *testing.T) {
 	for i := range 7 {
 		k.walk(fmt.Sprint("dir/", i))
 	}
-	equal(t, "the requests within the budget", len(k.fs.crowded), 0)
+	assert.Equal(t, "the requests within the budget", len(k.fs.crowded), 0)
 
 	k.walk("dir/7")
-	equal(t, "the requests past it", len(k.fs.crowded), 1)
+	assert.Equal(t, "the requests past it", len(k.fs.crowded), 1)
 }
 
 func TestSheddingTakesTheLeavesThatWereLookedUpLongestAgo(t *testing.T) {
@@ -39,12 +40,12 @@ func TestSheddingTakesTheLeavesThatWereLookedUpLongestAgo(t *testing.T) {
 	}
 
 	k.fs.shed()
-	equal(t, "the first pass", k.dropped, []string{fmt.Sprint("prune ", ids["1"]), fmt.Sprint("prune ", ids["2"])})
+	assert.Equal(t, "the first pass", k.dropped, []string{fmt.Sprint("prune ", ids["1"]), fmt.Sprint("prune ", ids["2"])})
 
 	k.dropped = nil
 	k.isOld = true
 	k.fs.shed()
-	equal(t, "the next, on an older kernel", k.dropped, []string{fmt.Sprint("entry ", dir, " 3"), fmt.Sprint("entry ", dir, " 0")})
+	assert.Equal(t, "the next, on an older kernel", k.dropped, []string{fmt.Sprint("entry ", dir, " 3"), fmt.Sprint("entry ", dir, " 0")})
 }
 
 func TestARetirementDropsOnlyTheDirectoriesThatHaveCeasedToExist(t *testing.T) {
@@ -71,7 +72,7 @@ func TestARetirementDropsOnlyTheDirectoriesThatHaveCeasedToExist(t *testing.T) {
 		if c.isDropped {
 			want = []string{"entry 1 dir", fmt.Sprint("inode ", id)}
 		}
-		equal(t, fmt.Sprintf("%+v", c), k.dropped, want)
+		assert.Equal(t, fmt.Sprintf("%+v", c), k.dropped, want)
 	}
 }
 
@@ -85,12 +86,12 @@ func TestARetirementDropsThePagesOfAGoneFileOnce(t *testing.T) {
 
 	source.Fail(errOutage)
 	k.fs.dropRetiredData()
-	equal(t, "what an outage drops", k.dropped, nil)
+	assert.Equal(t, "what an outage drops", k.dropped, nil)
 
 	source.Fail(nil)
 	delete(source.Files, 2)
 	delete(source.Files, 3)
 	k.fs.dropRetiredData()
 	k.fs.dropRetiredData()
-	equal(t, "what two passes drop", k.dropped, []string{fmt.Sprint("inode ", gone)})
+	assert.Equal(t, "what two passes drop", k.dropped, []string{fmt.Sprint("inode ", gone)})
 }

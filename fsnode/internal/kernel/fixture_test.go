@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -83,11 +82,4 @@ func (k *fakeKernel) walk(path string) *fuse.EntryOut {
 func (k *fakeKernel) read(id uint64) fuse.Status {
 	_, status := k.fs.Read(nil, &fuse.ReadIn{InHeader: fuse.InHeader{NodeId: id}, Size: 4096}, nil)
 	return status
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/internal/vfs/vfstest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 var errOutage = errors.New("the store is down")
@@ -37,8 +38,8 @@ func TestHowLongTheKernelMayRememberEachKindOfNode(t *testing.T) {
 	}
 	for _, c := range cases {
 		entry := newFakeKernel(t, vfstest.New(vfstest.Nodes{"x": c.node})).walk("x")
-		equal(t, "the name of "+c.kind, entry.EntryTimeout(), c.name)
-		equal(t, "the attributes of "+c.kind, entry.AttrTimeout(), c.attributes)
+		assert.Equal(t, "the name of "+c.kind, entry.EntryTimeout(), c.name)
+		assert.Equal(t, "the attributes of "+c.kind, entry.AttrTimeout(), c.attributes)
 	}
 }
 
@@ -64,8 +65,8 @@ func TestANewVersionIsANewNode(t *testing.T) {
 		nodes["x"] = c.after
 		after := k.walk("x")
 
-		equal(t, c.change+": the node id is the same", before.NodeId == after.NodeId, c.sameID)
-		equal(t, c.change+": the inode number is the same", before.Ino == after.Ino, c.sameNumber)
+		assert.Equal(t, c.change+": the node id is the same", before.NodeId == after.NodeId, c.sameID)
+		assert.Equal(t, c.change+": the inode number is the same", before.Ino == after.Ino, c.sameNumber)
 	}
 }
 
@@ -75,14 +76,14 @@ func TestAnInodeLastsUntilEveryLookupIsForgotten(t *testing.T) {
 	first := k.walk("text")
 
 	k.fs.Forget(first.NodeId, 1)
-	equal(t, "a read after one is forgotten", k.read(first.NodeId), fuse.OK)
+	assert.Equal(t, "a read after one is forgotten", k.read(first.NodeId), fuse.OK)
 	k.fs.Forget(first.NodeId, 1)
-	equal(t, "a read after both are", k.read(first.NodeId), fuse.EIO)
-	equal(t, "the cost of the inodes", k.fs.inodes.cost, 0)
+	assert.Equal(t, "a read after both are", k.read(first.NodeId), fuse.EIO)
+	assert.Equal(t, "the cost of the inodes", k.fs.inodes.cost, 0)
 
 	again := k.walk("text")
-	equal(t, "the id is used again", again.NodeId == first.NodeId, false)
-	equal(t, "the inode number", again.Ino, first.Ino)
+	assert.Equal(t, "the id is used again", again.NodeId == first.NodeId, false)
+	assert.Equal(t, "the inode number", again.Ino, first.Ino)
 }
 
 func TestALookupThatFailsLeavesNoInode(t *testing.T) {
@@ -90,16 +91,16 @@ func TestALookupThatFailsLeavesNoInode(t *testing.T) {
 	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"text": broken}))
 
 	_, status := k.tryLookup(top, "text")
-	equal(t, "the status", status, fuse.EIO)
-	equal(t, "the inodes besides the top", len(k.fs.inodes.byKey), 0)
+	assert.Equal(t, "the status", status, fuse.EIO)
+	assert.Equal(t, "the inodes besides the top", len(k.fs.inodes.byKey), 0)
 }
 
 func TestADataFileIsOneNodeByEveryPathAndTakesNoInode(t *testing.T) {
 	data := new(vfstest.Source).Data(1)
 	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"a": data, "b": data}))
 
-	equal(t, "the node id", k.walk("a").NodeId, k.walk("b").NodeId)
-	equal(t, "the inodes besides the top", len(k.fs.inodes.byKey), 0)
+	assert.Equal(t, "the node id", k.walk("a").NodeId, k.walk("b").NodeId)
+	assert.Equal(t, "the inodes besides the top", len(k.fs.inodes.byKey), 0)
 }
 
 func TestADataIDLeadsBackToItsFile(t *testing.T) {
@@ -125,12 +126,12 @@ func TestTheStandInOfADerivedFileCanNeverBeRead(t *testing.T) {
 
 	source.Fail(errOutage)
 	standIn := k.walk("file")
-	equal(t, "the stand-in's size", standIn.Size, standInSize)
-	equal(t, "a read in the outage", k.read(standIn.NodeId), fuse.EIO)
+	assert.Equal(t, "the stand-in's size", standIn.Size, standInSize)
+	assert.Equal(t, "a read in the outage", k.read(standIn.NodeId), fuse.EIO)
 
 	source.Fail(nil)
-	equal(t, "a read after it, when the size is known to be wrong", k.read(standIn.NodeId), fuse.EIO)
+	assert.Equal(t, "a read after it, when the size is known to be wrong", k.read(standIn.NodeId), fuse.EIO)
 	made := k.walk("file")
-	equal(t, "the size at the next lookup", made.Size, 3)
-	equal(t, "a read of that", k.read(made.NodeId), fuse.OK)
+	assert.Equal(t, "the size at the next lookup", made.Size, 3)
+	assert.Equal(t, "a read of that", k.read(made.NodeId), fuse.OK)
 }

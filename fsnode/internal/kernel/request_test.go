@@ -11,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/internal/vfs/vfstest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestOnlyASlowOutageIsEchoedToTheKernelsSecondTry(t *testing.T) {
@@ -42,8 +43,8 @@ func TestOnlyASlowOutageIsEchoedToTheKernelsSecondTry(t *testing.T) {
 			time.Sleep(c.pause)
 			_, second := k.tryLookup(top, c.second)
 
-			equal(t, c.what+": the second status", second, first)
-			equal(t, c.what+": the lookups that reached the tree", lookups, c.lookups)
+			assert.Equal(t, c.what+": the second status", second, first)
+			assert.Equal(t, c.what+": the lookups that reached the tree", lookups, c.lookups)
 		})
 	}
 }
@@ -58,7 +59,7 @@ func TestAnInterruptAloneFailsNoRequest(t *testing.T) {
 			time.Sleep(time.Second)
 			return ctx.Err()
 		})
-		equal(t, "the status", status, fuse.OK)
+		assert.Equal(t, "the status", status, fuse.OK)
 	})
 }
 
@@ -77,6 +78,6 @@ func TestWhichPendingSignalsStopARequest(t *testing.T) {
 	}
 	for _, c := range cases {
 		status := fmt.Sprintf("Name:\tcat\nSigPnd:\t%016x\nShdPnd:\t%016x\nSigBlk:\tffffffffffffffff\n", c.thread, c.process)
-		equal(t, c.signal, hasStopSignal(status), c.stops)
+		assert.Equal(t, c.signal, hasStopSignal(status), c.stops)
 	}
 }

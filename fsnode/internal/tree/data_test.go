@@ -10,6 +10,7 @@ import (
 	"github.com/rlfs/rlfs/fsnode/internal/iofs"
 	"github.com/rlfs/rlfs/replica"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -37,7 +38,7 @@ func TestTheRowsInEachFolder(t *testing.T) {
 		"@changes/1..3/main/orders/inserted": "1,Lima 2,Lima 3,Osaka",
 	}
 	for dir, want := range folders {
-		equal(t, dir, r.rows(dir), want)
+		assert.Equal(t, dir, r.rows(dir), want)
 	}
 }
 
@@ -66,7 +67,7 @@ func TestOnlyALiveFolderFindsTheFilesThatItNoLongerLists(t *testing.T) {
 		{"a file's number with another's nonce", "main/orders/data", number + "-" + otherNonce, false},
 	}
 	for _, c := range cases {
-		equal(t, c.what, r.exists(path.Join(c.dir, c.name)), c.exists)
+		assert.Equal(t, c.what, r.exists(path.Join(c.dir, c.name)), c.exists)
 	}
 }
 
@@ -77,8 +78,8 @@ func TestTheEmptyFileOfEarlierColumnsCanStillBeOpened(t *testing.T) {
 
 	lake.Apply(`{"alter": {"table": "t", "add_column": {"name": "x", "type": "INT"}}}`)
 
-	equal(t, "the listing has the same name", r.names("main/t/data")[0] == before, false)
-	equal(t, "the old file", r.text("main/t/data/"+before), r.text("@snapshot/1/main/t/data/"+before))
+	assert.Equal(t, "the listing has the same name", r.names("main/t/data")[0] == before, false)
+	assert.Equal(t, "the old file", r.text("main/t/data/"+before), r.text("@snapshot/1/main/t/data/"+before))
 }
 
 func TestAnEmptiedPartitionStillLeadsToTheFilesThatItListed(t *testing.T) {
@@ -89,10 +90,10 @@ func TestAnEmptiedPartitionStillLeadsToTheFilesThatItListed(t *testing.T) {
 
 	lake.Apply(`{"delete": {"table": "orders", "where": "city = 'Osaka'"}}`)
 
-	equal(t, "the partitions", r.list("main/orders/@partitions"), "city_key=Lima")
-	equal(t, "the emptied one", r.list(osaka), "")
-	equal(t, "its file", r.exists(osaka+"/"+file), true)
-	equal(t, "it, in a tree that never saw it", read(t, lake).exists(osaka), false)
+	assert.Equal(t, "the partitions", r.list("main/orders/@partitions"), "city_key=Lima")
+	assert.Equal(t, "the emptied one", r.list(osaka), "")
+	assert.Equal(t, "its file", r.exists(osaka+"/"+file), true)
+	assert.Equal(t, "it, in a tree that never saw it", read(t, lake).exists(osaka), false)
 }
 
 func TestSealedHasOnlyTheClosedPartitions(t *testing.T) {
@@ -101,8 +102,8 @@ func TestSealedHasOnlyTheClosedPartitions(t *testing.T) {
 		rig.AppendText("t", "day,v\n1,0\n2,0\n"),
 		`{"seal": {"table": "t", "before": "2"}}`,
 	))
-	equal(t, "the rows", r.rows("main/t/@sealed"), "1,0")
-	equal(t, "the first open partition", r.fields("main/t/table.json", "open_from"), "2")
+	assert.Equal(t, "the rows", r.rows("main/t/@sealed"), "1,0")
+	assert.Equal(t, "the first open partition", r.fields("main/t/table.json", "open_from"), "2")
 }
 
 func TestATablesPastFollowsItAcrossARename(t *testing.T) {
@@ -111,9 +112,9 @@ func TestATablesPastFollowsItAcrossARename(t *testing.T) {
 	lake.Apply(`{"create": {"table": "orders", "columns": "x INT"}}`)
 	r := read(t, lake)
 
-	equal(t, "the renamed table's", r.rows("main/sales/@snapshot/2/data"), "1,Lima 2,Lima")
-	equal(t, "its name then", r.fields("main/sales/@snapshot/2/table.json", "name"), "orders")
-	equal(t, "that of the table which took its name", r.exists("main/orders/@snapshot/2"), false)
+	assert.Equal(t, "the renamed table's", r.rows("main/sales/@snapshot/2/data"), "1,Lima 2,Lima")
+	assert.Equal(t, "its name then", r.fields("main/sales/@snapshot/2/table.json", "name"), "orders")
+	assert.Equal(t, "that of the table which took its name", r.exists("main/orders/@snapshot/2"), false)
 }
 
 func TestChangesHaveTheColumnsOfTheRangesEnd(t *testing.T) {
@@ -124,19 +125,19 @@ func TestChangesHaveTheColumnsOfTheRangesEnd(t *testing.T) {
 		`{"alter": {"table": "t", "add_column": {"name": "x", "type": "VARCHAR"}}}`,
 		rig.AppendText("t", "id,x\n2,b\n"),
 	))
-	equal(t, "before the changes of columns", r.rows("@changes/1..2/main/t/inserted"), "1,9")
-	equal(t, "across them", r.rows("@changes/1..5/main/t/inserted"), "1,NULL 2,b")
-	equal(t, "a walk, which checks the sizes", r.walk("@changes/1..5/main/t"), "deleted/\ndeleted/5-EMPTY\ninserted/\ninserted/2-FILE\ninserted/5-FILE\n")
+	assert.Equal(t, "before the changes of columns", r.rows("@changes/1..2/main/t/inserted"), "1,9")
+	assert.Equal(t, "across them", r.rows("@changes/1..5/main/t/inserted"), "1,NULL 2,b")
+	assert.Equal(t, "a walk, which checks the sizes", r.walk("@changes/1..5/main/t"), "deleted/\ndeleted/5-EMPTY\ninserted/\ninserted/2-FILE\ninserted/5-FILE\n")
 }
 
 func TestLookupGivesTheMatchingRows(t *testing.T) {
 	roots := testlake.Open(t, snapshots.Options{CacheDir: t.TempDir(), Logger: quiet}, shop(t).Root)
-	pool := must(replica.New(roots, replica.Options{}))
+	pool := assert.Must(replica.New(roots, replica.Options{}))
 	t.Cleanup(pool.Close)
 	r := newReader(t, roots, Options{Replicas: pool})
 
-	equal(t, "a match", r.text("main/orders/@lookup/city/%4Fsaka"), `{"id":3,"city":"Osaka"}`+"\n")
-	equal(t, "a deleted row", r.text("main/orders/@lookup/id/1"), "")
+	assert.Equal(t, "a match", r.text("main/orders/@lookup/city/%4Fsaka"), `{"id":3,"city":"Osaka"}`+"\n")
+	assert.Equal(t, "a deleted row", r.text("main/orders/@lookup/id/1"), "")
 }
 
 func TestAnOpenFileGoesStaleOnceItIsCollected(t *testing.T) {
@@ -149,15 +150,15 @@ func TestAnOpenFileGoesStaleOnceItIsCollected(t *testing.T) {
 	r := read(t, lake)
 	name := r.names("@snapshot/2/main/t/data")[0]
 	r.text("main/t/data/" + name)
-	file := must(r.Open("main/t/data/" + name))
+	file := assert.Must(r.Open("main/t/data/" + name))
 	retirements, stop := r.tree.Nodes.OnRetired()
 	defer stop()
 
 	expireAndCollect(lake)
 
-	equal(t, "the snapshots", r.list("@snapshot"), "4")
+	assert.Equal(t, "the snapshots", r.list("@snapshot"), "4")
 	<-retirements
-	equal(t, "the file can be opened", r.exists("main/t/data/"+name), false)
+	assert.Equal(t, "the file can be opened", r.exists("main/t/data/"+name), false)
 	if _, err := io.ReadAll(file); !errors.Is(err, iofs.ErrStale) {
 		t.Errorf("reading the open file gave %v", err)
 	}

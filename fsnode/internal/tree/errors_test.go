@@ -15,6 +15,7 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/storage/store/storetest"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestWhatEachWrongPathGives(t *testing.T) {
@@ -61,7 +62,7 @@ func TestWhatEachWrongPathGives(t *testing.T) {
 
 		shown := r.fields("@status.json", "last_error")
 		if c.recorded == "" {
-			equal(t, c.path+": the last error", shown, "<nil>")
+			assert.Equal(t, c.path+": the last error", shown, "<nil>")
 		} else if !strings.Contains(shown, c.recorded) || !strings.Contains(shown, "path:/"+c.path) {
 			t.Errorf("%s: the last error is %s, want %q", c.path, shown, c.recorded)
 		}
@@ -74,18 +75,18 @@ func TestAnExpiredSnapshotIsMissingAndSaysWhy(t *testing.T) {
 	r := read(t, lake)
 
 	_, err := r.Stat("@snapshot/3")
-	equal(t, "it is missing", errors.Is(err, fs.ErrNotExist), true)
-	equal(t, "it has expired", errors.Is(err, snapshots.ErrExpired), true)
-	equal(t, "the snapshots", r.list("@snapshot"), "2 6")
-	equal(t, "the table's", r.list("main/orders/@snapshot"), "2")
+	assert.Equal(t, "it is missing", errors.Is(err, fs.ErrNotExist), true)
+	assert.Equal(t, "it has expired", errors.Is(err, snapshots.ErrExpired), true)
+	assert.Equal(t, "the snapshots", r.list("@snapshot"), "2 6")
+	assert.Equal(t, "the table's", r.list("main/orders/@snapshot"), "2")
 }
 
 func TestTheLastErrorIsReworded(t *testing.T) {
 	r := newReader(t, openRoots(t, shop(t).Root), Options{Reword: strings.NewReplacer("no tag", "no label")})
 
 	_, err := r.Stat("@tag/v2")
-	equal(t, "the error is reworded", strings.Contains(err.Error(), "no label"), false)
-	equal(t, "the status is", strings.Contains(r.text("@status.json"), "no label"), true)
+	assert.Equal(t, "the error is reworded", strings.Contains(err.Error(), "no label"), false)
+	assert.Equal(t, "the status is", strings.Contains(r.text("@status.json"), "no label"), true)
 }
 
 func TestWhichErrorsWouldFloodTheLog(t *testing.T) {
@@ -102,7 +103,7 @@ func TestWhichErrorsWouldFloodTheLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, c := range cases {
 			last := &problem{Time: time.Now().Add(-c.ago), Message: c.last}
-			equal(t, c.last+" after "+c.ago.String(), last.leavesRoomFor(errors.New("the same")), c.isLogged)
+			assert.Equal(t, c.last+" after "+c.ago.String(), last.leavesRoomFor(errors.New("the same")), c.isLogged)
 		}
 	})
 }
@@ -133,21 +134,21 @@ func TestInAnOutageWhatWasReadStaysAndNothingLooksMissing(t *testing.T) {
 	for _, cause := range []error{store.ErrDenied, store.ErrUnavailable} {
 		synctest.Test(t, func(t *testing.T) { // so that waiting for the timeout takes no time
 			backend := &failingStore{Backend: storetest.Copy(t, os.DirFS(lake.Root)), err: cause}
-			roots := must(snapshots.Open(store.WithBackend(ctx, backend), []string{lake.Root}, snapshots.Options{Logger: quiet}))
+			roots := assert.Must(snapshots.Open(store.WithBackend(ctx, backend), []string{lake.Root}, snapshots.Options{Logger: quiet}))
 			t.Cleanup(roots.Close)
 			r := newReader(t, roots, Options{})
 			cached := r.walk("@snapshot/2")
 
 			backend.isDown.Store(true)
 
-			equal(t, "a snapshot that was read", r.walk("@snapshot/2"), cached)
+			assert.Equal(t, "a snapshot that was read", r.walk("@snapshot/2"), cached)
 			for _, name := range []string{"@head", "@snapshot/7", "@tag/v2", "other", "main/other", "main/orders/data", "main/orders/table.json"} {
 				_, err := r.Open(name)
 				if !errors.Is(err, cause) || errors.Is(err, fs.ErrNotExist) {
 					t.Errorf("%s gave %v, want %v", name, err, cause)
 				}
 			}
-			equal(t, "the status has the cause", strings.Contains(r.fields("@status.json", "last_error"), cause.Error()), true)
+			assert.Equal(t, "the status has the cause", strings.Contains(r.fields("@status.json", "last_error"), cause.Error()), true)
 		})
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path"
-	"reflect"
 	"regexp"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"github.com/rlfs/rlfs/fsnode/internal/iofs"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -52,7 +52,7 @@ func shop(t *testing.T) *testlake.Lake {
 // expireAndCollect keeps only the head and what is tagged, and deletes the rest at once.
 func expireAndCollect(lake *testlake.Lake) {
 	lake.Apply(`{"expire": {"keep_last": 1}}`)
-	must(lake.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(0)}))
+	assert.Must(lake.Collect(ctx, &api.CollectRequest{Grace: durationpb.New(0)}))
 }
 
 var (
@@ -171,9 +171,9 @@ func (r reader) mark(name string, entry fs.DirEntry) string {
 	case fs.ModeDir:
 		return "/"
 	case fs.ModeSymlink:
-		return " -> " + must(r.ReadLink(name))
+		return " -> " + assert.Must(r.ReadLink(name))
 	default:
-		equal(r.t, "the size of "+name, must(entry.Info()).Size(), int64(len(r.text(name))))
+		assert.Equal(r.t, "the size of "+name, assert.Must(entry.Info()).Size(), int64(len(r.text(name))))
 		return ""
 	}
 }
@@ -187,21 +187,4 @@ var (
 func masked(text string) string {
 	text = emptyFileName.ReplaceAllString(text, "EMPTY")
 	return fileName.ReplaceAllString(text, "FILE")
-}
-
-// must returns a value that a test cannot go on without.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func errOf[T any](_ T, err error) error { return err }
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

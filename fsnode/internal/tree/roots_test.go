@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -29,11 +30,11 @@ func readUnion(t *testing.T) reader {
 func TestRootsSideBySide(t *testing.T) {
 	r := newReader(t, openRoots(t, twoRoots(t)...), Options{})
 
-	equal(t, "the top", r.list("."), "@README.txt @status.json a b")
-	equal(t, "a root", r.list("b"), "@README.txt @head @snapshot @status.json @tag @time @views.sql main")
-	equal(t, "its rows", r.rows("b/@head/main/t/data"), "4 5")
-	equal(t, "its files.txt", masked(r.text("b/@snapshot/2/main/t/files.txt")), "b/@snapshot/2/main/t/data/FILE\n")
-	equal(t, "the head of the whole", r.fields("@status.json", "head"), "<nil>")
+	assert.Equal(t, "the top", r.list("."), "@README.txt @status.json a b")
+	assert.Equal(t, "a root", r.list("b"), "@README.txt @head @snapshot @status.json @tag @time @views.sql main")
+	assert.Equal(t, "its rows", r.rows("b/@head/main/t/data"), "4 5")
+	assert.Equal(t, "its files.txt", masked(r.text("b/@snapshot/2/main/t/files.txt")), "b/@snapshot/2/main/t/data/FILE\n")
+	assert.Equal(t, "the head of the whole", r.fields("@status.json", "head"), "<nil>")
 }
 
 func TestARootThatLeavesAndComesBackIsANewInstance(t *testing.T) {
@@ -46,60 +47,60 @@ func TestARootThatLeavesAndComesBackIsANewInstance(t *testing.T) {
 	}
 
 	rig.Check(t, roots.Reload(ctx, specs[:1]))
-	equal(t, "the top without it", r.list("."), "@README.txt @status.json a")
+	assert.Equal(t, "the top without it", r.list("."), "@README.txt @status.json a")
 	rig.Check(t, roots.Reload(ctx, specs))
 
-	equal(t, "opening the old node", errOf(before["b"].Open(ctx)), errNoEntry)
+	assert.Equal(t, "opening the old node", assert.ErrOf(before["b"].Open(ctx)), errNoEntry)
 	for name, old := range before {
 		version := r.dirAt(name).Version
-		equal(t, name+": the content", version.Content, old.Version.Content)
-		equal(t, name+": the instance is the same", version.Instance == old.Version.Instance, false)
+		assert.Equal(t, name+": the content", version.Content, old.Version.Content)
+		assert.Equal(t, name+": the instance is the same", version.Instance == old.Version.Instance, false)
 	}
 }
 
 func (r reader) dirAt(name string) *vfs.Dir {
-	return must(r.tree.Nodes.Resolve(ctx, name)).Node.(*vfs.Dir)
+	return assert.Must(r.tree.Nodes.Resolve(ctx, name)).Node.(*vfs.Dir)
 }
 
 func TestAUnion(t *testing.T) {
 	r := readUnion(t)
 
-	equal(t, "the top", r.list("."), "@README.txt @head @root @snapshot @status.json @tag @time @views.sql main")
-	equal(t, "the head", must(r.ReadLink("@head")), "@snapshot/a-5,b-4")
-	equal(t, "the listed snapshots", r.list("@snapshot"), "")
-	equal(t, "the rows", r.rows("main/t/data"), "1 2 3 4 5")
-	equal(t, "the rows of a snapshot", r.rows("@snapshot/a-2,b-3/main/t/data"), "1 4 5")
-	equal(t, "the table", r.fields("main/t/table.json", "snapshot", "roots", "rows"), "a-5,b-4 [a b] 5")
-	equal(t, "the files", r.fields("main/t/files.jsonl", "root", "snapshot"), "a 2; a 3; a 4; b 2; b 3")
-	equal(t, "the history", r.fields("@snapshot/a-2,b-1/main/t/history.jsonl", "root", "snapshot"), "a 1; a 2; b 1")
-	equal(t, "one root's files.txt", masked(r.text("@root/a/@snapshot/2/main/t/files.txt")), "@root/a/@snapshot/2/main/t/data/FILE\n")
+	assert.Equal(t, "the top", r.list("."), "@README.txt @head @root @snapshot @status.json @tag @time @views.sql main")
+	assert.Equal(t, "the head", assert.Must(r.ReadLink("@head")), "@snapshot/a-5,b-4")
+	assert.Equal(t, "the listed snapshots", r.list("@snapshot"), "")
+	assert.Equal(t, "the rows", r.rows("main/t/data"), "1 2 3 4 5")
+	assert.Equal(t, "the rows of a snapshot", r.rows("@snapshot/a-2,b-3/main/t/data"), "1 4 5")
+	assert.Equal(t, "the table", r.fields("main/t/table.json", "snapshot", "roots", "rows"), "a-5,b-4 [a b] 5")
+	assert.Equal(t, "the files", r.fields("main/t/files.jsonl", "root", "snapshot"), "a 2; a 3; a 4; b 2; b 3")
+	assert.Equal(t, "the history", r.fields("@snapshot/a-2,b-1/main/t/history.jsonl", "root", "snapshot"), "a 1; a 2; b 1")
+	assert.Equal(t, "one root's files.txt", masked(r.text("@root/a/@snapshot/2/main/t/files.txt")), "@root/a/@snapshot/2/main/t/data/FILE\n")
 }
 
 func TestAUnionsFilesCanBeListedFromAnyName(t *testing.T) {
 	r := readUnion(t)
 	dir := r.dirAt("main/t/data")
-	entries := must(must(dir.Open(ctx)).Entries(ctx))
+	entries := assert.Must(assert.Must(dir.Open(ctx)).Entries(ctx))
 	var all []string
 	for i := range entries.Len {
 		all = append(all, entries.At(i).Name)
 	}
 	slices.Sort(all)
-	equal(t, "the count of files", len(all), 5)
+	assert.Equal(t, "the count of files", len(all), 5)
 
 	for i, start := range all {
 		var got []string
 		for entry := range entries.From(start) {
 			got = append(got, entry.Name)
 		}
-		equal(t, "from "+start, got, all[i:])
+		assert.Equal(t, "from "+start, got, all[i:])
 	}
 }
 
 func TestATableWhoseRootsDisagreeIsListedAndCannotBeRead(t *testing.T) {
 	r := readUnion(t)
 
-	equal(t, "the schema", r.list("main"), "clash t")
-	equal(t, "it is a folder", must(r.Stat("main/clash")).IsDir(), true)
-	equal(t, "its files fail", errors.Is(errOf(r.ReadDir("main/clash/data")), snapshots.ErrDisagree), true)
-	equal(t, "@views.sql leaves it out", strings.Contains(r.text("@views.sql"), `-- Left out: "main.clash"`), true)
+	assert.Equal(t, "the schema", r.list("main"), "clash t")
+	assert.Equal(t, "it is a folder", assert.Must(r.Stat("main/clash")).IsDir(), true)
+	assert.Equal(t, "its files fail", errors.Is(assert.ErrOf(r.ReadDir("main/clash/data")), snapshots.ErrDisagree), true)
+	assert.Equal(t, "@views.sql leaves it out", strings.Contains(r.text("@views.sql"), `-- Left out: "main.clash"`), true)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/internal/vfs/vfstest"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestTheSQLTexts(t *testing.T) {
@@ -44,7 +45,7 @@ CREATE OR REPLACE VIEW "main"."cities" AS SELECT city FROM orders;
 `,
 	}
 	for name, want := range texts {
-		equal(t, name, "\n"+r.text(name), want)
+		assert.Equal(t, name, "\n"+r.text(name), want)
 	}
 }
 
@@ -64,7 +65,7 @@ func TestTheJSONTexts(t *testing.T) {
 		{"@status.json", "head last_error", "6 <nil>"},
 	}
 	for _, c := range cases {
-		equal(t, c.name+": "+c.keys, r.fields(c.name, strings.Fields(c.keys)...), c.want)
+		assert.Equal(t, c.name+": "+c.keys, r.fields(c.name, strings.Fields(c.keys)...), c.want)
 	}
 }
 
@@ -74,7 +75,7 @@ func TestSchemaJSONHasNestedFields(t *testing.T) {
 	if err := json.Compact(&got, []byte(r.text("main/t/schema.json"))); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "schema.json", got.String(), `{"columns":[`+
+	assert.Equal(t, "schema.json", got.String(), `{"columns":[`+
 		`{"id":1,"name":"id","type":"INTEGER","nullable":false,"default":"7","comment":""},`+
 		`{"id":2,"name":"at","type":"STRUCT(\"x\" DOUBLE)","nullable":true,"default":null,"comment":"","fields":[`+
 		`{"id":3,"name":"x","type":"DOUBLE","nullable":true,"default":null,"comment":""}]}]}`)
@@ -98,10 +99,10 @@ func TestFilesTxtNamesTheListedFilesAtTheFrontsBase(t *testing.T) {
 			want.WriteString(c.folder + name + "\n")
 		}
 
-		text := must(r.tree.Nodes.Resolve(ctx, c.table+"/files.txt")).Node.(*vfs.Text)
-		rendered := must(r.tree.Nodes.Render(ctx, text, c.base))
-		got := bytes.Join(must(rendered.Read(ctx, 0, rendered.Size())), nil)
-		equal(t, c.table, string(got), want.String())
+		text := assert.Must(r.tree.Nodes.Resolve(ctx, c.table+"/files.txt")).Node.(*vfs.Text)
+		rendered := assert.Must(r.tree.Nodes.Render(ctx, text, c.base))
+		got := bytes.Join(assert.Must(rendered.Read(ctx, 0, rendered.Size())), nil)
+		assert.Equal(t, c.table, string(got), want.String())
 	}
 }
 
@@ -126,8 +127,8 @@ func TestALongTextStartsEachPartOnANewPage(t *testing.T) {
 				return fmt.Appendf(nil, "%d:%d ", part, len(items)), nil
 			},
 		}
-		rendered := must(vfstest.New(nil).Render(ctx, &vfs.Text{Page: text.page}, ""))
-		got := bytes.Join(must(rendered.Read(ctx, 0, rendered.Size())), nil)
-		equal(t, fmt.Sprint(c.items), string(got), c.pages)
+		rendered := assert.Must(vfstest.New(nil).Render(ctx, &vfs.Text{Page: text.page}, ""))
+		got := bytes.Join(assert.Must(rendered.Read(ctx, 0, rendered.Size())), nil)
+		assert.Equal(t, fmt.Sprint(c.items), string(got), c.pages)
 	}
 }

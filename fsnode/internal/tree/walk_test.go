@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -15,7 +16,7 @@ func TestAWalkOfTheWholeTree(t *testing.T) {
 		rig.AppendText("t", "id\n1\n"),
 		`{"tag": {"name": "a:b", "snapshot": 1}}`,
 	)
-	equal(t, "the tree", "\n"+read(t, lake).walk("."), `
+	assert.Equal(t, "the tree", "\n"+read(t, lake).walk("."), `
 @README.txt
 @head -> @snapshot/2
 @snapshot/
@@ -96,7 +97,7 @@ func TestWhatEachFolderLists(t *testing.T) {
 		"@changes/1..3/main/orders/deleted":  "3-EMPTY",
 	}
 	for dir, want := range listings {
-		equal(t, dir, r.list(dir), want)
+		assert.Equal(t, dir, r.list(dir), want)
 	}
 }
 
@@ -111,7 +112,7 @@ func TestWhereEachLinkLeads(t *testing.T) {
 		"@time/" + strings.ReplaceAll(third, ":", "%3A"): "../@snapshot/3",
 	}
 	for link, want := range targets {
-		equal(t, link, must(r.ReadLink(link)), want)
+		assert.Equal(t, link, assert.Must(r.ReadLink(link)), want)
 	}
 }
 
@@ -127,22 +128,22 @@ func TestEachPathHasTheTimeOfItsLastCommit(t *testing.T) {
 		"@snapshot/3/main/orders/data/" + r.names("@snapshot/3/main/orders/data")[0]: "2",
 	}
 	for name, commit := range commits {
-		want := must(r.Stat("@snapshot/" + commit)).ModTime()
-		equal(t, name, must(r.Lstat(name)).ModTime().UnixMicro(), want.UnixMicro())
+		want := assert.Must(r.Stat("@snapshot/" + commit)).ModTime()
+		assert.Equal(t, name, assert.Must(r.Lstat(name)).ModTime().UnixMicro(), want.UnixMicro())
 	}
 }
 
 func TestHiddenHistoryCanStillBeEntered(t *testing.T) {
 	r := newReader(t, openRoots(t, shop(t).Root), Options{HideHistory: true})
-	equal(t, "the top", r.list("."), "@README.txt @head @status.json @tag @time @views.sql main odd")
-	equal(t, "a snapshot", r.list("@snapshot/1/main"), "orders")
+	assert.Equal(t, "the top", r.list("."), "@README.txt @head @status.json @tag @time @views.sql main odd")
+	assert.Equal(t, "a snapshot", r.list("@snapshot/1/main"), "orders")
 }
 
 // versionOf is the part of a text's or a listing's version that every process agrees on.
 func (r reader) versionOf(name string) string {
-	switch node := must(r.tree.Nodes.Resolve(ctx, name)).Node.(type) {
+	switch node := assert.Must(r.tree.Nodes.Resolve(ctx, name)).Node.(type) {
 	case *vfs.Dir:
-		return node.Version.Content + "|" + must(node.Open(ctx)).Version.Content
+		return node.Version.Content + "|" + assert.Must(node.Open(ctx)).Version.Content
 	case *vfs.Text:
 		return node.Version.Content
 	default:
@@ -158,7 +159,7 @@ func TestTwoTreesOfOneLakeAgreeOnEveryVersion(t *testing.T) {
 	for _, top := range []string{".", "@log.jsonl", "@changes/1..4", "main/orders/@snapshot", "main/orders/@partitions"} {
 		err := fs.WalkDir(first, top, func(name string, _ fs.DirEntry, err error) error {
 			if name != "@status.json" {
-				equal(t, name, second.versionOf(name), first.versionOf(name))
+				assert.Equal(t, name, second.versionOf(name), first.versionOf(name))
 			}
 			return err
 		})
@@ -189,6 +190,6 @@ func TestAVersionChangesWithWhatItStandsFor(t *testing.T) {
 				changed = append(changed, name)
 			}
 		}
-		equal(t, c.mutation, strings.Join(changed, " "), c.changes)
+		assert.Equal(t, c.mutation, strings.Join(changed, " "), c.changes)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // constants has a value of each type, with the type and the value that arrow-go reads.
@@ -45,36 +46,36 @@ func TestConstants(t *testing.T) {
 	for _, test := range constants {
 		t.Run(test.kind, func(t *testing.T) {
 			f := constant(t, test.kind, test.value)
-			equal(t, "type", fmt.Sprint(tableOf(t, f.data).Column(0).DataType()), test.arrowType)
-			equal(t, "contents", contents(t, f.data), fmt.Sprintf("c: %s %[1]s %[1]s", test.arrowValue))
-			equal(t, "it can be served as it is", f.Fits(columnsOf(t, "c "+test.kind)), true)
+			assert.Equal(t, "type", fmt.Sprint(tableOf(t, f.data).Column(0).DataType()), test.arrowType)
+			assert.Equal(t, "contents", contents(t, f.data), fmt.Sprintf("c: %s %[1]s %[1]s", test.arrowValue))
+			assert.Equal(t, "it can be served as it is", f.Fits(columnsOf(t, "c "+test.kind)), true)
 
 			stats := f.Stats(f.Groups...).Columns[0]
-			equal(t, "least", scalar.Format(f.Columns[0], stats.Min), test.value)
-			equal(t, "greatest", scalar.Format(f.Columns[0], stats.Max), test.value)
+			assert.Equal(t, "least", scalar.Format(f.Columns[0], stats.Min), test.value)
+			assert.Equal(t, "greatest", scalar.Format(f.Columns[0], stats.Max), test.value)
 
-			equal(t, "without a value", contents(t, constant(t, test.kind, "").data), "c: null null null")
+			assert.Equal(t, "without a value", contents(t, constant(t, test.kind, "").data), "c: null null null")
 		})
 	}
 }
 
 func TestANestedConstantIsNull(t *testing.T) {
 	for _, kind := range []string{"INT[][]", "MAP(VARCHAR, INT[])", "STRUCT(a INT, b STRUCT(c DATE[]))"} {
-		equal(t, kind, contents(t, constant(t, kind, "").data), "c: null null null")
+		assert.Equal(t, kind, contents(t, constant(t, kind, "").data), "c: null null null")
 	}
 }
 
 func TestALongConstantTakesFewBytes(t *testing.T) {
 	const rows = constantPageRows + 3
 	data, err := Constant(columnsOf(t, "n INT, b BOOLEAN"), map[int64]scalar.Key{1: scalar.IntKey(7), 2: scalar.IntKey(1)}, rows)
-	check(t, err)
+	assert.NoError(t, err)
 	if len(data) > 1000 {
 		t.Errorf("it has %d bytes", len(data))
 	}
 
 	table := tableOf(t, data)
-	equal(t, "the last number", table.Column(0).Data().Chunk(0).(*array.Int32).Value(rows-1), 7)
-	equal(t, "the last boolean", table.Column(1).Data().Chunk(0).(*array.Boolean).Value(rows-1), true)
+	assert.Equal(t, "the last number", table.Column(0).Data().Chunk(0).(*array.Int32).Value(rows-1), 7)
+	assert.Equal(t, "the last boolean", table.Column(1).Data().Chunk(0).(*array.Boolean).Value(rows-1), true)
 }
 
 // Constant promises the same bytes in every release, so this sum must never change.
@@ -86,17 +87,17 @@ func TestTheBytesOfConstants(t *testing.T) {
 	others := columnsOf(t, "s STRUCT(l INT[], m MAP(DATE, JSON)), i INTERVAL, g GEOMETRY, t TIMESTAMP_S")
 	for _, rows := range []int64{0, 1, constantPageRows + 1} {
 		data, err := Constant(others, nil, rows)
-		check(t, err)
+		assert.NoError(t, err)
 		sum.Write(data)
 	}
-	equal(t, "SHA-256", fmt.Sprintf("%x", sum.Sum(nil)), "94d91e0945351d79debde9ba8a8aeddbf4bc764e9880d00124fcee8f34da6ad0")
+	assert.Equal(t, "SHA-256", fmt.Sprintf("%x", sum.Sum(nil)), "94d91e0945351d79debde9ba8a8aeddbf4bc764e9880d00124fcee8f34da6ad0")
 }
 
 func TestATypeThatParquetLacksComesFromTheLabel(t *testing.T) {
 	f := constant(t, "TIMESTAMP_S", "")
-	equal(t, "as read", f.Columns[0].Kind, schema.Timestamp)
-	check(t, f.Label(columnsOf(t, "c TIMESTAMP_S")))
-	equal(t, "as labelled", f.Columns[0].Kind, schema.TimestampS)
+	assert.Equal(t, "as read", f.Columns[0].Kind, schema.Timestamp)
+	assert.NoError(t, f.Label(columnsOf(t, "c TIMESTAMP_S")))
+	assert.Equal(t, "as labelled", f.Columns[0].Kind, schema.TimestampS)
 
-	wantError(t, f.Label(columnsOf(t, "c INT, d INT")), "not those on record")
+	assert.Fails(t, f.Label(columnsOf(t, "c INT, d INT")), "not those on record")
 }

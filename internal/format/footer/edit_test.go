@@ -13,6 +13,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // The columns of people, as contents spells them.
@@ -113,8 +114,8 @@ func TestEdits(t *testing.T) {
 			test.change(&edit)
 			edited := apply(t, edit, original)
 
-			equal(t, "contents", contents(t, edited.data), strings.Join(test.want, "\n"))
-			equal(t, "it can be served as it is", edited.Fits(edit.Columns), true)
+			assert.Equal(t, "contents", contents(t, edited.data), strings.Join(test.want, "\n"))
+			assert.Equal(t, "it can be served as it is", edited.Fits(edit.Columns), true)
 			for _, text := range test.gone {
 				if !bytes.Contains(original.data, []byte(text)) || bytes.Contains(edited.data, []byte(text)) {
 					t.Errorf("%s should be in the original alone", text)
@@ -133,25 +134,25 @@ func TestEdits(t *testing.T) {
 func checkIndexesKept(t *testing.T, original, edited sample) {
 	t.Helper()
 	body := original.data[:original.FileSize-original.Size]
-	equal(t, "the body is whole", bytes.HasPrefix(edited.data, body), true)
+	assert.Equal(t, "the body is whole", bytes.HasPrefix(edited.data, body), true)
 
 	r := reader(t, edited.data)
-	equal(t, "sorting columns", len(r.MetaData().RowGroup(1).SortingColumns()), 1)
+	assert.Equal(t, "sorting columns", len(r.MetaData().RowGroup(1).SortingColumns()), 1)
 
 	filters, err := r.GetBloomFilterReader().RowGroup(1)
-	check(t, err)
+	assert.NoError(t, err)
 	filter, err := filters.GetColumnBloomFilter(1)
-	check(t, err)
+	assert.NoError(t, err)
 	names := metadata.TypedBloomFilter[parquet.ByteArray]{BloomFilter: filter}
-	equal(t, "the bloom filter has Carol", names.Check(parquet.ByteArray("Carol")), true)
+	assert.Equal(t, "the bloom filter has Carol", names.Check(parquet.ByteArray("Carol")), true)
 
 	indexes, err := r.GetPageIndexReader().RowGroup(1)
-	check(t, err)
+	assert.NoError(t, err)
 	pages, err := indexes.GetOffsetIndex(1)
-	check(t, err)
+	assert.NoError(t, err)
 	chunk, err := r.MetaData().RowGroup(1).ColumnChunk(1)
-	check(t, err)
-	equal(t, "the indexed page's offset", pages.GetPageLocations()[0].Offset, chunk.DataPageOffset())
+	assert.NoError(t, err)
+	assert.Equal(t, "the indexed page's offset", pages.GetPageLocations()[0].Offset, chunk.DataPageOffset())
 }
 
 // checkPacked sees that the body has only the chunks, in the schema's order, and that nothing points to where they were.
@@ -167,17 +168,17 @@ func checkPacked(t *testing.T, data []byte) {
 			if chunk.MetaData.IsSetDictionaryPageOffset() {
 				offset = chunk.MetaData.GetDictionaryPageOffset()
 			}
-			equal(t, where+": its offset", offset, end)
-			equal(t, where+": its path", strings.Join(chunk.MetaData.PathInSchema, "."), meta.Schema.Column(i).Path())
-			equal(t, where+": a page index", chunk.IsSetOffsetIndexOffset() || chunk.IsSetColumnIndexOffset(), false)
-			equal(t, where+": a bloom filter", chunk.MetaData.IsSetBloomFilterOffset(), false)
+			assert.Equal(t, where+": its offset", offset, end)
+			assert.Equal(t, where+": its path", strings.Join(chunk.MetaData.PathInSchema, "."), meta.Schema.Column(i).Path())
+			assert.Equal(t, where+": a page index", chunk.IsSetOffsetIndexOffset() || chunk.IsSetColumnIndexOffset(), false)
+			assert.Equal(t, where+": a bloom filter", chunk.MetaData.IsSetBloomFilterOffset(), false)
 			end += chunk.MetaData.TotalCompressedSize
 		}
-		equal(t, "a row group's offset", group.GetFileOffset(), start)
-		equal(t, "a row group's size", group.GetTotalCompressedSize(), end-start)
-		equal(t, "sorting columns", len(group.SortingColumns), 0)
+		assert.Equal(t, "a row group's offset", group.GetFileOffset(), start)
+		assert.Equal(t, "a row group's size", group.GetTotalCompressedSize(), end-start)
+		assert.Equal(t, "sorting columns", len(group.SortingColumns), 0)
 	}
-	equal(t, "the end of the body", end, int64(len(data)-meta.Size()-trailerSize))
+	assert.Equal(t, "the end of the body", end, int64(len(data)-meta.Size()-trailerSize))
 }
 
 func TestNeighbouringChunksAreOnePiece(t *testing.T) {
@@ -192,8 +193,8 @@ func TestNeighbouringChunksAreOnePiece(t *testing.T) {
 		{nil, 1},
 	} {
 		pieces, _, err := Edit{From: original.Footer, Groups: test.groups, Columns: original.table()}.Apply()
-		check(t, err)
-		equal(t, "pieces", len(pieces), test.pieces)
+		assert.NoError(t, err)
+		assert.Equal(t, "pieces", len(pieces), test.pieces)
 	}
 }
 
@@ -203,7 +204,7 @@ func TestAConvertedColumnReplacesTheOriginal(t *testing.T) {
 	edit.Columns = edit.Columns[:2]
 	edit.Columns[0].Kind = schema.Int64
 	_, _, err := edit.Apply()
-	wantError(t, err, "column id is stored as INTEGER, which cannot serve as BIGINT")
+	assert.Fails(t, err, "column id is stored as INTEGER, which cannot serve as BIGINT")
 
 	sources := []sample{original}
 	for _, rows := range []string{`[{"c": 10}, {"c": 20}]`, `[{"c": 30}]`, `[{"c": 40}]`} {
@@ -213,8 +214,8 @@ func TestAConvertedColumnReplacesTheOriginal(t *testing.T) {
 	}
 	edited := apply(t, edit, sources...)
 
-	equal(t, "contents", contents(t, edited.data), "id: 10 20 30 40\n"+allNames)
-	equal(t, "stats", edited.stats(), "id 10..40 nulls=0; name Alice..Dmitri nulls=1")
+	assert.Equal(t, "contents", contents(t, edited.data), "id: 10 20 30 40\n"+allNames)
+	assert.Equal(t, "stats", edited.stats(), "id 10..40 nulls=0; name Alice..Dmitri nulls=1")
 	checkPacked(t, edited.data)
 }
 
@@ -240,7 +241,7 @@ func TestWhichChunksServeAnotherType(t *testing.T) {
 		{"STRUCT(a INT)", "STRUCT(a INT, b INT)", false},
 	} {
 		f := constant(t, test.from, "")
-		equal(t, test.from+" as "+test.to, f.Reusable(f.Columns[0], columnsOf(t, "c "+test.to)[0]), test.want)
+		assert.Equal(t, test.from+" as "+test.to, f.Reusable(f.Columns[0], columnsOf(t, "c "+test.to)[0]), test.want)
 	}
 }
 
@@ -256,9 +257,9 @@ func TestFieldIDs(t *testing.T) {
 		for i := range leaves.NumColumns() {
 			got = append(got, leaves.Column(i).SchemaNode().FieldID())
 		}
-		equal(t, "the leaves' ids", fmt.Sprint(got), want)
+		assert.Equal(t, "the leaves' ids", fmt.Sprint(got), want)
 		_, hasID := edited.FieldID(edited.Columns[2])
-		equal(t, "the struct has one", hasID, withIDs)
+		assert.Equal(t, "the struct has one", hasID, withIDs)
 	}
 }
 
@@ -271,6 +272,6 @@ func TestAnEditKeepsWhatItDoesNotKnow(t *testing.T) {
 	edit := original.keepAll()
 	edit.Groups = edit.Groups[1:]
 	edited := apply(t, edit, original)
-	equal(t, "an unknown field", string(edited.Groups[0].chunks[0].meta().bytes(future)), "kept")
-	equal(t, "the writer", reader(t, edited.data).MetaData().GetCreatedBy(), "a writer with known faults")
+	assert.Equal(t, "an unknown field", string(edited.Groups[0].chunks[0].meta().bytes(future)), "kept")
+	assert.Equal(t, "the writer", reader(t, edited.data).MetaData().GetCreatedBy(), "a writer with known faults")
 }

@@ -17,43 +17,23 @@ import (
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // arrow-go writes the files that these tests edit, and reads the results. It shares no code with this package.
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[V comparable](t testing.TB, what string, got, want V) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func wantError(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want an error with %q", err, want)
-	}
-}
 
 // columnsOf numbers columns from 1, parents first.
 func columnsOf(t testing.TB, text string) []*schema.Column {
 	t.Helper()
 	columns, err := ddl.ParseColumns(text)
-	check(t, err)
+	assert.NoError(t, err)
 	return schema.NewDefinition(columns).Columns
 }
 
 func valueOf(t testing.TB, c *schema.Column, text string) scalar.Key {
 	t.Helper()
 	value, err := scalar.ParseValue(c, text)
-	check(t, err)
+	assert.NoError(t, err)
 	return value
 }
 
@@ -69,8 +49,8 @@ func readBytes(data []byte) (*Footer, error) { return Read(bytes.NewReader(data)
 func open(t testing.TB, data []byte) sample {
 	t.Helper()
 	f, err := readBytes(data)
-	check(t, err)
-	check(t, f.Label(schema.NewDefinition(f.Columns).Columns))
+	assert.NoError(t, err)
+	assert.NoError(t, f.Label(schema.NewDefinition(f.Columns).Columns))
 	return sample{Footer: f, data: data}
 }
 
@@ -127,9 +107,9 @@ func join(pieces []Piece, sources ...sample) []byte {
 func apply(t testing.TB, edit Edit, sources ...sample) sample {
 	t.Helper()
 	pieces, made, err := edit.Apply()
-	check(t, err)
+	assert.NoError(t, err)
 	data := join(pieces, sources...)
-	equal(t, "the file's size", made.FileSize, int64(len(data)))
+	assert.Equal(t, "the file's size", made.FileSize, int64(len(data)))
 	return sample{Footer: made, data: data}
 }
 
@@ -142,7 +122,7 @@ func constant(t testing.TB, kind, value string) sample {
 		values[1] = valueOf(t, columns[0], value)
 	}
 	data, err := Constant(columns, values, 3)
-	check(t, err)
+	assert.NoError(t, err)
 	return open(t, data)
 }
 
@@ -156,13 +136,13 @@ func written(t testing.TB, fields []arrow.Field, groups []string, options ...par
 	var out bytes.Buffer
 	shape := arrow.NewSchema(fields, nil)
 	writer, err := pqarrow.NewFileWriter(shape, &out, parquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps())
-	check(t, err)
+	assert.NoError(t, err)
 	for _, rows := range groups {
 		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, shape, strings.NewReader(rows))
-		check(t, err)
-		check(t, writer.Write(batch))
+		assert.NoError(t, err)
+		assert.NoError(t, writer.Write(batch))
 	}
-	check(t, writer.Close())
+	assert.NoError(t, writer.Close())
 	return open(t, out.Bytes())
 }
 
@@ -192,14 +172,14 @@ func people(t testing.TB) sample {
 func reader(t testing.TB, data []byte) *file.Reader {
 	t.Helper()
 	r, err := file.NewParquetReader(bytes.NewReader(data))
-	check(t, err)
+	assert.NoError(t, err)
 	return r
 }
 
 func tableOf(t testing.TB, data []byte) arrow.Table {
 	t.Helper()
 	table, err := pqarrow.ReadTable(t.Context(), bytes.NewReader(data), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
-	check(t, err)
+	assert.NoError(t, err)
 	return table
 }
 

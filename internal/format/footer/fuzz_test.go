@@ -11,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // soundFiles returns files that must be accepted. Other writers' are among them if RLFS_SHARED is set.
@@ -26,10 +27,10 @@ func soundFiles(f *testing.F) [][]byte {
 	}
 
 	paths, err := filepath.Glob(shared + "/parquet/*.parquet")
-	check(f, err)
+	assert.NoError(f, err)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
-		check(f, err)
+		assert.NoError(f, err)
 		isRefused := filepath.Base(path) == "map_no_value.parquet"
 		if len(data) < 16<<10 && !isRefused {
 			files = append(files, data)
@@ -60,8 +61,8 @@ func FuzzEdit(f *testing.F) {
 		edited := apply(t, edit, original)
 
 		reread, err := readBytes(edited.data)
-		check(t, err)
-		check(t, reread.Label(edit.Columns))
+		assert.NoError(t, err)
+		assert.NoError(t, reread.Label(edit.Columns))
 		edited.Footer = reread
 		checkEdited(t, original, edited, edit)
 	})
@@ -111,7 +112,7 @@ func checkEdited(t *testing.T, original, edited sample, edit Edit) {
 	bodySize := int64(len(magic))
 	for g, before := range edit.Groups {
 		after := edited.Groups[g]
-		equal(t, "rows", after.Rows, before.Rows)
+		assert.Equal(t, "rows", after.Rows, before.Rows)
 		bodySize += after.Bytes()
 
 		statsBefore, statsAfter := original.Stats(before), edited.Stats(after)
@@ -133,7 +134,7 @@ func checkEdited(t *testing.T, original, edited sample, edit Edit) {
 
 	dropsSomething := len(edit.Groups) < len(original.Groups) || len(edit.Columns) < len(original.Columns)
 	if dropsSomething {
-		equal(t, "the body has only what stays", edited.FileSize-edited.Size, bodySize)
-		equal(t, "it can be served as it is", edited.Fits(edit.Columns), true)
+		assert.Equal(t, "the body has only what stays", edited.FileSize-edited.Size, bodySize)
+		assert.Equal(t, "it can be served as it is", edited.Fits(edit.Columns), true)
 	}
 }

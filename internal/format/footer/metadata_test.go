@@ -3,6 +3,8 @@ package footer
 import (
 	"strings"
 	"testing"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func keysOf(t *testing.T, data []byte) string {
@@ -23,10 +25,10 @@ func TestAnEditDropsTheKeysThatDescribeOldColumns(t *testing.T) {
 	)
 	edited := apply(t, original.keepAll(), original)
 
-	equal(t, "keys", keysOf(t, edited.data), "owner empty")
-	equal(t, "a value", string(edited.Metadata("owner")), "me")
-	equal(t, "an empty value is there", edited.Metadata("empty") != nil, true)
-	equal(t, "a dropped one is there", edited.Metadata("pandas") != nil, false)
+	assert.Equal(t, "keys", keysOf(t, edited.data), "owner empty")
+	assert.Equal(t, "a value", string(edited.Metadata("owner")), "me")
+	assert.Equal(t, "an empty value is there", edited.Metadata("empty") != nil, true)
+	assert.Equal(t, "a dropped one is there", edited.Metadata("pandas") != nil, false)
 }
 
 func TestMetadataThatChangesWhatAReaderSeesIsNotServed(t *testing.T) {
@@ -42,20 +44,20 @@ func TestMetadataThatChangesWhatAReaderSeesIsNotServed(t *testing.T) {
 		{ArrowKey, "not base64", false},
 	} {
 		f := constant(t, "INT", "1").withMetadata(t, test.key, test.value)
-		equal(t, test.value, f.Fits(f.table()), test.fits)
+		assert.Equal(t, test.value, f.Fits(f.table()), test.fits)
 	}
 }
 
 func TestGeoFollowsARename(t *testing.T) {
 	const about = `{"encoding": "WKB", "crs": "EPSG:3857", "edges": "planar", "bbox": [0, 0, 1, 1], "geometry_types": ["Point"]}`
 	original := constant(t, "BLOB", "").withMetadata(t, "geo", `{"columns": {"c": `+about+`}}`)
-	equal(t, "what lasts", original.Columns[0].Geo, `{"crs":"EPSG:3857","encoding":"WKB"}`)
+	assert.Equal(t, "what lasts", original.Columns[0].Geo, `{"crs":"EPSG:3857","encoding":"WKB"}`)
 
 	edit := original.keepAll()
 	edit.Columns[0].Name = "shape"
 	got := reader(t, apply(t, edit, original).data).MetaData().KeyValueMetadata().FindValue("geo")
 	const want = `{"version":"1.0.0","primary_column":"shape","columns":{"shape":{"crs":"EPSG:3857","encoding":"WKB","geometry_types":[]}}}`
-	equal(t, "geo", *got, want)
+	assert.Equal(t, "geo", *got, want)
 }
 
 func TestCalendar(t *testing.T) {
@@ -75,7 +77,7 @@ func TestCalendar(t *testing.T) {
 		{[]string{HiveZoneKey, "UTC"}, Calendar{}},
 	} {
 		f := constant(t, "DATE", "").withMetadata(t, test.metadata...)
-		equal(t, strings.Join(test.metadata, " "), f.Calendar(), test.want)
+		assert.Equal(t, strings.Join(test.metadata, " "), f.Calendar(), test.want)
 	}
 }
 
@@ -91,6 +93,6 @@ func TestACalendarsKeysStayOnlyWithJulianDates(t *testing.T) {
 	} {
 		original := constant(t, test.kind, test.value).withMetadata(t, sparkVersionKey, "2.4.8", SparkZoneKey, "UTC")
 		edited := apply(t, original.keepAll(), original)
-		equal(t, test.kind+" "+test.value, keysOf(t, edited.data), test.want)
+		assert.Equal(t, test.kind+" "+test.value, keysOf(t, edited.data), test.want)
 	}
 }

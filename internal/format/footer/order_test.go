@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // forged returns the labelled footer of a file with one column, after a change to its fields and with other stats.
@@ -54,7 +55,7 @@ func TestOnlyDefinedBoundsAreKept(t *testing.T) {
 				t.Errorf("served as it is: %t", got)
 			}
 			_, edited, err := Edit{From: original, Groups: original.Groups, Columns: original.Columns}.Apply()
-			check(t, err)
+			assert.NoError(t, err)
 
 			for name, f := range map[string]*Footer{"original": original, "edited": edited} {
 				var got string

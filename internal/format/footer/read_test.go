@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func (s sample) withChunkField(changed wireField) []byte {
@@ -52,8 +53,8 @@ func TestBadFilesAreRefusedWithAReason(t *testing.T) {
 		{f.withChunkField(i64(metaValues, 4)), "has 4 values in a row group of 3 rows"},
 	} {
 		_, err := readBytes(test.data)
-		wantError(t, err, test.want)
-		equal(t, test.want+": its kind", fault.KindOf(err), fault.Invalid)
+		assert.Fails(t, err, test.want)
+		assert.Equal(t, test.want+": its kind", fault.KindOf(err), fault.Invalid)
 	}
 }
 
@@ -65,9 +66,9 @@ func TestAFooterThatSomeReaderStumblesOverIsMendedByAnEdit(t *testing.T) {
 		"a midpoint past the end": f.withGroupField(i64(groupCompressed, 1<<20)),
 	} {
 		original := open(t, data)
-		equal(t, name+": it fits", original.Fits(f.table()), false)
+		assert.Equal(t, name+": it fits", original.Fits(f.table()), false)
 		edited := apply(t, original.keepAll(), original)
-		equal(t, name+": edited, it is the sound file", bytes.Equal(edited.data, f.data), true)
+		assert.Equal(t, name+": edited, it is the sound file", bytes.Equal(edited.data, f.data), true)
 	}
 }
 
@@ -75,7 +76,7 @@ func TestARareCodecNeedsConverting(t *testing.T) {
 	f := constant(t, "INT", "1")
 	for codec, reusable := range map[int64]bool{codecZstd: true, codecLZO: false, codecHadoopLZ4: false} {
 		changed := open(t, f.withChunkField(i32(metaCodec, codec)))
-		equal(t, "reusable", changed.Reusable(changed.Columns[0], f.Columns[0]), reusable)
+		assert.Equal(t, "reusable", changed.Reusable(changed.Columns[0], f.Columns[0]), reusable)
 	}
 }
 
@@ -155,8 +156,8 @@ func TestWhatOtherWritersSchemasNeed(t *testing.T) {
 		} else if f.Reusable(f.Columns[0], f.table()[0]) {
 			needs = newFooter
 		}
-		equal(t, "type", schema.TypeSQL(f.Columns[0]), test.kind)
-		equal(t, test.kind+" needs", needs, test.needs)
+		assert.Equal(t, "type", schema.TypeSQL(f.Columns[0]), test.kind)
+		assert.Equal(t, test.kind+" needs", needs, test.needs)
 	}
 }
 
@@ -177,6 +178,6 @@ func TestSchemasThatAreRefused(t *testing.T) {
 		"more columns than the limit": append([]object{groupOf("c", optional, mostLeaves+1)}, tooWide...),
 	} {
 		_, err := readBytes(withSchema(elements...))
-		wantError(t, err, want)
+		assert.Fails(t, err, want)
 	}
 }

@@ -6,18 +6,20 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestStatsFollowTheEdit(t *testing.T) {
 	original := people(t)
-	equal(t, "all", original.stats(), "id 1..4 nulls=0; name Alice..Dmitri nulls=1; home.city Oslo..Quito nulls=2")
+	assert.Equal(t, "all", original.stats(), "id 1..4 nulls=0; name Alice..Dmitri nulls=1; home.city Oslo..Quito nulls=2")
 
 	edit := original.keepAll()
 	edit.Groups = edit.Groups[1:]
 	edit.Unbounded = map[int64]bool{1: true}
 	edited := apply(t, edit, original)
-	equal(t, "edited", edited.stats(), "id ? nulls=0; name Carol..Dmitri nulls=0; home.city Quito..Quito nulls=1")
-	equal(t, "a reader sees the bounds of id", edited.HasBounds(1), false)
+	assert.Equal(t, "edited", edited.stats(), "id ? nulls=0; name Carol..Dmitri nulls=0; home.city Quito..Quito nulls=1")
+	assert.Equal(t, "a reader sees the bounds of id", edited.HasBounds(1), false)
 }
 
 func TestWhatAnyRowGroupLeavesInDoubtIsUnknown(t *testing.T) {
@@ -47,7 +49,7 @@ func TestWhatAnyRowGroupLeavesInDoubtIsUnknown(t *testing.T) {
 	} {
 		groups := []object{first, test.second}
 		meta := f.withChunks(func(g int, meta object) object { return meta.with(nested(metaStats, groups[g]...)) })
-		equal(t, test.name, open(t, f.withFooter(meta)).stats(), test.want)
+		assert.Equal(t, test.name, open(t, f.withFooter(meta)).stats(), test.want)
 	}
 }
 
@@ -62,24 +64,24 @@ func TestBoundsAreInTheOrderOfTheirType(t *testing.T) {
 		{&arrow.Decimal128Type{Precision: 5, Scale: 2}, []string{`[{"c": "1.28"}]`, `[{"c": "-1.29"}]`}, "c -1.29..1.28 nulls=0"},
 		{arrow.BinaryTypes.String, []string{`[{"c": "é"}]`, `[{"c": "z"}]`}, "c z..é nulls=0"},
 	} {
-		equal(t, test.kind.Name(), written(t, []arrow.Field{field("c", test.kind)}, test.groups).stats(), test.want)
+		assert.Equal(t, test.kind.Name(), written(t, []arrow.Field{field("c", test.kind)}, test.groups).stats(), test.want)
 	}
 }
 
 func TestIsAllNull(t *testing.T) {
 	fields := []arrow.Field{field("never", arrow.PrimitiveTypes.Int64), field("late", arrow.PrimitiveTypes.Int64)}
 	f := written(t, fields, []string{`[{}]`, `[{"late": 1}]`})
-	equal(t, "never", f.IsAllNull(f.Columns[0]), true)
-	equal(t, "late", f.IsAllNull(f.Columns[1]), false)
+	assert.Equal(t, "never", f.IsAllNull(f.Columns[0]), true)
+	assert.Equal(t, "late", f.IsAllNull(f.Columns[1]), false)
 
 	empty := written(t, fields, nil)
-	equal(t, "without rows", empty.IsAllNull(empty.Columns[0]), false)
+	assert.Equal(t, "without rows", empty.IsAllNull(empty.Columns[0]), false)
 }
 
 func TestLayoutLocatesEveryChunk(t *testing.T) {
 	f := people(t)
 	layout := f.Layout()
-	equal(t, "leaves", layout.Leaves, 4)
+	assert.Equal(t, "leaves", layout.Leaves, 4)
 
 	var end, dictionaries int64
 	gapsAndLengths := layout.Chunks
@@ -90,12 +92,12 @@ func TestLayoutLocatesEveryChunk(t *testing.T) {
 				start = chunk.MetaData.GetDictionaryPageOffset()
 				dictionaries++
 			}
-			equal(t, "gap", gapsAndLengths[0], start-end)
-			equal(t, "length", gapsAndLengths[1], chunk.MetaData.TotalCompressedSize)
+			assert.Equal(t, "gap", gapsAndLengths[0], start-end)
+			assert.Equal(t, "length", gapsAndLengths[1], chunk.MetaData.TotalCompressedSize)
 			end = start + chunk.MetaData.TotalCompressedSize
 			gapsAndLengths = gapsAndLengths[2:]
 		}
 	}
-	equal(t, "chunks that begin with a dictionary", dictionaries, 6)
-	equal(t, "left over", len(gapsAndLengths), 0)
+	assert.Equal(t, "chunks that begin with a dictionary", dictionaries, 6)
+	assert.Equal(t, "left over", len(gapsAndLengths), 0)
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestStitch(t *testing.T) {
@@ -14,14 +16,14 @@ func TestStitch(t *testing.T) {
 	tile := func(s sample, group int) Tile { return Tile{From: s.Footer, Group: s.Groups[group]} }
 
 	pieces, err := Stitch([][]Tile{{tile(numbers, 0), tile(two, 0)}, {tile(numbers, 1), tile(one, 0)}})
-	check(t, err)
+	assert.NoError(t, err)
 	stitched := open(t, join(pieces, numbers, two, one))
-	equal(t, "contents", contents(t, stitched.data), "n: 1 2 3\nw: a b c")
-	equal(t, "stats", stitched.stats(), "n 1..3 nulls=0; w a..c nulls=0")
+	assert.Equal(t, "contents", contents(t, stitched.data), "n: 1 2 3\nw: a b c")
+	assert.Equal(t, "stats", stitched.stats(), "n 1..3 nulls=0; w a..c nulls=0")
 	checkPacked(t, stitched.data)
 
 	_, err = Stitch([][]Tile{{tile(numbers, 0), tile(one, 0)}})
-	wantError(t, err, "do not fit together")
+	assert.Fails(t, err, "do not fit together")
 	_, err = Stitch([][]Tile{{tile(numbers, 0)}, {tile(one, 0)}})
-	wantError(t, err, "do not fit together")
+	assert.Fails(t, err, "do not fit together")
 }

@@ -6,26 +6,21 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/rlfs/rlfs/test/assert"
+)
 
 func TestATargetOnDisk(t *testing.T) {
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	assert.NoError(t, err)
 	t.Chdir(top)
-	must(t, os.Mkdir("day=2", 0o700))
-	must(t, os.WriteFile("day=2/a.csv", nil, 0o600))
-	must(t, os.Symlink("day=2", "latest"))
+	assert.NoError(t, os.Mkdir("day=2", 0o700))
+	assert.NoError(t, os.WriteFile("day=2/a.csv", nil, 0o600))
+	assert.NoError(t, os.Symlink("day=2", "latest"))
 
 	for given, resolved := range map[string]string{"latest/a.csv": "day=2/a.csv", "latest/missing": "latest/missing"} {
 		got, err := OnDisk(given)
-		must(t, err)
+		assert.NoError(t, err)
 		want := Target{Place: disk{}, Shown: given, Path: top + "/" + resolved, Typed: top + "/" + given}
 		if got != want {
 			t.Errorf("got %+v, want %+v", got, want)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // The types in which the tests' column is stored.
@@ -27,13 +28,6 @@ var (
 	sixteenBytes = &arrow.FixedSizeBinaryType{ByteWidth: 16}
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func fieldOf(name string, kind arrow.DataType) arrow.Field {
 	return arrow.Field{Name: name, Type: kind, Nullable: true}
 }
@@ -43,14 +37,14 @@ func footerOf(t *testing.T, stored arrow.DataType, metadata map[string]string) *
 	t.Helper()
 	var file bytes.Buffer
 	writer, err := pqarrow.NewFileWriter(arrow.NewSchema([]arrow.Field{fieldOf("a", stored)}, nil), &file, nil, pqarrow.DefaultWriterProps())
-	must(t, err)
+	assert.NoError(t, err)
 	for key, value := range metadata {
-		must(t, writer.AppendKeyValueMetadata(key, value))
+		assert.NoError(t, writer.AppendKeyValueMetadata(key, value))
 	}
-	must(t, writer.Close())
+	assert.NoError(t, writer.Close())
 
 	parsed, err := footer.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))
-	must(t, err)
+	assert.NoError(t, err)
 	return parsed
 }
 
@@ -112,7 +106,7 @@ func checkReads(t *testing.T, cases []readCase) {
 func arrowSchema(t *testing.T, field arrow.Field) string {
 	t.Helper()
 	var message bytes.Buffer
-	must(t, ipc.NewWriter(&message, ipc.WithSchema(arrow.NewSchema([]arrow.Field{field}, nil))).Close())
+	assert.NoError(t, ipc.NewWriter(&message, ipc.WithSchema(arrow.NewSchema([]arrow.Field{field}, nil))).Close())
 	return base64.StdEncoding.EncodeToString(message.Bytes())
 }
 

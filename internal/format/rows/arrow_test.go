@@ -14,6 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 var arrowMetadata = arrow.MetadataFrom(map[string]string{"key": "value"})
@@ -31,7 +33,7 @@ const sampleRow = `{"id":1,"tags":["a"],"at":{"t":"2026-01-01 00:00:00Z"},"view"
 func arrowBatch(t testing.TB, rows ...string) arrow.RecordBatch {
 	t.Helper()
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrowLayout, strings.NewReader("["+strings.Join(rows, ",")+"]"))
-	must(t, err)
+	assert.NoError(t, err)
 	return batch
 }
 
@@ -40,9 +42,9 @@ func arrowStream(t testing.TB, batches []arrow.RecordBatch, options ...ipc.Optio
 	var stream bytes.Buffer
 	writer := ipc.NewWriter(&stream, append(options, ipc.WithSchema(batches[0].Schema()))...)
 	for _, batch := range batches {
-		must(t, writer.Write(batch))
+		assert.NoError(t, writer.Write(batch))
 	}
-	must(t, writer.Close())
+	assert.NoError(t, writer.Close())
 	return stream.Bytes()
 }
 
@@ -123,7 +125,7 @@ func TestEachArrowViewNeedsItsCountOfBuffers(t *testing.T) {
 	stream := streamOf(t, view, array.NewDictionaryArray(kind, arrayOf(t, kind.IndexType, "0"), view), view)
 
 	rows, err := readArrow(stream)
-	must(t, err)
+	assert.NoError(t, err)
 	if want := fmt.Sprintf(`{"a":%s,"b":%[1]s,"c":%[1]s}`, text); !slices.Equal(rows, []string{want}) {
 		t.Fatalf("the whole stream gives %v", rows)
 	}

@@ -9,13 +9,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // arrayOf takes values as arrow-go's JSON has them, with commas between.
 func arrayOf(t testing.TB, kind arrow.DataType, values string) arrow.Array {
 	t.Helper()
 	built, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader("["+values+"]"))
-	must(t, err)
+	assert.NoError(t, err)
 	return built
 }
 

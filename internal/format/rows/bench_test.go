@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 const (
@@ -37,13 +38,13 @@ func tickCSV() []byte { return append([]byte("at,symbol,price,size,note\n"), tic
 func measure(b *testing.B, allTicks func() error) {
 	used := func() time.Duration {
 		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		assert.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 
 	start := used()
 	for b.Loop() {
-		must(b, allTicks())
+		assert.NoError(b, allTicks())
 	}
 	b.ReportMetric(float64(used()-start)/float64(b.N*tickCount), "cpu-ns/row")
 }
@@ -68,9 +69,9 @@ func BenchmarkCaptureArrow(b *testing.B) {
 		{Name: "note", Type: arrow.BinaryTypes.String},
 	}, nil)
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, layout, bytes.NewReader(ticks(tickAsJSON)), array.WithMultipleDocs())
-	must(b, err)
+	assert.NoError(b, err)
 	var feed bytes.Buffer
-	must(b, ipc.NewWriter(&feed, ipc.WithSchema(layout)).Write(batch))
+	assert.NoError(b, ipc.NewWriter(&feed, ipc.WithSchema(layout)).Write(batch))
 
 	table := tableOf(b, tickColumns)
 	encoder := NewEncoder(table, Options{})
@@ -87,7 +88,7 @@ func BenchmarkAppendCSV(b *testing.B) {
 	table := tableOf(b, tickColumns)
 	measure(b, func() error {
 		file, err := Open(path, "ticks.csv", Options{}, table.Columns)
-		must(b, err)
+		assert.NoError(b, err)
 		return file.Convert(NewEncoder(table, Options{}), io.Discard)
 	})
 }
@@ -96,13 +97,13 @@ func BenchmarkCreateFromCSV(b *testing.B) {
 	path := writeInput(b, string(tickCSV()))
 	measure(b, func() error {
 		file, err := Open(path, "ticks.csv", Options{}, nil)
-		must(b, err)
+		assert.NoError(b, err)
 		columns, err := file.Columns()
-		must(b, err)
+		assert.NoError(b, err)
 
 		table := schema.NewDefinition(columns)
 		file, err = file.Reopen(table.Columns)
-		must(b, err)
+		assert.NoError(b, err)
 		return file.Convert(NewEncoder(table, Options{}), io.Discard)
 	})
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestEncodings(t *testing.T) {
@@ -52,8 +54,8 @@ func gzipped(t *testing.T, text string) string {
 	var out bytes.Buffer
 	writer := gzip.NewWriter(&out)
 	_, err := io.WriteString(writer, text)
-	must(t, err)
-	must(t, writer.Close())
+	assert.NoError(t, err)
+	assert.NoError(t, writer.Close())
 	return out.String()
 }
 
@@ -61,7 +63,7 @@ func TestWhatAFileIs(t *testing.T) {
 	const csv = "a,b\n1,2\n"
 	zipped := gzipped(t, csv)
 	squeezer, err := zstd.NewWriter(nil)
-	must(t, err)
+	assert.NoError(t, err)
 
 	checkLoads(t, []loadCase{
 		{about: "gzip", text: zipped, rows: []string{"1|2"}},

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // Each target first demands that its seeds are accepted, so that none passes by refusing everything.
@@ -30,7 +31,7 @@ func FuzzFile(f *testing.F) {
 		`[{"at": "2026-01-01T00:00:00Z", "x": [{"y": 1}]}]`:                             true,
 	} {
 		_, err := load(inMemory(text), "", Options{}, tables[create])
-		must(f, err)
+		assert.NoError(f, err)
 		f.Add([]byte(text), create)
 	}
 
@@ -54,7 +55,7 @@ func FuzzFile(f *testing.F) {
 // checkLine demands a JSON object with a value for each column.
 func checkLine(t *testing.T, table *schema.Definition, line []byte) {
 	var values map[int]json.RawMessage
-	must(t, json.Unmarshal(line, &values))
+	assert.NoError(t, json.Unmarshal(line, &values))
 	if len(values) != len(table.Columns) {
 		t.Errorf("%s is not a row of %d columns", line, len(table.Columns))
 	}
@@ -69,7 +70,7 @@ func FuzzRow(f *testing.F) {
 		`{"place": {"tags": [1, null]}, "seen": {"2026/1/2": 1e3}}`,
 	} {
 		_, err := NewEncoder(table, Options{}).Encode([]byte(row))
-		must(f, err)
+		assert.NoError(f, err)
 		f.Add([]byte(row), int32(-7), uint16(150))
 	}
 	f.Add([]byte(`{"id": 1,}`), int32(1<<31-1), uint16(0))
@@ -85,7 +86,7 @@ func checkAnyRow(t *testing.T, table *schema.Definition, row []byte) {
 	if fault.Invalid.Is(err) {
 		return
 	}
-	must(t, err)
+	assert.NoError(t, err)
 
 	if !json.Valid(row) || !utf8.Valid(row) {
 		t.Errorf("%q is not JSON, but was accepted", row)
@@ -94,7 +95,7 @@ func checkAnyRow(t *testing.T, table *schema.Definition, row []byte) {
 
 	// A line is spelled in the one exact way, so encoding its values again must change nothing.
 	again, err := NewEncoder(table, Options{}).Encode(withNames(t, table, line))
-	must(t, err)
+	assert.NoError(t, err)
 	if width := len(table.Columns); rowText(t, again, width) != rowText(t, line, width) {
 		t.Errorf("%s, encoded again, is %s", line, again)
 	}
@@ -103,24 +104,24 @@ func checkAnyRow(t *testing.T, table *schema.Definition, row []byte) {
 // withNames turns a line back into a row.
 func withNames(t *testing.T, table *schema.Definition, line []byte) []byte {
 	var byPosition map[int]json.RawMessage
-	must(t, json.Unmarshal(line, &byPosition))
+	assert.NoError(t, json.Unmarshal(line, &byPosition))
 
 	byName := map[string]json.RawMessage{}
 	for at, value := range byPosition {
 		byName[table.Columns[at].Name] = value
 	}
 	row, err := json.Marshal(byName)
-	must(t, err)
+	assert.NoError(t, err)
 	return row
 }
 
 func checkSoundRow(t *testing.T, table *schema.Definition, id int32, cents uint16, note string) {
 	price := fmt.Sprintf("%d.%02d", cents/100, cents%100)
 	row, err := json.Marshal(map[string]any{"id": id, "price": json.Number(price), "note": note})
-	must(t, err)
+	assert.NoError(t, err)
 
 	line, err := NewEncoder(table, Options{}).Encode(row)
-	must(t, err)
+	assert.NoError(t, err)
 	want := fmt.Sprintf("%d|%s|∅|%s|∅|∅", id, price, note)
 	if got := rowText(t, line, len(table.Columns)); got != want {
 		t.Errorf("%s gives %q, want %q", row, got, want)
@@ -133,7 +134,7 @@ func FuzzArrow(f *testing.F) {
 	for _, option := range []ipc.Option{ipc.WithDictionaryDeltas(true), ipc.WithLZ4(), ipc.WithZstd()} {
 		stream := arrowStream(f, batches, option)
 		_, err := readArrow(stream)
-		must(f, err)
+		assert.NoError(f, err)
 		f.Add(stream)
 	}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestInferredTypes(t *testing.T) {
@@ -77,7 +78,7 @@ func TestTheValuesOfKeysInPaths(t *testing.T) {
 	} {
 		column := tableOf(t, "k "+c.kind).Columns[0]
 		key, err := KeyValue(column, c.text, c.options)
-		must(t, err)
+		assert.NoError(t, err)
 
 		got := "∅"
 		if key != nil {

@@ -17,14 +17,8 @@ import (
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // tableOf makes a table with no columns from "".
 func tableOf(t testing.TB, columns string) *schema.Definition {
@@ -34,14 +28,14 @@ func tableOf(t testing.TB, columns string) *schema.Definition {
 	}
 
 	parsed, err := ddl.ParseColumns(columns)
-	must(t, err)
+	assert.NoError(t, err)
 	return schema.NewDefinition(parsed)
 }
 
 func writeInput(t testing.TB, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "input")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	assert.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -103,7 +97,7 @@ func suggestedTable(file File) (*schema.Definition, error) {
 func rowText(t testing.TB, line []byte, width int) string {
 	t.Helper()
 	var row map[string]json.RawMessage
-	must(t, json.Unmarshal(line, &row))
+	assert.NoError(t, json.Unmarshal(line, &row))
 
 	values := make([]string, width)
 	for i := range values {
@@ -112,7 +106,7 @@ func rowText(t testing.TB, line []byte, width int) string {
 		case string(raw) == "null":
 			values[i] = "∅"
 		case bytes.HasPrefix(raw, []byte(`"`)):
-			must(t, json.Unmarshal(raw, &values[i]))
+			assert.NoError(t, json.Unmarshal(raw, &values[i]))
 		default:
 			values[i] = string(raw)
 		}
@@ -147,7 +141,7 @@ func (c loadCase) check(t *testing.T) {
 		checkRefusal(t, err, c.refusal)
 		return
 	}
-	must(t, err)
+	assert.NoError(t, err)
 
 	c.checkColumns(t, got.table.Columns)
 	c.checkNotices(t, got.notices)

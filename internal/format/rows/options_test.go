@@ -6,6 +6,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestSoundOptionsPass(t *testing.T) {
@@ -50,7 +51,7 @@ func TestRetype(t *testing.T) {
 	for _, c := range columns {
 		c.Comment = "kept by numbers"
 	}
-	must(t, Options{Types: map[string]string{"span": "INT", "zip": "TEXT"}}.Retype(columns))
+	assert.NoError(t, Options{Types: map[string]string{"span": "INT", "zip": "TEXT"}}.Retype(columns))
 
 	for i, want := range []string{"Span INTEGER kept by numbers", "zip VARCHAR "} {
 		c := columns[i]

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // countedText is a file in memory that counts how often it is read to its end.
@@ -51,7 +52,7 @@ func TestHowOftenAFileIsRead(t *testing.T) {
 		t.Run(c.about, func(t *testing.T) {
 			input := &countedText{text: c.text}
 			_, err := load(input.open, "", Options{}, tableOf(t, c.columns))
-			must(t, err)
+			assert.NoError(t, err)
 
 			if input.passes != c.passes {
 				t.Errorf("it was read %d times, want %d", input.passes, c.passes)

@@ -9,14 +9,8 @@ import (
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 type refusal struct {
 	text    string
@@ -50,7 +44,7 @@ func TestParseType(t *testing.T) {
 		"int" + strings.Repeat("[]", 64):   "INTEGER" + strings.Repeat("[]", 64),
 	} {
 		c, err := ParseType(text)
-		check(t, err)
+		assert.NoError(t, err)
 		if got := schema.TypeSQL(c); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
@@ -66,9 +60,9 @@ func TestEverySpellingOfATypeIsReadBack(t *testing.T) {
 		}
 
 		fromSQL, err := ParseType(schema.TypeSQL(c))
-		check(t, err)
+		assert.NoError(t, err)
 		fromLake, err := ParseLakeType(schema.LakeType(c))
-		check(t, err)
+		assert.NoError(t, err)
 		if fromSQL.Kind != kind || fromLake.Kind != kind {
 			t.Errorf("%s is read back as %s and %s", kind, fromSQL.Kind, fromLake.Kind)
 		}
@@ -90,7 +84,7 @@ var soundColumns = []struct{ text, want string }{
 func TestParseColumns(t *testing.T) {
 	for _, test := range soundColumns {
 		columns, err := ParseColumns(test.text)
-		check(t, err)
+		assert.NoError(t, err)
 		if got := strings.Join(strings.Fields(schema.ColumnsSQL(columns)), " "); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.text, got, test.want)
 		}
@@ -141,7 +135,7 @@ func TestParseDefault(t *testing.T) {
 		{schema.Int32, "'7'", "7"},
 	} {
 		c := &schema.Column{Kind: test.kind}
-		check(t, ParseDefault(c, test.text))
+		assert.NoError(t, ParseDefault(c, test.text))
 		got := none
 		if c.Default != nil {
 			got = *c.Default
@@ -154,7 +148,7 @@ func TestParseDefault(t *testing.T) {
 
 func TestParsePartitions(t *testing.T) {
 	columns, err := ParseColumns(`id INT, month DATE, "a b" TEXT`)
-	check(t, err)
+	assert.NoError(t, err)
 	definition := schema.NewDefinition(columns)
 
 	for text, want := range map[string]string{
@@ -164,7 +158,7 @@ func TestParsePartitions(t *testing.T) {
 		`bucket(4, id), bucket(8, id)`: `[bucket(4, id) bucket(8, id)]`,
 	} {
 		definition.PartitionBy, err = ParsePartitions(definition.Columns, text)
-		check(t, err)
+		assert.NoError(t, err)
 		if got := fmt.Sprint(partitioning.KeysOf(definition)); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}

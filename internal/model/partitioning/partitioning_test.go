@@ -13,22 +13,16 @@ import (
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/test/assert"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func keysOf(t *testing.T, columns, keys string) []partitioning.Key {
 	t.Helper()
 	parsed, err := ddl.ParseColumns(columns)
-	check(t, err)
+	assert.NoError(t, err)
 	definition := schema.NewDefinition(parsed)
 	definition.PartitionBy, err = ddl.ParsePartitions(definition.Columns, keys)
-	check(t, err)
+	assert.NoError(t, err)
 	return partitioning.KeysOf(definition)
 }
 
@@ -41,7 +35,7 @@ func keyOn(t *testing.T, kind, key string) partitioning.Key {
 func valueOf(t *testing.T, key partitioning.Key, text string) scalar.Key {
 	t.Helper()
 	value, err := scalar.ParseValue(key.Column, text)
-	check(t, err)
+	assert.NoError(t, err)
 	return value
 }
 
@@ -128,7 +122,7 @@ func TestTheFolderOfAValue(t *testing.T) {
 func TestAFoldersNameHasALimit(t *testing.T) {
 	key := keyOn(t, "VARCHAR", "c")
 	longest := strings.Repeat("a", 255-len("c_key="))
-	check(t, key.CheckValue(scalar.Key(longest)))
+	assert.NoError(t, key.CheckValue(scalar.Key(longest)))
 	if err := key.CheckValue(scalar.Key(longest + "a")); err == nil {
 		t.Error("a name of 256 bytes is allowed")
 	}
@@ -161,7 +155,7 @@ func TestWhichKeysSuitWhichTypes(t *testing.T) {
 		"INT[]":       "",
 	} {
 		c, err := ddl.ParseType(kind)
-		check(t, err)
+		assert.NoError(t, err)
 		var got []string
 		for _, transform := range transforms {
 			if partitioning.Check(&records.PartitionKey{Transform: transform, Buckets: 1}, c) == nil {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // ids spells every column and part with its id.
@@ -41,7 +42,7 @@ func TestFind(t *testing.T) {
 		"s.":   "empty name",
 	} {
 		_, err := schema.Find(columns, name)
-		wantError(t, err, want)
+		assert.Fails(t, err, want)
 	}
 }
 
@@ -148,6 +149,6 @@ func TestCheck(t *testing.T) {
 		{[]*schema.Column{{Name: "c", Kind: schema.Map, Children: wide(1)}}, "does not know"},
 		{[]*schema.Column{{Name: "c", Kind: schema.Int32, Children: wide(1)}}, "does not know"},
 	} {
-		wantError(t, schema.Check(test.columns), test.want)
+		assert.Fails(t, schema.Check(test.columns), test.want)
 	}
 }

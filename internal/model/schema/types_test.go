@@ -1,7 +1,6 @@
 package schema_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/model/ddl"
@@ -32,13 +31,6 @@ func columnsOf(t *testing.T, text string) []*schema.Column {
 		t.Fatal(err)
 	}
 	return columns
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want an error with %q", err, want)
-	}
 }
 
 func TestSpellings(t *testing.T) {

@@ -5,19 +5,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/rlfs/rlfs/test/assert"
+)
 
 func wantMode(t *testing.T, path string, want os.FileMode) {
 	t.Helper()
 	info, err := os.Stat(path)
-	check(t, err)
+	assert.NoError(t, err)
 	if got := info.Mode().Perm(); got != want {
 		t.Errorf("%s has the mode %o, want %o", path, got, want)
 	}
@@ -26,13 +21,13 @@ func wantMode(t *testing.T, path string, want os.FileMode) {
 func openFolder(t *testing.T) string {
 	t.Helper()
 	path := t.TempDir()
-	check(t, os.Chmod(path, 0o755))
+	assert.NoError(t, os.Chmod(path, 0o755))
 	return path
 }
 
 func TestANewFolderAndItsNewParentsArePrivate(t *testing.T) {
 	top := openFolder(t)
-	check(t, MakeDir(filepath.Join(top, "a", "b")))
+	assert.NoError(t, MakeDir(filepath.Join(top, "a", "b")))
 
 	wantMode(t, filepath.Join(top, "a", "b"), 0o700)
 	wantMode(t, filepath.Join(top, "a"), 0o700)
@@ -41,16 +36,16 @@ func TestANewFolderAndItsNewParentsArePrivate(t *testing.T) {
 
 func TestAnOpenFolderIsClosed(t *testing.T) {
 	path := openFolder(t)
-	check(t, MakeDir(path))
+	assert.NoError(t, MakeDir(path))
 	wantMode(t, path, 0o700)
 }
 
 func TestAFileOrALinkIsRefused(t *testing.T) {
 	target := openFolder(t)
 	file := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(file, nil, 0o600))
+	assert.NoError(t, os.WriteFile(file, nil, 0o600))
 	link := filepath.Join(t.TempDir(), "link")
-	check(t, os.Symlink(target, link))
+	assert.NoError(t, os.Symlink(target, link))
 
 	for _, path := range []string{file, link} {
 		if err := MakeDir(path); err == nil || !strings.Contains(err.Error(), "not a folder of this user's") {

@@ -9,19 +9,14 @@ import (
 	"strings"
 	"testing"
 	"time"
-)
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/rlfs/rlfs/test/assert"
+)
 
 func open(t *testing.T, parent string) *Dir {
 	t.Helper()
 	d, err := New(parent)
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(func() { d.Close() })
 	return d
 }
@@ -44,8 +39,8 @@ func TestAFolderLastsUntilClose(t *testing.T) {
 		t.Errorf("the names in %s are %s and %s", d.Path, first, second)
 	}
 
-	check(t, os.WriteFile(first, nil, 0o600))
-	check(t, d.Close())
+	assert.NoError(t, os.WriteFile(first, nil, 0o600))
+	assert.NoError(t, d.Close())
 	if exists(d.Path) {
 		t.Error("the folder outlives Close")
 	}
@@ -67,8 +62,8 @@ func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 	}
 	for _, folder := range folders {
 		path := filepath.Join(home, folder.name)
-		check(t, os.MkdirAll(path, 0o700))
-		check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-folder.age)))
+		assert.NoError(t, os.MkdirAll(path, 0o700))
+		assert.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-folder.age)))
 	}
 
 	open(t, parent)
@@ -81,7 +76,7 @@ func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 
 func TestAnUnusableParentComesWithAHint(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(file, nil, 0o600))
+	assert.NoError(t, os.WriteFile(file, nil, 0o600))
 	if _, err := New(file); err == nil || !strings.HasSuffix(err.Error(), "choose another with TMPDIR") {
 		t.Errorf("got %v", err)
 	}

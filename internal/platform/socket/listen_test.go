@@ -13,20 +13,14 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // socketPath is shorter than one under t.TempDir, which holds the test's name.
 func socketPath(t *testing.T) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "socket")
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return filepath.Join(dir, "s")
 }
@@ -34,14 +28,14 @@ func socketPath(t *testing.T) string {
 func fileWith(t *testing.T, content string) string {
 	t.Helper()
 	path := socketPath(t)
-	check(t, os.WriteFile(path, []byte(content), 0o600))
+	assert.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 func bind(t *testing.T, e Endpoint) *Server {
 	t.Helper()
 	s, err := Bind(t.Context(), e)
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(func() { s.Close(context.Background()) })
 	return s
 }
@@ -50,7 +44,7 @@ func bind(t *testing.T, e Endpoint) *Server {
 func serve(t *testing.T, s *Server, name string) {
 	t.Helper()
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, name, " ", IsLocal(r.Context())) })
-	check(t, s.Serve(handler, slog.New(slog.DiscardHandler)))
+	assert.NoError(t, s.Serve(handler, slog.New(slog.DiscardHandler)))
 }
 
 // call returns the body of an answer, or the status of a refusal.
@@ -63,17 +57,17 @@ func call(t *testing.T, network, address, authorization string) string {
 		},
 	}
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://rlfs/", nil)
-	check(t, err)
+	assert.NoError(t, err)
 	request.Header.Set("Authorization", authorization)
 
 	response, err := transport.RoundTrip(request)
-	check(t, err)
+	assert.NoError(t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return response.Status
 	}
 	body, err := io.ReadAll(response.Body)
-	check(t, err)
+	assert.NoError(t, err)
 	return string(body)
 }
 
@@ -97,7 +91,7 @@ func TestASuccessorTakesTheNameOnlyWhenItServes(t *testing.T) {
 
 	second.Close(t.Context())
 	left, err := os.ReadDir(filepath.Dir(path))
-	check(t, err)
+	assert.NoError(t, err)
 	if len(left) > 0 {
 		t.Errorf("%v is left behind", left)
 	}
@@ -108,7 +102,7 @@ func TestOnlyItsUserCanOpenTheSocket(t *testing.T) {
 	serve(t, s, "")
 
 	info, err := os.Stat(s.Path())
-	check(t, err)
+	assert.NoError(t, err)
 	if info.Mode().Perm() != 0o600 || !Answers(t.Context(), s.Path()) {
 		t.Errorf("it has the mode %v, or does not answer", info.Mode())
 	}
@@ -171,7 +165,7 @@ func TestTheRuntimePathIsFixed(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("RLFS_RUNTIME_DIR", dir)
 	got, err := RuntimePath("abc", ".sock")
-	check(t, err)
+	assert.NoError(t, err)
 	if want := dir + "/ba7816bf8f01cfea.sock"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

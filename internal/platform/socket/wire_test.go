@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/sourcecontextpb"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestAnErrorKeepsItsKindOverPlainHTTP(t *testing.T) {
@@ -41,7 +42,7 @@ func TestAnErrorKeepsItsKindOverPlainHTTP(t *testing.T) {
 		}
 
 		var sent WireError
-		check(t, json.Unmarshal(recorder.Body.Bytes(), &sent))
+		assert.NoError(t, json.Unmarshal(recorder.Body.Bytes(), &sent))
 		if got := sent.Err(); fault.KindOf(got) != fault.KindOf(test.err) || got.Error() != test.err.Error() {
 			t.Errorf("%s comes back as %q, of kind %d", test.outcome, got, fault.KindOf(got))
 		}
@@ -73,7 +74,7 @@ func TestJSONRefusesUnknownFieldsAndWritesZeros(t *testing.T) {
 	}
 
 	written, err := MarshalJSON(message)
-	check(t, err)
+	assert.NoError(t, err)
 	if !strings.Contains(string(written), `"fileName"`) {
 		t.Errorf("got %s", written)
 	}
@@ -93,7 +94,7 @@ func (d *deadlines) SetReadDeadline(at time.Time) error {
 func TestTheDeadlineHoldsOnlyDuringARead(t *testing.T) {
 	handler := Impatient(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, err := io.ReadFull(r.Body, make([]byte, 1))
-		check(t, err)
+		assert.NoError(t, err)
 	}))
 	w := &deadlines{}
 	handler.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/", strings.NewReader("body")))

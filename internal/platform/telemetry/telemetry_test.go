@@ -8,19 +8,14 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-)
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/rlfs/rlfs/test/assert"
+)
 
 func bind(t *testing.T) *Server {
 	t.Helper()
 	s, err := Bind(t.Context(), "127.0.0.1:0")
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(s.Close)
 	return s
 }
@@ -37,10 +32,10 @@ func TestMetrics(t *testing.T) {
 	s.Serve(samples, nil, durations)
 
 	response, err := http.Get("http://" + s.listener.Addr().String() + "/metrics")
-	check(t, err)
+	assert.NoError(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	check(t, err)
+	assert.NoError(t, err)
 
 	for _, line := range []string{
 		`# TYPE rlfs_reads_total counter`,

@@ -25,16 +25,10 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // scripted is a source whose history a test writes down. It has one schema, main.
 type scripted struct {
@@ -67,7 +61,7 @@ func during(begin, end int64) lakes.Life { return lakes.Life{Begin: begin, End: 
 
 // numbered gives columns the ids 1, 2 and so on.
 func numbered(columns string) []*schema.Column {
-	return schema.NewDefinition(must(ddl.ParseColumns(columns))).Columns
+	return schema.NewDefinition(assert.Must(ddl.ParseColumns(columns))).Columns
 }
 
 func (s *scripted) name(table int64, life lakes.Life, name string) {
@@ -85,8 +79,8 @@ func (s *scripted) define(table, version int64, columns []*schema.Column) {
 func (s *scripted) file(columns, query string) *lakes.File {
 	s.files++
 	path := s.duck.Save(filepath.Join(s.dir, fmt.Sprint(s.files, ".parquet")), query)
-	file := &lakes.File{Location: must(store.Parse(path)), Size: must(os.Stat(path)).Size()}
-	must(fmt.Sscan(s.duck.Text("SELECT count(*) FROM %s", rig.Parquet(path)), &file.Rows))
+	file := &lakes.File{Location: assert.Must(store.Parse(path)), Size: assert.Must(os.Stat(path)).Size()}
+	assert.Must(fmt.Sscan(s.duck.Text("SELECT count(*) FROM %s", rig.Parquet(path)), &file.Rows))
 	file.Interpret = func(*footer.Footer, *schema.Definition) (lakes.Reading, error) {
 		return lakes.Reading{Mappings: lakes.MapByName(numbered(columns))}, nil
 	}
@@ -106,7 +100,7 @@ func (s *scripted) piece(table int64, life lakes.Life, file *lakes.File, deletes
 func (s *scripted) Outline() *lakes.Outline {
 	outline := &lakes.Outline{
 		Kind:    "script",
-		Data:    must(store.Parse(s.dir)),
+		Data:    assert.Must(store.Parse(s.dir)),
 		Marks:   []lakes.Mark{{Life: from(0), Text: s.mark}},
 		Schemas: []lakes.Schema{{Life: from(0), Name: "main"}},
 		Tables:  map[int64]*lakes.Table{},
@@ -158,17 +152,17 @@ type root struct {
 
 func newRoot(t *testing.T, duck *rig.Duck) *root {
 	ctx := t.Context()
-	places := must(store.OpenPlaces(ctx, must(store.Parse(rig.TempDir(t))), 0, nil))
+	places := assert.Must(store.OpenPlaces(ctx, assert.Must(store.Parse(rig.TempDir(t))), 0, nil))
 	t.Cleanup(func() { places.Close() })
 	rig.Check(t, lsm.Create(ctx, places.Root))
 
-	cache := must(blockcache.New(blockcache.Options{Memory: 32 << 20}))
+	cache := assert.Must(blockcache.New(blockcache.Options{Memory: 32 << 20}))
 	t.Cleanup(func() { cache.Close() })
-	reader := must(lsm.OpenReader(ctx, places.Root, lsm.NewCaches(cache, 8<<20)))
-	r := &root{t: t, duck: duck, log: must(reader.Acquire(ctx, &records.WriterInfo{}, slog.Default()))}
+	reader := assert.Must(lsm.OpenReader(ctx, places.Root, lsm.NewCaches(cache, 8<<20)))
+	r := &root{t: t, duck: duck, log: assert.Must(reader.Acquire(ctx, &records.WriterInfo{}, slog.Default()))}
 	t.Cleanup(r.log.Abandon)
 
-	dir := must(scratch.New(rig.TempDir(t)))
+	dir := assert.Must(scratch.New(rig.TempDir(t)))
 	t.Cleanup(func() { dir.Close() })
 	var objects atomic.Int64
 	newObject := func(extension string) string { return fmt.Sprint("data/", objects.Add(1), extension) }
@@ -180,13 +174,13 @@ func newRoot(t *testing.T, duck *rig.Duck) *root {
 func (r *root) read(ctx context.Context, work func(*catalog.Catalog) error) error {
 	view, release := r.log.Pin()
 	defer release()
-	return work(must(catalog.Open(ctx, view)))
+	return work(assert.Must(catalog.Open(ctx, view)))
 }
 
 func (r *root) commit(ctx context.Context, change func(context.Context, *catalog.Txn) error) error {
 	batch, release := r.log.Begin()
 	defer release()
-	txn := must(catalog.Begin(ctx, batch))
+	txn := assert.Must(catalog.Begin(ctx, batch))
 	if err := change(ctx, txn); err != nil {
 		return err
 	}
@@ -210,13 +204,15 @@ func (r *root) mustImport(source lakes.Source, request *api.ImportRequest) *api.
 	return response
 }
 
-func (r *root) current() *catalog.Catalog { return must(catalog.Open(r.t.Context(), r.log.View())) }
+func (r *root) current() *catalog.Catalog {
+	return assert.Must(catalog.Open(r.t.Context(), r.log.View()))
+}
 
 // expect checks a snapshot, which is written as "table(columns): row row; table(columns): row".
 func (r *root) expect(snapshot int64, want string) {
 	r.t.Helper()
 	var tables []string
-	for _, member := range must(r.current().Members(r.t.Context(), snapshot)) {
+	for _, member := range assert.Must(r.current().Members(r.t.Context(), snapshot)) {
 		tables = append(tables, r.show(member, snapshot))
 	}
 	if got := strings.Join(tables, "; "); got != want {
@@ -226,14 +222,14 @@ func (r *root) expect(snapshot int64, want string) {
 
 func (r *root) show(member catalog.Member, snapshot int64) string {
 	ctx, current := r.t.Context(), r.current()
-	state := must(current.Table(ctx, member.Table, snapshot))
+	state := assert.Must(current.Table(ctx, member.Table, snapshot))
 	job := r.shop.NewJob()
 	defer job.Close()
 
 	var paths []string
-	for _, entry := range must(current.Files(ctx, state)) {
-		record := must(current.File(ctx, state.ID, entry.Number))
-		paths = append(paths, rig.Quote(must(job.Path(ctx, stage.Stored(record, nil)))))
+	for _, entry := range assert.Must(current.Files(ctx, state)) {
+		record := assert.Must(current.File(ctx, state.ID, entry.Number))
+		paths = append(paths, rig.Quote(assert.Must(job.Path(ctx, stage.Stored(record, nil)))))
 	}
 	if len(paths) == 0 {
 		return member.Name.Name
@@ -248,7 +244,7 @@ func (r *root) show(member catalog.Member, snapshot int64) string {
 // changes shows the log's lines for a snapshot, with the files added and removed.
 func (r *root) changes(snapshot int64) string {
 	var lines []string
-	for _, c := range must(r.current().Commits(r.t.Context(), []int64{snapshot}))[0].Changes {
+	for _, c := range assert.Must(r.current().Commits(r.t.Context(), []int64{snapshot}))[0].Changes {
 		lines = append(lines, fmt.Sprintf("%s %s +%d -%d", c.Operations[0], c.Name, c.FilesAdded, c.FilesRemoved))
 	}
 	return strings.Join(lines, "; ")

@@ -14,6 +14,7 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -160,7 +161,7 @@ func TestAnotherHistoryIsRefused(t *testing.T) {
 
 func TestBadFilesAreRefused(t *testing.T) {
 	for pattern, spoil := range map[string]func(*scripted, *lakes.File){
-		"the script's file .* is missing":         func(s *scripted, f *lakes.File) { f.Location = must(store.Parse(s.dir + "/gone")) },
+		"the script's file .* is missing":         func(s *scripted, f *lakes.File) { f.Location = assert.Must(store.Parse(s.dir + "/gone")) },
 		"has [0-9]+ bytes, not the 7":             func(_ *scripted, f *lakes.File) { f.Size = 7 },
 		"it has 2 rows, not the 3":                func(_ *scripted, f *lakes.File) { f.Rows = 3 },
 		"id: it is INTEGER in the file, but DATE": func(s *scripted, _ *lakes.File) { s.define(0, 0, numbered("id DATE")) },
