@@ -99,6 +99,7 @@ linters:
             - {pkg: github.com/rlfs/rlfs/replica, desc: "snapshots stand on the catalog alone"}
             - {pkg: github.com/rlfs/rlfs/writer, desc: "snapshots stand on the catalog alone"}
             - {pkg: github.com/rlfs/rlfs/internal/engine, desc: "snapshots stand on the catalog alone"}
+            - {pkg: github.com/rlfs/rlfs/internal/job, desc: "snapshots stand on the catalog alone"}
             - {pkg: github.com/rlfs/rlfs/internal/lakes, desc: "snapshots stand on the catalog alone"}
         job:
           files: ["**/internal/job/**", "!$test"]

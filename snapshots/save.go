@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/job/save"
+	"github.com/rlfs/rlfs/snapshots/internal/save"
 )
 
 // Save copies a file to a new local one.

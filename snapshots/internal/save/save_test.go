@@ -10,9 +10,9 @@ import (
 
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/internal/format/footer"
-	"github.com/rlfs/rlfs/internal/job/save"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/snapshots/internal/save"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
