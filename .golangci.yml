@@ -96,6 +96,7 @@ linters:
           files: ["**/snapshots/**", "!$test"]
           deny:
             - {pkg: github.com/rlfs/rlfs/fsnode, desc: "snapshots stand on the catalog alone"}
+            - {pkg: github.com/rlfs/rlfs/internal/tree, desc: "snapshots stand on the catalog alone"}
             - {pkg: github.com/rlfs/rlfs/replica, desc: "snapshots stand on the catalog alone"}
             - {pkg: github.com/rlfs/rlfs/writer, desc: "snapshots stand on the catalog alone"}
             - {pkg: github.com/rlfs/rlfs/internal/engine, desc: "snapshots stand on the catalog alone"}
@@ -105,14 +106,22 @@ linters:
           files: ["**/internal/job/**", "!$test"]
           deny:
             - {pkg: github.com/rlfs/rlfs/fsnode, desc: "jobs stand on snapshots, below every front"}
+            - {pkg: github.com/rlfs/rlfs/internal/tree, desc: "jobs stand on snapshots, below every front"}
             - {pkg: github.com/rlfs/rlfs/replica, desc: "jobs stand on snapshots, below every front"}
             - {pkg: github.com/rlfs/rlfs/writer, desc: "jobs stand on snapshots, below every front"}
         replica:
           files: ["**/replica/**", "!$test"]
           deny:
             - {pkg: github.com/rlfs/rlfs/fsnode, desc: "replicas lie below the tree, on the read side"}
+            - {pkg: github.com/rlfs/rlfs/internal/tree, desc: "replicas lie below the tree, on the read side"}
             - {pkg: github.com/rlfs/rlfs/writer, desc: "replicas lie below the tree, on the read side"}
         tree:
+          files: ["**/internal/tree/**", "!$test"]
+          deny:
+            - {pkg: github.com/rlfs/rlfs/fsnode, desc: "the tree lies below every front"}
+            - {pkg: github.com/hanwen/go-fuse, desc: "the tree lies below every front"}
+            - {pkg: github.com/rlfs/rlfs/writer, desc: "the read side never imports the write side"}
+        fsnode:
           files: ["**/fsnode/**", "!$test"]
           deny:
             - {pkg: github.com/rlfs/rlfs/writer, desc: "the read side never imports the write side"}
@@ -120,6 +129,7 @@ linters:
           files: ["**/writer/**", "!$test"]
           deny:
             - {pkg: github.com/rlfs/rlfs/fsnode, desc: "the write side never imports the tree"}
+            - {pkg: github.com/rlfs/rlfs/internal/tree, desc: "the write side never imports the tree"}
             - {pkg: github.com/rlfs/rlfs/replica, desc: "the write side never imports the tree"}
 formatters:
   enable: [gofmt]

@@ -3,7 +3,7 @@ package fsnode
 import (
 	"io/fs"
 
-	"github.com/rlfs/rlfs/fsnode/internal/iofs"
+	"github.com/rlfs/rlfs/internal/vfs/iofs"
 	"github.com/rlfs/rlfs/snapshots"
 )
 

@@ -5,7 +5,7 @@
 package fsnode
 
 import (
-	"github.com/rlfs/rlfs/fsnode/internal/tree"
+	"github.com/rlfs/rlfs/internal/tree"
 	"github.com/rlfs/rlfs/replica"
 	"github.com/rlfs/rlfs/snapshots"
 )

@@ -17,8 +17,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/fsnode/internal/iofs"
 	"github.com/rlfs/rlfs/internal/vfs"
+	"github.com/rlfs/rlfs/internal/vfs/iofs"
 	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"

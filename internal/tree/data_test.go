@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/fsnode/internal/iofs"
+	"github.com/rlfs/rlfs/internal/vfs/iofs"
 	"github.com/rlfs/rlfs/replica"
 	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/test/assert"
