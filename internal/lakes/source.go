@@ -18,11 +18,15 @@ type Source interface {
 	Outline() *Outline
 	// Define returns a table's columns at a version that has the table. A column keeps its id through
 	// renames. Define calls notice for what cannot be kept and does not affect the rows.
-	Define(table, version int64, notice func(string)) (*schema.Definition, error)
+	Define(table, version int64, notice Notice) (*schema.Definition, error)
 	// Pieces returns the rows that some tables have at any of some versions, in the order of their files.
 	Pieces(ctx context.Context, tables []int64, versions Versions, files Files) ([]*Piece, error)
 	Close(ctx context.Context)
 }
+
+// Notice tells the user something, as Printf would. Only the first few notices with one format are shown,
+// so each kind of notice needs a format of its own.
+type Notice func(format string, args ...any)
 
 // Outline is what a lake's metadata tells with no other file read.
 type Outline struct {

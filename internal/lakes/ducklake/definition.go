@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -17,7 +18,7 @@ var geometryTypes = []string{
 }
 
 // Define returns a table's columns, partitioning and comment at a snapshot.
-func (m *metadata) Define(table, snapshot int64, notice func(string)) (*schema.Definition, error) {
+func (m *metadata) Define(table, snapshot int64, notice lakes.Notice) (*schema.Definition, error) {
 	t := m.tables[table]
 	definition := &schema.Definition{Comment: commentAt(m.comments[table], 0, snapshot)}
 	tree := columnTree{children: map[int64][]columnRow{}, comments: t.columnComments, snapshot: snapshot, notice: notice}
@@ -40,7 +41,7 @@ func (m *metadata) Define(table, snapshot int64, notice func(string)) (*schema.D
 	for _, key := range t.keysAt(snapshot) {
 		converted := key.convert(columns)
 		if converted == nil {
-			notice(fmt.Sprintf("its partition key %s of column %d has no counterpart, and is left out", key.transform, key.column))
+			notice("its partition key %s of column %d has no counterpart, and is left out", key.transform, key.column)
 			continue
 		}
 		definition.PartitionBy = append(definition.PartitionBy, converted)
@@ -49,14 +50,14 @@ func (m *metadata) Define(table, snapshot int64, notice func(string)) (*schema.D
 }
 
 // quietly is a notice that goes nowhere.
-func quietly(string) {}
+func quietly(string, ...any) {}
 
 // columnTree is a table's columns at a snapshot, by the ids of their parents.
 type columnTree struct {
 	children map[int64][]columnRow
 	comments []commentRow
 	snapshot int64
-	notice   func(string)
+	notice   lakes.Notice
 }
 
 func (t columnTree) build(parent int64, depth int) (columns []*schema.Column, err error) {
@@ -83,12 +84,12 @@ func (t columnTree) build(parent int64, depth int) (columns []*schema.Column, er
 	return columns, nil
 }
 
-func (row columnRow) column(notice func(string)) (*schema.Column, error) {
+func (row columnRow) column(notice lakes.Notice) (*schema.Column, error) {
 	if slices.Contains(geometryTypes, row.kind) {
 		row.kind = "GEOMETRY"
 	}
 	if row.kind == "int128" || row.kind == "uint128" {
-		notice(fmt.Sprintf("column %s has 128-bit integers, which Parquet lacks, and becomes DECIMAL(38,0)", row.name))
+		notice("column %s has 128-bit integers, which Parquet lacks, and becomes DECIMAL(38,0)", row.name)
 		row.kind = "DECIMAL(38,0)"
 	}
 	column, err := ddl.ParseLakeType(row.kind)
@@ -115,7 +116,7 @@ func (row columnRow) column(notice func(string)) (*schema.Column, error) {
 		return column, nil
 	}
 	if err := row.setDefault(column); err != nil {
-		notice(fmt.Sprintf("the default of column %s, %s, is not a constant of its type, and is left out", row.name, *row.laterDefault))
+		notice("the default of column %s, %s, is not a constant of its type, and is left out", row.name, *row.laterDefault)
 	}
 	return column, nil
 }

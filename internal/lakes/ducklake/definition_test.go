@@ -38,7 +38,7 @@ func TestDefine(t *testing.T) {
 	} {
 		m := &metadata{tables: map[int64]*tableRows{0: {columns: c.columns}}}
 		var notices string
-		definition, err := m.Define(0, 1, func(text string) { notices += "; " + text })
+		definition, err := m.Define(0, 1, func(format string, args ...any) { notices += "; " + fmt.Sprintf(format, args...) })
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = strings.ReplaceAll(strings.TrimSpace(schema.ColumnsSQL(definition.Columns)), `"`, "") + notices

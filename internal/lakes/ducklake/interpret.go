@@ -1,7 +1,6 @@
 package ducklake
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -62,8 +61,8 @@ func (f *dataFile) legacyMappings(parsed *footer.Footer) ([]*lakes.Mapping, erro
 		return nil, err
 	}
 	last := f.table.names[len(f.table.names)-1]
-	f.source.notice(fmt.Sprintf("table %s has files with neither field ids nor a name mapping, whose columns are taken by position",
-		f.source.fullName(last.schema, last.name)))
+	f.source.notice("table %s has files with neither field ids nor a name mapping, whose columns are taken by position",
+		f.source.fullName(last.schema, last.name))
 
 	mappings := lakes.MapByName(then.Columns[:min(len(then.Columns), len(parsed.Columns))])
 	for i, mapping := range mappings {

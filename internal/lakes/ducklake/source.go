@@ -28,14 +28,14 @@ type SourceOptions struct {
 	// the original against the process that writes it, and fail if that has it open.
 	Scratch string
 	Engine  *engine.Engine
-	Notice  func(string)
+	Notice  lakes.Notice
 }
 
 // Source is a DuckLake as a lakes.Source.
 type Source struct {
 	*metadata
 	engine *engine.Engine
-	notice func(string)
+	notice lakes.Notice
 	// database is the name under which the engine has the catalog's copy.
 	database string
 	// home is the catalog's folder, and data where its files are.

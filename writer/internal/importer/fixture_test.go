@@ -117,7 +117,7 @@ func (s *scripted) Outline() *lakes.Outline {
 	return outline
 }
 
-func (s *scripted) Define(table, version int64, _ func(string)) (*schema.Definition, error) {
+func (s *scripted) Define(table, version int64, _ lakes.Notice) (*schema.Definition, error) {
 	for ; ; version-- {
 		columns, changed := s.columns[table][version]
 		if changed && columns == nil {
@@ -188,13 +188,17 @@ func (r *root) commit(ctx context.Context, change func(context.Context, *catalog
 	return r.log.Commit(batch)
 }
 
-func (r *root) tryImport(source lakes.Source, request *api.ImportRequest) (*api.ImportResponse, error) {
-	job := r.shop.NewJob()
-	defer job.Close()
+func (r *root) writer(job *stage.Job) Writer {
 	allow := func(ctx context.Context, prefix store.Location, _ bool) error {
 		return r.shop.Data.Places.Allow(ctx, prefix)
 	}
-	return Run(r.t.Context(), Writer{Job: job, Read: r.read, Commit: r.commit, Allow: allow}, source, request)
+	return Writer{Job: job, Read: r.read, Commit: r.commit, Allow: allow}
+}
+
+func (r *root) tryImport(source lakes.Source, request *api.ImportRequest) (*api.ImportResponse, error) {
+	job := r.shop.NewJob()
+	defer job.Close()
+	return Run(r.t.Context(), r.writer(job), source, request)
 }
 
 func (r *root) mustImport(source lakes.Source, request *api.ImportRequest) *api.ImportResponse {

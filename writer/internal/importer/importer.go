@@ -85,7 +85,7 @@ func Open(ctx context.Context, job *stage.Job, request *api.ImportRequest) (lake
 		DataPath: request.DataPath,
 		Scratch:  scratch,
 		Engine:   job.Engine,
-		Notice:   func(text string) { job.Notice("%s", text) },
+		Notice:   job.Notice,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", request.Catalog, err)

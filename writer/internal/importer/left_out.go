@@ -45,7 +45,7 @@ func (im *importer) checkDefinitionsOf(id int64) error {
 	slices.Sort(versions)
 
 	for _, version := range slices.Compact(versions) {
-		if _, _, err := im.define(id, version, func(string) {}); err != nil {
+		if _, _, err := im.define(id, version, quietly); err != nil {
 			return fmt.Errorf("at snapshot %d, %w", version, err)
 		}
 	}

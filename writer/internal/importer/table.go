@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/writer/internal/plan"
@@ -108,7 +109,7 @@ func (im *importer) drop(id int64) *plan.TableReplay {
 
 // redefine gives a change the table's name and definition at its version.
 func (im *importer) redefine(step tableStep, t *table, change *plan.TableReplay) (err error) {
-	change.After, change.Definition, err = im.define(step.id, step.version, func(text string) { im.Job.Notice("%s", text) })
+	change.After, change.Definition, err = im.define(step.id, step.version, im.Job.Notice)
 	if err != nil || change.Definition == nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func (im *importer) redefine(step tableStep, t *table, change *plan.TableReplay)
 }
 
 // define returns a table's name and definition at a version, or nothing if it is not there then.
-func (im *importer) define(id, version int64, notice func(string)) (names.Table, *schema.Definition, error) {
+func (im *importer) define(id, version int64, notice lakes.Notice) (names.Table, *schema.Definition, error) {
 	t := im.outline.Tables[id]
 	if t == nil {
 		return names.Table{}, nil, nil
@@ -135,12 +136,18 @@ func (im *importer) define(id, version int64, notice func(string)) (names.Table,
 		return names.Table{}, nil, err
 	}
 
-	definition, err := im.source.Define(id, version, func(text string) { notice(fmt.Sprintf("table %s: %s", name, text)) })
+	noticeOfTable := func(format string, args ...any) {
+		notice("table %s: "+format, slices.Concat([]any{name}, args)...)
+	}
+	definition, err := im.source.Define(id, version, noticeOfTable)
 	if err != nil {
 		return names.Table{}, nil, fmt.Errorf("table %s: %w", name, err)
 	}
 	return name, definition, nil
 }
+
+// quietly is a notice that goes nowhere.
+func quietly(string, ...any) {}
 
 // compare returns the held pieces that must end, and the wanted ones that must be made. With new
 // columns that is all of them. Otherwise it looks only at those that the step names.
