@@ -36,15 +36,7 @@ func (im *importer) checkDefinitions() error {
 }
 
 func (im *importer) checkDefinitionsOf(id int64) error {
-	var versions []int64
-	for _, version := range redefinitions(im.outline.Tables[id]) {
-		if later := im.todo.From(version); len(later) > 0 {
-			versions = append(versions, later[0].ID)
-		}
-	}
-	slices.Sort(versions)
-
-	for _, version := range slices.Compact(versions) {
+	for _, version := range im.redefinedAt(id) {
 		if _, _, err := im.define(id, version, quietly); err != nil {
 			return fmt.Errorf("at snapshot %d, %w", version, err)
 		}

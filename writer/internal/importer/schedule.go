@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -105,9 +106,43 @@ func redefinitions(t *lakes.Table) []int64 {
 	return versions
 }
 
-// findFiles pins the files of the pieces that the root lacks, so that a missing one is refused before anything is
-// committed. A lake that is followed thus costs no request for each file that the root has already.
+// redefinedAt returns the versions to import that are the first to see each of a table's redefinitions.
+func (im *importer) redefinedAt(id int64) []int64 {
+	var versions []int64
+	for _, version := range redefinitions(im.outline.Tables[id]) {
+		if later := im.todo.From(version); len(later) > 0 {
+			versions = append(versions, later[0].ID)
+		}
+	}
+	slices.Sort(versions)
+	return slices.Compact(versions)
+}
+
+// keepsColumns reports whether the root has a table, with the columns that it has at every version to import.
+func (im *importer) keepsColumns(id int64) bool {
+	t := im.tables[id]
+	if t == nil {
+		return false
+	}
+
+	for _, version := range im.redefinedAt(id) {
+		_, definition, err := im.define(id, version, quietly)
+		if err != nil || !schema.SameColumns(t.definition.Columns, definition.GetColumns()) {
+			return false
+		}
+	}
+	return true
+}
+
+// findFiles pins each file that a piece may be made from, so that a missing one is refused before anything is
+// committed. It passes over the pieces that the root has and will keep as they are, so that following a lake
+// costs no request for each old file.
 func (im *importer) findFiles(ctx context.Context, pieces []*lakes.Piece) error {
+	keepsColumns := map[int64]bool{}
+	for id := range im.outline.Tables {
+		keepsColumns[id] = im.keepsColumns(id)
+	}
+
 	var needed []*lakes.File
 	piecesOf := map[*lakes.File][]*lakes.Piece{}
 	for _, p := range pieces {
@@ -117,7 +152,8 @@ func (im *importer) findFiles(ctx context.Context, pieces []*lakes.Piece) error 
 		if err := im.files.reach(ctx, p.File.Location); err != nil {
 			return err
 		}
-		if im.tables[p.Table].holds(p.Signature) {
+		isKept := keepsColumns[p.Table] && im.tables[p.Table].holds(p.Signature) && p.Has(im.todo[0].ID)
+		if isKept {
 			continue
 		}
 		if piecesOf[p.File] == nil {
