@@ -4,6 +4,7 @@ package lakes
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -14,7 +15,8 @@ import (
 //
 // An error of the kind fault.Invalid means that a table cannot be shown exactly, and so may be left out.
 type Source interface {
-	// Outline returns the lake's versions, and what has which name in each.
+	// Outline returns the lake's versions, and what has which name in each. It must pass Outline.Check.
+	// Callers do not change it, so a source may return the same one every time.
 	Outline() *Outline
 	// Define returns a table's columns at a version that has the table. A column keeps its id through
 	// renames. Define calls notice for what cannot be kept and does not affect the rows.
@@ -33,14 +35,38 @@ type Outline struct {
 	// Kind is what messages call the lake, such as "DuckLake".
 	Kind string
 	// Data is the folder that its files are expected in.
-	Data     store.Location
+	Data store.Location
+	// There is at least one version, and at least one mark.
 	Versions Versions
 	Marks    []Mark
 	Schemas  []Schema
 	Views    []View
-	Tables   map[int64]*Table
+	// Tables are by their ids, which are never negative.
+	Tables map[int64]*Table
 	// Notices tell of what the lake has, beside tables and views, that is not brought over.
 	Notices []string
+}
+
+// Check reports what an outline lacks that no import can do without. That is a fault in its Source's code.
+func (o *Outline) Check() error {
+	if len(o.Versions) == 0 {
+		return fmt.Errorf("the %s's outline has no version", o.Kind)
+	}
+	for i := 1; i < len(o.Versions); i++ {
+		if o.Versions[i].ID <= o.Versions[i-1].ID {
+			return fmt.Errorf("the %s's outline has version %d after %d", o.Kind, o.Versions[i].ID, o.Versions[i-1].ID)
+		}
+	}
+
+	if len(o.Marks) == 0 {
+		return fmt.Errorf("the %s's outline has no mark", o.Kind)
+	}
+	for id, t := range o.Tables {
+		if t == nil || len(t.Names) == 0 {
+			return fmt.Errorf("the %s's outline has no name for table %d", o.Kind, id)
+		}
+	}
+	return nil
 }
 
 // Mark is a text that a lake has during some versions, and that no other lake ever has.
@@ -66,7 +92,7 @@ type View struct {
 
 // Table is a table through all its renames.
 type Table struct {
-	// Names are in the order of their lives.
+	// Names are in the order of their lives. There is at least one.
 	Names []TableName
 	// Redefinitions are the versions at which its columns, partitioning or comments may have changed.
 	Redefinitions []int64

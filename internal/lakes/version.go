@@ -22,7 +22,7 @@ func (v Versions) Position(id int64) int {
 // From returns the versions that are id or later.
 func (v Versions) From(id int64) Versions { return v[v.Position(id):] }
 
-// Newest returns the last version's id.
+// Newest returns the last version's id. There must be one.
 func (v Versions) Newest() int64 { return v[len(v)-1].ID }
 
 // See reports whether any of the versions lies in a life.

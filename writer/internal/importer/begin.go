@@ -33,7 +33,8 @@ func (im *importer) begin(ctx context.Context, current *catalog.Catalog) (err er
 		return err
 	}
 
-	unknown := im.choice.narrow(im.outline, im.tables)
+	narrowed, unknown := im.choice.narrow(im.outline, im.tables)
+	im.outline = narrowed
 	if len(unknown) > 0 && earlier == nil {
 		return fault.NotFound.Errorf("the %s has never had a table or view named %s (a name with a dot in it needs double quotes)",
 			im.outline.Kind, strings.Join(unknown, " or "))

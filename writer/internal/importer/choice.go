@@ -51,12 +51,14 @@ func newChoice(request *api.ImportRequest, earlier *records.Import) (choice, err
 
 func (c choice) isPartial() bool { return len(c.names) > 0 || c.skipUnsupported }
 
-// narrow takes out of an outline the tables and views that never had a chosen name, except for tables
-// that the root has already. It returns the chosen names that nothing ever had.
-func (c choice) narrow(outline *lakes.Outline, held map[int64]*table) (unknown []string) {
+// narrow returns an outline without the tables and views that never had a chosen name, except for tables
+// that the root has already. It also returns the chosen names that nothing ever had.
+func (c choice) narrow(outline *lakes.Outline, held map[int64]*table) (narrowed *lakes.Outline, unknown []string) {
 	if len(c.names) == 0 {
-		return nil
+		return outline, nil
 	}
+	narrowed = new(*outline)
+	narrowed.Tables = map[int64]*lakes.Table{}
 
 	existing := map[string]bool{}
 	for id, t := range outline.Tables {
@@ -65,16 +67,16 @@ func (c choice) narrow(outline *lakes.Outline, held map[int64]*table) (unknown [
 			existing[name.Name.Fold().String()] = true
 			stays = stays || c.has(name.Name)
 		}
-		if !stays {
-			delete(outline.Tables, id)
+		if stays {
+			narrowed.Tables[id] = t
 		}
 	}
 
-	outline.Views = slices.DeleteFunc(outline.Views, func(v lakes.View) bool { return !c.has(v.Name) })
-	for _, v := range outline.Views {
+	narrowed.Views = slices.DeleteFunc(slices.Clone(outline.Views), func(v lakes.View) bool { return !c.has(v.Name) })
+	for _, v := range narrowed.Views {
 		existing[v.Name.Fold().String()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return existing[name] })
+	return narrowed, slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return existing[name] })
 }
 
 func (c choice) has(name names.Table) bool { return slices.Contains(c.names, name.Fold().String()) }

@@ -55,8 +55,12 @@ type importer struct {
 	leftOut  map[int64]*records.LeftOut
 }
 
-func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source) *importer {
+func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source) (*importer, error) {
 	outline := source.Outline()
+	if err := outline.Check(); err != nil {
+		return nil, err
+	}
+
 	return &importer{
 		Writer:   writer,
 		request:  request,
@@ -70,7 +74,7 @@ func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source)
 		views:    map[names.Table]*records.View{},
 		doubtful: map[int64]bool{},
 		leftOut:  map[int64]*records.LeftOut{},
-	}
+	}, nil
 }
 
 // Open opens the source that a request names.
@@ -95,15 +99,23 @@ func Open(ctx context.Context, job *stage.Job, request *api.ImportRequest) (lake
 
 // Check reports what a first import would refuse by the source's metadata alone, so that no root need be made for it.
 func Check(ctx context.Context, source lakes.Source, request *api.ImportRequest) error {
+	im, err := newImporter(Writer{}, request, source)
+	if err != nil {
+		return err
+	}
 	empty := &catalog.Catalog{Head: &records.Head{Snapshot: -1}}
-	return newImporter(Writer{}, request, source).begin(ctx, empty)
+	return im.begin(ctx, empty)
 }
 
 // Run imports what the root lacks. What it commits stays unseen until the last commit, and a later run goes on from it.
 func Run(ctx context.Context, writer Writer, source lakes.Source, request *api.ImportRequest) (*api.ImportResponse, error) {
-	im := newImporter(writer, request, source)
+	im, err := newImporter(writer, request, source)
+	if err != nil {
+		return nil, err
+	}
+
 	var head int64
-	err := im.Read(ctx, func(current *catalog.Catalog) error {
+	err = im.Read(ctx, func(current *catalog.Catalog) error {
 		head = current.Head.Snapshot
 		return im.begin(ctx, current)
 	})
