@@ -65,6 +65,7 @@ type Deletes struct {
 }
 
 // Keys deletes each row that is equal, in some columns, to a row of a file. NULL equals NULL.
+// It is how formats such as Iceberg delete by equality. DuckLake has no such deletes.
 type Keys struct {
 	// Columns need no longer be the table's.
 	Columns []*schema.Column
