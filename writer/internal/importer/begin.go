@@ -174,11 +174,11 @@ func resumeTable(ctx context.Context, current *catalog.Catalog, member catalog.M
 		return nil, err
 	}
 
-	held := map[string]*plan.Piece{}
+	held := map[string]*plan.PieceFiles{}
 	err = current.EachFile(ctx, state.ID, entries, func(i int, record *records.File) error {
 		p := held[record.Source]
 		if p == nil {
-			p = &plan.Piece{Signature: record.Source}
+			p = &plan.PieceFiles{Signature: record.Source}
 			held[record.Source] = p
 		}
 		p.Files = append(p.Files, stage.Stored(record, stats[i]))

@@ -141,7 +141,7 @@ func (f *sourceFiles) pin(ctx context.Context, file *lakes.File) (*stage.File, e
 
 // fetch readies the files that pieces are about to be made from. Unless they stay in place, each is
 // copied into the root once, and all its pieces are extents of that copy. No piece may be in the making meanwhile.
-func (f *sourceFiles) fetch(ctx context.Context, pieces []*piece) error {
+func (f *sourceFiles) fetch(ctx context.Context, pieces []*placedPiece) error {
 	var missing []*lakes.File
 	tableOf := map[*lakes.File]int64{}
 	for _, p := range pieces {

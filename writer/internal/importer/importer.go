@@ -45,7 +45,7 @@ type importer struct {
 	events []events
 
 	// wanted has the source's pieces at the version in hand, by table and signature.
-	wanted map[int64]map[string]*piece
+	wanted map[int64]map[string]*placedPiece
 	// tables, schemas (by their folded names) and views are what the root has at the version in hand.
 	tables  map[int64]*table
 	schemas map[string]string
@@ -68,7 +68,7 @@ func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source)
 		outline:  outline,
 		files:    newSourceFiles(writer, outline, request.InPlace),
 		last:     -1,
-		wanted:   map[int64]map[string]*piece{},
+		wanted:   map[int64]map[string]*placedPiece{},
 		tables:   map[int64]*table{},
 		schemas:  map[string]string{},
 		views:    map[names.Table]*records.View{},

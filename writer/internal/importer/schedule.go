@@ -20,11 +20,11 @@ type events struct {
 type tableEvents struct {
 	// redefined is set if the table's name, columns, partitioning or comments may change.
 	redefined    bool
-	ended, begun []*piece
+	ended, begun []*placedPiece
 }
 
-// piece is a source's piece, with its place in the order of files.
-type piece struct {
+// placedPiece is a source's piece, with its place in the order of files.
+type placedPiece struct {
 	*lakes.Piece
 	position int
 }
@@ -67,7 +67,7 @@ func (im *importer) schedule(ctx context.Context) error {
 		if p.Problem != nil && !im.choice.skipUnsupported {
 			return p.Problem
 		}
-		placed := &piece{Piece: p, position: position}
+		placed := &placedPiece{Piece: p, position: position}
 		atBegin := im.at(p.Begin).of(p.Table)
 		atBegin.begun = append(atBegin.begun, placed)
 		atEnd := im.at(p.End).of(p.Table)

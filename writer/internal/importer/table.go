@@ -21,7 +21,7 @@ type table struct {
 	name       names.Table
 	definition *schema.Definition
 	// held are its pieces, by their signatures.
-	held map[string]*plan.Piece
+	held map[string]*plan.PieceFiles
 }
 
 // holds is false for a nil table.
@@ -42,7 +42,7 @@ type tableStep struct {
 // follow brings what is wanted of a table up to a version.
 func (im *importer) follow(step tableStep) {
 	if im.wanted[step.id] == nil {
-		im.wanted[step.id] = map[string]*piece{}
+		im.wanted[step.id] = map[string]*placedPiece{}
 	}
 	for _, p := range step.ended {
 		delete(im.wanted[step.id], p.Signature)
@@ -57,7 +57,7 @@ func (im *importer) follow(step tableStep) {
 func (im *importer) changeTable(ctx context.Context, step tableStep) (*plan.TableReplay, error) {
 	t := im.tables[step.id]
 	if t == nil {
-		t = &table{held: map[string]*plan.Piece{}}
+		t = &table{held: map[string]*plan.PieceFiles{}}
 	}
 	change := &plan.TableReplay{ID: rootID(step.id), Before: t.name, After: t.name, Definition: t.definition}
 	if step.redefined {
@@ -69,7 +69,7 @@ func (im *importer) changeTable(ctx context.Context, step tableStep) (*plan.Tabl
 		return im.drop(step.id), nil
 	}
 
-	var needed []*piece
+	var needed []*placedPiece
 	change.Ended, needed = t.compare(im.wanted[step.id], step, change.Reshaped)
 	added, err := im.makePieces(ctx, t, needed, change.Definition)
 	if err != nil {
@@ -151,7 +151,7 @@ func quietly(string, ...any) {}
 
 // compare returns the held pieces that must end, and the wanted ones that must be made. With new
 // columns that is all of them. Otherwise it looks only at those that the step names.
-func (t *table) compare(wanted map[string]*piece, step tableStep, reshaped bool) (ended []*plan.Piece, needed []*piece) {
+func (t *table) compare(wanted map[string]*placedPiece, step tableStep, reshaped bool) (ended []*plan.PieceFiles, needed []*placedPiece) {
 	var signatures []string
 	for _, p := range slices.Concat(step.ended, step.begun) {
 		signatures = append(signatures, p.Signature)
@@ -179,10 +179,10 @@ func (t *table) compare(wanted map[string]*piece, step tableStep, reshaped bool)
 }
 
 // makePieces makes files with a definition's columns. Where it can, it alters those that the table holds.
-func (im *importer) makePieces(ctx context.Context, t *table, needed []*piece, definition *schema.Definition) ([]*plan.Piece, error) {
-	holdsAny := slices.ContainsFunc(needed, func(p *piece) bool { return t.holds(p.Signature) })
+func (im *importer) makePieces(ctx context.Context, t *table, needed []*placedPiece, definition *schema.Definition) ([]*plan.PieceFiles, error) {
+	holdsAny := slices.ContainsFunc(needed, func(p *placedPiece) bool { return t.holds(p.Signature) })
 	canAlter := holdsAny && keepsValues(t.definition.Columns, definition.Columns)
-	isAltered := func(p *piece) bool { return canAlter && t.holds(p.Signature) }
+	isAltered := func(p *placedPiece) bool { return canAlter && t.holds(p.Signature) }
 
 	for _, p := range needed {
 		if p.Problem != nil {
@@ -193,7 +193,7 @@ func (im *importer) makePieces(ctx context.Context, t *table, needed []*piece, d
 		return nil, err
 	}
 
-	made := make([]*plan.Piece, len(needed))
+	made := make([]*plan.PieceFiles, len(needed))
 	err := stage.Parallel(ctx, parallelPieces, len(needed), func(ctx context.Context, i int) error {
 		p := needed[i]
 		files, err := im.Job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
@@ -205,14 +205,14 @@ func (im *importer) makePieces(ctx context.Context, t *table, needed []*piece, d
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.place(), err)
 		}
-		made[i] = &plan.Piece{Signature: p.Signature, Files: files}
+		made[i] = &plan.PieceFiles{Signature: p.Signature, Files: files}
 		return nil
 	})
 	return made, err
 }
 
 // place says where a piece's rows are, for messages.
-func (p *piece) place() string {
+func (p *placedPiece) place() string {
 	if p.File == nil {
 		return p.Inlined.Name
 	}

@@ -56,7 +56,7 @@ func (im *importer) bringOver(ctx context.Context) error {
 
 // nextBatch returns where the versions of one commit end, and the pieces that they are sure to need.
 // Fetching those together packs small files of many versions into one object.
-func (im *importer) nextBatch(start int) (end int, arriving []*piece) {
+func (im *importer) nextBatch(start int) (end int, arriving []*placedPiece) {
 	limit := min(len(im.todo), start+versionsPerCommit)
 	for end = start; end < limit && len(arriving) < piecesPerCommit; end++ {
 		for id, happened := range im.events[end].tables {
@@ -76,7 +76,7 @@ func (im *importer) nextBatch(start int) (end int, arriving []*piece) {
 	return end, arriving
 }
 
-func byPosition(a, b *piece) int { return a.position - b.position }
+func byPosition(a, b *placedPiece) int { return a.position - b.position }
 
 // replay works out the version at a position of todo, and makes its files.
 func (im *importer) replay(ctx context.Context, position int) (*plan.Replay, error) {

@@ -33,11 +33,11 @@ type TableReplay struct {
 	Definition    *schema.Definition
 	// Redefined is set if Definition is new, and Reshaped if its columns are.
 	Redefined, Reshaped bool
-	Ended, Added        []*Piece
+	Ended, Added        []*PieceFiles
 }
 
-// Piece is the files that hold one piece of another lake's table.
-type Piece struct {
+// PieceFiles is the files that hold one piece of another lake's table.
+type PieceFiles struct {
 	Signature string
 	Files     []*stage.File
 	// Entries are set once the files are in the catalog.
@@ -159,7 +159,7 @@ func (r *Replay) applyTable(ctx context.Context, txn *catalog.Txn, job *stage.Jo
 	return change, nil
 }
 
-func (p *Piece) add(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table) (err error) {
+func (p *PieceFiles) add(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table) (err error) {
 	p.Entries = make([]catalog.Entry, len(p.Files))
 	for i, f := range p.Files {
 		file := f.Record(records.Origin_ORIGIN_CARRIED)
