@@ -77,20 +77,20 @@ func (p *Plan) redefine(ctx context.Context, t *table, definition *schema.Defini
 
 // evolveFiles brings every file of a draft from some earlier columns to those that it has now.
 func (p *Plan) evolveFiles(ctx context.Context, t *table, from []*schema.Column, key workKey) error {
-	members, err := p.members(ctx, t, nil)
+	files, err := p.draftFiles(ctx, t, nil)
 	if err != nil {
 		return err
 	}
-	for _, m := range t.added {
-		if m.holdsDeletedRows() { // every file that a commit adds must have that commit's columns
-			members = append(members, m)
+	for _, f := range t.added {
+		if f.holdsDeletedRows() { // every file that a commit adds must have that commit's columns
+			files = append(files, f)
 		}
 	}
 
-	evolved := make([][]*stage.File, len(members))
-	err = p.job.Each(ctx, "editing files", len(members), func(ctx context.Context, i int) (err error) {
-		evolved[i], err = remember(p.memory, key.of(members[i].identity()), func() ([]*stage.File, error) {
-			return p.evolveFile(ctx, members[i].file, from, t.definition.Columns)
+	evolved := make([][]*stage.File, len(files))
+	err = p.job.Each(ctx, "editing files", len(files), func(ctx context.Context, i int) (err error) {
+		evolved[i], err = remember(p.memory, key.of(files[i].identity()), func() ([]*stage.File, error) {
+			return p.evolveFile(ctx, files[i].file, from, t.definition.Columns)
 		})
 		return err
 	})
@@ -98,9 +98,9 @@ func (p *Plan) evolveFiles(ctx context.Context, t *table, from []*schema.Column,
 		return err
 	}
 
-	t.supersedeFiles(members)
-	for i, m := range members {
-		t.add(m.successorOrigin(), evolved[i]...)
+	t.supersedeFiles(files)
+	for i, f := range files {
+		t.add(f.successorOrigin(), evolved[i]...)
 	}
 	return nil
 }

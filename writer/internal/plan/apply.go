@@ -155,17 +155,17 @@ func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table,
 		change.RowsDeleted += entry.Rows
 	}
 
-	for _, m := range t.added {
-		switch m.origin {
+	for _, f := range t.added {
+		switch f.origin {
 		case records.Origin_ORIGIN_DELETED:
-			change.RowsDeleted += m.file.Rows
+			change.RowsDeleted += f.file.Rows
 		case records.Origin_ORIGIN_INSERTED:
-			change.RowsInserted += m.file.Rows
+			change.RowsInserted += f.file.Rows
 			change.FilesAdded++
 		default:
 			change.FilesAdded++
 		}
-		if _, err := addFile(ctx, c.txn, c.plan.job, state, m.file.Record(m.origin)); err != nil {
+		if _, err := addFile(ctx, c.txn, c.plan.job, state, f.file.Record(f.origin)); err != nil {
 			return err
 		}
 	}

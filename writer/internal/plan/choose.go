@@ -18,8 +18,8 @@ const (
 func IsSmall(size, target int64) bool { return size < target*3/4 }
 
 // choose groups the files that are to be merged, and returns the rest apart.
-func (c *compacting) choose(members []*member) (merges []merge, alone []*member) {
-	for name, group := range byPartition(members, partitioning.KeysOf(c.t.definition)) {
+func (c *compacting) choose(files []*draftFile) (merges []merge, alone []*draftFile) {
+	for name, group := range byPartition(files, partitioning.KeysOf(c.t.definition)) {
 		rewritesAll := c.order != "" || name == straddling
 		if rewritesAll {
 			for _, bin := range bins(group, c.target*maxSortTargets) {
@@ -28,12 +28,12 @@ func (c *compacting) choose(members []*member) (merges []merge, alone []*member)
 			continue
 		}
 
-		var small []*member
-		for _, m := range group {
-			if IsSmall(m.file.Size, c.target) {
-				small = append(small, m)
+		var small []*draftFile
+		for _, f := range group {
+			if IsSmall(f.file.Size, c.target) {
+				small = append(small, f)
 			} else {
-				alone = append(alone, m)
+				alone = append(alone, f)
 			}
 		}
 		for _, bin := range bins(small, c.target) {
@@ -54,19 +54,19 @@ func partitionOf(file *stage.File, keys []partitioning.Key) string {
 	return straddling
 }
 
-// byPartition yields the members of each partition, in the order of their first files.
-func byPartition(members []*member, keys []partitioning.Key) iter.Seq2[string, []*member] {
-	groups := map[string][]*member{}
+// byPartition yields the files of each partition, in the order of their first files.
+func byPartition(files []*draftFile, keys []partitioning.Key) iter.Seq2[string, []*draftFile] {
+	groups := map[string][]*draftFile{}
 	var order []string
-	for _, m := range members {
-		name := partitionOf(m.file, keys)
+	for _, f := range files {
+		name := partitionOf(f.file, keys)
 		if groups[name] == nil {
 			order = append(order, name)
 		}
-		groups[name] = append(groups[name], m)
+		groups[name] = append(groups[name], f)
 	}
 
-	return func(yield func(string, []*member) bool) {
+	return func(yield func(string, []*draftFile) bool) {
 		for _, name := range order {
 			if !yield(name, groups[name]) {
 				return
@@ -76,15 +76,15 @@ func byPartition(members []*member, keys []partitioning.Key) iter.Seq2[string, [
 }
 
 // bins divides files, in order, into runs of up to limit bytes. Footers do not count, since a merge leaves only one.
-func bins(members []*member, limit int64) (all [][]*member) {
+func bins(files []*draftFile, limit int64) (all [][]*draftFile) {
 	var filled int64
-	for _, m := range members {
-		size := m.file.Size - m.file.FooterSize
+	for _, f := range files {
+		size := f.file.Size - f.file.FooterSize
 		if len(all) == 0 || filled+size > limit {
 			all = append(all, nil)
 			filled = 0
 		}
-		all[len(all)-1] = append(all[len(all)-1], m)
+		all[len(all)-1] = append(all[len(all)-1], f)
 		filled += size
 	}
 	return all

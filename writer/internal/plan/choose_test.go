@@ -25,13 +25,13 @@ func TestCompactionChoosesBySize(t *testing.T) {
 		{name: "a sort takes 64 targets at once", sizes: []int64{6000, 400, 1}, order: "id", merged: "[[6000 400] [1]]", alone: "[]"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			var members []*member
+			var files []*draftFile
 			for _, size := range test.sizes {
-				members = append(members, &member{file: &stage.File{Size: size, FooterSize: test.footer}})
+				files = append(files, &draftFile{file: &stage.File{Size: size, FooterSize: test.footer}})
 			}
 
 			c := &compacting{t: &table{definition: &schema.Definition{}}, target: target, order: test.order}
-			merges, alone := c.choose(members)
+			merges, alone := c.choose(files)
 
 			var merged [][]int64
 			for _, m := range merges {
@@ -44,9 +44,9 @@ func TestCompactionChoosesBySize(t *testing.T) {
 	}
 }
 
-func sizesOf(members []*member) (sizes []int64) {
-	for _, m := range members {
-		sizes = append(sizes, m.file.Size)
+func sizesOf(files []*draftFile) (sizes []int64) {
+	for _, f := range files {
+		sizes = append(sizes, f.file.Size)
 	}
 	return sizes
 }

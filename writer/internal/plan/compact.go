@@ -18,7 +18,7 @@ const compactOperation = "compact"
 
 // merge is some files, and those that are to stand for them.
 type merge struct {
-	inputs  []*member
+	inputs  []*draftFile
 	outputs []*stage.File
 }
 
@@ -81,7 +81,7 @@ func (p *Plan) tablesToCompact(ctx context.Context, name string) (tables []*tabl
 func (t *table) standing(merges []merge) (standing []merge, others []catalog.Entry) {
 	free := numbersOf(t.stored)
 	for _, m := range merges {
-		if slices.ContainsFunc(m.inputs, func(input *member) bool { return !free[input.entry.Number] }) {
+		if slices.ContainsFunc(m.inputs, func(input *draftFile) bool { return !free[input.entry.Number] }) {
 			continue
 		}
 		standing = append(standing, m)
@@ -94,7 +94,7 @@ func (t *table) standing(merges []merge) (standing []merge, others []catalog.Ent
 
 // applyMerges does not make the draft rest on the table's other files, so appends may go on.
 func (t *table) applyMerges(merges []merge) {
-	var inputs []*member
+	var inputs []*draftFile
 	for _, m := range merges {
 		inputs = append(inputs, m.inputs...)
 		t.add(records.Origin_ORIGIN_CARRIED, m.outputs...)
@@ -156,24 +156,24 @@ func (c *compacting) parseOrder(ctx context.Context, sortBy string) error {
 
 // run compacts some of the table's files.
 func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge, error) {
-	members, err := c.storedMembers(ctx, c.t.base.ID, entries, nil)
+	files, err := c.storedFiles(ctx, c.t.base.ID, entries, nil)
 	if err != nil {
 		return nil, err
 	}
 	dead := deadBytes{}
-	for _, m := range members {
-		dead.count(m.objects())
+	for _, f := range files {
+		dead.count(f.objects())
 	}
 	if err := dead.keepFreeable(ctx, c.catalog); err != nil {
 		return nil, err
 	}
 
 	// A file that is not merged is still copied out of an object that has dead bytes, so that gc can delete that.
-	merges, alone := c.choose(members)
+	merges, alone := c.choose(files)
 	firstCopy := len(merges)
-	for _, m := range alone {
-		if dead.inAny(m.objects()) {
-			merges = append(merges, merge{inputs: []*member{m}})
+	for _, f := range alone {
+		if dead.inAny(f.objects()) {
+			merges = append(merges, merge{inputs: []*draftFile{f}})
 		}
 	}
 
@@ -194,10 +194,10 @@ func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge,
 	return merges, nil
 }
 
-func (c *compacting) mergeFiles(ctx context.Context, inputs []*member) ([]*stage.File, error) {
+func (c *compacting) mergeFiles(ctx context.Context, inputs []*draftFile) ([]*stage.File, error) {
 	files := make([]*stage.File, len(inputs))
-	for i, m := range inputs {
-		files[i] = m.file
+	for i, f := range inputs {
+		files[i] = f.file
 	}
 	shape := stage.ShapeOf(c.t.definition, files...)
 	shape.Order = c.order
@@ -216,8 +216,8 @@ func (c *compacting) mergeFiles(ctx context.Context, inputs []*member) ([]*stage
 }
 
 // copyOut returns the same file, with its own copy of what it had in objects that have dead bytes.
-func (c *compacting) copyOut(ctx context.Context, m *member, dead deadBytes) ([]*stage.File, error) {
-	files, err := c.withLayouts(ctx, c.t.base.ID, []*member{m})
+func (c *compacting) copyOut(ctx context.Context, f *draftFile, dead deadBytes) ([]*stage.File, error) {
+	files, err := c.withLayouts(ctx, c.t.base.ID, []*draftFile{f})
 	if err != nil {
 		return nil, err
 	}

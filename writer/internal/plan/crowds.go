@@ -119,12 +119,12 @@ func (p *Plan) Merge(ctx context.Context, id uint64, entries []catalog.Entry) er
 func (p *Plan) mergeSome(ctx context.Context, t *table, entries []catalog.Entry) ([]merge, error) {
 	chosen := numbersOf(entries)
 	live := slices.DeleteFunc(slices.Clone(t.stored), func(e catalog.Entry) bool { return !chosen[e.Number] })
-	members, err := p.storedMembers(ctx, t.base.ID, live, nil)
+	files, err := p.storedFiles(ctx, t.base.ID, live, nil)
 	if err != nil {
 		return nil, err
 	}
 
-	merges := shareQueries(members, partitioning.KeysOf(t.definition))
+	merges := shareQueries(files, partitioning.KeysOf(t.definition))
 	c := &compacting{Plan: p, t: t, target: 2 * stage.TargetSize}
 	for i := range merges {
 		merges[i].outputs, err = c.mergeFiles(ctx, merges[i].inputs)
@@ -137,19 +137,19 @@ func (p *Plan) mergeSome(ctx context.Context, t *table, entries []catalog.Entry)
 
 // shareQueries lets small partitions share a query, but not so many that the rows which DuckDB holds
 // for each of them add up to much.
-func shareQueries(members []*member, keys []partitioning.Key) (merges []merge) {
+func shareQueries(files []*draftFile, keys []partitioning.Key) (merges []merge) {
 	const sharedBytes = 2 << 20
 	var size int64
-	for _, group := range byPartition(members, keys) {
+	for _, group := range byPartition(files, keys) {
 		if len(merges) == 0 || size >= sharedBytes {
 			merges = append(merges, merge{})
 			size = 0
 		}
 
 		last := &merges[len(merges)-1]
-		for _, m := range group {
-			last.inputs = append(last.inputs, m)
-			size += m.file.Size
+		for _, f := range group {
+			last.inputs = append(last.inputs, f)
+			size += f.file.Size
 		}
 	}
 	return merges

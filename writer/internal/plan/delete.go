@@ -21,7 +21,7 @@ func (p *Plan) delete(ctx context.Context, m *api.Delete) error {
 
 // removal is the rows that a mutation deleted from one file.
 type removal struct {
-	from  *member
+	from  *draftFile
 	files []*stage.File
 }
 
@@ -35,42 +35,42 @@ func (p *Plan) deleteWhere(ctx context.Context, t *table, where string) ([]remov
 
 // deleteSelected deletes the rows that a selector picks, and returns them.
 func (p *Plan) deleteSelected(ctx context.Context, t *table, selector stage.Selector) ([]removal, error) {
-	members, err := p.members(ctx, t, selector.Condition)
+	files, err := p.draftFiles(ctx, t, selector.Condition)
 	if err != nil {
 		return nil, err
 	}
 
 	key := p.workKey(t, "cut", nil)
-	cuts := make([]stage.Cut, len(members))
-	err = p.job.Each(ctx, "finding rows", len(members), func(ctx context.Context, i int) (err error) {
-		cuts[i], err = remember(p.memory, key.of(members[i].identity()), func() (stage.Cut, error) {
-			return p.job.Cut(ctx, members[i].file, t.definition.Columns, selector)
+	cuts := make([]stage.Cut, len(files))
+	err = p.job.Each(ctx, "finding rows", len(files), func(ctx context.Context, i int) (err error) {
+		cuts[i], err = remember(p.memory, key.of(files[i].identity()), func() (stage.Cut, error) {
+			return p.job.Cut(ctx, files[i].file, t.definition.Columns, selector)
 		})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return t.applyCuts(members, cuts), nil
+	return t.applyCuts(files, cuts), nil
 }
 
 // applyCuts deletes each file that loses all its rows, and divides each that loses some.
-func (t *table) applyCuts(members []*member, cuts []stage.Cut) (removals []removal) {
-	var whole, divided []*member
-	for i, m := range members {
+func (t *table) applyCuts(files []*draftFile, cuts []stage.Cut) (removals []removal) {
+	var whole, divided []*draftFile
+	for i, f := range files {
 		cut := cuts[i]
 		if cut.Picked == 0 {
 			continue
 		}
-		if cut.Picked == m.file.Rows {
-			whole = append(whole, m)
-			removals = append(removals, removal{from: m, files: []*stage.File{m.file}})
+		if cut.Picked == f.file.Rows {
+			whole = append(whole, f)
+			removals = append(removals, removal{from: f, files: []*stage.File{f.file}})
 			continue
 		}
 
-		divided = append(divided, m)
-		removals = append(removals, removal{from: m, files: cut.Removed})
-		origin := m.successorOrigin()
+		divided = append(divided, f)
+		removals = append(removals, removal{from: f, files: cut.Removed})
+		origin := f.successorOrigin()
 		t.add(origin, cut.Kept...)
 		if origin == records.Origin_ORIGIN_CARRIED { // otherwise this commit inserted the rows, and they were never there
 			t.add(records.Origin_ORIGIN_DELETED, cut.Removed...)

@@ -152,7 +152,7 @@ func (f *following) compareByListing(ctx context.Context, prefix string) error {
 }
 
 // users returns, for each lost object, the draft's stored files that read it.
-func (f *following) users(ctx context.Context) ([][]*member, error) {
+func (f *following) users(ctx context.Context) ([][]*draftFile, error) {
 	err := f.listFiles(ctx, f.t)
 	if err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ func (f *following) users(ctx context.Context) ([][]*member, error) {
 		live[entry.Number] = entry
 	}
 
-	users := make([][]*member, len(f.lost))
+	users := make([][]*draftFile, len(f.lost))
 	for i, adopted := range f.lost {
 		uses, err := f.catalog.Uses(ctx, adopted.Object, math.MaxInt)
 		if err != nil {
@@ -171,7 +171,7 @@ func (f *following) users(ctx context.Context) ([][]*member, error) {
 		for _, use := range uses {
 			entry, isLive := live[use.File]
 			if isLive && use.Table == f.t.base.ID {
-				users[i] = append(users[i], &member{entry: entry})
+				users[i] = append(users[i], &draftFile{entry: entry})
 			}
 		}
 	}
@@ -187,8 +187,8 @@ func (f *following) drop(ctx context.Context) error {
 
 	for i, adopted := range f.lost {
 		var rows int64
-		for _, m := range users[i] {
-			rows += m.entry.Rows
+		for _, user := range users[i] {
+			rows += user.entry.Rows
 		}
 		isWhole := rows == adopted.GetRows()
 		if adopted.Rows == nil {
@@ -208,7 +208,7 @@ func (f *following) drop(ctx context.Context) error {
 }
 
 // isAsAdopted serves where the number of an object's rows is not on record.
-func (f *following) isAsAdopted(users []*member, adopted catalog.Adopted) bool {
+func (f *following) isAsAdopted(users []*draftFile, adopted catalog.Adopted) bool {
 	return len(users) == 1 && users[0].entry.Begin == adopted.Snapshot
 }
 

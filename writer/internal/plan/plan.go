@@ -106,11 +106,11 @@ func (p *Plan) Finish(ctx context.Context) error {
 // storeAdded gives a table packs of its own, and its deleted rows others, so that gc can delete each on its own.
 func (p *Plan) storeAdded(ctx context.Context, t *table) error {
 	var live, deletedRows []*stage.File
-	for _, m := range t.added {
-		if m.holdsDeletedRows() {
-			deletedRows = append(deletedRows, m.file)
+	for _, f := range t.added {
+		if f.holdsDeletedRows() {
+			deletedRows = append(deletedRows, f.file)
 		} else {
-			live = append(live, m.file)
+			live = append(live, f.file)
 		}
 	}
 

@@ -177,9 +177,9 @@ func (p *Plan) rewindFiles(ctx context.Context, t *table, then *catalog.Table, s
 }
 
 func (p *Plan) filesToAddAgain(ctx context.Context, id uint64, entries []catalog.Entry) ([]*stage.File, error) {
-	members, err := p.storedMembers(ctx, id, entries, nil)
+	files, err := p.storedFiles(ctx, id, entries, nil)
 	if err != nil {
 		return nil, err
 	}
-	return p.withLayouts(ctx, id, members)
+	return p.withLayouts(ctx, id, files)
 }

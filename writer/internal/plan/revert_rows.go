@@ -22,11 +22,11 @@ func (r *reverting) undoRows(ctx context.Context) error {
 
 	// A file that is still there goes whole. The rows of the others have been carried into later files.
 	live := numbersOf(r.t.stored)
-	var whole []*member
+	var whole []*draftFile
 	var moved []catalog.ChangedFile
 	for _, f := range inserted {
 		if live[f.Number] {
-			whole = append(whole, &member{entry: f.Entry})
+			whole = append(whole, &draftFile{entry: f.Entry})
 		} else {
 			moved = append(moved, f)
 		}

@@ -131,19 +131,19 @@ func (r *reverting) checkNoneGone(s *engine.Session, wanted string, paths []stri
 
 // cutCopies goes through the files that may carry n's rows, one by one, and deletes the wanted rows from each.
 func (r *reverting) cutCopies(ctx context.Context, condition *scalar.Condition, wanted string) (deleted int64, err error) {
-	members, err := r.members(ctx, r.t, condition)
+	files, err := r.draftFiles(ctx, r.t, condition)
 	if err != nil {
 		return 0, err
 	}
-	members = slices.DeleteFunc(members, func(m *member) bool {
-		isTooOld := m.isStored() && m.entry.Begin <= r.n
-		return isTooOld || m.origin != records.Origin_ORIGIN_CARRIED
+	files = slices.DeleteFunc(files, func(f *draftFile) bool {
+		isTooOld := f.isStored() && f.entry.Begin <= r.n
+		return isTooOld || f.origin != records.Origin_ORIGIN_CARRIED
 	})
 
-	cuts := make([]stage.Cut, len(members))
-	r.job.Begin("finding rows", int64(len(members)))
-	for i, m := range members {
-		cuts[i], err = r.job.Cut(ctx, m.file, r.t.definition.Columns, r.copiesSelector(condition, wanted, i))
+	cuts := make([]stage.Cut, len(files))
+	r.job.Begin("finding rows", int64(len(files)))
+	for i, f := range files {
+		cuts[i], err = r.job.Cut(ctx, f.file, r.t.definition.Columns, r.copiesSelector(condition, wanted, i))
 		if err != nil {
 			return 0, err
 		}
@@ -151,7 +151,7 @@ func (r *reverting) cutCopies(ctx context.Context, condition *scalar.Condition, 
 		r.job.Advance(1)
 	}
 
-	r.t.applyCuts(members, cuts)
+	r.t.applyCuts(files, cuts)
 	return deleted, nil
 }
 

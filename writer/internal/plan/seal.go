@@ -56,13 +56,13 @@ func (p *Plan) sealBefore(ctx context.Context, t *table, key partitioning.Key, b
 		{Column: key.Column, Range: scalar.Range{Low: boundary}},
 		{Column: key.Column, IsNull: true},
 	}}
-	members, err := p.members(ctx, t, &scalar.Condition{All: []*scalar.Condition{sealed, open}})
+	files, err := p.draftFiles(ctx, t, &scalar.Condition{All: []*scalar.Condition{sealed, open}})
 	if err != nil {
 		return err
 	}
 
-	for _, m := range members {
-		before, after := key.Side(boundary, m.file.Partition, m.file.Stats, m.file.Rows)
+	for _, f := range files {
+		before, after := key.Side(boundary, f.file.Partition, f.file.Stats, f.file.Rows)
 		if before && after {
 			return fault.Invalid.Errorf("table %s has a file with rows on both sides of %s; run rlfs compact first", t.name, key.Format(boundary))
 		}
@@ -110,19 +110,19 @@ func (p *Plan) checkSeal(ctx context.Context, t *table) error {
 	}
 
 	slices.SortFunc(t.deleted, func(a, b catalog.Entry) int { return cmp.Compare(a.Number, b.Number) })
-	deleted, err := p.storedMembers(ctx, t.base.ID, t.deleted, nil)
+	deleted, err := p.storedFiles(ctx, t.base.ID, t.deleted, nil)
 	if err != nil {
 		return err
 	}
-	for _, m := range deleted {
-		if mayHoldRowsBefore(m.file, oldKey, t.base.OpenFrom) {
+	for _, f := range deleted {
+		if mayHoldRowsBefore(f.file, oldKey, t.base.OpenFrom) {
 			return SealedError(t.name, oldKey, t.base.OpenFrom)
 		}
 	}
 
-	for _, m := range t.added {
-		changesRows := m.origin != records.Origin_ORIGIN_CARRIED
-		if changesRows && mayHoldRowsBefore(m.file, newKey, newBoundary) {
+	for _, f := range t.added {
+		changesRows := f.origin != records.Origin_ORIGIN_CARRIED
+		if changesRows && mayHoldRowsBefore(f.file, newKey, newBoundary) {
 			return SealedError(t.name, newKey, newBoundary)
 		}
 	}

@@ -33,7 +33,7 @@ type table struct {
 	restsOnAllFiles bool
 	// deleted are the base's files that have gone with their rows, and carried those whose rows live on in others.
 	deleted, carried []catalog.Entry
-	added            []*member
+	added            []*draftFile
 
 	// adoptions has the objects to record as adopted or, with nil, no longer so.
 	adoptions map[string]*records.Adoption
@@ -106,50 +106,50 @@ func (t *table) changesFiles() bool { return len(t.added)+len(t.deleted)+len(t.c
 
 func (t *table) add(origin records.Origin, files ...*stage.File) {
 	for _, f := range files {
-		t.added = append(t.added, &member{file: f, origin: origin})
+		t.added = append(t.added, &draftFile{file: f, origin: origin})
 	}
 }
 
 // deleteFiles removes files from the draft, and their rows from the table.
-func (t *table) deleteFiles(members []*member) {
-	var gone []*member
-	for _, m := range members {
+func (t *table) deleteFiles(files []*draftFile) {
+	var gone []*draftFile
+	for _, f := range files {
 		switch {
-		case m.isStored():
-			t.deleted = append(t.deleted, m.entry)
-			gone = append(gone, m)
-		case m.origin == records.Origin_ORIGIN_CARRIED: // its rows were there before, so the change feed needs them
-			m.origin = records.Origin_ORIGIN_DELETED
+		case f.isStored():
+			t.deleted = append(t.deleted, f.entry)
+			gone = append(gone, f)
+		case f.origin == records.Origin_ORIGIN_CARRIED: // its rows were there before, so the change feed needs them
+			f.origin = records.Origin_ORIGIN_DELETED
 		default: // rows that one commit inserts and deletes were never there
-			gone = append(gone, m)
+			gone = append(gone, f)
 		}
 	}
 	t.removeFiles(gone)
 }
 
 // supersedeFiles removes files from the draft. The caller adds those that carry their rows on.
-func (t *table) supersedeFiles(members []*member) {
-	for _, m := range members {
-		if m.isStored() {
-			t.carried = append(t.carried, m.entry)
+func (t *table) supersedeFiles(files []*draftFile) {
+	for _, f := range files {
+		if f.isStored() {
+			t.carried = append(t.carried, f.entry)
 		}
 	}
-	t.removeFiles(members)
+	t.removeFiles(files)
 }
 
-func (t *table) removeFiles(members []*member) {
+func (t *table) removeFiles(files []*draftFile) {
 	stored := map[uint64]bool{}
-	added := map[*member]bool{}
-	for _, m := range members {
-		if m.isStored() {
-			stored[m.entry.Number] = true
+	added := map[*draftFile]bool{}
+	for _, f := range files {
+		if f.isStored() {
+			stored[f.entry.Number] = true
 		} else {
-			added[m] = true
+			added[f] = true
 		}
 	}
 
 	t.stored = slices.DeleteFunc(t.stored, func(e catalog.Entry) bool { return stored[e.Number] })
-	t.added = slices.DeleteFunc(t.added, func(m *member) bool { return added[m] })
+	t.added = slices.DeleteFunc(t.added, func(f *draftFile) bool { return added[f] })
 }
 
 // deleteAll deletes every row, and lets every object be adopted again.
@@ -161,7 +161,7 @@ func (p *Plan) deleteAll(ctx context.Context, t *table) error {
 	t.restsOnAllFiles = true
 	t.deleted = append(t.deleted, t.stored...)
 	t.stored = nil
-	t.deleteFiles(slices.DeleteFunc(slices.Clone(t.added), (*member).holdsDeletedRows))
+	t.deleteFiles(slices.DeleteFunc(slices.Clone(t.added), (*draftFile).holdsDeletedRows))
 
 	t.adoptions = nil
 	t.adoptedSince = new(int64(sinceThisCommit))

@@ -74,17 +74,17 @@ func (p *Plan) allowsAnyType(ctx context.Context, t *table, path schema.Path) (b
 	if isPartitionedBy(t.definition, c) || c.Default != nil || c.InitialDefault != nil {
 		return false, nil
 	}
-	members, err := p.members(ctx, t, nil)
+	files, err := p.draftFiles(ctx, t, nil)
 	if err != nil {
 		return false, err
 	}
 
 	var found atomic.Bool
-	err = p.job.Each(ctx, "looking for values", len(members), func(ctx context.Context, i int) error {
+	err = p.job.Each(ctx, "looking for values", len(files), func(ctx context.Context, i int) error {
 		if found.Load() {
 			return nil
 		}
-		has, err := p.job.HasValues(ctx, members[i].file, t.definition.Columns, path)
+		has, err := p.job.HasValues(ctx, files[i].file, t.definition.Columns, path)
 		if err != nil {
 			return err
 		}

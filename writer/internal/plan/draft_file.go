@@ -9,34 +9,34 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
-// member is a file of a table's draft: one of the base's, or a new one.
-type member struct {
+// draftFile is a file of a table's draft: one of the base's, or a new one.
+type draftFile struct {
 	entry  catalog.Entry // zero for a new file
 	file   *stage.File
 	origin records.Origin
 }
 
-func (m *member) isStored() bool { return m.entry.Number != 0 }
+func (f *draftFile) isStored() bool { return f.entry.Number != 0 }
 
 // holdsDeletedRows reports whether the file is only for the change feed, and no part of the table.
-func (m *member) holdsDeletedRows() bool { return m.origin == records.Origin_ORIGIN_DELETED }
+func (f *draftFile) holdsDeletedRows() bool { return f.origin == records.Origin_ORIGIN_DELETED }
 
-func (m *member) objects() []*records.ObjectUse { return m.file.Record(m.origin).Objects }
+func (f *draftFile) objects() []*records.ObjectUse { return f.file.Record(f.origin).Objects }
 
 // identity is equal for one file in two attempts at a request.
-func (m *member) identity() any {
-	if m.isStored() {
-		return m.entry.FileID
+func (f *draftFile) identity() any {
+	if f.isStored() {
+		return f.entry.FileID
 	}
-	return m.file
+	return f.file
 }
 
-// successorOrigin is the origin of a file that carries on the member's rows.
-func (m *member) successorOrigin() records.Origin {
-	if m.isStored() {
+// successorOrigin is the origin of a file that carries on this one's rows.
+func (f *draftFile) successorOrigin() records.Origin {
+	if f.isStored() {
 		return records.Origin_ORIGIN_CARRIED
 	}
-	return m.origin
+	return f.origin
 }
 
 // listFiles fills t.stored, the first time that it is called.
@@ -54,30 +54,30 @@ func (p *Plan) listFiles(ctx context.Context, t *table) error {
 	return nil
 }
 
-// members returns the draft's files whose stats allow a condition, or with nil all of them. It makes
+// draftFiles returns the draft's files whose stats allow a condition, or with nil all of them. It makes
 // the plan rest on there being no others.
-func (p *Plan) members(ctx context.Context, t *table, condition *scalar.Condition) (members []*member, err error) {
+func (p *Plan) draftFiles(ctx context.Context, t *table, condition *scalar.Condition) (files []*draftFile, err error) {
 	if err := p.listFiles(ctx, t); err != nil {
 		return nil, err
 	}
 	t.restsOnAllFiles = true
 
 	if len(t.stored) > 0 {
-		members, err = p.storedMembers(ctx, t.base.ID, t.stored, condition)
+		files, err = p.storedFiles(ctx, t.base.ID, t.stored, condition)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, m := range t.added {
-		if !m.holdsDeletedRows() && condition.MayHold(m.file.Stats, m.file.Rows) {
-			members = append(members, m)
+	for _, f := range t.added {
+		if !f.holdsDeletedRows() && condition.MayHold(f.file.Stats, f.file.Rows) {
+			files = append(files, f)
 		}
 	}
-	return members, nil
+	return files, nil
 }
 
-// storedMembers reads the records of those entries whose stats allow a condition.
-func (p *Plan) storedMembers(ctx context.Context, id uint64, entries []catalog.Entry, condition *scalar.Condition) ([]*member, error) {
+// storedFiles reads the records of those entries whose stats allow a condition.
+func (p *Plan) storedFiles(ctx context.Context, id uint64, entries []catalog.Entry, condition *scalar.Condition) ([]*draftFile, error) {
 	var matching []catalog.Entry
 	var stats []*records.Stats
 	err := p.catalog.EachStats(ctx, id, entries, func(i int, s *records.Stats) error {
@@ -91,27 +91,27 @@ func (p *Plan) storedMembers(ctx context.Context, id uint64, entries []catalog.E
 		return nil, err
 	}
 
-	var members []*member
+	var files []*draftFile
 	err = p.catalog.EachFile(ctx, id, matching, func(i int, record *records.File) error {
-		members = append(members, &member{entry: matching[i], file: stage.Stored(record, stats[i]), origin: record.Origin})
+		files = append(files, &draftFile{entry: matching[i], file: stage.Stored(record, stats[i]), origin: record.Origin})
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return members, nil
+	return files, nil
 }
 
 // withLayouts completes stored files that are to be added again as they are.
-func (p *Plan) withLayouts(ctx context.Context, id uint64, members []*member) (files []*stage.File, err error) {
-	for _, m := range members {
-		if m.isStored() && m.file.Size >= stage.LayoutFrom {
-			m.file.Layout, err = p.catalog.Layout(ctx, id, m.entry.Number)
+func (p *Plan) withLayouts(ctx context.Context, id uint64, drafted []*draftFile) (files []*stage.File, err error) {
+	for _, f := range drafted {
+		if f.isStored() && f.file.Size >= stage.LayoutFrom {
+			f.file.Layout, err = p.catalog.Layout(ctx, id, f.entry.Number)
 			if err != nil {
 				return nil, err
 			}
 		}
-		files = append(files, m.file)
+		files = append(files, f.file)
 	}
 	return files, nil
 }
