@@ -11,22 +11,22 @@ import (
 // Path returns a local copy of a file, or the file itself if it is one. The engine reads only local files.
 func (j *Job) Path(ctx context.Context, f *File) (string, error) {
 	if j.isWholeLocalFile(f) {
-		return f.parts[0].path, nil
+		return f.fragments[0].path, nil
 	}
-	return j.writeTemp(func(out *os.File) error { return j.copyParts(ctx, out, 0, f.parts) })
+	return j.writeTemp(func(out *os.File) error { return j.copyFragments(ctx, out, 0, f.fragments) })
 }
 
 func (j *Job) isWholeLocalFile(f *File) bool {
-	if len(f.parts) != 1 {
+	if len(f.fragments) != 1 {
 		return false
 	}
-	p := f.parts[0]
-	if !p.isLocal() || p.offset != 0 || j.spill.isAt(p.path) { // the spill may grow
+	frag := f.fragments[0]
+	if !frag.isLocal() || frag.offset != 0 || j.spill.isAt(frag.path) { // the spill may grow
 		return false
 	}
 
-	info, err := os.Stat(p.path)
-	return err == nil && info.Size() == p.length
+	info, err := os.Stat(frag.path)
+	return err == nil && info.Size() == frag.length
 }
 
 // Paths is Path for several files.
@@ -64,17 +64,17 @@ func (j *Job) stitch(ctx context.Context, groups [][]footer.Tile, sources filesB
 // the others can be copied together.
 func (j *Job) writePieces(ctx context.Context, pieces []footer.Piece, sources filesByFooter) (string, error) {
 	return j.writeTemp(func(out *os.File) error {
-		var middle []part
+		var middle []fragment
 		var at int64
 		for _, piece := range pieces {
 			if piece.From != nil {
-				middle = append(middle, sources.partsOf(piece)...)
+				middle = append(middle, sources.fragmentsOf(piece)...)
 			}
 			if _, err := out.WriteAt(piece.Bytes, at); err != nil {
 				return err
 			}
 			at += piece.Length
 		}
-		return j.copyParts(ctx, out, pieces[0].Length, middle)
+		return j.copyFragments(ctx, out, pieces[0].Length, middle)
 	})
 }

@@ -12,8 +12,8 @@ import (
 // filesByFooter says where the bytes are that a footer.Piece names only by their file's footer.
 type filesByFooter map[*footer.Footer]*File
 
-// partsOf is for a piece that is a range of a file.
-func (files filesByFooter) partsOf(piece footer.Piece) []part {
+// fragmentsOf is for a piece that is a range of a file.
+func (files filesByFooter) fragmentsOf(piece footer.Piece) []fragment {
 	return files[piece.From].slice(piece.Offset, piece.Length)
 }
 
@@ -45,15 +45,15 @@ func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) 
 // join makes a file out of pieces. It copies nothing but those that are bytes.
 func (j *Job) join(pieces []footer.Piece, sources filesByFooter) (*File, error) {
 	f := &File{}
-	add := func(p part) {
-		f.parts = appendPart(f.parts, p)
-		f.Size += p.length
+	add := func(frag fragment) {
+		f.fragments = appendFragment(f.fragments, frag)
+		f.Size += frag.length
 	}
 
 	for _, piece := range pieces {
 		if piece.From != nil {
-			for _, p := range sources.partsOf(piece) {
-				add(p)
+			for _, frag := range sources.fragmentsOf(piece) {
+				add(frag)
 			}
 			continue
 		}

@@ -23,8 +23,8 @@ type File struct {
 	Layout                 *records.Layout
 	Partition              []*records.PartitionValue
 
-	parts []part
-	// held is how many bytes of each object the file counts as using, where that is more than its parts
+	fragments []fragment
+	// held is how many bytes of each object the file counts as using, where that is more than its fragments
 	// there. It becomes records.ObjectUse.Held.
 	held map[string]int64
 }
@@ -40,19 +40,19 @@ func Stored(record *records.File, stats *records.Stats) *File {
 		held:       map[string]int64{},
 	}
 	for _, extent := range record.Extents {
-		p := part{offset: extent.Offset, length: extent.Length}
+		frag := fragment{offset: extent.Offset, length: extent.Length}
 		if extent.Object >= 0 && int(extent.Object) < len(record.Objects) {
-			p.object = record.Objects[extent.Object]
-			f.held[p.object.Name] = p.object.Held
+			frag.object = record.Objects[extent.Object]
+			f.held[frag.object.Name] = frag.object.Held
 		}
-		f.parts = append(f.parts, p)
+		f.fragments = append(f.fragments, frag)
 	}
 	return f
 }
 
 // Local is a whole file on the local disk, of which nothing is known yet.
 func Local(path string, size int64) *File {
-	return &File{Size: size, parts: []part{{path: path, length: size}}}
+	return &File{Size: size, fragments: []fragment{{path: path, length: size}}}
 }
 
 // FromBytes is Local for a file in memory.
@@ -70,31 +70,31 @@ func (j *Job) FromBytes(data []byte) (*File, error) {
 // Record describes a file that Store has been given.
 func (f *File) Record(origin records.Origin) catalog.NewFile {
 	record := &records.File{Size: f.Size, Rows: f.Rows, FooterSize: f.FooterSize, Origin: origin, Partition: f.Partition}
-	record.Objects, record.Extents = extentsOf(f.parts)
+	record.Objects, record.Extents = extentsOf(f.fragments)
 	for _, use := range record.Objects {
 		use.Held = max(use.Held, f.held[use.Name])
 	}
 	return catalog.NewFile{File: record, Stats: f.Stats, Layout: f.Layout}
 }
 
-// extentsOf gives stored parts the form of a record, in which an extent names its object by a position in a list.
-func extentsOf(parts []part) (objects []*records.ObjectUse, extents []*records.Extent) {
+// extentsOf gives stored fragments the form of a record, in which an extent names its object by a position in a list.
+func extentsOf(fragments []fragment) (objects []*records.ObjectUse, extents []*records.Extent) {
 	positions := map[string]int32{}
-	for _, p := range parts {
-		extent := &records.Extent{Object: noObject, Offset: p.offset, Length: p.length}
+	for _, frag := range fragments {
+		extent := &records.Extent{Object: noObject, Offset: frag.offset, Length: frag.length}
 		extents = append(extents, extent)
-		if p.object == nil {
+		if frag.object == nil {
 			continue
 		}
 
-		at, isListed := positions[p.object.Name]
+		at, isListed := positions[frag.object.Name]
 		if !isListed {
 			at = int32(len(objects))
-			positions[p.object.Name] = at
-			objects = append(objects, &records.ObjectUse{Name: p.object.Name, Size: p.object.Size, Version: p.object.Version})
+			positions[frag.object.Name] = at
+			objects = append(objects, &records.ObjectUse{Name: frag.object.Name, Size: frag.object.Size, Version: frag.object.Version})
 		}
 		extent.Object = at
-		objects[at].Held += p.length
+		objects[at].Held += frag.length
 	}
 	return objects, extents
 }
@@ -108,7 +108,7 @@ func (f *File) described(parsed *footer.Footer, hasNaN map[int64]bool) *File {
 		FooterSize: parsed.Size,
 		Stats:      parsed.Stats(parsed.Groups...),
 		Partition:  f.Partition,
-		parts:      f.parts,
+		fragments:  f.fragments,
 		held:       maps.Clone(f.held),
 	}
 	for _, column := range out.Stats.Columns {

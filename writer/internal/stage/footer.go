@@ -20,7 +20,7 @@ func (j *Job) Footer(ctx context.Context, f *File) (*footer.Footer, error) {
 		tail:      make([]byte, tailSize),
 		tailStart: f.Size - tailSize,
 		fetch: func(p []byte, offset int64) error {
-			return j.copyParts(ctx, buffer(p), 0, f.slice(offset, int64(len(p))))
+			return j.copyFragments(ctx, buffer(p), 0, f.slice(offset, int64(len(p))))
 		},
 	}
 	if err := r.fetch(r.tail, r.tailStart); err != nil {

@@ -24,12 +24,12 @@ type Input struct {
 
 // Object returns the object of a file that is used where it is, and so is read no further than it
 // must be. It is nil for an upload.
-func (in Input) Object() *records.ObjectUse { return in.File.parts[0].object }
+func (in Input) Object() *records.ObjectUse { return in.File.fragments[0].object }
 
 func (in Input) isUpload() bool { return in.Object() == nil }
 
 // uploadPath is where an upload lies on the local disk.
-func (in Input) uploadPath() string { return in.File.parts[0].path }
+func (in Input) uploadPath() string { return in.File.fragments[0].path }
 
 // IsEmpty reports whether an input has no bytes, or is text with nothing in it.
 func (in Input) IsEmpty() (bool, error) {

@@ -125,7 +125,7 @@ func (s *shared) Register(name string, info store.Info, gcMayDelete bool) *File 
 
 	s.registered[name] = gcMayDelete
 	object := &records.ObjectUse{Name: name, Size: info.Size, Version: info.Version}
-	return &File{Size: info.Size, parts: []part{{object: object, length: info.Size}}}
+	return &File{Size: info.Size, fragments: []fragment{{object: object, length: info.Size}}}
 }
 
 // Registration reports whether the job has registered an object, and if so whether gc may delete it.

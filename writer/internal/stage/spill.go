@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// spill is one local file that holds a job's small parts, such as new footers, end to end until they are
+// spill is one local file that holds a job's small fragments, such as new footers, end to end until they are
 // packed. A local file for each would be slow to make and to delete. It is made when it is first needed.
 type spill struct {
 	newPath func() (string, error)
@@ -17,18 +17,18 @@ type spill struct {
 }
 
 // add calls write to fill a new range of the file, and returns that range.
-func (s *spill) add(length int64, write func(out io.WriterAt, at int64) error) (part, error) {
+func (s *spill) add(length int64, write func(out io.WriterAt, at int64) error) (fragment, error) {
 	file, offset, err := s.reserve(length)
 	if err != nil {
-		return part{}, err
+		return fragment{}, err
 	}
 	if err := write(file, offset); err != nil {
-		return part{}, err
+		return fragment{}, err
 	}
-	return part{path: file.Name(), offset: offset, length: length}, nil
+	return fragment{path: file.Name(), offset: offset, length: length}, nil
 }
 
-func (s *spill) addBytes(data []byte) (part, error) {
+func (s *spill) addBytes(data []byte) (fragment, error) {
 	return s.add(int64(len(data)), func(out io.WriterAt, at int64) error {
 		_, err := out.WriteAt(data, at)
 		return err

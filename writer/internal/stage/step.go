@@ -27,29 +27,29 @@ func (j *Job) Step(ctx context.Context, work func(step *Job) ([]*File, error)) (
 	return files, nil
 }
 
-// holds reports whether a part lies in one of a step's temporary files.
-func (j *Job) holds(p part) bool { return strings.HasPrefix(p.path, j.dir+"/") }
+// holds reports whether a fragment lies in one of a step's temporary files.
+func (j *Job) holds(frag fragment) bool { return strings.HasPrefix(frag.path, j.dir+"/") }
 
 // moveOut moves a file's bytes out of a step's temporary files: to the store, or else to the spill.
 func (j *Job) moveOut(ctx context.Context, f *File) error {
-	if !slices.ContainsFunc(f.parts, j.holds) {
+	if !slices.ContainsFunc(f.fragments, j.holds) {
 		return nil
 	}
 	if f.localBytes() >= ownObjectFrom {
 		return j.StoreTogether(ctx, []*File{f})
 	}
 
-	parts := slices.Clone(f.parts)
-	for i, p := range parts {
-		if !j.holds(p) {
+	fragments := slices.Clone(f.fragments)
+	for i, frag := range fragments {
+		if !j.holds(frag) {
 			continue
 		}
-		spilled, err := j.spill.add(p.length, func(out io.WriterAt, at int64) error { return copyLocal(out, at, p) })
+		spilled, err := j.spill.add(frag.length, func(out io.WriterAt, at int64) error { return copyLocal(out, at, frag) })
 		if err != nil {
 			return err
 		}
-		parts[i] = spilled
+		fragments[i] = spilled
 	}
-	f.parts = parts
+	f.fragments = fragments
 	return nil
 }

@@ -73,30 +73,30 @@ func (j *Job) StoreTogether(ctx context.Context, files []*File) error {
 	}
 	j.noteWritten(object.Name, Written{Size: object.Size, Checksums: checksums})
 
-	next := part{object: object}
+	next := fragment{object: object}
 	for _, f := range files {
-		f.parts = f.movedParts(part.isLocal, &next)
+		f.fragments = f.movedFragments(fragment.isLocal, &next)
 	}
 	return nil
 }
 
 // Detach returns the same file without the objects that a test picks: its bytes in them are copied.
 func (j *Job) Detach(ctx context.Context, f *File, leaves func(object string) bool) (*File, error) {
-	moves := func(p part) bool { return p.object != nil && leaves(p.object.Name) }
-	path, err := j.writeTemp(func(out *os.File) error { return j.copyParts(ctx, out, 0, f.selectParts(moves)) })
+	moves := func(frag fragment) bool { return frag.object != nil && leaves(frag.object.Name) }
+	path, err := j.writeTemp(func(out *os.File) error { return j.copyFragments(ctx, out, 0, f.selectFragments(moves)) })
 	if err != nil {
 		return nil, err
 	}
 
 	detached := *f
-	detached.parts = f.movedParts(moves, &part{path: path})
+	detached.fragments = f.movedFragments(moves, &fragment{path: path})
 	return &detached, nil
 }
 
-// objectBody reads the local parts of some files, end to end.
+// objectBody reads the local fragments of some files, end to end.
 type objectBody struct {
-	parts []part
-	// ends has the offset after each part.
+	fragments []fragment
+	// ends has the offset after each fragment.
 	ends []int64
 	size int64
 }
@@ -104,9 +104,9 @@ type objectBody struct {
 func newObjectBody(files []*File) *objectBody {
 	body := &objectBody{}
 	for _, f := range files {
-		for _, p := range f.selectParts(part.isLocal) {
-			body.size += p.length
-			body.parts = append(body.parts, p)
+		for _, frag := range f.selectFragments(fragment.isLocal) {
+			body.size += frag.length
+			body.fragments = append(body.fragments, frag)
 			body.ends = append(body.ends, body.size)
 		}
 	}
@@ -116,14 +116,14 @@ func newObjectBody(files []*File) *objectBody {
 func (b *objectBody) ReadAt(out []byte, offset int64) (n int, err error) {
 	first := sort.Search(len(b.ends), func(i int) bool { return b.ends[i] > offset })
 	for i := first; n < len(out); i++ {
-		if i == len(b.parts) {
+		if i == len(b.fragments) {
 			return n, io.EOF
 		}
 
-		p := b.parts[i]
-		leftInPart := b.ends[i] - offset - int64(n)
-		count := int(min(int64(len(out)-n), leftInPart))
-		if err := readLocal(out[n:n+count], p.path, p.offset+p.length-leftInPart); err != nil {
+		frag := b.fragments[i]
+		leftInFragment := b.ends[i] - offset - int64(n)
+		count := int(min(int64(len(out)-n), leftInFragment))
+		if err := readLocal(out[n:n+count], frag.path, frag.offset+frag.length-leftInFragment); err != nil {
 			return n, err
 		}
 		n += count

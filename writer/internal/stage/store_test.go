@@ -165,7 +165,7 @@ func TestAnyRangeOfAFileOfManyExtents(t *testing.T) {
 	for range 100 {
 		offset := random.IntN(len(model))
 		got := make([]byte, 1+random.IntN(len(model)-offset))
-		rig.Check(t, x.job.copyParts(t.Context(), buffer(got), 0, file.slice(int64(offset), int64(len(got)))))
+		rig.Check(t, x.job.copyFragments(t.Context(), buffer(got), 0, file.slice(int64(offset), int64(len(got)))))
 		if want := model[offset:][:len(got)]; !bytes.Equal(got, want) {
 			t.Fatalf("at %d: got %x, want %x", offset, got, want)
 		}

@@ -28,7 +28,7 @@ const (
 	parallelFiles = 16
 	// Only this many of them write at once, so that they fit in the engine's memory together.
 	parallelWrites = 2
-	// One file's parts are fetched, and one job's objects are put, this many at once.
+	// One file's fragments are fetched, and one job's objects are put, this many at once.
 	parallelTransfers = 4
 )
 
