@@ -134,7 +134,7 @@ func (c conversion) saveGroup(ctx context.Context, group footer.Group, path stri
 	for i, column := range c.columns {
 		stored[i] = footer.Counterpart(c.Footer.Columns, column)
 	}
-	pieces, err := c.Footer.Subset([]footer.Group{group}, stored)
+	segments, err := c.Footer.Subset([]footer.Group{group}, stored)
 	if err != nil {
 		return err
 	}
@@ -146,16 +146,16 @@ func (c conversion) saveGroup(ctx context.Context, group footer.Group, path stri
 	defer out.Close()
 
 	var at int64
-	for _, piece := range pieces {
-		if piece.From == nil {
-			_, err = out.WriteAt(piece.Bytes, at)
+	for _, segment := range segments {
+		if segment.From == nil {
+			_, err = out.WriteAt(segment.Bytes, at)
 		} else {
-			err = c.Original.Copy(ctx, out, at, piece.Offset, piece.Length)
+			err = c.Original.Copy(ctx, out, at, segment.Offset, segment.Length)
 		}
 		if err != nil {
 			return err
 		}
-		at += piece.Length
+		at += segment.Length
 	}
 	return out.Close()
 }

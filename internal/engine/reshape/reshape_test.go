@@ -54,7 +54,7 @@ func newReshaper(t *testing.T) *Reshaper {
 	return reshaper
 }
 
-// save reads a file in ranges that cut across its pieces, and returns SQL for the copy.
+// save reads a file in ranges that cut across its segments, and returns SQL for the copy.
 func save(t *testing.T, file *File) string {
 	const step = 1021
 	var data []byte

@@ -5,28 +5,28 @@ import (
 	"slices"
 )
 
-// Piece is one step of the recipe for a new file: copy a range of the file that From describes, or else write Bytes.
+// Segment is one step of the recipe for a new file: copy a range of the file that From describes, or else write Bytes.
 // It is not an extent, which says where in the store some bytes lie. This package never knows where a file is
-// kept, so its callers turn each piece into extents, or into bytes.
-type Piece struct {
+// kept, so its callers turn each segment into extents, or into bytes.
+type Segment struct {
 	From           *Footer
 	Offset, Length int64
 	Bytes          []byte
 }
 
-// continues reports whether a piece and the one before it can be one.
-func (p Piece) continues(before Piece) bool {
-	if p.From != before.From {
+// continues reports whether a segment and the one before it can be one.
+func (s Segment) continues(before Segment) bool {
+	if s.From != before.From {
 		return false
 	}
-	return p.From == nil || before.Offset+before.Length == p.Offset
+	return s.From == nil || before.Offset+before.Length == s.Offset
 }
 
 // assembly lays chunks out one after another, and describes them in a new footer.
 type assembly struct {
-	pieces []Piece
-	size   int64
-	rows   int64
+	segments []Segment
+	size     int64
+	rows     int64
 	// groups are the finished row groups, encoded.
 	groups [][]byte
 	open   openGroup
@@ -41,28 +41,28 @@ type openGroup struct {
 	uncompressed int64
 }
 
-// add appends a piece. One of Bytes needs no Length.
-func (a *assembly) add(p Piece) {
-	if p.From == nil {
-		p.Length = int64(len(p.Bytes))
+// add appends a segment. One of Bytes needs no Length.
+func (a *assembly) add(s Segment) {
+	if s.From == nil {
+		s.Length = int64(len(s.Bytes))
 	}
-	a.size += p.Length
+	a.size += s.Length
 
-	n := len(a.pieces)
-	if n == 0 || !p.continues(a.pieces[n-1]) {
-		a.pieces = append(a.pieces, p)
+	n := len(a.segments)
+	if n == 0 || !s.continues(a.segments[n-1]) {
+		a.segments = append(a.segments, s)
 		return
 	}
-	last := &a.pieces[n-1]
-	last.Length += p.Length
-	last.Bytes = append(last.Bytes, p.Bytes...)
+	last := &a.segments[n-1]
+	last.Length += s.Length
+	last.Bytes = append(last.Bytes, s.Bytes...)
 }
 
 // move appends a chunk of another file. Its page index and bloom filter stay behind: the first holds
-// offsets that would be wrong, and both would cost every row group more pieces.
+// offsets that would be wrong, and both would cost every row group more segments.
 func (a *assembly) move(from *Footer, c chunk, meta object) {
 	shift := a.size - c.offset
-	a.add(Piece{From: from, Offset: c.offset, Length: c.length})
+	a.add(Segment{From: from, Offset: c.offset, Length: c.length})
 	a.describe(nil, meta.without(metaBloom, metaBloomLength, metaIndexPage), c.offset, shift)
 }
 
@@ -97,8 +97,8 @@ func (a *assembly) endGroup(rows int64, more ...wireField) {
 	a.open = openGroup{}
 }
 
-// finish appends the footer. It returns the file's pieces, and the footer as it will be read.
-func (a *assembly) finish(original *Footer, elements [][]byte, more ...wireField) ([]Piece, *Footer, error) {
+// finish appends the footer. It returns the file's segments, and the footer as it will be read.
+func (a *assembly) finish(original *Footer, elements [][]byte, more ...wireField) ([]Segment, *Footer, error) {
 	createdBy := text(fileCreatedBy, "rlfs version 1")
 	if original.meta.has(fileCreatedBy) { // readers work around a writer's known faults by this name
 		createdBy = original.meta.field(fileCreatedBy)
@@ -116,11 +116,11 @@ func (a *assembly) finish(original *Footer, elements [][]byte, more ...wireField
 
 	// A file ends with its metadata, the length of that, and the magic.
 	tail := binary.LittleEndian.AppendUint32(slices.Clip(data), uint32(len(data)))
-	a.add(Piece{Bytes: append(tail, magic...)})
+	a.add(Segment{Bytes: append(tail, magic...)})
 
 	made, err := parse(data, a.size)
 	if err != nil {
 		return nil, nil, err
 	}
-	return a.pieces, made, nil
+	return a.segments, made, nil
 }

@@ -154,9 +154,9 @@ func Constant(columns []*schema.Column, values map[int64]scalar.Key, rows int64)
 	if rows > 0 {
 		edit.Groups = []Group{{Rows: rows}}
 	}
-	pieces, _, err := edit.Apply()
+	segments, _, err := edit.Apply()
 	if err != nil {
 		return nil, err
 	}
-	return pieces[0].Bytes, nil
+	return segments[0].Bytes, nil
 }

@@ -39,8 +39,8 @@ type leafSource struct {
 // isOriginal reports whether the leaf's chunks are those of the file that is edited.
 func (s leafSource) isOriginal() bool { return s.form != nil && !s.converted }
 
-// Apply returns the pieces of the new file, and its footer with the columns labelled.
-func (e Edit) Apply() ([]Piece, *Footer, error) {
+// Apply returns the segments of the new file, and its footer with the columns labelled.
+func (e Edit) Apply() ([]Segment, *Footer, error) {
 	writer := schemaWriter{withIDs: e.FieldIDs, elements: [][]byte{rootElement(len(e.Columns))}}
 	sources, err := e.plan(&writer)
 	if err != nil {
@@ -65,26 +65,26 @@ func (e Edit) Apply() ([]Piece, *Footer, error) {
 	if pairs := e.carriedMetadata(sources); len(pairs) > 0 {
 		more = append(more, list(fileKeyValues, wireStruct, pairs...))
 	}
-	pieces, made, err := a.finish(e.From, writer.elements, more...)
+	segments, made, err := a.finish(e.From, writer.elements, more...)
 	if err != nil {
 		return nil, nil, err
 	}
 	if err := made.Label(e.Columns); err != nil {
 		return nil, nil, err
 	}
-	return pieces, made, nil
+	return segments, made, nil
 }
 
-// opening is the new file's first piece: the original's whole body, or else only the magic. That is
-// the original's if any chunk is, so that it can be one piece with the first chunk.
-func (e Edit) opening(sources []leafSource, inPlace bool) Piece {
+// opening is the new file's first segment: the original's whole body, or else only the magic. That is
+// the original's if any chunk is, so that it can be one segment with the first chunk.
+func (e Edit) opening(sources []leafSource, inPlace bool) Segment {
 	if inPlace {
-		return Piece{From: e.From, Length: e.From.FileSize - e.From.Size}
+		return Segment{From: e.From, Length: e.From.FileSize - e.From.Size}
 	}
 	if len(e.Groups) > 0 && e.From.FileSize > 0 && slices.ContainsFunc(sources, leafSource.isOriginal) {
-		return Piece{From: e.From, Length: int64(len(magic))}
+		return Segment{From: e.From, Length: int64(len(magic))}
 	}
-	return Piece{Bytes: []byte(magic)}
+	return Segment{Bytes: []byte(magic)}
 }
 
 // plan writes the schema, and finds the source of each leaf.
@@ -153,7 +153,7 @@ func (e Edit) addChunk(a *assembly, g int, leaf writtenLeaf, source leafSource, 
 	if source.form == nil {
 		pages, meta := constantChunk(leaf, source.constant, group.Rows)
 		a.describe(nil, meta.with(path), 0, a.size)
-		a.add(Piece{Bytes: pages})
+		a.add(Segment{Bytes: pages})
 		return
 	}
 

@@ -181,20 +181,20 @@ func checkPacked(t *testing.T, data []byte) {
 	assert.Equal(t, "the end of the body", end, int64(len(data)-meta.Size()-trailerSize))
 }
 
-func TestNeighbouringChunksAreOnePiece(t *testing.T) {
+func TestNeighbouringChunksAreOneSegment(t *testing.T) {
 	original := written(t, []arrow.Field{field("n", arrow.PrimitiveTypes.Int64)}, []string{`[{"n": 1}]`, `[{"n": 2}]`, `[{"n": 3}]`})
 	for _, test := range []struct {
-		groups []Group
-		pieces int // with the footer
+		groups   []Group
+		segments int // with the footer
 	}{
 		{original.Groups, 2},
 		{original.Groups[:2], 2},
 		{original.Groups[1:], 3},
 		{nil, 1},
 	} {
-		pieces, _, err := Edit{From: original.Footer, Groups: test.groups, Columns: original.table()}.Apply()
+		segments, _, err := Edit{From: original.Footer, Groups: test.groups, Columns: original.table()}.Apply()
 		assert.NoError(t, err)
-		assert.Equal(t, "pieces", len(pieces), test.pieces)
+		assert.Equal(t, "segments", len(segments), test.segments)
 	}
 }
 

@@ -90,14 +90,14 @@ func (s sample) withMetadata(t testing.TB, keysAndValues ...string) sample {
 	return open(t, s.withFooter(s.meta.with(list(fileKeyValues, wireStruct, pairs...))))
 }
 
-// join makes the file that pieces of the sources describe.
-func join(pieces []Piece, sources ...sample) []byte {
+// join makes the file that segments of the sources describe.
+func join(segments []Segment, sources ...sample) []byte {
 	var data []byte
-	for _, piece := range pieces {
-		data = append(data, piece.Bytes...)
+	for _, segment := range segments {
+		data = append(data, segment.Bytes...)
 		for _, source := range sources {
-			if piece.From == source.Footer {
-				data = append(data, source.data[piece.Offset:][:piece.Length]...)
+			if segment.From == source.Footer {
+				data = append(data, source.data[segment.Offset:][:segment.Length]...)
 			}
 		}
 	}
@@ -106,9 +106,9 @@ func join(pieces []Piece, sources ...sample) []byte {
 
 func apply(t testing.TB, edit Edit, sources ...sample) sample {
 	t.Helper()
-	pieces, made, err := edit.Apply()
+	segments, made, err := edit.Apply()
 	assert.NoError(t, err)
-	data := join(pieces, sources...)
+	data := join(segments, sources...)
 	assert.Equal(t, "the file's size", made.FileSize, int64(len(data)))
 	return sample{Footer: made, data: data}
 }

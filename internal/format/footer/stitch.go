@@ -13,10 +13,10 @@ type Tile struct {
 	Group Group
 }
 
-// Stitch returns the pieces of a file that is made of other files' row groups. Each of its own is one row of
+// Stitch returns the segments of a file that is made of other files' row groups. Each of its own is one row of
 // tiles, side by side. The tiles of a row must have equally many rows, and those of a column must be Alike.
 // It leaves out the metadata.
-func Stitch(rows [][]Tile) ([]Piece, error) {
+func Stitch(rows [][]Tile) ([]Segment, error) {
 	var elements, orders [][]byte
 	var columns, leaves int
 	for _, tile := range rows[0] {
@@ -28,7 +28,7 @@ func Stitch(rows [][]Tile) ([]Piece, error) {
 	}
 
 	var a assembly
-	a.add(Piece{Bytes: []byte(magic)})
+	a.add(Segment{Bytes: []byte(magic)})
 	for _, row := range rows {
 		for i, tile := range row {
 			if tile.Group.Rows != row[0].Group.Rows || !tile.From.Alike(rows[0][i].From) {
@@ -46,11 +46,11 @@ func Stitch(rows [][]Tile) ([]Piece, error) {
 		more = append(more, list(fileColumnOrders, wireStruct, orders...))
 	}
 	elements = slices.Insert(elements, 0, rootElement(columns))
-	pieces, _, err := a.finish(rows[0][0].From, elements, more...)
+	segments, _, err := a.finish(rows[0][0].From, elements, more...)
 	if err != nil {
 		return nil, err
 	}
-	return pieces, nil
+	return segments, nil
 }
 
 // Alike reports whether the row groups of two files could be those of one.

@@ -15,9 +15,9 @@ func TestStitch(t *testing.T) {
 	one := written(t, words, []string{`[{"w": "c"}]`})
 	tile := func(s sample, group int) Tile { return Tile{From: s.Footer, Group: s.Groups[group]} }
 
-	pieces, err := Stitch([][]Tile{{tile(numbers, 0), tile(two, 0)}, {tile(numbers, 1), tile(one, 0)}})
+	segments, err := Stitch([][]Tile{{tile(numbers, 0), tile(two, 0)}, {tile(numbers, 1), tile(one, 0)}})
 	assert.NoError(t, err)
-	stitched := open(t, join(pieces, numbers, two, one))
+	stitched := open(t, join(segments, numbers, two, one))
 	assert.Equal(t, "contents", contents(t, stitched.data), "n: 1 2 3\nw: a b c")
 	assert.Equal(t, "stats", stitched.stats(), "n 1..3 nulls=0; w a..c nulls=0")
 	checkPacked(t, stitched.data)

@@ -6,10 +6,10 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-// Subset returns the pieces of a file that has only some row groups and top-level columns, stored as
+// Subset returns the segments of a file that has only some row groups and top-level columns, stored as
 // they are here, for the engine to read. It names each column after its position in the list: c0, c1….
 // It leaves out the metadata, and the bounds of floats, which do not account for NaN.
-func (f *Footer) Subset(groups []Group, columns []*schema.Column) ([]Piece, error) {
+func (f *Footer) Subset(groups []Group, columns []*schema.Column) ([]Segment, error) {
 	elements := [][]byte{rootElement(len(columns))}
 	nodes := make([]*node, len(columns))
 	position := make(map[*schema.Column]int, len(f.Columns))
@@ -22,7 +22,7 @@ func (f *Footer) Subset(groups []Group, columns []*schema.Column) ([]Piece, erro
 	}
 
 	var a assembly
-	a.add(Piece{Bytes: []byte(magic)})
+	a.add(Segment{Bytes: []byte(magic)})
 	for _, group := range groups {
 		for _, n := range nodes {
 			for _, c := range group.chunks[n.firstLeaf:n.endLeaf] {
@@ -37,11 +37,11 @@ func (f *Footer) Subset(groups []Group, columns []*schema.Column) ([]Piece, erro
 		a.endGroup(group.Rows)
 	}
 
-	pieces, _, err := a.finish(f, elements)
+	segments, _, err := a.finish(f, elements)
 	if err != nil {
 		return nil, err
 	}
-	return pieces, nil
+	return segments, nil
 }
 
 // SubsetName is the name that Subset gives the column at a position.

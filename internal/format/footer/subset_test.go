@@ -9,15 +9,15 @@ import (
 
 func TestSubset(t *testing.T) {
 	original := people(t)
-	pieces, err := original.Subset(original.Groups[1:], []*schema.Column{original.Columns[2], original.Columns[0]})
+	segments, err := original.Subset(original.Groups[1:], []*schema.Column{original.Columns[2], original.Columns[0]})
 	assert.NoError(t, err)
-	assert.Equal(t, "contents", contents(t, join(pieces, original)), "c0: {city:Quito,zips:[]} {city:null,zips:null}\nc1: 3 4")
+	assert.Equal(t, "contents", contents(t, join(segments, original)), "c0: {city:Quito,zips:[]} {city:null,zips:null}\nc1: 3 4")
 
 	for kind, bounded := range map[string]bool{"INT": true, "DOUBLE": false} {
 		f := constant(t, kind, "1")
-		pieces, err := f.Subset(f.Groups, f.Columns)
+		segments, err := f.Subset(f.Groups, f.Columns)
 		assert.NoError(t, err)
-		chunk := reader(t, join(pieces, f)).MetaData().RowGroups[0].Columns[0]
+		chunk := reader(t, join(segments, f)).MetaData().RowGroups[0].Columns[0]
 		assert.Equal(t, kind+" keeps its bounds", chunk.MetaData.IsSetStatistics(), bounded)
 	}
 }

@@ -69,34 +69,34 @@ func Edited(ctx context.Context, file *blockcache.File, columns []*schema.Column
 	if len(edit.Groups) == 0 {
 		return nil, nil
 	}
-	pieces, made, err := edit.Apply()
+	segments, made, err := edit.Apply()
 	if err != nil {
 		return nil, err
 	}
 
-	err = create(path, func(out *os.File) error { return writePieces(ctx, out, file, pieces) })
+	err = create(path, func(out *os.File) error { return writeSegments(ctx, out, file, segments) })
 	if err != nil {
 		return nil, err
 	}
 	return made, nil
 }
 
-const piecesAtOnce = 4
+const segmentsAtOnce = 4
 
-// writePieces writes pieces end to end. Each is a range of the original, or new bytes.
-func writePieces(ctx context.Context, out *os.File, original *blockcache.File, pieces []footer.Piece) error {
+// writeSegments writes segments end to end. Each is a range of the original, or new bytes.
+func writeSegments(ctx context.Context, out *os.File, original *blockcache.File, segments []footer.Segment) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(piecesAtOnce)
+	group.SetLimit(segmentsAtOnce)
 
 	var end int64
-	for _, piece := range pieces {
+	for _, segment := range segments {
 		at := end
-		end += piece.Length
+		end += segment.Length
 		group.Go(func() error {
-			if piece.From != nil {
-				return original.Copy(ctx, out, at, piece.Offset, piece.Length)
+			if segment.From != nil {
+				return original.Copy(ctx, out, at, segment.Offset, segment.Length)
 			}
-			_, err := out.WriteAt(piece.Bytes, at)
+			_, err := out.WriteAt(segment.Bytes, at)
 			return err
 		})
 	}

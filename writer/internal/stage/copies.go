@@ -44,37 +44,37 @@ func (j *Job) Paths(ctx context.Context, files []*File) ([]string, error) {
 
 // Subset writes a local file that has only some of a file's row groups and columns, named c0, c1….
 func (j *Job) Subset(ctx context.Context, f *File, parsed *footer.Footer, groups []footer.Group, columns []*schema.Column) (string, error) {
-	pieces, err := parsed.Subset(groups, columns)
+	segments, err := parsed.Subset(groups, columns)
 	if err != nil {
 		return "", err
 	}
-	return j.writePieces(ctx, pieces, filesByFooter{parsed: f})
+	return j.writeSegments(ctx, segments, filesByFooter{parsed: f})
 }
 
 // stitch writes a local file that is made of other files' row groups.
 func (j *Job) stitch(ctx context.Context, groups [][]footer.Tile, sources filesByFooter) (string, error) {
-	pieces, err := footer.Stitch(groups)
+	segments, err := footer.Stitch(groups)
 	if err != nil {
 		return "", err
 	}
-	return j.writePieces(ctx, pieces, sources)
+	return j.writeSegments(ctx, segments, sources)
 }
 
-// writePieces writes a local file from pieces. Only the first and the last may be bytes, so that all
+// writeSegments writes a local file from segments. Only the first and the last may be bytes, so that all
 // the others can be copied together.
-func (j *Job) writePieces(ctx context.Context, pieces []footer.Piece, sources filesByFooter) (string, error) {
+func (j *Job) writeSegments(ctx context.Context, segments []footer.Segment, sources filesByFooter) (string, error) {
 	return j.writeTemp(func(out *os.File) error {
 		var middle []fragment
 		var at int64
-		for _, piece := range pieces {
-			if piece.From != nil {
-				middle = append(middle, sources.fragmentsOf(piece)...)
+		for _, segment := range segments {
+			if segment.From != nil {
+				middle = append(middle, sources.fragmentsOf(segment)...)
 			}
-			if _, err := out.WriteAt(piece.Bytes, at); err != nil {
+			if _, err := out.WriteAt(segment.Bytes, at); err != nil {
 				return err
 			}
-			at += piece.Length
+			at += segment.Length
 		}
-		return j.copyFragments(ctx, out, pieces[0].Length, middle)
+		return j.copyFragments(ctx, out, segments[0].Length, middle)
 	})
 }

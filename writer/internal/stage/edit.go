@@ -9,17 +9,17 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 )
 
-// filesByFooter says where the bytes are that a footer.Piece names only by their file's footer.
+// filesByFooter says where the bytes are that a footer.Segment names only by their file's footer.
 type filesByFooter map[*footer.Footer]*File
 
-// fragmentsOf is for a piece that is a range of a file.
-func (files filesByFooter) fragmentsOf(piece footer.Piece) []fragment {
-	return files[piece.From].slice(piece.Offset, piece.Length)
+// fragmentsOf is for a segment that is a range of a file.
+func (files filesByFooter) fragmentsOf(segment footer.Segment) []fragment {
+	return files[segment.From].slice(segment.Offset, segment.Length)
 }
 
 // edit applies a footer edit. The converted files are those that its Converted footers describe.
 func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) {
-	pieces, parsed, err := edit.Apply()
+	segments, parsed, err := edit.Apply()
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) 
 	for i, c := range converted {
 		sources[edit.Converted[i]] = c
 	}
-	made, err := j.join(pieces, sources)
+	made, err := j.join(segments, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -42,23 +42,23 @@ func (j *Job) edit(f *File, edit footer.Edit, converted []*File) (*File, error) 
 	return made, nil
 }
 
-// join makes a file out of pieces. It copies nothing but those that are bytes.
-func (j *Job) join(pieces []footer.Piece, sources filesByFooter) (*File, error) {
+// join makes a file out of segments. It copies nothing but those that are bytes.
+func (j *Job) join(segments []footer.Segment, sources filesByFooter) (*File, error) {
 	f := &File{}
 	add := func(frag fragment) {
 		f.fragments = appendFragment(f.fragments, frag)
 		f.Size += frag.length
 	}
 
-	for _, piece := range pieces {
-		if piece.From != nil {
-			for _, frag := range sources.fragmentsOf(piece) {
+	for _, segment := range segments {
+		if segment.From != nil {
+			for _, frag := range sources.fragmentsOf(segment) {
 				add(frag)
 			}
 			continue
 		}
 
-		spilled, err := j.spill.addBytes(piece.Bytes)
+		spilled, err := j.spill.addBytes(segment.Bytes)
 		if err != nil {
 			return nil, err
 		}
