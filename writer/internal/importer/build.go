@@ -10,9 +10,9 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
-// builder makes one piece's files. What else it writes on the way ends with its step.
+// builder makes one piece's files. What else it writes on the way ends with its scope.
 type builder struct {
-	step  *stage.Job
+	scope *stage.Job
 	files *sourceFiles
 }
 
@@ -34,7 +34,7 @@ func (b builder) build(ctx context.Context, p *lakes.Piece, definition *schema.D
 		return []*stage.File{whole}, nil
 	}
 
-	cut, err := b.step.Cut(ctx, whole, definition.Columns, *selector)
+	cut, err := b.scope.Cut(ctx, whole, definition.Columns, *selector)
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +49,13 @@ func (b builder) buildInlined(ctx context.Context, inlined *lakes.Inlined, defin
 	if err != nil {
 		return nil, err
 	}
-	return b.step.Write(ctx, stage.Query{Values: values, From: from}, stage.ShapeOf(definition))
+	return b.scope.Write(ctx, stage.Query{Values: values, From: from}, stage.ShapeOf(definition))
 }
 
 // conform gives a source's file, whose bytes are those of stored, a definition's columns, with every row
 // still in its place. It returns nil for a file of no rows.
 func (b builder) conform(ctx context.Context, file *lakes.File, stored *stage.File, definition *schema.Definition) (*stage.File, error) {
-	parsed, err := b.step.Footer(ctx, stored)
+	parsed, err := b.scope.Footer(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -80,5 +80,5 @@ func (b builder) conform(ctx context.Context, file *lakes.File, stored *stage.Fi
 	for id, has := range reading.HasNaN {
 		described.Stats.Columns = append(described.Stats.Columns, &records.ColumnStats{ColumnId: id, HasNan: &has})
 	}
-	return b.step.ReshapeInOrder(ctx, &described, parsed, definition.Columns, reading.Fill)
+	return b.scope.ReshapeInOrder(ctx, &described, parsed, definition.Columns, reading.Fill)
 }

@@ -65,7 +65,7 @@ func (b builder) byPositions(positions []int64, rows int64) (string, error) {
 		lines = append(lines, '\n')
 	}
 
-	path, err := b.step.TempPath()
+	path, err := b.scope.TempPath()
 	if err != nil {
 		return "", err
 	}
@@ -106,11 +106,11 @@ func (b builder) columnsOf(ctx context.Context, file *lakes.File, stored *stage.
 	if err != nil {
 		return "", err
 	}
-	parsed, err := b.step.Footer(ctx, narrow)
+	parsed, err := b.scope.Footer(ctx, narrow)
 	if err != nil {
 		return "", err
 	}
-	path, err := b.step.Subset(ctx, narrow, parsed, parsed.Groups, parsed.Columns)
+	path, err := b.scope.Subset(ctx, narrow, parsed, parsed.Groups, parsed.Columns)
 	if err != nil {
 		return "", err
 	}

@@ -181,8 +181,8 @@ func (f *sourceFiles) fetchOne(ctx context.Context, file *lakes.File) (*stage.Fi
 		return pinned, err
 	}
 
-	copies, err := f.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		copied, err := step.Detach(ctx, pinned, func(string) bool { return true })
+	copies, err := f.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
+		copied, err := scope.Detach(ctx, pinned, func(string) bool { return true })
 		return []*stage.File{copied}, err
 	})
 	if err != nil {
@@ -198,8 +198,8 @@ func (f *sourceFiles) With(ctx context.Context, location store.Location, use fun
 		return err
 	}
 
-	_, err = f.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		path, err := step.Path(ctx, file)
+	_, err = f.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
+		path, err := scope.Path(ctx, file)
 		if err != nil {
 			return nil, err
 		}

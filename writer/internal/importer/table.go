@@ -196,11 +196,11 @@ func (im *importer) makePieces(ctx context.Context, t *table, needed []*placedPi
 	made := make([]*plan.PieceFiles, len(needed))
 	err := stage.Parallel(ctx, parallelPieces, len(needed), func(ctx context.Context, i int) error {
 		p := needed[i]
-		files, err := im.Job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
+		files, err := im.Job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
 			if isAltered(p) {
-				return step.Evolve(ctx, t.held[p.Signature].Files, t.definition.Columns, definition.Columns)
+				return scope.Evolve(ctx, t.held[p.Signature].Files, t.definition.Columns, definition.Columns)
 			}
-			return builder{step: step, files: im.files}.build(ctx, p.Piece, definition)
+			return builder{scope: scope, files: im.files}.build(ctx, p.Piece, definition)
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.place(), err)

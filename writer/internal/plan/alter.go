@@ -106,12 +106,12 @@ func (p *Plan) evolveFiles(ctx context.Context, t *table, from []*schema.Column,
 }
 
 func (p *Plan) evolveFile(ctx context.Context, file *stage.File, from, to []*schema.Column) ([]*stage.File, error) {
-	return p.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		files, err := step.Evolve(ctx, []*stage.File{file}, from, to)
+	return p.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
+		files, err := scope.Evolve(ctx, []*stage.File{file}, from, to)
 		if err != nil {
 			return nil, err
 		}
-		return files, step.CheckNotNull(ctx, files, newlyRequired(from, to))
+		return files, scope.CheckNotNull(ctx, files, newlyRequired(from, to))
 	})
 }
 

@@ -203,8 +203,8 @@ func (c *compacting) mergeFiles(ctx context.Context, inputs []*draftFile) ([]*st
 	shape.Order = c.order
 	shape.Target = c.target
 
-	return c.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		merged, err := step.Merge(ctx, files, shape)
+	return c.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
+		merged, err := scope.Merge(ctx, files, shape)
 		if err != nil {
 			return nil, err
 		}
@@ -222,8 +222,8 @@ func (c *compacting) copyOut(ctx context.Context, f *draftFile, dead deadBytes) 
 		return nil, err
 	}
 
-	return c.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		detached, err := step.Detach(ctx, files[0], dead.in)
+	return c.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
+		detached, err := scope.Detach(ctx, files[0], dead.in)
 		if err != nil {
 			return nil, err
 		}

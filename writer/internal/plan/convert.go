@@ -141,22 +141,22 @@ func (p *Plan) catchUp(ctx context.Context, files []*stage.File, from, to *schem
 		return files, nil
 	}
 
-	return p.job.Step(ctx, func(step *stage.Job) (current []*stage.File, err error) {
+	return p.job.Scope(ctx, func(scope *stage.Job) (current []*stage.File, err error) {
 		current = files
 		if !sameColumns {
-			current, err = step.Evolve(ctx, files, from.Columns, to.Columns)
+			current, err = scope.Evolve(ctx, files, from.Columns, to.Columns)
 			if err != nil {
 				return nil, err
 			}
 		}
 
-		err = step.CheckNotNull(ctx, current, to.Columns)
+		err = scope.CheckNotNull(ctx, current, to.Columns)
 		if err != nil {
 			return nil, err
 		}
 		if split == keepWhole {
 			return current, nil
 		}
-		return step.Split(ctx, current, to)
+		return scope.Split(ctx, current, to)
 	})
 }

@@ -53,16 +53,16 @@ func (p *Plan) update(ctx context.Context, m *api.Update) error {
 
 // newRows writes, as new rows of a table, the result of a query over some of its files.
 func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, query func(source string) stage.Query) ([]*stage.File, error) {
-	return p.job.Step(ctx, func(step *stage.Job) ([]*stage.File, error) {
-		source, err := step.Source(ctx, inputs)
+	return p.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
+		source, err := scope.Source(ctx, inputs)
 		if err != nil {
 			return nil, err
 		}
-		files, err := step.Write(ctx, query(source), stage.ShapeOf(t.definition, inputs...))
+		files, err := scope.Write(ctx, query(source), stage.ShapeOf(t.definition, inputs...))
 		if err != nil {
 			return nil, err
 		}
-		return files, step.CheckNotNull(ctx, files, t.definition.Columns)
+		return files, scope.CheckNotNull(ctx, files, t.definition.Columns)
 	})
 }
 

@@ -35,7 +35,7 @@ type Cut struct {
 
 // cutting is the work of dividing one file.
 type cutting struct {
-	// Job is the step in which the work is done.
+	// Job is the scope in which the work is done.
 	*Job
 	Selector
 	file    *File
@@ -59,8 +59,8 @@ func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, select
 	}
 
 	var cut Cut
-	_, err = j.Step(ctx, func(step *Job) ([]*File, error) {
-		c.Job = step
+	_, err = j.Scope(ctx, func(scope *Job) ([]*File, error) {
+		c.Job = scope
 		err := j.Engine.With(ctx, func(s *engine.Session) (err error) {
 			cut, err = c.cut(ctx, s)
 			return err
@@ -83,7 +83,7 @@ func (j *Job) Count(ctx context.Context, f *File, columns []*schema.Column, sele
 		return 0, nil
 	}
 
-	c.Job = j.newStep()
+	c.Job = j.newScope()
 	defer c.Job.Close()
 	err = j.Engine.With(ctx, func(s *engine.Session) (err error) {
 		count, err = c.pick(ctx, s)

@@ -50,11 +50,11 @@ func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition)
 	}
 
 	var intake Intake
-	_, err = j.Step(ctx, func(step *Job) (files []*File, err error) {
+	_, err = j.Scope(ctx, func(scope *Job) (files []*File, err error) {
 		if in.IsParquet() {
-			intake, err = step.takeParquet(ctx, in, definition, constants)
+			intake, err = scope.takeParquet(ctx, in, definition, constants)
 		} else {
-			intake, err = step.takeText(ctx, in, definition, constants)
+			intake, err = scope.takeText(ctx, in, definition, constants)
 		}
 		return intake.Files, err
 	})

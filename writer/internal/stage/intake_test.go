@@ -148,7 +148,7 @@ func TestAPatchRecordsWhatEachRowCameWith(t *testing.T) {
 		t.Errorf("got %+v", intake.Given)
 	}
 	if _, err := os.Stat(intake.GivenByKey); err != nil {
-		t.Fatalf("the record has not outlasted its step: %v", err)
+		t.Fatalf("the record has not outlasted its scope: %v", err)
 	}
 	given := rows.GivenColumn(table.Columns).Name
 	if got := x.duck.Text("SELECT count(DISTINCT id), count(DISTINCT %q) FROM %s", given, rig.Parquet(intake.GivenByKey)); got != "2,2" {

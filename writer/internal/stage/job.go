@@ -12,7 +12,7 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// Job is the work for one request, or one step of that. It is safe for concurrent use.
+// Job is the work for one request, or one scope within that. It is safe for concurrent use.
 type Job struct {
 	*shared
 	// dir holds the temporary files, which tempFiles counts. It is made when the first is asked for.
@@ -21,7 +21,7 @@ type Job struct {
 	tempFiles atomic.Int64
 }
 
-// shared is what a request's job has in common with its steps.
+// shared is what a request's job has in common with its scopes.
 type shared struct {
 	*Workshop
 	// top is the job for the whole request.
@@ -52,12 +52,12 @@ func (w *Workshop) NewJob() *Job {
 		written, ok := s.Written(object)
 		return written.Checksums, ok
 	})
-	s.top = s.newStep()
+	s.top = s.newScope()
 	s.spill.newPath = s.top.TempPath
 	return s.top
 }
 
-func (s *shared) newStep() *Job {
+func (s *shared) newScope() *Job {
 	j := &Job{shared: s, dir: s.Scratch.Name()}
 	j.makeDir = sync.OnceValue(func() error { return os.Mkdir(j.dir, 0o700) })
 	return j

@@ -96,23 +96,23 @@ func TestStoreFailsIfALocalFileHasShrunk(t *testing.T) {
 	}
 }
 
-func TestOnlyTheFilesThatAStepReturnsOutlastIt(t *testing.T) {
+func TestOnlyTheFilesThatAScopeReturnsOutlastIt(t *testing.T) {
 	x := newFixture(t)
 	var small, large []byte
 	var leftover string
-	files, err := x.job.Step(t.Context(), func(step *Job) ([]*File, error) {
+	files, err := x.job.Scope(t.Context(), func(scope *Job) ([]*File, error) {
 		files := make([]*File, 2)
-		files[0], small = x.noise(step, 100)
-		files[1], large = x.noise(step, ownObjectFrom)
+		files[0], small = x.noise(scope, 100)
+		files[1], large = x.noise(scope, ownObjectFrom)
 
 		var err error
-		leftover, err = step.Path(t.Context(), files[0])
+		leftover, err = scope.Path(t.Context(), files[0])
 		return files, err
 	})
 	rig.Check(t, err)
 
 	if _, err := os.Stat(leftover); !os.IsNotExist(err) {
-		t.Errorf("the step's file is still there: %v", err)
+		t.Errorf("the scope's file is still there: %v", err)
 	}
 	if files[0].localBytes() != 100 || files[1].localBytes() != 0 {
 		t.Error("the small file should wait to be packed, and the large one be stored")

@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
-// Step runs work with temporary files of its own, and deletes them afterwards, so that a job over a
+// Scope runs work with temporary files of its own, and deletes them afterwards, so that a job over a
 // whole table needs the disk space of a few files. The files that work returns outlast it: large
 // ones go to the store at once, and small ones wait to be packed.
-func (j *Job) Step(ctx context.Context, work func(step *Job) ([]*File, error)) ([]*File, error) {
-	step := j.newStep()
-	defer step.Close()
-	files, err := work(step)
+func (j *Job) Scope(ctx context.Context, work func(scope *Job) ([]*File, error)) ([]*File, error) {
+	scope := j.newScope()
+	defer scope.Close()
+	files, err := work(scope)
 	if err != nil {
 		return nil, err
 	}
 
 	err = Parallel(ctx, parallelWrites, len(files), func(ctx context.Context, i int) error {
-		return step.moveOut(ctx, files[i])
+		return scope.moveOut(ctx, files[i])
 	})
 	if err != nil {
 		return nil, err
@@ -27,10 +27,10 @@ func (j *Job) Step(ctx context.Context, work func(step *Job) ([]*File, error)) (
 	return files, nil
 }
 
-// holds reports whether a fragment lies in one of a step's temporary files.
+// holds reports whether a fragment lies in one of a scope's temporary files.
 func (j *Job) holds(frag fragment) bool { return strings.HasPrefix(frag.path, j.dir+"/") }
 
-// moveOut moves a file's bytes out of a step's temporary files: to the store, or else to the spill.
+// moveOut moves a file's bytes out of a scope's temporary files: to the store, or else to the spill.
 func (j *Job) moveOut(ctx context.Context, f *File) error {
 	if !slices.ContainsFunc(f.fragments, j.holds) {
 		return nil
