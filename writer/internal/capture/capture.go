@@ -43,19 +43,19 @@ type Writer struct {
 	Submit func(ctx context.Context, change func(context.Context, *catalog.Txn) error) error
 	// NewJob starts a job, whose objects gc leaves alone until it is ended.
 	NewJob func() (job *stage.Job, end func())
-	// Commit plans a change and commits it, and plans it again if a rival commit gets in its way.
-	Commit func(context.Context, Change) (*plan.Result, error)
+	// Commit plans a request and commits it, and plans it again if a rival commit gets in its way.
+	Commit func(context.Context, Request) (*plan.Result, error)
 	// FirstFreeFile returns the number from which no compaction has reserved a file of a table.
 	FirstFreeFile func(table uint64) uint64
 	// Committed, if set, is told how long each batch took to commit, and how that ended.
 	Committed func(time.Duration, error)
 }
 
-// Change is one commit: a batch, or a merge of small files.
-type Change struct {
+// Request asks for one commit: a batch, or a merge of small files.
+type Request struct {
 	Job     *stage.Job
 	Options plan.Options
-	// Draft puts the change in a new plan.
+	// Draft puts its work in a new plan.
 	Draft func(context.Context, *plan.Plan) error
 	// Check, if set, runs in the commit loop just before the plan is applied, and may refuse it.
 	Check func() error

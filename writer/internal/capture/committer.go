@@ -107,7 +107,7 @@ func (c *committer) store(ctx context.Context, job *stage.Job, draft plan.Batch)
 		return 0, err
 	}
 
-	result, err := c.writer.Commit(ctx, Change{
+	result, err := c.writer.Commit(ctx, Request{
 		Job:     job,
 		Options: plan.Options{Message: c.options.Message, Author: c.options.Author, Reopen: c.options.Reopen, InOneObject: true},
 		Draft:   func(ctx context.Context, p *plan.Plan) error { return p.Capture(ctx, draft) },

@@ -217,7 +217,7 @@ func (t *tidier) merge(ctx context.Context, chosen []catalog.Entry) error {
 		}
 		return nil
 	}
-	_, err := t.writer.Commit(ctx, Change{
+	_, err := t.writer.Commit(ctx, Request{
 		Job:     job,
 		Options: plan.Options{Author: "rlfs", Message: "Merge captured files"},
 		Draft:   func(ctx context.Context, p *plan.Plan) error { return p.Merge(ctx, t.table, chosen) },

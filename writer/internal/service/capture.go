@@ -36,12 +36,12 @@ func (s *Service) newStreams() *capture.Streams {
 }
 
 // commitCaptured needs no receipt, since a producer's position is what makes a batch safe to repeat.
-func (s *Service) commitCaptured(ctx context.Context, change capture.Change) (*plan.Result, error) {
+func (s *Service) commitCaptured(ctx context.Context, r capture.Request) (*plan.Result, error) {
 	var result *plan.Result
 	commit := func(ctx context.Context, p *plan.Plan) error {
 		return s.submit(ctx, func(ctx context.Context, txn *catalog.Txn) (err error) {
-			if change.Check != nil {
-				if err := change.Check(); err != nil {
+			if r.Check != nil {
+				if err := r.Check(); err != nil {
 					return err
 				}
 			}
@@ -50,7 +50,7 @@ func (s *Service) commitCaptured(ctx context.Context, change capture.Change) (*p
 		})
 	}
 
-	err := s.run(ctx, request{job: change.Job, options: change.Options, draft: change.Draft, commit: commit})
+	err := s.run(ctx, request{job: r.Job, options: r.Options, draft: r.Draft, commit: commit})
 	if err != nil {
 		return nil, err
 	}
