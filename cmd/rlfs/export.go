@@ -40,6 +40,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return err
 		}
 
+		result.Notices = allWithFlags(result.Notices)
 		if !a.json {
 			a.notify(result.Notices...)
 		}

@@ -4,6 +4,9 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
+	"sync"
+
+	"github.com/spf13/pflag"
 )
 
 // optionName is how the libraries name an option in their advice. They do not know whether it is set
@@ -12,12 +15,36 @@ var optionName = regexp.MustCompile(`‹[a-z]+(_[a-z]+)*›`)
 
 var toFlag = strings.NewReplacer("‹", "--", "_", "-", "›", "")
 
-// withFlags spells the options that a message names as flags: ‹allow_data› is --allow-data.
+// withFlags spells the options that a message names as flags: ‹allow_data› is --allow-data. Any other word
+// between those marks is a user's text, and stays.
 func withFlags(message string) string {
-	return optionName.ReplaceAllStringFunc(message, toFlag.Replace)
+	return optionName.ReplaceAllStringFunc(message, func(marked string) string {
+		flag := toFlag.Replace(marked)
+		if !isFlag(flag) {
+			return marked
+		}
+		return flag
+	})
 }
 
-// flagSpeller is withFlags as an fsnode.Replacer.
+// allFlags is filled when it is first needed. It cannot have an initialiser, since the commands use withFlags.
+var allFlags struct {
+	once sync.Once
+	set  map[string]bool
+}
+
+// isFlag reports whether any command has a flag, given with its dashes.
+func isFlag(name string) bool {
+	allFlags.once.Do(func() {
+		allFlags.set = map[string]bool{}
+		for _, command := range (&app{}).rootCommand().Commands() {
+			command.Flags().VisitAll(func(flag *pflag.Flag) { allFlags.set["--"+flag.Name] = true })
+		}
+	})
+	return allFlags.set[name]
+}
+
+// flagSpeller is withFlags as the Replacer that the libraries take.
 type flagSpeller struct{}
 
 func (flagSpeller) Replace(message string) string { return withFlags(message) }

@@ -7,23 +7,16 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/spf13/pflag"
 )
 
 func TestOptionsAreSpelledAsFlags(t *testing.T) {
-	got := withFlags("column a_b has `type`; pass ‹allow_data› /x or ‹type›")
-	if want := "column a_b has `type`; pass --allow-data /x or --type"; got != want {
+	got := withFlags("column a_b has ‹bonjour›; pass ‹allow_data› /x or ‹type›")
+	if want := "column a_b has ‹bonjour›; pass --allow-data /x or --type"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestLibrariesNameOptionsThatExistAndNoFlags(t *testing.T) {
-	flags := map[string]bool{}
-	for _, command := range (&app{}).rootCommand().Commands() {
-		command.Flags().VisitAll(func(flag *pflag.Flag) { flags["--"+flag.Name] = true })
-	}
-
 	flagInText := regexp.MustCompile(`(?m)^[^/\n]*"[^"\n]*?(--[a-z-]+)`)
 	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -41,12 +34,12 @@ func TestLibrariesNameOptionsThatExistAndNoFlags(t *testing.T) {
 			return err
 		}
 		for _, option := range optionName.FindAllString(string(source), -1) {
-			if !flags[withFlags(option)] {
+			if !isFlag(withFlags(option)) {
 				t.Errorf("%s names %s, which no command has", path, option)
 			}
 		}
 		for _, match := range flagInText.FindAllStringSubmatch(string(source), -1) {
-			if flags[match[1]] {
+			if isFlag(match[1]) {
 				t.Errorf("%s names the flag %s; write it as an option, between ‹ and ›", path, match[1])
 			}
 		}
