@@ -12,6 +12,9 @@ const (
 )
 
 // Options configure a Pool. The replicas live under the roots' cache folder.
+//
+// Advice in messages calls Attached ‹replicas›, DiskSize ‹replica_size›, Memory ‹replica_memory›,
+// Connections ‹pool_size› and Indexes ‹index›.
 type Options struct {
 	// Attached is how many replicas may be attached at once, and DiskSize the bytes that all may take.
 	Attached int

@@ -34,9 +34,14 @@ type ServeOptions struct {
 	MaxRows int64
 	// Metrics, if set, is the address for /metrics and /healthz.
 	Metrics string
+	// Reword, if set, is applied to the errors that clients are sent.
+	Reword Replacer
 	// Ready, if set, is called with the socket's path once queries are answered.
 	Ready func(socket string)
 }
+
+// Replacer rewords a message. A *strings.Replacer is one.
+type Replacer = fault.Replacer
 
 // Serve answers api.QueryService until ctx ends.
 func (p *Pool) Serve(ctx context.Context, options ServeOptions) error {
@@ -149,7 +154,7 @@ func (h handler) Query(ctx context.Context, r *connect.Request[api.QueryRequest]
 	response, err := h.pool.Query(ctx, r.Msg.Sql, r.Msg.Parameters, maxRows)
 	h.durations.WithLabelValues(socket.Outcome(err)).Observe(time.Since(start).Seconds())
 	if err != nil {
-		return nil, socket.ToWire(err)
+		return nil, socket.ToWire(fault.Reword(h.options.Reword, err))
 	}
 	return connect.NewResponse(response), nil
 }

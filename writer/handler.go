@@ -19,6 +19,7 @@ type handler struct {
 	*service.Service
 	// draining ends when the writer begins to stop. Streams end then; other calls may finish.
 	draining context.Context
+	wording  wording
 }
 
 func (h handler) routes() http.Handler {
@@ -34,10 +35,11 @@ func (h handler) routes() http.Handler {
 	return mux
 }
 
-func reply[Response any](response *Response, err error) (*connect.Response[Response], error) {
+func reply[Response any](h handler, response *Response, err error) (*connect.Response[Response], error) {
 	if err != nil {
-		return nil, socket.ToWire(err)
+		return nil, socket.ToWire(h.wording.ofError(err))
 	}
+	h.wording.editResponse(response)
 	return connect.NewResponse(response), nil
 }
 
@@ -46,19 +48,23 @@ func caller(ctx context.Context, header http.Header) service.Caller {
 }
 
 func (h handler) Commit(ctx context.Context, r *connect.Request[api.CommitRequest]) (*connect.Response[api.CommitResponse], error) {
-	return reply(h.Service.Commit(ctx, caller(ctx, r.Header()), r.Msg))
+	response, err := h.Service.Commit(ctx, caller(ctx, r.Header()), r.Msg)
+	return reply(h, response, err)
 }
 
 func (h handler) Collect(ctx context.Context, r *connect.Request[api.CollectRequest]) (*connect.Response[api.CollectResponse], error) {
-	return reply(h.Service.Collect(ctx, r.Msg))
+	response, err := h.Service.Collect(ctx, r.Msg)
+	return reply(h, response, err)
 }
 
 func (h handler) Import(ctx context.Context, r *connect.Request[api.ImportRequest]) (*connect.Response[api.ImportResponse], error) {
-	return reply(h.Service.Import(ctx, caller(ctx, r.Header()), r.Msg))
+	response, err := h.Service.Import(ctx, caller(ctx, r.Header()), r.Msg)
+	return reply(h, response, err)
 }
 
 func (h handler) Status(context.Context, *connect.Request[api.StatusRequest]) (*connect.Response[api.StatusResponse], error) {
-	return reply(h.Service.Status())
+	response, err := h.Service.Status()
+	return reply(h, response, err)
 }
 
 // chunks reads the data of a stream's messages as one run of bytes.
@@ -96,7 +102,8 @@ func (h handler) Upload(_ context.Context, stream *connect.ClientStream[api.Uplo
 	if err != nil {
 		return nil, socket.ToWire(fault.Usage.Errorf("the upload has no first message: %w", err))
 	}
-	return reply(h.Service.Upload(stream.Msg().Name, &chunks{pending: first, next: next}))
+	response, err := h.Service.Upload(stream.Msg().Name, &chunks{pending: first, next: next})
+	return reply(h, response, err)
 }
 
 func (h handler) Capture(ctx context.Context, stream *connect.BidiStream[api.CaptureRequest, api.CaptureResponse]) error {
@@ -117,5 +124,14 @@ func (h handler) Capture(ctx context.Context, stream *connect.BidiStream[api.Cap
 		return message.Data, nil
 	}
 	feed := &chunks{pending: first.Data, next: next}
-	return socket.ToWire(h.Service.Capture(ctx, h.draining, first.Options, feed, stream.Send))
+	return socket.ToWire(h.capture(ctx, first.Options, feed, stream.Send))
+}
+
+// capture serves both Connect's stream and the plain one.
+func (h handler) capture(ctx context.Context, options *api.CaptureOptions, feed io.Reader, send func(*api.CaptureResponse) error) error {
+	err := h.Service.Capture(ctx, h.draining, options, feed, func(response *api.CaptureResponse) error {
+		h.wording.editResponse(response)
+		return send(response)
+	})
+	return h.wording.ofError(err)
 }

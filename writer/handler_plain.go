@@ -17,7 +17,7 @@ func (h handler) plainUpload(w http.ResponseWriter, r *http.Request) {
 	name := strings.ToValidUTF8(r.URL.Query().Get("name"), "\uFFFD")
 	response, err := h.Service.Upload(name, r.Body)
 	if err != nil {
-		socket.WriteError(w, err)
+		socket.WriteError(w, h.wording.ofError(err))
 		return
 	}
 
@@ -31,7 +31,7 @@ func (h handler) plainCapture(w http.ResponseWriter, r *http.Request) {
 	_ = control.EnableFullDuplex() // HTTP/2 always is
 	options, err := captureOptions(r.URL.Query())
 	if err != nil {
-		socket.WriteError(w, err)
+		socket.WriteError(w, h.wording.ofError(err))
 		return
 	}
 	_, _ = r.Body.Read(nil) // which answers "Expect: 100-continue" before our first line would
@@ -45,7 +45,7 @@ func (h handler) plainCapture(w http.ResponseWriter, r *http.Request) {
 		}
 		return control.Flush()
 	}
-	err = h.Service.Capture(r.Context(), h.draining, options, r.Body, respond)
+	err = h.capture(r.Context(), options, r.Body, respond)
 	if err == nil {
 		return
 	}

@@ -31,6 +31,7 @@ type role struct {
 	endpoint  socket.Endpoint
 	claim     service.Claim
 	committed func(time.Duration, error)
+	wording   wording
 	// create makes the root if need be.
 	create bool
 }
@@ -89,7 +90,8 @@ func (w *instance) open(ctx context.Context, root store.Location, options Option
 
 	draining, drain := context.WithCancelCause(context.WithoutCancel(ctx))
 	w.drain = drain
-	return w.server.Serve(handler{Service: w.Service, draining: draining}.routes(), options.Logger)
+	calls := handler{Service: w.Service, draining: draining, wording: r.wording}
+	return w.server.Serve(calls.routes(), options.Logger)
 }
 
 // bind takes an endpoint's addresses, and returns what other processes are to be told of this writer.

@@ -35,6 +35,8 @@ type ServeOptions struct {
 	Every  time.Duration
 	Expire *api.Expire
 	Grace  time.Duration
+	// Reword, if set, is applied to the errors and notices that clients are sent.
+	Reword Replacer
 	// Ready, if set, is called with the socket's path once the writer takes changes.
 	Ready func(socket string)
 }
@@ -98,6 +100,7 @@ func (o ServeOptions) role(usualSocket string) role {
 		CertFile:  o.CertFile,
 		KeyFile:   o.KeyFile,
 	}}
+	r.wording = wording{replacer: o.Reword}
 	if o.Standby {
 		r.claim = service.Standby
 	}

@@ -53,6 +53,7 @@ func (a *app) serveCommand() *cobra.Command {
 			Metrics:   server.metrics,
 			Timeout:   time.Duration(timeout),
 			MaxRows:   *maxRows,
+			Reword:    flagSpeller{},
 			Ready:     a.announce,
 		})
 	}

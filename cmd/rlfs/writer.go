@@ -56,6 +56,7 @@ Commands on this machine find it by themselves. Without it, each command is the 
 			Every:     time.Duration(every),
 			Expire:    rule,
 			Grace:     time.Duration(grace),
+			Reword:    flagSpeller{},
 			Ready:     a.announce,
 		})
 	}

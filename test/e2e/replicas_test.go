@@ -134,7 +134,7 @@ func TestServedSQLIsBounded(t *testing.T) {
 		"SET memory_limit = '1TB'",
 		"CALL checkpoint()",
 		"FROM " + rig.Quote(m.Path("u.csv")),
-		"FROM read_text('/etc/hostname')",
+		"FROM read_text(" + rig.Quote(m.Path("u.csv")) + ")",
 		"FROM glob('*')",
 		"FROM query('FROM duckdb_databases()')",
 		`FROM "rlfs replica 1".main.rows`,
@@ -150,7 +150,7 @@ func TestServedSQLIsBounded(t *testing.T) {
 	go func() { endless <- errorOf(server.Try("SELECT max(hash(id, range)) FROM t, range(1e13::BIGINT)")) }()
 	server.Await("a query gave up waiting for the slot", func() bool {
 		_, err := server.Try("FROM u")
-		return strings.Contains(fmt.Sprint(err), "raise ‹replicas›")
+		return strings.Contains(fmt.Sprint(err), "raise --replicas")
 	})
 
 	equal(t, "the table in use still answers", rig.Rows(server.Ask("SELECT count(*) FROM t")), "20")

@@ -46,6 +46,7 @@ func TestTheSocketTakesCurl(t *testing.T) {
 
 	matches(t, "a conflict", commit(`{"if_snapshot": 2, "mutations": [{"drop": {"table": "t"}}]}`), `"code": ?"aborted"`)
 	matches(t, "a misspelt field", commit(`{"if_snapshott": 2, "mutations": [{"drop": {"table": "t"}}]}`), `invalid_argument.*if_snapshott`)
+	matches(t, "advice", appendFrom(`"url": "`+m.Path("a.parquet")+`"`), ` --allow-data`)
 
 	rig.Check(t, os.Symlink(m.Path("a.parquet"), m.Path("lake/incoming/link.parquet")))
 	for _, source := range []string{
