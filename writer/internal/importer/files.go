@@ -95,24 +95,13 @@ func (f *sourceFiles) open(ctx context.Context, location store.Location) (*stage
 	if err := f.reach(ctx, location); err != nil {
 		return nil, err
 	}
-	places := f.job.Data.Places
-	objects, key, err := places.Find(places.Name(location))
-	if err != nil {
-		return nil, err
-	}
 
-	info, err := objects.Stat(ctx, key)
+	file, err := f.job.Register(ctx, f.job.Data.Places.Name(location), false)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot) {
 		return nil, fault.NotFound.Errorf("the %s's file %s is missing; if its data has moved, say where with ‹data_path›; else a new root can do without it, by starting after it was dropped (‹from_snapshot›) or by choosing other tables (‹table›)",
 			f.outline.Kind, location)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if info.Version == "" {
-		return nil, fmt.Errorf("%s: the store gives it no ETag, so a change to it could not be noticed", location)
-	}
-	return f.job.Register(places.Name(location), info, false), nil
+	return file, err
 }
 
 // pin is open for a file that many pieces may share. It asks the store once.

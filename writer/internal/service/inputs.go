@@ -71,7 +71,7 @@ func (s *Service) register(ctx context.Context, j *job, given string, file *api.
 		return nil, fault.Invalid.Errorf("%s is one of rlfs's own objects, and cannot be registered", name)
 	}
 
-	info, err := objects.Stat(ctx, key)
+	registered, err := j.Register(ctx, name, file.GcMayDelete)
 	isEmpty := errors.Is(err, store.ErrSize)
 	switch {
 	case isEmpty && file.MayBeEmpty:
@@ -80,12 +80,10 @@ func (s *Service) register(ctx context.Context, j *job, given string, file *api.
 		return nil, fault.Invalid.Errorf("%s: it is empty (0 bytes), and a Parquet file never is", name)
 	case errors.Is(err, store.ErrNotFound):
 		return nil, fault.NotFound.Errorf("%s", err.Error())
-	case err != nil:
-		return nil, err
-	case info.Version == "":
-		return nil, fault.Invalid.Errorf("%s: the store gives it no ETag, so a change to it could not be noticed; append a copy instead", name)
+	case errors.Is(err, stage.ErrNoETag):
+		return nil, fault.Invalid.Errorf("%w; append a copy instead", err)
 	}
-	return j.Register(name, info, file.GcMayDelete), nil
+	return registered, err
 }
 
 // allow adds to the places that the writer may read, at the word of a client who is the same user.

@@ -110,9 +110,9 @@ func TestIntakeLearnsWhichFloatsHaveANaN(t *testing.T) {
 func TestAForeignObjectIsUsedWhereItIs(t *testing.T) {
 	x := newFixture(t)
 	x.duck.Save(x.root+"/theirs.parquet", "SELECT range AS id, range % 2 AS half FROM range(10)")
-	info, err := x.job.Data.Places.Root.Stat(t.Context(), "theirs.parquet")
+	theirs, err := x.job.Register(t.Context(), "theirs.parquet", false)
 	rig.Check(t, err)
-	in := Input{Name: "theirs.parquet", File: x.job.Register("theirs.parquet", info, false)}
+	in := Input{Name: "theirs.parquet", File: theirs}
 
 	file := x.only(x.ingest(in, x.table("id BIGINT, half BIGINT", "half")))
 	if file.localBytes() != 0 || file.Rows != 10 || file.Partition != nil {

@@ -1,6 +1,9 @@
 package stage
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,7 +12,6 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // Job is the work for one request, or one scope within that. It is safe for concurrent use.
@@ -118,14 +120,30 @@ func (s *shared) noteWritten(object string, written Written) {
 	s.written[object] = written
 }
 
-// Register brings in an object that rlfs did not write. It returns that as a file, of which only the size is known.
-func (s *shared) Register(name string, info store.Info, gcMayDelete bool) *File {
+// ErrNoETag means that an object cannot be registered.
+var ErrNoETag = errors.New("the store gives it no ETag, so a change to it could not be noticed")
+
+// Register brings in an object that rlfs did not write, and pins it by its present size and version. It returns
+// that as a file, of which only the size is known. The name is what a catalog calls the object.
+func (s *shared) Register(ctx context.Context, name string, gcMayDelete bool) (*File, error) {
+	objects, key, err := s.Data.Places.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := objects.Stat(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if info.Version == "" {
+		return nil, fmt.Errorf("%s: %w", name, ErrNoETag)
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
 	s.registered[name] = gcMayDelete
 	object := &records.ObjectUse{Name: name, Size: info.Size, Version: info.Version}
-	return &File{Size: info.Size, fragments: []fragment{{object: object, length: info.Size}}}
+	return &File{Size: info.Size, fragments: []fragment{{object: object, length: info.Size}}}, nil
 }
 
 // Registration reports whether the job has registered an object, and if so whether gc may delete it.

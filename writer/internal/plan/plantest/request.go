@@ -91,9 +91,9 @@ func (r *Request) open(ctx context.Context, file *api.File) (stage.Input, error)
 func (r *Request) openSource(ctx context.Context, file *api.File) (*stage.File, error) {
 	switch source := file.Source.(type) {
 	case *api.File_Object:
-		return r.register(ctx, source.Object, file.GcMayDelete)
+		return r.Job.Register(ctx, source.Object, file.GcMayDelete)
 	case *api.File_Url:
-		return r.register(ctx, source.Url, file.GcMayDelete)
+		return r.Job.Register(ctx, source.Url, file.GcMayDelete)
 	case *api.File_Upload:
 		data, err := r.lake.Places.Root.ReadAll(ctx, source.Upload, math.MaxInt32)
 		if err != nil {
@@ -102,16 +102,4 @@ func (r *Request) openSource(ctx context.Context, file *api.File) (*stage.File, 
 		return r.Job.FromBytes(data)
 	}
 	return r.Job.FromBytes(file.GetData())
-}
-
-func (r *Request) register(ctx context.Context, name string, gcMayDelete bool) (*stage.File, error) {
-	objects, key, err := r.lake.Places.Find(name)
-	if err != nil {
-		return nil, err
-	}
-	info, err := objects.Stat(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	return r.Job.Register(name, info, gcMayDelete), nil
 }
