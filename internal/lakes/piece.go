@@ -16,6 +16,7 @@ type Piece struct {
 	Table int64
 	// Signature is equal for two pieces of a table only if they have the same rows. Roots store it, and
 	// a later import keeps the files whose signature the lake still has, so it must not differ between runs.
+	// No two pieces that a table has at one version share it.
 	Signature string
 
 	// A piece has a File or is Inlined, unless it has a Problem, which is why its rows cannot be shown.

@@ -11,7 +11,7 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// Source is another system's lake, as it stood when it was opened.
+// Source is another system's lake, as it stood when it was opened. The package lakestest checks its promises.
 //
 // An error of the kind fault.Invalid means that a table cannot be shown exactly, and so may be left out.
 type Source interface {
@@ -22,6 +22,7 @@ type Source interface {
 	// renames. Define calls notice for what cannot be kept and does not affect the rows.
 	Define(table, version int64, notice Notice) (*schema.Definition, error)
 	// Pieces returns the rows that some tables have at any of some versions, in the order of their files.
+	// A table's pieces at a version do not depend on which other tables and versions are asked for.
 	Pieces(ctx context.Context, tables []int64, versions Versions, files Files) ([]*Piece, error)
 	Close(ctx context.Context)
 }

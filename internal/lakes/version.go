@@ -32,6 +32,7 @@ func (v Versions) See(life Life) bool {
 }
 
 // Life is the versions in which something is visible: from Begin up to, but not including, End.
+// Either may be a version that has expired, but neither is later than the newest, unless End is Open.
 type Life struct{ Begin, End int64 }
 
 // Open is the End of what has not ended.

@@ -129,10 +129,10 @@ func (s *scripted) Define(table, version int64, _ lakes.Notice) (*schema.Definit
 	}
 }
 
-func (s *scripted) Pieces(_ context.Context, tables []int64, _ lakes.Versions, _ lakes.Files) (pieces []*lakes.Piece, err error) {
+func (s *scripted) Pieces(_ context.Context, tables []int64, versions lakes.Versions, _ lakes.Files) (pieces []*lakes.Piece, err error) {
 	for _, table := range tables {
 		for _, p := range s.pieces {
-			if p.Table == table {
+			if p.Table == table && versions.See(p.Life) {
 				pieces = append(pieces, new(*p))
 			}
 		}

@@ -1,0 +1,108 @@
+package ducklake_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/test/assert"
+	"github.com/rlfs/rlfs/test/rig"
+)
+
+// lake is a rendered DuckLake that a test may edit and then open. It is also the lakes.Files for that.
+type lake struct {
+	t      *testing.T
+	duck   *rig.Duck
+	engine *engine.Engine
+	// dir is the data path, and holds the catalog.
+	dir, catalog string
+	notices      []string
+}
+
+func newLake(t *testing.T, snapshot *description.Snapshot) *lake {
+	l := &lake{t: t, duck: rig.NewDuck(t), dir: rig.TempDir(t)}
+	l.engine = engine.New(engine.Options{Dirs: []string{l.dir}, Memory: 256 << 20})
+	t.Cleanup(func() { l.engine.Close() })
+
+	l.catalog = filepath.Join(l.dir, "catalog")
+	assert.NoError(t, l.engine.With(t.Context(), func(s *engine.Session) error {
+		return ducklake.Render(s, l.catalog, snapshot, ducklake.RenderOptions{DataPath: l.dir})
+	}))
+	return l
+}
+
+// edit runs statements on the catalog.
+func (l *lake) edit(statements string) {
+	l.t.Helper()
+	l.duck.Exec("ATTACH %s AS c; USE c; %s; USE memory; DETACH c", rig.Quote(l.catalog), statements)
+}
+
+// addSnapshots adds those from 2 to the newest.
+func (l *lake) addSnapshots(newest int) {
+	l.edit(fmt.Sprintf("INSERT INTO ducklake_snapshot SELECT n, to_timestamp(2e9 + n), n, 9, 9 FROM range(2, %d) AS r(n)", newest+1))
+}
+
+func (l *lake) save(path, query string, options ...string) string {
+	return l.duck.Save(filepath.Join(l.dir, path), query, options...)
+}
+
+func (l *lake) tryOpen() (lakes.Source, error) {
+	return ducklake.Open(l.t.Context(), ducklake.SourceOptions{
+		Catalog: l.catalog,
+		Scratch: filepath.Join(l.dir, uuid.NewString()),
+		Engine:  l.engine,
+		Notice:  l.notice,
+	})
+}
+
+func (l *lake) open() lakes.Source {
+	l.t.Helper()
+	source, err := l.tryOpen()
+	assert.NoError(l.t, err)
+	l.t.Cleanup(func() { source.Close(l.t.Context()) })
+	return source
+}
+
+func (l *lake) notice(format string, args ...any) {
+	l.notices = append(l.notices, fmt.Sprintf(format, args...))
+}
+
+func (l *lake) define(source lakes.Source, table, snapshot int64) *schema.Definition {
+	return assert.Must(source.Define(table, snapshot, l.notice))
+}
+
+// pieces returns those of every table at every snapshot.
+func (l *lake) pieces(source lakes.Source) []*lakes.Piece {
+	outline := source.Outline()
+	return assert.Must(source.Pieces(l.t.Context(), slices.Sorted(maps.Keys(outline.Tables)), outline.Versions, l))
+}
+
+func (l *lake) With(_ context.Context, location store.Location, use func(path string) error) error {
+	return use(location.String())
+}
+
+func (l *lake) Column(_ context.Context, file *lakes.File, name string) (string, error) {
+	query := fmt.Sprintf("SELECT %s AS %s FROM %s", name, footer.SubsetName(0), rig.Parquet(file.Location.String()))
+	return l.save(uuid.NewString()+".parquet", query), nil
+}
+
+func (l *lake) Each(ctx context.Context, _ string, count int, work func(context.Context, int) error) error {
+	for i := range count {
+		if err := work(ctx, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
