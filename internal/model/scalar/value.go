@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	errMalformed = errors.New("it is not written as one")
+	errMalformed = errors.New("it is not written as a value of that type")
 	errRange     = errors.New("it is out of range")
 	errRounded   = errors.New("it would be rounded")
 	errBackslash = errors.New(`a backslash must begin a byte such as \x5C`)

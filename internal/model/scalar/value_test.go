@@ -84,7 +84,7 @@ func TestValuesAreReadAndPrinted(t *testing.T) {
 }
 
 func TestValuesThatDoNotFitAreRefused(t *testing.T) {
-	const malformed, outOfRange, rounded = "not written as one", "out of range", "would be rounded"
+	const malformed, outOfRange, rounded = "not written as a value of that type", "out of range", "would be rounded"
 	for _, test := range []struct{ kind, text, want string }{
 		{"BOOLEAN", "2", malformed},
 		{"INT", "", malformed},
