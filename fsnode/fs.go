@@ -3,6 +3,7 @@ package fsnode
 import (
 	"io/fs"
 
+	"github.com/rlfs/rlfs/internal/tree"
 	"github.com/rlfs/rlfs/internal/vfs/iofs"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -25,5 +26,10 @@ var ErrStale = iofs.ErrStale
 // store has failed. It also matches its cause, such as [snapshots.ErrExpired]. Each wait for the store
 // ends within the roots' timeout.
 func FS(roots *snapshots.Roots, options Options) fs.FS {
-	return iofs.New(newTree(roots, options).Nodes)
+	quiet := options.forTree()
+	quiet.Quiet = true
+
+	fsys := iofs.New(tree.New(roots, quiet).Nodes)
+	fsys.Expired = snapshots.ErrExpired
+	return fsys
 }

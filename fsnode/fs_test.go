@@ -1,6 +1,7 @@
 package fsnode_test
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/rlfs/rlfs/fsnode"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -92,4 +94,19 @@ func TestTheFSFailsOnceTheRootsAreClosed(t *testing.T) {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the error is %v", err)
 	}
+}
+
+func TestAnExpiredSnapshotIsNotAnEmptyTable(t *testing.T) {
+	lake := newLake(t)
+	var logged bytes.Buffer
+	roots := testlake.Open(t, snapshots.Options{Logger: slog.New(slog.NewTextHandler(&logged, nil))}, lake.Root)
+	pinned := assert.Must(fs.Sub(fsnode.FS(roots, fsnode.Options{}), "@snapshot/3"))
+	const pattern = "main/orders/data/*.parquet"
+	assert.Equal(t, "the files while it is kept", len(assert.Must(fs.Glob(pinned, pattern))), 2)
+
+	lake.Apply(`{"expire": {"keep_last": 1}}`)
+	assert.NoError(t, roots.All()[0].Sync(t.Context(), 0))
+
+	assert.FailsAs(t, assert.ErrOf(fs.Glob(pinned, pattern)), snapshots.ErrExpired, "snapshot 3")
+	assert.Equal(t, "the log, of an error that was returned", logged.String(), "")
 }

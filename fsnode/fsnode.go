@@ -5,9 +5,9 @@
 package fsnode
 
 import (
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/tree"
 	"github.com/rlfs/rlfs/replica"
-	"github.com/rlfs/rlfs/snapshots"
 )
 
 // Options configure a tree.
@@ -23,8 +23,8 @@ type Options struct {
 }
 
 // Replacer rewords a message. A *strings.Replacer is one. It is not a function, so that Options can be compared with ==.
-type Replacer interface{ Replace(message string) string }
+type Replacer = fault.Replacer
 
-func newTree(roots *snapshots.Roots, options Options) *tree.Tree {
-	return tree.New(roots, tree.Options{HideHistory: options.HideHistory, Replicas: options.Replicas, Reword: options.Reword})
+func (o Options) forTree() tree.Options {
+	return tree.Options{HideHistory: o.HideHistory, Replicas: o.Replicas, Reword: o.Reword}
 }

@@ -37,7 +37,7 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 	if all := roots.All(); len(all) == 1 {
 		source = deviceName(all[0].Location())
 	}
-	shown := newTree(roots, options)
+	shown := tree.New(roots, options.forTree())
 	mounted, err := kernel.Start(point, shown.Nodes, kernel.Options{
 		Source:     source,
 		AllowOther: options.AllowOther,

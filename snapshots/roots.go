@@ -40,7 +40,8 @@ type Options struct {
 	Timeout time.Duration
 	// AllowData are folders or bucket prefixes, outside the roots, whose objects may be read.
 	AllowData []string
-	Logger    *slog.Logger
+	// Logger is told of trouble in the background, such as a store that is down. If it is nil, slog's default is.
+	Logger *slog.Logger
 }
 
 func (o Options) withDefaults() Options {

@@ -78,7 +78,7 @@ func (t *Tree) record(path string, failure vfs.Failure, err error) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.lastError.leavesRoomFor(err) {
+	if !t.options.Quiet && t.lastError.leavesRoomFor(err) {
 		t.roots.Options.Logger.Log(context.Background(), level, "a request failed", "path", path, "error", err)
 	}
 	t.lastError = &problem{Time: time.Now().UTC(), Path: path, Message: err.Error()}

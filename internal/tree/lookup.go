@@ -21,7 +21,7 @@ func (p tablePlace) matchingRows(ctx context.Context, column, segment string) (v
 		return nil, err
 	}
 	if p.options.Replicas == nil {
-		return nil, errors.New("this tree has no replicas to answer @lookup from")
+		return nil, errors.New("this tree has no replicas to answer @lookup from; give it a pool in fsnode.Options.Replicas")
 	}
 
 	resolve := func(ctx context.Context) (*snapshots.Table, error) { return p.table(ctx, current) }

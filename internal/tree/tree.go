@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/replica"
@@ -25,7 +26,9 @@ type Options struct {
 	// Replicas, if set, answers @lookup.
 	Replicas *replica.Pool
 	// Reword, if set, is applied to the error that @status.json shows.
-	Reword interface{ Replace(string) string }
+	Reword fault.Replacer
+	// Quiet keeps failed requests out of the log. It is for a front that gives its callers the whole error.
+	Quiet bool
 }
 
 // Tree is what all the nodes over a set of roots share.

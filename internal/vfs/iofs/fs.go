@@ -13,7 +13,11 @@ import (
 )
 
 // FS is a tree as an fs.FS. It is safe for concurrent use.
-type FS struct{ tree *vfs.Tree }
+type FS struct {
+	tree *vfs.Tree
+	// Expired, if set, marks a missing path that existed once. Glob reports those. Set it before the first use.
+	Expired error
+}
 
 var (
 	_ fs.GlobFS     = (*FS)(nil)

@@ -5,8 +5,8 @@ import (
 	"io/fs"
 )
 
-// Glob is fs.Glob, except that it fails if a directory that may exist cannot be read. Left to itself,
-// fs.Glob passes over every error, and an outage would look like a table with no files.
+// Glob is fs.Glob, except that it fails if a directory that may exist cannot be read, or has expired. Left to
+// itself, fs.Glob passes over every error, and either would look like a table with no files.
 func (f *FS) Glob(pattern string) ([]string, error) {
 	watched := &watchedFS{fsys: f}
 	matches, err := fs.Glob(watched, pattern)
@@ -41,8 +41,12 @@ func watch[T any](w *watchedFS, name string, method func(string) (T, error)) (T,
 	}
 
 	result, err := method(name)
+	if err == nil {
+		return result, nil
+	}
+
 	namesNothing := !fs.ValidPath(name) || errors.Is(err, fs.ErrNotExist)
-	if err != nil && !namesNothing {
+	if !namesNothing || errors.Is(err, w.fsys.Expired) {
 		w.failure = err
 	}
 	return result, err
