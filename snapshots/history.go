@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,11 +32,26 @@ func numbersCost(numbers []int64) int64 { return 8 * int64(cap(numbers)) }
 func (r *Root) Commits(ctx context.Context, numbers []int64) ([]catalog.Snapshot, error) {
 	return catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]catalog.Snapshot, error) {
 		commits, err := c.Commits(ctx, numbers)
-		if err != nil && c.CheckKept(ctx, numbers[0]) != nil {
-			return nil, fmt.Errorf("the history from snapshot %d on: %w", numbers[0], catalog.ErrGone)
+		if errors.Is(err, catalog.ErrDamaged) {
+			return nil, explainLostRecord(ctx, c, numbers, err)
 		}
 		return commits, err
 	})
+}
+
+// explainLostRecord tells gc's work from damage: a record may be missing only if its snapshot has expired.
+// Any of the snapshots may have, since a tag keeps an older one while later ones expire.
+func explainLostRecord(ctx context.Context, c *catalog.Catalog, numbers []int64, damage error) error {
+	for _, number := range numbers {
+		err := c.CheckKept(ctx, number)
+		if errors.Is(err, catalog.ErrExpired) {
+			return fmt.Errorf("the history from snapshot %d on: %w", number, catalog.ErrGone)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return damage
 }
 
 type historyKey struct {
