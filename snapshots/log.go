@@ -10,11 +10,12 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// commitsAPage bounds the records that Log reads at once.
-const commitsAPage = 1024
+// commitsAPage bounds the records that Log reads at once. Only tests change it.
+var commitsAPage = 1024
 
 // Log calls visit for each kept snapshot, oldest first; with last, for only that many of the newest.
 // Given tables, it shows just the changes to those, under any of their names, and to dropped tables of those names.
+// It fails with ErrGone if snapshots expire meanwhile, and gc deletes one that it has yet to show.
 func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Commit) error) error {
 	head, err := r.Lake().Head(ctx)
 	if err != nil {
@@ -85,7 +86,7 @@ func visitAll(commits []Commit, visit func(Commit) error) error {
 }
 
 func (r *Root) logPage(ctx context.Context, numbers []int64, filter logFilter) ([]Commit, error) {
-	found, err := catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]catalog.Snapshot, error) { return c.Commits(ctx, numbers) })
+	found, err := r.Commits(ctx, numbers)
 	if err != nil {
 		return nil, err
 	}

@@ -106,3 +106,20 @@ func TestAPartsHistory(t *testing.T) {
 	assert.Equal(t, "the count of commits that a history still shows", len(assert.Must(part.Root.Commits(ctx, []int64{4, 5, 6}))), 3)
 	assert.FailsAs(t, assert.ErrOf(part.Root.Commits(ctx, []int64{2, 4})), snapshots.ErrGone, "the history from snapshot 2 on")
 }
+
+func TestALogThatGCOvertakesReportsNoDamage(t *testing.T) {
+	snapshots.SetCommitsAPage(t, 1)
+	written := newLake(t, create("t", "id INT"), drop("t"), create("u", "id INT"))
+	lake := open(t, written)
+
+	err := lake.Roots()[0].Log(ctx, nil, 0, func(commit snapshots.Commit) error {
+		if commit.Snapshot == 0 {
+			written.Apply(keepLast(1))
+			written.Apply(drop("u")) // the first snapshot whose history leaves out the expired ones
+			written.Apply(keepLast(1))
+			collect(written)
+		}
+		return assert.ErrOf(lake.Latest(ctx))
+	})
+	assert.FailsAs(t, err, snapshots.ErrGone, "the history from snapshot 1 on")
+}
