@@ -17,6 +17,10 @@ var commitsAPage = 1024
 // Given tables, it shows just the changes to those, under any of their names, and to dropped tables of those names.
 // It fails with ErrGone if snapshots expire meanwhile, and gc deletes one that it has yet to show.
 func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Commit) error) error {
+	if last < 0 {
+		return fault.Usage.Errorf("‹last› cannot be negative")
+	}
+
 	head, err := r.Lake().Head(ctx)
 	if err != nil {
 		return err

@@ -41,6 +41,8 @@ func TestWhichCommitsTheLogShows(t *testing.T) {
 		assert.FailsAs(t, assert.ErrOf(logged(lake, last, "none")), snapshots.ErrNotFound, "there is no table or view main.none")
 	}
 
+	assert.FailsAs(t, assert.ErrOf(logged(lake, -1)), snapshots.ErrUsage, "cannot be negative")
+
 	written.Apply(tag("kept", 1))
 	written.Apply(keepLast(2))
 	assert.Equal(t, "after an expiry", assert.Must(logged(lake, 0)), []int64{1, 5, 6})

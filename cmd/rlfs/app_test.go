@@ -84,6 +84,7 @@ func TestWrongUsageIsRefusedBeforeAnyWork(t *testing.T) {
 		"writer lake --grace 1h":                 "need --every",
 		"mount mnt":                              "give a root and a mount point",
 		"sql lake q --snapshot=":                 "--snapshot is empty",
+		"log lake --last 18446744073709551615":   "give a whole number",
 		"log lake --log-level loud":              "usage: rlfs log ROOT",
 	} {
 		err := (&app{}).execute(t.Context(), slices.Concat([]string{"rlfs"}, strings.Fields(commandLine)))

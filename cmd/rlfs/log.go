@@ -23,7 +23,8 @@ func (a *app) logCommand() *cobra.Command {
 		Args: cobra.RangeArgs(1, 2),
 	}
 
-	last := command.Flags().UintP("last", "n", 0, "list only this many of the newest")
+	last := number{value: new(int64)}
+	command.Flags().VarP(&last, "last", "n", "list only this many of the newest")
 	reader := a.newReaderFlags(command.Flags())
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -35,7 +36,7 @@ func (a *app) logCommand() *cobra.Command {
 		defer roots.Close()
 
 		return a.buffered(func(out *bufio.Writer) error {
-			return roots.All()[0].Log(ctx, args[1:], int(*last), func(commit snapshots.Commit) error {
+			return roots.All()[0].Log(ctx, args[1:], int(*last.value), func(commit snapshots.Commit) error {
 				if a.json {
 					return writeJSON(out, commit)
 				}
