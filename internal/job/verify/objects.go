@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -162,13 +163,25 @@ func needFor(ctx context.Context, state *catalog.Catalog, object string) (need, 
 		}
 
 		last := showing[len(showing)-1]
-		table, err := state.Table(ctx, use.Table, last)
-		if err != nil || table == nil {
+		name, err := tableName(ctx, state, use.Table, last)
+		if err != nil {
 			return need{}, err
 		}
-		effects = addEffect(effects, Effect{Table: table.FullName().String(), From: showing[0], To: last})
+		effects = addEffect(effects, Effect{Table: name, From: showing[0], To: last})
 	}
 	return need{isUsed: len(uses) > 0, effects: effects}, nil
+}
+
+// tableName is a table's name at a snapshot. If a damaged catalog has lost its state, its id stands in.
+func tableName(ctx context.Context, state *catalog.Catalog, id uint64, snapshot int64) (string, error) {
+	table, err := state.Table(ctx, id, snapshot)
+	if err != nil {
+		return "", err
+	}
+	if table == nil {
+		return fmt.Sprintf("the table with id %d", id), nil
+	}
+	return table.FullName().String(), nil
 }
 
 // snapshotsShowing returns those of the kept snapshots that show a file.

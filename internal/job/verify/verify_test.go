@@ -16,6 +16,7 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 )
@@ -252,6 +253,22 @@ func TestRecordsThatContradictEachOther(t *testing.T) {
 	l := newLake(t).copyOf()
 	l.commitRecords(func(txn *catalog.Txn) { txn.Disown(l.objects()[1]) })
 	expect(t, l.verify(Options{}), Problem{Message: "is condemned or has no record", Affects: []Effect{inT(0, 5)}, remedy: restoreRoot})
+}
+
+func TestALostObjectIsReportedEvenIfItsTableHasNoState(t *testing.T) {
+	sound := newLake(t)
+	l := sound.copyOf()
+	l.commitRecords(func(txn *catalog.Txn) {
+		stateless := &catalog.Table{ID: 99, Since: 5, Table: &catalog.TableRecord{}}
+		file := &catalog.FileRecord{Objects: []*catalog.ObjectUse{{Name: "data/lost", Size: 1}}}
+		txn.AddObject("data/lost", 1, []uint32{0})
+		assert.Must(txn.AddFile(t.Context(), stateless, catalog.NewFile{File: file}))
+	})
+
+	report := l.verify(Options{})
+	report.Problems = slices.DeleteFunc(report.Problems, func(p Problem) bool { return p.Object == "" })
+	affects := []Effect{{Table: "the table with id 99", From: 5, To: 5}}
+	expect(t, report, Problem{Object: "data/lost", Message: "no such object", Affects: affects, remedy: restoreObject})
 }
 
 // commitRecords changes the catalog as no writer would.
