@@ -32,6 +32,19 @@ func (s Snapshot) Record(ctx context.Context) (catalog.Snapshot, error) {
 	return catalog.Ask(ctx, s.Root.Read, func(c *catalog.Catalog) (catalog.Snapshot, error) { return c.Snapshot(ctx, s.Number) })
 }
 
+// Time is when the snapshot was made. For the head, that takes no read.
+func (s Snapshot) Time(ctx context.Context) (time.Time, error) {
+	if known := s.Root.Known(); known != nil && known.Head.Snapshot == s.Number {
+		return time.UnixMicro(known.Head.Micros), nil
+	}
+
+	record, err := s.Record(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(record.Micros), nil
+}
+
 // Tables returns the state of every table at the snapshot, by name.
 func (s Snapshot) Tables(ctx context.Context) ([]*catalog.Table, error) {
 	return catalog.Ask(ctx, s.Read, func(c *catalog.Catalog) ([]*catalog.Table, error) { return c.Tables(ctx, s.Number) })
@@ -82,16 +95,11 @@ func (p Point) Check(ctx context.Context) error {
 func (p Point) Time(ctx context.Context) (time.Time, error) {
 	micros := make([]int64, len(p.Parts))
 	err := each(p.Parts, func(i int, s Snapshot) error {
-		if head := s.Root.Known().Head; head.Snapshot == s.Number {
-			micros[i] = head.Micros
-			return nil
-		}
-
-		record, err := s.Record(ctx)
+		made, err := s.Time(ctx)
 		if err != nil {
 			return err
 		}
-		micros[i] = record.Micros
+		micros[i] = made.UnixMicro()
 		return nil
 	})
 	if err != nil {

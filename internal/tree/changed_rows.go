@@ -65,11 +65,15 @@ func (s feedSide) list(ctx context.Context) (vfs.Listing, error) {
 		}
 		return fixedListing([]vfs.Entry{{Name: changedName(s.last(), id)}}), nil
 	}
+	version, err := pointVersion(ctx, s.span.To)
+	if err != nil {
+		return vfs.Listing{}, err
+	}
 
 	entries := func(context.Context) (vfs.Entries, error) {
 		return vfs.Entries{Len: len(files), At: func(i int) vfs.Entry { return changedEntry(files[i]) }}, nil
 	}
-	return vfs.Listing{Version: pointVersion(s.span.To), Entries: entries}, nil
+	return vfs.Listing{Version: version, Entries: entries}, nil
 }
 
 func changedEntry(file snapshots.FeedFile) vfs.Entry {

@@ -27,9 +27,13 @@ func (p place) lookupSpan(ctx context.Context, label string) (vfs.Node, error) {
 	if err != nil {
 		return nil, explainSpan(label, err)
 	}
+	version, err := pointVersion(ctx, span.To)
+	if err != nil {
+		return nil, err
+	}
 
 	dir := spanPlace{place: p.at(span.To), span: span}.spanDir()
-	dir.Version = pointVersion(span.To)
+	dir.Version = version
 	dir.Expires = true
 	return dir, nil
 }

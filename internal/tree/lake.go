@@ -33,8 +33,13 @@ func (p place) schemasDir(others []child) *vfs.Dir {
 		if err != nil {
 			return vfs.Listing{}, err
 		}
+		version, err := pointVersion(ctx, point)
+		if err != nil {
+			return vfs.Listing{}, err
+		}
+
 		entries := func(ctx context.Context) (vfs.Entries, error) { return schemaEntries(ctx, point, children) }
-		return vfs.Listing{Version: pointVersion(point), Entries: entries}, nil
+		return vfs.Listing{Version: version, Entries: entries}, nil
 	}
 	dir.Lookup = func(ctx context.Context, segment string) (vfs.Node, error) {
 		if c := findChild(children, segment); c != nil {
@@ -83,6 +88,10 @@ func (p place) listSnapshots(ctx context.Context) (vfs.Listing, error) {
 	if p.lake.IsUnion() {
 		return fixedListing(nil), nil
 	}
+	version, err := keptVersion(ctx, head)
+	if err != nil {
+		return vfs.Listing{}, err
+	}
 
 	entries := func(ctx context.Context) (vfs.Entries, error) {
 		numbers, err := head.Parts[0].Kept(ctx)
@@ -91,7 +100,7 @@ func (p place) listSnapshots(ctx context.Context) (vfs.Listing, error) {
 		}
 		return snapshotEntries(numbers), nil
 	}
-	return vfs.Listing{Version: keptVersion(head), Entries: entries}, nil
+	return vfs.Listing{Version: version, Entries: entries}, nil
 }
 
 func (p place) lookupSnapshot(ctx context.Context, label string) (vfs.Node, error) {
@@ -99,10 +108,14 @@ func (p place) lookupSnapshot(ctx context.Context, label string) (vfs.Node, erro
 	if err != nil {
 		return nil, noted(err)
 	}
+	version, err := pointVersion(ctx, point)
+	if err != nil {
+		return nil, err
+	}
 
 	frozen := p.at(point)
 	dir := frozen.schemasDir([]child{{name: "@info.json", node: frozen.info}})
-	dir.Version = pointVersion(point)
+	dir.Version = version
 	dir.Expires = true
 	return dir, nil
 }

@@ -23,7 +23,11 @@ func (p place) log(ctx context.Context) (vfs.Node, error) {
 		return nil, err
 	}
 
-	version := keptVersion(head)
+	version, err := keptVersion(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+
 	text := longText[int64]{
 		parts: len(head.Parts),
 		items: func(ctx context.Context, part int) ([]int64, error) {
@@ -79,6 +83,10 @@ func (p place) info(ctx context.Context) (vfs.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	version, err := pointVersion(ctx, point)
+	if err != nil {
+		return nil, err
+	}
 
 	render := func(ctx context.Context) ([]byte, error) {
 		commits, err := commitsByRoot(ctx, point)
@@ -90,7 +98,7 @@ func (p place) info(ctx context.Context) (vfs.Node, error) {
 		}
 		return jsonFile(map[string]any{"snapshot": point.Label(), "time": snapshots.FormatTime(modified), "roots": commits})
 	}
-	return &vfs.Text{Version: pointTextVersion(point, modified), ModTime: modified, Page: vfs.OnePage(render)}, nil
+	return &vfs.Text{Version: version, ModTime: modified, Page: vfs.OnePage(render)}, nil
 }
 
 func commitsByRoot(ctx context.Context, point snapshots.Point) (map[string]snapshots.Commit, error) {

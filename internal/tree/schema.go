@@ -35,8 +35,13 @@ func (p place) schemaDir(schema string) *vfs.Dir {
 		if err != nil {
 			return vfs.Listing{}, err
 		}
+		version, err := pointVersion(ctx, point)
+		if err != nil {
+			return vfs.Listing{}, err
+		}
+
 		entries := func(ctx context.Context) (vfs.Entries, error) { return memberEntries(ctx, point, schema) }
-		return vfs.Listing{Version: pointVersion(point), Entries: entries}, nil
+		return vfs.Listing{Version: version, Entries: entries}, nil
 	}
 	dir.Lookup = func(ctx context.Context, segment string) (vfs.Node, error) {
 		return p.lookupMember(ctx, schema, segment)
@@ -102,10 +107,14 @@ func (p place) view(ctx context.Context, name names.Table) (vfs.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	version, err := pointVersion(ctx, point)
+	if err != nil {
+		return nil, err
+	}
 
 	text := names.CreateView(name, bound.View.Query, bound.View.ColumnNames) + "\n"
 	if bound.View.Comment != "" {
 		text += "COMMENT ON VIEW " + name.SQL() + " IS " + names.Literal(bound.View.Comment) + ";\n"
 	}
-	return &vfs.Text{Live: p.isLive(), Version: pointTextVersion(point, modified), ModTime: modified, Page: vfs.Constant([]byte(text))}, nil
+	return &vfs.Text{Live: p.isLive(), Version: version, ModTime: modified, Page: vfs.Constant([]byte(text))}, nil
 }

@@ -140,6 +140,11 @@ func (p tablePlace) text(pages func(*snapshots.Table) vfs.PageFunc) func(context
 		if err != nil {
 			return nil, err
 		}
-		return &vfs.Text{Live: p.isLive(), Version: tableTextVersion(table), ModTime: table.Time(), Page: pages(table)}, nil
+		version, err := tableTextVersion(ctx, table)
+		if err != nil {
+			return nil, err
+		}
+
+		return &vfs.Text{Live: p.isLive(), Version: version, ModTime: table.Time(), Page: pages(table)}, nil
 	}
 }

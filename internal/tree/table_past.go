@@ -23,6 +23,10 @@ func (p tablePlace) listPast(ctx context.Context) (vfs.Listing, error) {
 	if p.lake.IsUnion() {
 		return fixedListing(nil), nil
 	}
+	version, err := keptVersion(ctx, table.Point)
+	if err != nil {
+		return vfs.Listing{}, err
+	}
 
 	entries := func(ctx context.Context) (vfs.Entries, error) {
 		numbers, err := table.Parts[0].KeptHistory(ctx)
@@ -31,7 +35,7 @@ func (p tablePlace) listPast(ctx context.Context) (vfs.Listing, error) {
 		}
 		return snapshotEntries(numbers), nil
 	}
-	return vfs.Listing{Version: keptVersion(table.Point), Entries: entries}, nil
+	return vfs.Listing{Version: version, Entries: entries}, nil
 }
 
 func (p tablePlace) lookupPast(ctx context.Context, label string) (vfs.Node, error) {

@@ -1,8 +1,8 @@
 package tree
 
 import (
+	"context"
 	"strconv"
-	"time"
 
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
@@ -15,26 +15,29 @@ import (
 // Versions are made on the path of most lookups, so each is put together on the stack.
 const usualVersionLength = 160
 
-// pointVersion is for a listing that follows from a point.
-func pointVersion(point snapshots.Point) vfs.Version {
-	content := appendPoint(make([]byte, 0, usualVersionLength), point)
-	return vfs.Version{Content: string(content), Instance: instanceOf(point)}
-}
-
-// pointTextVersion is for a text that follows from a point, which was made at some time.
-func pointTextVersion(point snapshots.Point, made time.Time) vfs.Version {
-	content := appendPoint(make([]byte, 0, usualVersionLength), point)
-	content = appendNumber(content, made.UnixMicro())
-	return vfs.Version{Content: string(content), Instance: instanceOf(point)}
-}
-
-// keptVersion is equal for two heads only if the same snapshots are kept.
-func keptVersion(head snapshots.Point) vfs.Version {
-	content := appendPoint(make([]byte, 0, usualVersionLength), head)
-	for _, part := range head.Parts {
-		content = appendNumber(content, int64(part.Root.Known().Head.RetentionChanges))
+// pointVersion is for a listing or a text that follows from a point.
+func pointVersion(ctx context.Context, point snapshots.Point) (vfs.Version, error) {
+	content, err := appendPoint(ctx, make([]byte, 0, usualVersionLength), point)
+	if err != nil {
+		return vfs.Version{}, err
 	}
-	return vfs.Version{Content: string(content), Instance: instanceOf(head)}
+	return vfs.Version{Content: string(content), Instance: instanceOf(point)}, nil
+}
+
+// keptVersion is for what follows from the snapshots that are kept. An expiry or a tag makes no snapshot, and so
+// has no time: two copies of a lake that differ only in which expired snapshots their tags keep may share a version.
+func keptVersion(ctx context.Context, head snapshots.Point) (vfs.Version, error) {
+	content, err := appendPoint(ctx, make([]byte, 0, usualVersionLength), head)
+	if err != nil {
+		return vfs.Version{}, err
+	}
+
+	for _, part := range head.Parts {
+		known := part.Root.Known().Head
+		content = appendNumber(content, int64(known.RetentionChanges))
+		content = appendNumber(content, known.Oldest)
+	}
+	return vfs.Version{Content: string(content), Instance: instanceOf(head)}, nil
 }
 
 // tableVersion is for what follows from a table's state. Commits to other tables leave it as it is.
@@ -48,10 +51,13 @@ func tableVersion(table *snapshots.Table) vfs.Version {
 }
 
 // tableTextVersion is for a text about a table, which may also name the point that it is seen from.
-func tableTextVersion(table *snapshots.Table) vfs.Version {
-	content := appendPoint(make([]byte, 0, usualVersionLength), table.Point)
+func tableTextVersion(ctx context.Context, table *snapshots.Table) (vfs.Version, error) {
+	content, err := appendPoint(ctx, make([]byte, 0, usualVersionLength), table.Point)
+	if err != nil {
+		return vfs.Version{}, err
+	}
 	content = appendTable(content, table)
-	return vfs.Version{Content: string(content), Instance: instanceOf(table.Point)}
+	return vfs.Version{Content: string(content), Instance: instanceOf(table.Point)}, nil
 }
 
 // instanceOf changes when a root of a point is closed and another is opened under its name.
@@ -64,15 +70,21 @@ func instanceOf(point snapshots.Point) uint64 {
 	return instance
 }
 
-func appendPoint(content []byte, point snapshots.Point) []byte {
+func appendPoint(ctx context.Context, content []byte, point snapshots.Point) ([]byte, error) {
 	for _, part := range point.Parts {
+		made, err := part.Time(ctx)
+		if err != nil {
+			return nil, err
+		}
+
 		if point.Lake.IsUnion() { // only then do paths and texts show the root's name
 			content = appendWord(content, part.Root.Name)
 		}
 		content = appendWord(content, part.Root.LakeID())
 		content = appendNumber(content, part.Number)
+		content = appendNumber(content, made.UnixMicro())
 	}
-	return content
+	return content, nil
 }
 
 func appendTable(content []byte, table *snapshots.Table) []byte {

@@ -26,12 +26,16 @@ func (p place) views(ctx context.Context) (vfs.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	version, err := pointVersion(ctx, point)
+	if err != nil {
+		return nil, err
+	}
 
 	page := func(ctx context.Context, base vfs.Base, _ int) ([]byte, bool, error) {
 		script, err := p.viewsScript(ctx, base, point)
 		return script, false, err
 	}
-	return &vfs.Text{Live: p.isLive(), Version: pointTextVersion(point, modified), ModTime: modified, Page: page}, nil
+	return &vfs.Text{Live: p.isLive(), Version: version, ModTime: modified, Page: page}, nil
 }
 
 func (p place) viewsScript(ctx context.Context, base vfs.Base, point snapshots.Point) ([]byte, error) {
