@@ -3,6 +3,7 @@ package snapshots
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,8 +65,14 @@ func (r *Root) Lake() *Lake { return &Lake{roots: r.roots, only: r} }
 // Known is the newest state that has been seen, or nil if the root has never been reached. It is plumbing.
 func (r *Root) Known() *catalog.Catalog { return r.follower.Known() }
 
-// LakeID is the random id that the root got when it was made.
-func (r *Root) LakeID() string { return hex.EncodeToString(r.Known().View().Lake()) }
+// LakeID is the random id that the root got when it was made. It is empty if the root has never been reached.
+func (r *Root) LakeID() string {
+	known := r.Known()
+	if known == nil {
+		return ""
+	}
+	return hex.EncodeToString(known.View().Lake())
+}
 
 // Health returns how long ago the head was confirmed, and the error of the last sync if that failed.
 func (r *Root) Health() (time.Duration, error) { return r.follower.Health() }
@@ -84,8 +91,18 @@ func (r *Root) Read(ctx context.Context, work func(*catalog.Catalog) error) erro
 }
 
 // Data opens the root's objects. It is plumbing.
+//
+// If the root has never been reached, reads through the result fail for good, since the cache needs the lake's id.
 func (r *Root) Data() catalog.Data {
-	return catalog.NewData(r.places, r.roots.Cache, r.Known().View().Lake(), r.Read)
+	known := r.Known()
+	if known == nil {
+		return catalog.NewData(r.places, r.roots.Cache, nil, r.refuseRead)
+	}
+	return catalog.NewData(r.places, r.roots.Cache, known.View().Lake(), r.Read)
+}
+
+func (r *Root) refuseRead(context.Context, func(*catalog.Catalog) error) error {
+	return fmt.Errorf("%w: the root %s had not been reached when its data was opened", ErrUnavailable, r.Name)
 }
 
 // Usage adds up the sizes and the counts of the files of all tables, at the newest head that has been seen.

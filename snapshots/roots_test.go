@@ -78,6 +78,16 @@ func TestReload(t *testing.T) {
 	assert.Fails(t, roots.Check(ctx), "c: ")
 }
 
+func TestARootThatHasNeverBeenReachedHasNoIDAndNoData(t *testing.T) {
+	a := "a=" + newLake(t).Root
+	roots := testlake.Open(t, snapshots.Options{Logger: quiet}, a)
+	assert.NoError(t, roots.Reload(ctx, []string{a, "b=" + rig.TempDir(t)}))
+	root := roots.Root("b")
+
+	assert.Equal(t, "its id", root.LakeID(), "")
+	assert.FailsAs(t, assert.ErrOf(root.Data().Checksums(ctx, "data/x", 0, 1)), snapshots.ErrUnavailable, "the root b had not been reached")
+}
+
 func TestTheKindsOfHead(t *testing.T) {
 	written := newLake(t)
 	patient := testlake.Open(t, snapshots.Options{MaxStaleness: new(time.Hour)}, written.Root).Whole()
