@@ -74,7 +74,11 @@ func (r *replica) lookupSQL(columns []*schema.Column, column, value string) (sta
 
 	fields := make([]string, len(columns))
 	for i, c := range columns {
-		fields[i] = names.Identifier(c.Name) + " := " + storedName(c)
+		field := storedName(c)
+		if c.Kind == schema.JSON || schema.IsNested(c) {
+			field = engine.MarkJSON(field, engine.ReadType(c))
+		}
+		fields[i] = names.Identifier(c.Name) + " := " + field
 	}
 	statement = fmt.Sprintf("SELECT to_json(struct_pack(%s))::VARCHAR FROM %s WHERE %s", strings.Join(fields, ", "), r.rowsTable(), filter)
 	return statement, args, nil

@@ -83,7 +83,7 @@ func (u *use) answer(ctx context.Context, s *engine.Session, statement string, a
 
 	// One row more than is wanted tells whether the answer was cut short.
 	size := 0
-	err = s.EachRow(statement, args, len(columns), true, maxRows+1, func(texts []*string) error {
+	err = s.EachRow(statement, args, columns, true, maxRows+1, func(texts []*string) error {
 		if int64(len(response.Rows)) == maxRows {
 			response.Truncated = true
 			return nil

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -27,18 +27,18 @@ func (s *Session) Describe(query string, args ...any) ([]ResultColumn, error) {
 }
 
 // EachRow runs a query that has passed Parse, and calls visit with each row's values as text, or with
-// asJSON as JSON. NULL is nil. It stops after limit rows, unless that is negative.
-func (s *Session) EachRow(query string, args []any, columns int, asJSON bool, limit int64, visit func([]*string) error) error {
+// asJSON as JSON. NULL is nil. It stops after limit rows, unless that is negative. The columns are Describe's.
+func (s *Session) EachRow(query string, args []any, columns []ResultColumn, asJSON bool, limit int64, visit func([]*string) error) error {
 	wrapped := "SELECT COLUMNS(*)::VARCHAR FROM (" + query + ")"
 	if asJSON {
-		wrapped = "SELECT to_json(COLUMNS(*))::VARCHAR FROM (" + query + ")"
+		wrapped = "SELECT " + jsonListSQL(columns) + " FROM (" + query + ")"
 	}
 	if limit >= 0 {
 		wrapped += fmt.Sprint(" LIMIT ", limit)
 	}
 
-	values := make([]*string, columns)
-	into := make([]any, columns)
+	values := make([]*string, len(columns))
+	into := make([]any, len(columns))
 	for i := range values {
 		into[i] = &values[i]
 	}
@@ -53,18 +53,11 @@ func (s *Session) EachRow(query string, args []any, columns int, asJSON bool, li
 	})
 }
 
-// StrictJSON quotes the NaN and Infinity that DuckDB writes bare, and that JSON does not have.
-func StrictJSON(text string) string {
-	if !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
-		return text
+// jsonListSQL selects each column, by its position, as JSON.
+func jsonListSQL(columns []ResultColumn) string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = "to_json(" + MarkJSON("#"+strconv.Itoa(i+1), c.Type) + ")::VARCHAR"
 	}
-	return jsonToken.ReplaceAllStringFunc(text, func(token string) string {
-		if token[0] == '"' {
-			return token
-		}
-		return `"` + token + `"`
-	})
+	return strings.Join(list, ", ")
 }
-
-// jsonToken matches strings too, so that the words inside one are passed over.
-var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?NaN|-?Infinity`)

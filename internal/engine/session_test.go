@@ -119,7 +119,7 @@ func TestEachRowGivesTextOrStrictJSON(t *testing.T) {
 	} {
 		inSession(t, func(s *Session, _ string) {
 			var got []string
-			assert.NoError(t, s.EachRow(query, nil, 3, c.asJSON, c.limit, func(values []*string) error {
+			assert.NoError(t, s.EachRow(query, nil, assert.Must(s.Describe(query)), c.asJSON, c.limit, func(values []*string) error {
 				if values[2] != nil {
 					t.Errorf("NULL came as %q", *values[2])
 				}

@@ -86,5 +86,5 @@ func (p *plan) run(s *engine.Session, sources []string, out Output) error {
 	}
 
 	const noLimit = -1
-	return s.EachRow(p.sql, nil, len(columns), out.AsJSON, noLimit, out.Row)
+	return s.EachRow(p.sql, nil, columns, out.AsJSON, noLimit, out.Row)
 }
