@@ -32,8 +32,11 @@ type pattern struct {
 	// file and group are where the readers are.
 	file  *ScanFile
 	group int
-	// credit is the bytes that they have shown a use for, and opened the files that they have read from.
+	// credit decides how far to fetch ahead, which is aheadFactor times as many bytes. Readers earn it by opening
+	// files and by reading chunks from their starts. One who has only opened a file with a tail of 64 KiB has about
+	// that much, so 2 MiB are fetched ahead. After 1 MiB of chunks it is 34 MiB, if the cache's window allows.
 	credit int64
+	// opened has the files that have been read from.
 	opened map[uint64]bool
 	// A run is a sequence of reads, each from where the last ended. runs maps the ends of runs to their beginnings.
 	runs map[position]int64
@@ -203,8 +206,12 @@ func (p *pattern) settle(f *ScanFile, chunk int, g *guess) {
 	}
 }
 
-// beginGroup notes the first read of a row group. Threads begin their first row groups within a round trip of each other,
-// so one that is begun later is some thread's second.
+// beginGroup notes the first read of a row group, and settles the columns if a reader seems to have finished another.
+//
+// Reads do not say which thread made them, so their times must tell. Suppose that a round trip takes 20 ms, and that
+// four threads begin row groups 0 to 3 in the first 5 ms. None can have finished yet, since each waits for the store.
+// A row group that is begun after more than 30 ms, one and a half round trips, is taken for a thread moving on to its
+// next. That thread has then read every column that the query wants.
 func (p *pattern) beginGroup(id groupID, chunk int) {
 	if len(p.begun) == 0 {
 		p.firstBegun = p.lastRead

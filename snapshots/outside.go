@@ -33,7 +33,8 @@ func (r *Root) unreachable(ctx context.Context) ([]string, error) {
 	if r.Known() == nil {
 		return nil, nil
 	}
-	// The head's word spares a bucket a round trip. A local root costs none, so it is looked at anyway.
+	// The head records whether any file outside the root was ever added. For a bucket that is trusted, which saves
+	// the requests of a search. A local root is cheap to search, so it is searched anyway.
 	if r.Known().Head.SelfContained && !r.Location().IsLocal() {
 		return nil, nil
 	}

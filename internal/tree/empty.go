@@ -26,7 +26,8 @@ func emptyFile(columns []*schema.Column) (catalog.FileID, []byte, error) {
 
 func isEmptyFile(id catalog.FileID) bool { return id.Number == 0 }
 
-// emptyNode returns the empty file of some columns, if that has the wanted id. Its name does for a version.
+// emptyNode returns the empty file of some columns, if that has the wanted id.
+// It needs no Version, since a file with other bytes has another name.
 func emptyNode(columns []*schema.Column, wanted catalog.FileID, modified time.Time) (vfs.Node, error) {
 	id, data, err := emptyFile(columns)
 	if err != nil {
