@@ -38,7 +38,9 @@ func openDisk(dir string, limit int64, logger *slog.Logger) (*disk, error) {
 		return nil, fmt.Errorf("cache folder: %w; choose another with ‹cache_dir›", err)
 	}
 
-	_ = d.withRoom(0, func() error { return nil }) // this trims a cache that a larger limit left
+	if err := d.trim(); err != nil { // the next write tries again
+		logger.Debug("the disk cache could not be trimmed", "dir", d.dir, "error", err)
+	}
 	return d, nil
 }
 

@@ -28,15 +28,43 @@ var errNoRoom = errors.New("everything in the cache is in use")
 
 // withRoom makes room for size bytes, and runs write. It holds the usage file's lock throughout.
 func (d *disk) withRoom(size int64, write func() error) error {
-	usage, err := d.openUsage()
+	usage, err := d.holdUsage()
 	if err != nil {
 		return err
 	}
 	defer unix.Close(usage)
-	if err := lockUsage(usage); err != nil {
+
+	if err := d.reserve(usage, size); err != nil {
 		return err
 	}
+	return write()
+}
 
+// trim brings within the limit a cache that was filled under a larger one.
+func (d *disk) trim() error {
+	usage, err := d.holdUsage()
+	if err != nil {
+		return err
+	}
+	defer unix.Close(usage)
+	return d.reserve(usage, 0)
+}
+
+// holdUsage opens and locks the usage file. Closing it lets the lock go.
+func (d *disk) holdUsage() (fd int, err error) {
+	fd, err = d.openUsage()
+	if err != nil {
+		return -1, err
+	}
+	if err := lockUsage(fd); err != nil {
+		unix.Close(fd)
+		return -1, err
+	}
+	return fd, nil
+}
+
+// reserve evicts until size more bytes fit, and counts them as used. The caller holds the usage file's lock.
+func (d *disk) reserve(usage int, size int64) (err error) {
 	used, isKnown := readUsage(usage)
 	if !isKnown || used+size > d.limit {
 		used, err = d.evict(size)
@@ -49,10 +77,7 @@ func (d *disk) withRoom(size int64, write func() error) error {
 	}
 
 	// The bytes are counted before they are written, so that a crash cannot leave the count too low.
-	if err := writeUsage(usage, used+size); err != nil {
-		return err
-	}
-	return write()
+	return writeUsage(usage, used+size)
 }
 
 // openUsage makes the cache's folder again if someone has deleted it.
