@@ -36,7 +36,10 @@ func (s *syncer) applyRows(d *delta) error {
 	if err := s.deleteNet(content); err != nil {
 		return err
 	}
-	return s.session.Exec(insert + "SELECT " + list + " FROM (SELECT *, unnest(range(copies)) FROM net WHERE copies > 0); DROP TABLE net; DROP TABLE doomed")
+	if err := s.session.Exec(insert + "SELECT " + list + " FROM (SELECT *, unnest(range(copies)) FROM net WHERE copies > 0)"); err != nil {
+		return err
+	}
+	return s.session.Exec("DROP TABLE net")
 }
 
 func storedList(columns []*schema.Column) string {
@@ -96,7 +99,11 @@ func (s *syncer) deleteNet(content string) error {
 		return fmt.Errorf("%w: it lacks rows that the lake has deleted", errUnusable)
 	}
 
-	return s.session.Exec("DELETE FROM " + s.replica.rowsTable() + " WHERE " + candidates + " AND rowid IN (SELECT id FROM doomed)")
+	err = s.session.Exec("DELETE FROM " + s.replica.rowsTable() + " WHERE " + candidates + " AND rowid IN (SELECT id FROM doomed)")
+	if err != nil {
+		return err
+	}
+	return s.session.Exec("DROP TABLE doomed")
 }
 
 // indexedValues is how many values DuckDB still looks up in an index, rather than scan for.
