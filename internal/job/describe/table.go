@@ -96,8 +96,8 @@ func columnStats(c *schema.Column, recorded *records.ColumnStats, rows int64) de
 	stats := description.Stats{
 		Nulls:  recorded.Nulls,
 		HasNaN: recorded.HasNan,
-		Least:  boundOf(c, recorded.Min),
-		Most:   boundOf(c, recorded.Max),
+		Least:  recordedBound(c, recorded.Min),
+		Most:   recordedBound(c, recorded.Max),
 	}
 	if recorded.Nulls != nil {
 		stats.Values = new(rows - *recorded.Nulls)
@@ -105,12 +105,10 @@ func columnStats(c *schema.Column, recorded *records.ColumnStats, rows int64) de
 	return stats
 }
 
-func boundOf(c *schema.Column, key scalar.Key) *description.Bound {
+// recordedBound is nil if the catalog has no bound.
+func recordedBound(c *schema.Column, key scalar.Key) *description.Bound {
 	if key == nil {
 		return nil
 	}
-	if description.IsBytes(c) {
-		return &description.Bound{Text: string(key), Order: key}
-	}
-	return &description.Bound{Text: scalar.Format(c, key), Order: key}
+	return description.NewBound(c, scalar.Format(c, key), key)
 }

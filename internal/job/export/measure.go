@@ -135,15 +135,8 @@ func (m *measurement) stats(c *schema.Column, entries int64) description.Stats {
 		stats.HasNaN = new(m.hasNaN)
 	}
 	if m.least != nil {
-		stats.Least = boundOf(c, *m.least, m.leastKey)
-		stats.Most = boundOf(c, *m.most, m.mostKey)
+		stats.Least = description.NewBound(c, *m.least, m.leastKey)
+		stats.Most = description.NewBound(c, *m.most, m.mostKey)
 	}
 	return stats
-}
-
-func boundOf(c *schema.Column, text string, key []byte) *description.Bound {
-	if description.IsBytes(c) {
-		return &description.Bound{Text: string(key), Order: key}
-	}
-	return &description.Bound{Text: text, Order: key}
 }

@@ -97,6 +97,14 @@ type Bound struct {
 	Order []byte
 }
 
+// NewBound makes a bound of a column. If that IsBytes, order is the value itself, and text is not used.
+func NewBound(c *schema.Column, text string, order []byte) *Bound {
+	if IsBytes(c) {
+		text = string(order)
+	}
+	return &Bound{Text: text, Order: order}
+}
+
 // IsBytes reports whether a column holds text, JSON or blobs, whose bounds are their own bytes.
 func IsBytes(c *schema.Column) bool {
 	return c.Kind == schema.Varchar || c.Kind == schema.JSON || c.Kind == schema.Blob
