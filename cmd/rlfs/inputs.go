@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -93,7 +94,7 @@ func (a *app) inputFiles(ctx context.Context, session *writer.Session, arguments
 // filesOf uploads standard input, or what is at a bucket's URL. It leaves a path for the session to deal with.
 func (a *app) filesOf(ctx context.Context, session *writer.Session, argument string) ([]*api.File, error) {
 	switch {
-	case isURL(argument):
+	case store.IsURL(argument):
 		files, notices, err := session.UploadFrom(ctx, argument)
 		a.notify(notices...) // they may explain a failure
 		return files, err
@@ -105,9 +106,4 @@ func (a *app) filesOf(ctx context.Context, session *writer.Session, argument str
 		return []*api.File{file}, nil
 	}
 	return []*api.File{{Source: &api.File_Path{Path: argument}}}, nil
-}
-
-func isURL(argument string) bool {
-	scheme, _, found := strings.Cut(argument, "://")
-	return found && !strings.Contains(scheme, "/")
 }

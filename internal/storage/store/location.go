@@ -21,13 +21,19 @@ type Location struct {
 	query  string
 }
 
+// IsURL reports whether a text starts with a scheme. A path such as a/b://c does not.
+func IsURL(text string) bool {
+	scheme, _, found := strings.Cut(text, "://")
+	return found && !strings.Contains(scheme, "/")
+}
+
 // Parse reads a local path or an s3://, gs:// or azblob:// URL.
 func Parse(text string) (Location, error) {
-	scheme, rest, isURL := strings.Cut(text, "://")
+	scheme, rest, _ := strings.Cut(text, "://")
 	switch {
 	case text == "":
 		return Location{}, fault.Usage.Errorf("the path is empty; give a folder or an s3://, gs:// or azblob:// URL")
-	case !isURL || strings.Contains(scheme, "/"):
+	case !IsURL(text):
 		return parseLocal(text)
 	case scheme == "file":
 		return parseLocal(rest)

@@ -63,7 +63,7 @@ func Resolve(text, dir string) (Spec, error) {
 		return Spec{}, err
 	}
 	spec := Spec{Text: prefix + root}
-	if prefix == "" || isURL(text) {
+	if prefix == "" || store.IsURL(text) {
 		return spec, nil
 	}
 
@@ -84,10 +84,8 @@ func Resolve(text, dir string) (Spec, error) {
 	return spec, nil
 }
 
-func isURL(text string) bool { return strings.Contains(text, "://") }
-
 func absolute(root, dir string) (string, error) {
-	if root == "" || isURL(root) || filepath.IsAbs(root) {
+	if root == "" || store.IsURL(root) || filepath.IsAbs(root) {
 		return root, nil
 	}
 	return filepath.Abs(filepath.Join(dir, root))

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/storage/lsm"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 func TestSplit(t *testing.T) {
@@ -78,4 +79,8 @@ func TestResolve(t *testing.T) {
 			t.Errorf("%s with lakes at %q:\n got %+v, %v\nwant %+v", test.text, test.lakes, got, err, want)
 		}
 	}
+}
+
+func TestAPathThatOnlyLooksLikeAURLStartsAtTheFolder(t *testing.T) {
+	assert.Equal(t, "the root", assert.Must(Resolve("a/b://c", "/dir")).Text, "/dir/a/b:/c")
 }
