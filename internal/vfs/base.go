@@ -20,6 +20,7 @@ func (b Base) Locate(path string) string {
 	return strings.TrimSuffix(string(b), "/") + "/" + path
 }
 
+// isHTTP is for a front that serves the tree over HTTP. None does yet, so only tests give such a Base.
 func (b Base) isHTTP() bool {
 	return strings.HasPrefix(string(b), "http://") || strings.HasPrefix(string(b), "https://")
 }
