@@ -22,7 +22,7 @@ func (p *Pool) makeRoom(h *home, extra int64) {
 	}
 }
 
-// removeDetached removes files that have no slot, in the given order, until the rest fit in the budget
+// removeDetached removes files that have no seat, in the given order, until the rest fit in the budget
 // with extra bytes to spare. If that is not enough, it returns an idle replica for the caller to evict.
 func (p *Pool) removeDetached(files []string, extra int64) (victim *replica) {
 	needed := extra

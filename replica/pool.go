@@ -34,11 +34,11 @@ type Pool struct {
 
 	// mu guards the fields below. A replica's own lock is never waited for while it is held.
 	mu sync.Mutex
-	// resident holds the replicas that have a slot, by file.
+	// resident holds the replicas that have a seat, by file.
 	resident map[string]*replica
 	// changed is closed, and replaced, when a replica becomes idle or leaves.
 	changed chan struct{}
-	// aliases counts the replicas that have ever had a slot, so that each gets a name of its own in DuckDB.
+	// aliases counts the replicas that have ever had a seat, so that each gets a name of its own in DuckDB.
 	aliases int
 	// tooBig holds, for the files of tables that did not fit, the bytes that the tables had in the lake then.
 	tooBig map[string]int64

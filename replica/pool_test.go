@@ -47,15 +47,15 @@ func TestNewRefusesMalformedOptions(t *testing.T) {
 	}
 }
 
-func TestTheLeastRecentlyUsedReplicaGivesUpItsSlot(t *testing.T) {
+func TestTheLeastRecentlyUsedReplicaGivesUpItsSeat(t *testing.T) {
 	pool := newPool(t, threeTables(t), Options{Attached: 2})
 
-	assert.Equal(t, "filling the slots", found(t, pool, "a", "b", "a"), []string{rebuild, rebuild, hit})
+	assert.Equal(t, "filling the seats", found(t, pool, "a", "b", "a"), []string{rebuild, rebuild, hit})
 	assert.Equal(t, "after a third table", found(t, pool, "c", "a", "b"), []string{rebuild, hit, reattach})
 	assert.Equal(t, "the counts", pool.Counts(), Counts{Hit: 2, Reattach: 1, Rebuild: 3, Attached: 2})
 }
 
-func TestAQueryCannotReadMoreTablesThanThereAreSlots(t *testing.T) {
+func TestAQueryCannotReadMoreTablesThanThereAreSeats(t *testing.T) {
 	pool := newPool(t, threeTables(t), Options{Attached: 2})
 	assert.Equal(t, "the replicas of a join", len(ask(t, pool, "FROM a, b").Tables), 2)
 
@@ -63,7 +63,7 @@ func TestAQueryCannotReadMoreTablesThanThereAreSlots(t *testing.T) {
 	assert.FailsAs(t, err, ErrInvalid, "reads 3 tables, but only 2 replicas")
 }
 
-func TestAReplicaInUseKeepsItsSlot(t *testing.T) {
+func TestAReplicaInUseKeepsItsSeat(t *testing.T) {
 	pool := newPool(t, threeTables(t), Options{Attached: 1})
 	pinned, err := pool.pin(t.Context(), []string{replicaOf(t, pool, "a").file})
 	rig.Check(t, err)
@@ -73,7 +73,7 @@ func TestAReplicaInUseKeepsItsSlot(t *testing.T) {
 	_, err = pool.pin(cancelled, []string{"other"})
 	assert.FailsAs(t, err, context.Canceled, "to fall idle")
 
-	// A pool over the same slots, but with no patience.
+	// A pool over the same seats, but with no patience.
 	impatient := &Pool{options: pool.options, roots: &snapshots.Roots{Options: snapshots.Options{Timeout: time.Nanosecond}}, resident: pool.resident}
 	_, err = impatient.pin(t.Context(), []string{"other"})
 	assert.FailsAs(t, err, ErrBusy, "all 1 replicas stayed in use")
@@ -192,7 +192,7 @@ func TestWhichFailuresOfAQueryAreTriedAgain(t *testing.T) {
 			assert.FailsAs(t, err, c.err, "")
 			assert.Equal(t, "tries", tries, c.tries)
 			assert.Equal(t, "rebuilds", pool.Counts().Rebuild, c.rebuilds)
-			assert.Equal(t, "the next table, which needs the slot", found(t, pool, "b"), []string{rebuild})
+			assert.Equal(t, "the next table, which needs the seat", found(t, pool, "b"), []string{rebuild})
 		})
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
-// replica is a file that has a slot in the pool.
+// replica is a file that has a seat in the pool.
 //
 // The file has two tables: "rows", whose columns are named after their ids, so that a rename changes
 // nothing in it; and "watermark", whose one value changes in the same transaction as the rows.

@@ -11,18 +11,18 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// A pool has Options.Attached slots, and only a replica that has one may be attached. A query pins the
-// replicas that it reads. One that nobody has pinned is idle, and is evicted when its slot is needed.
+// A pool has Options.Attached seats, and only a replica that has one may be attached. A query pins the
+// replicas that it reads. One that nobody has pinned is idle, and is evicted when its seat is needed.
 
 // detachRest is how long a replica that could not be detached is left alone.
 const detachRest = time.Second
 
-// pin gives each file a slot, all at once so that two queries cannot each hold half of what they need.
+// pin gives each file a seat, all at once so that two queries cannot each hold half of what they need.
 // A pinned replica is never detached.
 func (p *Pool) pin(ctx context.Context, files []string) ([]*replica, error) {
-	slots := p.options.Attached
-	if len(files) > slots {
-		return nil, fault.Invalid.Errorf("the query reads %d tables, but only %d replicas may be attached; raise ‹replicas›", len(files), slots)
+	seats := p.options.Attached
+	if len(files) > seats {
+		return nil, fault.Invalid.Errorf("the query reads %d tables, but only %d replicas may be attached; raise ‹replicas›", len(files), seats)
 	}
 
 	var patience <-chan time.Time
@@ -50,10 +50,10 @@ func (p *Pool) pin(ctx context.Context, files []string) ([]*replica, error) {
 		case <-changed:
 		case <-time.After(detachRest):
 		case <-patience:
-			busy := fmt.Errorf("all %d replicas stayed in use for too long; try again, or raise ‹replicas›", slots)
+			busy := fmt.Errorf("all %d replicas stayed in use for too long; try again, or raise ‹replicas›", seats)
 			return nil, markedError{error: errors.Join(busy, evictErr), sentinel: ErrBusy}
 		case <-ctx.Done():
-			return nil, fmt.Errorf("waiting for one of the %d replicas to fall idle: %w", slots, context.Cause(ctx))
+			return nil, fmt.Errorf("waiting for one of the %d replicas to fall idle: %w", seats, context.Cause(ctx))
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (p *Pool) evict(r *replica) error {
 	}
 
 	_ = os.Chtimes(r.file, r.used, r.used) // the time only orders the files for deletion
-	p.freeSlot(r)
+	p.freeSeat(r)
 	return nil
 }
 
@@ -138,7 +138,7 @@ func (p *Pool) keepStuck(r *replica) {
 	p.announce()
 }
 
-func (p *Pool) freeSlot(r *replica) {
+func (p *Pool) freeSeat(r *replica) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
@@ -146,7 +146,7 @@ func (p *Pool) freeSlot(r *replica) {
 	p.announce()
 }
 
-// announce wakes those who wait for a slot. The caller holds p.mu.
+// announce wakes those who wait for a seat. The caller holds p.mu.
 func (p *Pool) announce() {
 	close(p.changed)
 	p.changed = make(chan struct{})
