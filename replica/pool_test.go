@@ -65,20 +65,20 @@ func TestAQueryCannotReadMoreTablesThanThereAreSeats(t *testing.T) {
 
 func TestAReplicaInUseKeepsItsSeat(t *testing.T) {
 	pool := newPool(t, threeTables(t), Options{Attached: 1})
-	pinned, err := pool.pin(t.Context(), []string{replicaOf(t, pool, "a").file})
+	claimed, err := pool.claim(t.Context(), []string{replicaOf(t, pool, "a").file})
 	rig.Check(t, err)
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = pool.pin(cancelled, []string{"other"})
+	_, err = pool.claim(cancelled, []string{"other"})
 	assert.FailsAs(t, err, context.Canceled, "to fall idle")
 
 	// A pool over the same seats, but with no patience.
 	impatient := &Pool{options: pool.options, roots: &snapshots.Roots{Options: snapshots.Options{Timeout: time.Nanosecond}}, resident: pool.resident}
-	_, err = impatient.pin(t.Context(), []string{"other"})
+	_, err = impatient.claim(t.Context(), []string{"other"})
 	assert.FailsAs(t, err, ErrBusy, "all 1 replicas stayed in use")
 
-	pool.unpin(pinned)
+	pool.unclaim(claimed)
 	assert.Equal(t, "once it is idle", found(t, pool, "a", "b"), []string{hit, rebuild})
 }
 
@@ -100,22 +100,22 @@ func TestRoomIsMadeFromDetachedFilesOldestFirst(t *testing.T) {
 	h := &home{dir: filepath.Join(t.TempDir(), "odd [name]*")}
 	rig.Check(t, os.Mkdir(h.dir, 0o700))
 	path := func(name string) string { return filepath.Join(h.dir, name+fileEnding) }
-	for age, name := range []string{"new", "middle", "old", "pinned"} {
+	for age, name := range []string{"new", "middle", "old", "claimed"} {
 		rig.Check(t, os.WriteFile(path(name), make([]byte, 60), 0o600))
 		rig.Check(t, os.WriteFile(path(name)+walEnding, make([]byte, 40), 0o600))
 		used := time.Now().Add(-time.Duration(age) * time.Hour)
 		rig.Check(t, os.Chtimes(path(name), used, used))
 	}
-	pool := &Pool{options: Options{DiskSize: 400}, resident: map[string]*replica{path("pinned"): {users: 1}}}
+	pool := &Pool{options: Options{DiskSize: 400}, resident: map[string]*replica{path("claimed"): {users: 1}}}
 
 	for _, c := range []struct {
 		extra int64
 		left  []string
 	}{
-		{extra: 0, left: []string{path("pinned"), path("old"), path("middle"), path("new")}},
-		{extra: 1, left: []string{path("pinned"), path("middle"), path("new")}},
-		{extra: 200, left: []string{path("pinned"), path("new")}},
-		{extra: 1000, left: []string{path("pinned")}},
+		{extra: 0, left: []string{path("claimed"), path("old"), path("middle"), path("new")}},
+		{extra: 1, left: []string{path("claimed"), path("middle"), path("new")}},
+		{extra: 200, left: []string{path("claimed"), path("new")}},
+		{extra: 1000, left: []string{path("claimed")}},
 	} {
 		pool.makeRoom(h, c.extra)
 		assert.Equal(t, fmt.Sprint("the files with room for ", c.extra), h.filesOldestFirst(), c.left)

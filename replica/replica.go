@@ -24,7 +24,7 @@ type replica struct {
 	// lock is shared by queries. A sync has all of it.
 	lock *semaphore.Weighted
 
-	// The pool's lock guards these. Users counts the queries that have pinned the replica, and leaving is set
+	// The pool's lock guards these. Users counts the queries that have claimed the replica, and leaving is set
 	// while it is being evicted. Used is when it was last unpinned, and stuck when it last could not be detached.
 	users       int
 	leaving     bool

@@ -11,15 +11,15 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// A pool has Options.Attached seats, and only a replica that has one may be attached. A query pins the
-// replicas that it reads. One that nobody has pinned is idle, and is evicted when its seat is needed.
+// A pool has Options.Attached seats, and only a replica that has one may be attached. A query claims the
+// replicas that it reads. One that nobody has claimed is idle, and is evicted when its seat is needed.
 
 // detachRest is how long a replica that could not be detached is left alone.
 const detachRest = time.Second
 
-// pin gives each file a seat, all at once so that two queries cannot each hold half of what they need.
-// A pinned replica is never detached.
-func (p *Pool) pin(ctx context.Context, files []string) ([]*replica, error) {
+// claim gives each file a seat, all at once so that two queries cannot each hold half of what they need.
+// A claimed replica is never detached.
+func (p *Pool) claim(ctx context.Context, files []string) ([]*replica, error) {
 	seats := p.options.Attached
 	if len(files) > seats {
 		return nil, fault.Invalid.Errorf("the query reads %d tables, but only %d replicas may be attached; raise ‹replicas›", len(files), seats)
@@ -29,11 +29,11 @@ func (p *Pool) pin(ctx context.Context, files []string) ([]*replica, error) {
 	var evictErr error
 	for {
 		p.mu.Lock()
-		pinned, victim := p.tryPin(files)
+		claimed, victim := p.tryClaim(files)
 		changed := p.changed
 		p.mu.Unlock()
-		if pinned != nil {
-			return pinned, nil
+		if claimed != nil {
+			return claimed, nil
 		}
 
 		if victim != nil {
@@ -58,8 +58,8 @@ func (p *Pool) pin(ctx context.Context, files []string) ([]*replica, error) {
 	}
 }
 
-// tryPin returns the replicas if there is room for them, and otherwise perhaps one to evict. The caller holds p.mu.
-func (p *Pool) tryPin(files []string) (pinned []*replica, victim *replica) {
+// tryClaim returns the replicas if there is room for them, and otherwise perhaps one to evict. The caller holds p.mu.
+func (p *Pool) tryClaim(files []string) (claimed []*replica, victim *replica) {
 	missing := 0
 	for _, file := range files {
 		r := p.resident[file]
@@ -73,16 +73,16 @@ func (p *Pool) tryPin(files []string) (pinned []*replica, victim *replica) {
 		return nil, p.chooseVictim(files)
 	}
 
-	pinned = make([]*replica, len(files))
+	claimed = make([]*replica, len(files))
 	for i, file := range files {
 		if p.resident[file] == nil {
 			p.aliases++
 			p.resident[file] = newReplica(file, p.aliases)
 		}
-		pinned[i] = p.resident[file]
-		pinned[i].users++
+		claimed[i] = p.resident[file]
+		claimed[i].users++
 	}
-	return pinned, nil
+	return claimed, nil
 }
 
 // chooseVictim marks as leaving the idle replica that has been unused for longest, other than those of
@@ -106,11 +106,11 @@ func (p *Pool) chooseVictim(spared []string) *replica {
 	return victim
 }
 
-func (p *Pool) unpin(pinned []*replica) {
+func (p *Pool) unclaim(claimed []*replica) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	for _, r := range pinned {
+	for _, r := range claimed {
 		r.users--
 		r.used = time.Now()
 	}

@@ -102,13 +102,13 @@ func isEngineTrouble(err error) bool {
 	return errors.Is(err, engine.ErrMemory) || errors.Is(err, engine.ErrRestarted)
 }
 
-// acquire pins the replicas, brings them up to date and shares their locks. Unless it fails, the caller must release them.
+// acquire claims the replicas, brings them up to date and shares their locks. Unless it fails, the caller must release them.
 func (u *use) acquire(ctx context.Context) error {
 	files, err := u.look(ctx)
 	if err != nil {
 		return err
 	}
-	u.replicas, err = u.pool.pin(ctx, files)
+	u.replicas, err = u.pool.claim(ctx, files)
 	if err != nil {
 		return err
 	}
@@ -209,7 +209,7 @@ func (u *use) unlock() {
 
 func (u *use) release() {
 	u.unlock()
-	u.pool.unpin(u.replicas)
+	u.pool.unclaim(u.replicas)
 }
 
 // reportHits reports the replicas that need no sync, unless an earlier try has reported them.

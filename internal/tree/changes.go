@@ -47,7 +47,7 @@ func explainSpan(label string, err error) error {
 	return noted(err)
 }
 
-// spanPlace is a range of snapshots. It is frozen at its end.
+// spanPlace is a range of snapshots. It is pinned at its end.
 type spanPlace struct {
 	place
 	span snapshots.Span

@@ -57,12 +57,12 @@ func TestOnlyALiveFolderFindsTheFilesThatItNoLongerLists(t *testing.T) {
 		exists          bool
 	}{
 		{"a replaced file, live", "main/orders/data", replaced, true},
-		{"a replaced file, frozen", "@snapshot/4/main/orders/data", replaced, false},
+		{"a replaced file, pinned", "@snapshot/4/main/orders/data", replaced, false},
 		{"the file of no rows, live", "main/orders/data", empty, true},
-		{"the file of no rows, frozen", "@snapshot/4/main/orders/data", empty, false},
+		{"the file of no rows, pinned", "@snapshot/4/main/orders/data", empty, false},
 		{"another table's file of no rows", "odd/a%2Fb/data", empty, false},
 		{"a later file", "@snapshot/2/main/orders/data", later, false},
-		{"a file that is pruned, frozen", "@snapshot/4/main/orders/@prune/id/2", later, false},
+		{"a file that is pruned, pinned", "@snapshot/4/main/orders/@prune/id/2", later, false},
 		{"a file of deleted rows", "main/orders/data", deletedRows, false},
 		{"a file's number with another's nonce", "main/orders/data", number + "-" + otherNonce, false},
 	}

@@ -113,8 +113,8 @@ func (p place) lookupSnapshot(ctx context.Context, label string) (vfs.Node, erro
 		return nil, err
 	}
 
-	frozen := p.at(point)
-	dir := frozen.schemasDir([]child{{name: "@info.json", node: frozen.info}})
+	pinned := p.at(point)
+	dir := pinned.schemasDir([]child{{name: "@info.json", node: pinned.info}})
 	dir.Version = version
 	dir.Expires = true
 	return dir, nil

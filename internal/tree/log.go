@@ -78,7 +78,7 @@ func (p place) commitLines(ctx context.Context, root *snapshots.Root, table uint
 
 // info is a snapshot's @info.json.
 func (p place) info(ctx context.Context) (vfs.Node, error) {
-	point := *p.frozen
+	point := *p.pinned
 	modified, err := point.Time(ctx)
 	if err != nil {
 		return nil, err

@@ -15,14 +15,14 @@ type place struct {
 	lake *snapshots.Lake
 	// lakePath leads from the top of the tree to the lake's. It is empty if they are the same.
 	lakePath string
-	// frozen is nil at the head.
-	frozen *snapshots.Point
+	// pinned is nil at the head.
+	pinned *snapshots.Point
 }
 
-func (p place) isLive() bool { return p.frozen == nil }
+func (p place) isLive() bool { return p.pinned == nil }
 
 func (p place) at(point snapshots.Point) place {
-	p.frozen = &point
+	p.pinned = &point
 	return p
 }
 
@@ -41,10 +41,10 @@ const (
 // point returns the place's point. If tables are named, only their roots need answer.
 func (p place) point(ctx context.Context, wanted freshness, tables ...names.Table) (snapshots.Point, error) {
 	if !p.isLive() {
-		if err := p.frozen.Check(ctx); err != nil {
+		if err := p.pinned.Check(ctx); err != nil {
 			return snapshots.Point{}, err
 		}
-		return *p.frozen, nil
+		return *p.pinned, nil
 	}
 
 	switch {

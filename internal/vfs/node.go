@@ -36,7 +36,7 @@ type Dir struct {
 	Fleeting bool
 	// ModTime can change only if the directory is live.
 	ModTime func(context.Context) (time.Time, error)
-	// Open pins the directory's entries as they are now.
+	// Open fixes the directory's entries as they are now.
 	Open func(context.Context) (Listing, error)
 	// Lookup also finds the names that no listing shows.
 	Lookup func(ctx context.Context, name string) (Node, error)

@@ -67,14 +67,14 @@ func (t *Tree) ModTime(ctx context.Context, dir *Dir) (time.Time, error) {
 	return dir.ModTime(ctx)
 }
 
-// Open pins a directory's entries as they are now.
+// Open fixes a directory's entries as they are now.
 func (t *Tree) Open(ctx context.Context, dir *Dir) (Listing, error) {
 	ctx, cancel := t.bound(ctx)
 	defer cancel()
 	return dir.Open(ctx)
 }
 
-// Entries returns the entries that Open has pinned.
+// Entries returns the entries that Open has fixed.
 func (t *Tree) Entries(ctx context.Context, listing Listing) (Entries, error) {
 	ctx, cancel := t.bound(ctx)
 	defer cancel()

@@ -26,10 +26,10 @@ func TestHowLongTheKernelMayRememberEachKindOfNode(t *testing.T) {
 		node             vfs.Node
 		name, attributes time.Duration
 	}{
-		{"a frozen directory", vfstest.Dir(nil), forGood, forGood},
+		{"a pinned directory", vfstest.Dir(nil), forGood, forGood},
 		{"a live directory", live, time.Second, 0},
 		{"a fleeting directory", fleeting, 0, forGood},
-		{"a frozen text", vfstest.Text("x"), forGood, forGood},
+		{"a pinned text", vfstest.Text("x"), forGood, forGood},
 		{"a live text", vfstest.LiveText("x"), 0, forGood},
 		{"a link", vfstest.Link("x"), 0, forGood},
 		{"a data file", source.Data(1), forGood, forGood},
