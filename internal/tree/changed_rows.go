@@ -109,6 +109,6 @@ func (s feedSide) lookup(ctx context.Context, name string) (vfs.Node, error) {
 	if file.Reshaping == nil {
 		return dataNode(file.Data, file.Entry), nil
 	}
-	source := reshapedSource{reshaper: s.reshaper, stored: storedSource{TableData: file.Data}, reshaping: *file.Reshaping}
-	return vfs.Derived{Source: source, Number: file.Number}, nil
+	provider := reshapedProvider{reshaper: s.reshaper, stored: storedProvider{TableData: file.Data}, reshaping: *file.Reshaping}
+	return vfs.Derived{Provider: provider, Number: file.Number}, nil
 }

@@ -74,15 +74,15 @@ func fileEntries(ctx context.Context, table *snapshots.Table, selected selection
 	}
 
 	// A part's files are in the order of their numbers, which is also that of their names.
-	sources := make([]*snapshots.TableData, len(table.Parts))
+	tables := make([]*snapshots.TableData, len(table.Parts))
 	runs := make([]int, len(table.Parts))
 	for i, part := range table.Parts {
-		sources[i] = part.Data()
+		tables[i] = part.Data()
 		runs[i] = len(files[i])
 	}
 	return vfs.Entries{Len: files.Len(), Runs: runs, At: func(i int) vfs.Entry {
 		part, entry := files.At(i)
-		return vfs.Entry{Name: entry.String(), Data: new(dataNode(sources[part], entry))}
+		return vfs.Entry{Name: entry.String(), Data: new(dataNode(tables[part], entry))}
 	}}, nil
 }
 

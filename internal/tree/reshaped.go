@@ -25,8 +25,8 @@ type reshaper struct {
 }
 
 type reshapedKey struct {
-	source reshapedSource
-	number uint64
+	provider reshapedProvider
+	number   uint64
 }
 
 func newReshaper(options snapshots.Options) *reshaper {
@@ -55,21 +55,21 @@ func (r *reshaper) cost(file *reshape.File) int64 {
 	return min(memory+disk/diskPerMemory, r.budget/fewestFiles)
 }
 
-// reshapedSource is the vfs.Source of a table's files with other columns than they are stored with.
+// reshapedProvider is the vfs.Provider of a table's files with other columns than they are stored with.
 // Its files are vfs.Derived, so it bounds each of its own waits for the store.
-type reshapedSource struct {
+type reshapedProvider struct {
 	reshaper  *reshaper
-	stored    storedSource
+	stored    storedProvider
 	reshaping snapshots.Reshaping
 }
 
-func (s reshapedSource) Check(ctx context.Context, number uint64) error {
+func (s reshapedProvider) Check(ctx context.Context, number uint64) error {
 	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
 	defer cancel()
 	return s.stored.Check(ctx, number)
 }
 
-func (s reshapedSource) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
+func (s reshapedProvider) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
 	file, err := s.file(ctx, number)
 	if err != nil {
 		return vfs.Data{}, err
@@ -81,12 +81,12 @@ func (s reshapedSource) Stat(ctx context.Context, number uint64) (vfs.Data, erro
 	if err != nil {
 		return vfs.Data{}, err
 	}
-	data.Source = s
+	data.Provider = s
 	data.Size = file.Size()
 	return data, nil
 }
 
-func (s reshapedSource) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
+func (s reshapedProvider) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
 	if err := s.Check(ctx, number); err != nil { // what gc has deleted must not be served from memory
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (s reshapedSource) Read(ctx context.Context, number uint64, offset, length 
 	return file.Read(ctx, offset, length)
 }
 
-func (s reshapedSource) file(ctx context.Context, number uint64) (*reshape.File, error) {
-	return s.reshaper.made.Load(ctx, reshapedKey{source: s, number: number}, func() (*reshape.File, int64, error) {
+func (s reshapedProvider) file(ctx context.Context, number uint64) (*reshape.File, error) {
+	return s.reshaper.made.Load(ctx, reshapedKey{provider: s, number: number}, func() (*reshape.File, int64, error) {
 		file, err := s.make(ctx, number)
 		if err != nil {
 			return nil, 0, fmt.Errorf("the changes cannot be given in the columns at the range's end: %w", err)
@@ -110,7 +110,7 @@ func (s reshapedSource) file(ctx context.Context, number uint64) (*reshape.File,
 	})
 }
 
-func (s reshapedSource) make(ctx context.Context, number uint64) (*reshape.File, error) {
+func (s reshapedProvider) make(ctx context.Context, number uint64) (*reshape.File, error) {
 	job, err := s.job(ctx, number)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (s reshapedSource) make(ctx context.Context, number uint64) (*reshape.File,
 	return s.reshaper.worker.Reshape(ctx, job)
 }
 
-func (s reshapedSource) job(ctx context.Context, number uint64) (reshape.Job, error) {
+func (s reshapedProvider) job(ctx context.Context, number uint64) (reshape.Job, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
 	defer cancel()
 

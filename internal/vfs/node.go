@@ -65,23 +65,23 @@ type Link struct {
 	ModTime time.Time
 }
 
-// Data is a file that never changes. Its Source and Number identify it, however many paths lead to it.
+// Data is a file that never changes. Its Provider and Number identify it, however many paths lead to it.
 type Data struct {
-	Source  Source
-	Number  uint64
-	Size    int64
-	ModTime time.Time
+	Provider Provider
+	Number   uint64
+	Size     int64
+	ModTime  time.Time
 }
 
-// Derived is a data file whose size is known only once its Source has made it. That may take longer
-// than the timeout, so the Source itself bounds its waits for the store.
+// Derived is a data file whose size is known only once its Provider has made it. That may take longer
+// than the timeout, so the Provider itself bounds its waits for the store.
 type Derived struct {
-	Source Source
-	Number uint64
+	Provider Provider
+	Number   uint64
 }
 
-// Source holds data files by number. Sources are compared with ==.
-type Source interface {
+// Provider holds data files by number. Providers are compared with ==.
+type Provider interface {
 	// Check fails if the file has ceased to exist. It does no more work than it takes to learn that.
 	Check(ctx context.Context, number uint64) error
 	Stat(ctx context.Context, number uint64) (Data, error)

@@ -82,42 +82,42 @@ func (t *Tree) Entries(ctx context.Context, listing Listing) (Entries, error) {
 }
 
 // Check fails if a data file has ceased to exist.
-func (t *Tree) Check(ctx context.Context, source Source, number uint64) error {
+func (t *Tree) Check(ctx context.Context, provider Provider, number uint64) error {
 	ctx, cancel := t.bound(ctx)
 	defer cancel()
-	return source.Check(ctx, number)
+	return provider.Check(ctx, number)
 }
 
 // Stat describes a data file.
-func (t *Tree) Stat(ctx context.Context, source Source, number uint64) (Data, error) {
-	ctx, cancel := t.boundFor(ctx, source)
+func (t *Tree) Stat(ctx context.Context, provider Provider, number uint64) (Data, error) {
+	ctx, cancel := t.boundFor(ctx, provider)
 	defer cancel()
-	return source.Stat(ctx, number)
+	return provider.Stat(ctx, number)
 }
 
 // Read returns a range of a data file, in pieces that the caller must not change.
-func (t *Tree) Read(ctx context.Context, source Source, number uint64, offset, length int64) ([][]byte, error) {
-	ctx, cancel := t.boundFor(ctx, source)
+func (t *Tree) Read(ctx context.Context, provider Provider, number uint64, offset, length int64) ([][]byte, error) {
+	ctx, cancel := t.boundFor(ctx, provider)
 	defer cancel()
-	return source.Read(ctx, number, offset, length)
+	return provider.Read(ctx, number, offset, length)
 }
 
 // Make makes a derived file, however long that takes, to learn its size.
 func (t *Tree) Make(ctx context.Context, file Derived) (Data, error) {
-	data, err := file.Source.Stat(ctx, file.Number)
+	data, err := file.Provider.Stat(ctx, file.Number)
 	if err != nil {
 		return Data{}, err
 	}
-	data.Source = derivedSource{Source: file.Source}
+	data.Provider = derivedProvider{Provider: file.Provider}
 	return data, nil
 }
 
-// derivedSource marks the Source of a file that Make has made. Any later use may have to make it again.
-type derivedSource struct{ Source }
+// derivedProvider marks the Provider of a file that Make has made. Any later use may have to make it again.
+type derivedProvider struct{ Provider }
 
-// boundFor is bound, except with a source that bounds its own waits.
-func (t *Tree) boundFor(ctx context.Context, source Source) (context.Context, context.CancelFunc) {
-	if _, isDerived := source.(derivedSource); isDerived {
+// boundFor is bound, except with a provider that bounds its own waits.
+func (t *Tree) boundFor(ctx context.Context, provider Provider) (context.Context, context.CancelFunc) {
+	if _, isDerived := provider.(derivedProvider); isDerived {
 		return ctx, func() {}
 	}
 	return t.bound(ctx)

@@ -21,16 +21,16 @@ func take(ctx context.Context, needed time.Duration) error {
 	}
 }
 
-// slowSource takes an hour over everything.
-type slowSource struct{}
+// slowProvider takes an hour over everything.
+type slowProvider struct{}
 
-func (slowSource) Check(ctx context.Context, _ uint64) error { return take(ctx, time.Hour) }
+func (slowProvider) Check(ctx context.Context, _ uint64) error { return take(ctx, time.Hour) }
 
-func (s slowSource) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
-	return vfs.Data{Source: s, Number: number}, take(ctx, time.Hour)
+func (s slowProvider) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
+	return vfs.Data{Provider: s, Number: number}, take(ctx, time.Hour)
 }
 
-func (slowSource) Read(ctx context.Context, _ uint64, _, _ int64) ([][]byte, error) {
+func (slowProvider) Read(ctx context.Context, _ uint64, _, _ int64) ([][]byte, error) {
 	return nil, take(ctx, time.Hour)
 }
 
@@ -54,9 +54,9 @@ func TestEveryWaitEndsWithinTheTimeout(t *testing.T) {
 			"Open":    func() error { return errorOf(tree.Open(ctx, dir)) },
 			"Entries": func() error { return errorOf(tree.Entries(ctx, listing)) },
 			"Render":  func() error { return errorOf(tree.Render(ctx, text, "")) },
-			"Check":   func() error { return tree.Check(ctx, slowSource{}, 1) },
-			"Stat":    func() error { return errorOf(tree.Stat(ctx, slowSource{}, 1)) },
-			"Read":    func() error { return errorOf(tree.Read(ctx, slowSource{}, 1, 0, 1)) },
+			"Check":   func() error { return tree.Check(ctx, slowProvider{}, 1) },
+			"Stat":    func() error { return errorOf(tree.Stat(ctx, slowProvider{}, 1)) },
+			"Read":    func() error { return errorOf(tree.Read(ctx, slowProvider{}, 1, 0, 1)) },
 		}
 		for name, wait := range waits {
 			began := time.Now()
@@ -86,18 +86,18 @@ func TestADerivedFileIsNotHurried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := t.Context()
 		tree := vfstest.New(nil)
-		data, err := tree.Make(ctx, vfs.Derived{Source: slowSource{}, Number: 7})
+		data, err := tree.Make(ctx, vfs.Derived{Provider: slowProvider{}, Number: 7})
 		if err != nil {
 			t.Fatal(err)
 		}
 
-		if _, err := tree.Stat(ctx, data.Source, data.Number); err != nil {
+		if _, err := tree.Stat(ctx, data.Provider, data.Number); err != nil {
 			t.Errorf("Stat: %v", err)
 		}
-		if _, err := tree.Read(ctx, data.Source, data.Number, 0, 1); err != nil {
+		if _, err := tree.Read(ctx, data.Provider, data.Number, 0, 1); err != nil {
 			t.Errorf("Read: %v", err)
 		}
-		if err := tree.Check(ctx, data.Source, data.Number); err == nil {
+		if err := tree.Check(ctx, data.Provider, data.Number); err == nil {
 			t.Error("Check makes nothing, and yet outlasted the timeout")
 		}
 	})

@@ -37,8 +37,8 @@ func (f *fileSystem) GetAttr(cancel <-chan struct{}, input *fuse.GetAttrIn, out 
 }
 
 func (f *fileSystem) statData(ctx context.Context, id uint64, out *fuse.AttrOut) error {
-	source, number := f.data.file(id)
-	data, err := f.tree.Stat(ctx, source, number)
+	provider, number := f.data.file(id)
+	data, err := f.tree.Stat(ctx, provider, number)
 	if err != nil {
 		return err
 	}

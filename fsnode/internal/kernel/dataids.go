@@ -22,9 +22,9 @@ const (
 
 func isDataID(id uint64) bool { return id&dataBit != 0 }
 
-// fileRange is the files of one source whose numbers differ only in their low bits.
+// fileRange is the files of one provider whose numbers differ only in their low bits.
 type fileRange struct {
-	source   vfs.Source
+	provider vfs.Provider
 	highBits uint64
 }
 
@@ -46,7 +46,7 @@ func (t *dataTable) id(data *vfs.Data) (uint64, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
-	key := fileRange{source: data.Source, highBits: data.Number &^ lowMask}
+	key := fileRange{provider: data.Provider, highBits: data.Number &^ lowMask}
 	index, known := t.indexes[key]
 	if !known {
 		index = uint64(len(t.ranges))
@@ -60,14 +60,14 @@ func (t *dataTable) id(data *vfs.Data) (uint64, error) {
 }
 
 // file undoes id.
-func (t *dataTable) file(id uint64) (source vfs.Source, number uint64) {
+func (t *dataTable) file(id uint64) (provider vfs.Provider, number uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.decode(id)
 }
 
 // fileToRead is file, and notes that the kernel will hold the file's pages.
-func (t *dataTable) fileToRead(id uint64) (source vfs.Source, number uint64) {
+func (t *dataTable) fileToRead(id uint64) (provider vfs.Provider, number uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cached.Add(id)
@@ -75,9 +75,9 @@ func (t *dataTable) fileToRead(id uint64) (source vfs.Source, number uint64) {
 }
 
 // decode is file for a caller that holds t.mu.
-func (t *dataTable) decode(id uint64) (source vfs.Source, number uint64) {
+func (t *dataTable) decode(id uint64) (provider vfs.Provider, number uint64) {
 	files := t.ranges[(id&^dataBit)>>lowBits]
-	return files.source, files.highBits | id&lowMask
+	return files.provider, files.highBits | id&lowMask
 }
 
 // cachedIDs returns a copy of the set of files whose pages the kernel may hold.

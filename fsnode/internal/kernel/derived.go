@@ -27,7 +27,7 @@ func (r request) enterDerived(ctx context.Context, file vfs.Derived, out *fuse.E
 }
 
 func (f *fileSystem) enterStandIn(file vfs.Derived, out *fuse.EntryOut) error {
-	standIn := unmadeSource{Source: file.Source}.standIn(file.Number)
+	standIn := unmadeProvider{Provider: file.Provider}.standIn(file.Number)
 	if err := f.enterData(&standIn, out); err != nil {
 		return err
 	}
@@ -35,25 +35,25 @@ func (f *fileSystem) enterStandIn(file vfs.Derived, out *fuse.EntryOut) error {
 	return nil
 }
 
-// unmadeSource has a stand-in for each file that its Source could not make.
-type unmadeSource struct{ vfs.Source }
+// unmadeProvider has a stand-in for each file that its Provider could not make.
+type unmadeProvider struct{ vfs.Provider }
 
 // standInSize is enough for a reader to look for a footer, rather than take the file for an empty one.
 const standInSize = 4096
 
 var errMadeSince = errors.New("the file could not be made when it was opened; open it again")
 
-func (s unmadeSource) standIn(number uint64) vfs.Data {
-	return vfs.Data{Source: s, Number: number, Size: standInSize, ModTime: time.Unix(0, 0)}
+func (s unmadeProvider) standIn(number uint64) vfs.Data {
+	return vfs.Data{Provider: s, Number: number, Size: standInSize, ModTime: time.Unix(0, 0)}
 }
 
-func (s unmadeSource) Stat(_ context.Context, number uint64) (vfs.Data, error) {
+func (s unmadeProvider) Stat(_ context.Context, number uint64) (vfs.Data, error) {
 	return s.standIn(number), nil
 }
 
 // Read always fails: with the cause, while the file still cannot be made.
-func (s unmadeSource) Read(ctx context.Context, number uint64, _, _ int64) ([][]byte, error) {
-	if _, err := s.Source.Stat(ctx, number); err != nil {
+func (s unmadeProvider) Read(ctx context.Context, number uint64, _, _ int64) ([][]byte, error) {
+	if _, err := s.Provider.Stat(ctx, number); err != nil {
 		return nil, err
 	}
 	return nil, errMadeSince

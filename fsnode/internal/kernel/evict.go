@@ -96,8 +96,8 @@ func (f *fileSystem) dropRetiredData() {
 	ids := f.data.cachedIDs().Iterator()
 	for ids.HasNext() && f.life.Err() == nil {
 		id := ids.Next()
-		source, number := f.data.file(id)
-		err := f.tree.Check(f.life, source, number)
+		provider, number := f.data.file(id)
+		err := f.tree.Check(f.life, provider, number)
 		if f.isRetired(err) {
 			f.server.InodeNotify(id, 0, 0)
 			f.data.uncache(id)

@@ -77,20 +77,20 @@ func TestARetirementDropsOnlyTheDirectoriesThatHaveCeasedToExist(t *testing.T) {
 }
 
 func TestARetirementDropsThePagesOfAGoneFileOnce(t *testing.T) {
-	source := &vfstest.Source{Files: map[uint64]string{1: "a", 2: "b", 3: "c"}}
-	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"kept": source.Data(1), "gone": source.Data(2), "unread": source.Data(3)}))
+	provider := &vfstest.Provider{Files: map[uint64]string{1: "a", 2: "b", 3: "c"}}
+	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"kept": provider.Data(1), "gone": provider.Data(2), "unread": provider.Data(3)}))
 	gone := k.walk("gone").NodeId
 	k.read(gone)
 	k.read(k.walk("kept").NodeId)
 	k.walk("unread")
 
-	source.Fail(errOutage)
+	provider.Fail(errOutage)
 	k.fs.dropRetiredData()
 	assert.Equal(t, "what an outage drops", k.dropped, nil)
 
-	source.Fail(nil)
-	delete(source.Files, 2)
-	delete(source.Files, 3)
+	provider.Fail(nil)
+	delete(provider.Files, 2)
+	delete(provider.Files, 3)
 	k.fs.dropRetiredData()
 	k.fs.dropRetiredData()
 	assert.Equal(t, "what two passes drop", k.dropped, []string{fmt.Sprint("inode ", gone)})

@@ -16,7 +16,7 @@ import (
 var errOutage = errors.New("the store is down")
 
 func TestHowLongTheKernelMayRememberEachKindOfNode(t *testing.T) {
-	source := &vfstest.Source{Files: map[uint64]string{1: "x"}}
+	provider := &vfstest.Provider{Files: map[uint64]string{1: "x"}}
 	live, _ := vfstest.LiveDir(nil)
 	fleeting := vfstest.Dir(nil)
 	fleeting.Fleeting = true
@@ -32,9 +32,9 @@ func TestHowLongTheKernelMayRememberEachKindOfNode(t *testing.T) {
 		{"a pinned text", vfstest.Text("x"), forGood, forGood},
 		{"a live text", vfstest.LiveText("x"), 0, forGood},
 		{"a link", vfstest.Link("x"), 0, forGood},
-		{"a data file", source.Data(1), forGood, forGood},
-		{"a derived file", vfs.Derived{Source: source, Number: 1}, forGood, forGood},
-		{"a derived file that cannot be made", vfs.Derived{Source: source, Number: 2}, 0, forGood},
+		{"a data file", provider.Data(1), forGood, forGood},
+		{"a derived file", vfs.Derived{Provider: provider, Number: 1}, forGood, forGood},
+		{"a derived file that cannot be made", vfs.Derived{Provider: provider, Number: 2}, 0, forGood},
 	}
 	for _, c := range cases {
 		entry := newFakeKernel(t, vfstest.New(vfstest.Nodes{"x": c.node})).walk("x")
@@ -96,7 +96,7 @@ func TestALookupThatFailsLeavesNoInode(t *testing.T) {
 }
 
 func TestADataFileIsOneNodeByEveryPathAndTakesNoInode(t *testing.T) {
-	data := new(vfstest.Source).Data(1)
+	data := new(vfstest.Provider).Data(1)
 	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"a": data, "b": data}))
 
 	assert.Equal(t, "the node id", k.walk("a").NodeId, k.walk("b").NodeId)
@@ -105,31 +105,31 @@ func TestADataFileIsOneNodeByEveryPathAndTakesNoInode(t *testing.T) {
 
 func TestADataIDLeadsBackToItsFile(t *testing.T) {
 	table := newDataTable()
-	for _, source := range []*vfstest.Source{{}, {}} {
+	for _, provider := range []*vfstest.Provider{{}, {}} {
 		for _, number := range []uint64{0, 1, lowMask, lowMask + 1, 1<<64 - 1} {
-			id, err := table.id(new(source.Data(number)))
+			id, err := table.id(new(provider.Data(number)))
 			if err != nil || !isDataID(id) || id >= 1<<53 {
 				t.Fatalf("file %d has the id %#x, and the error %v", number, id, err)
 			}
 
-			gotSource, gotNumber := table.file(id)
-			if gotSource != vfs.Source(source) || gotNumber != number {
-				t.Errorf("the id of file %d of %p leads to file %d of %p", number, source, gotNumber, gotSource)
+			gotProvider, gotNumber := table.file(id)
+			if gotProvider != vfs.Provider(provider) || gotNumber != number {
+				t.Errorf("the id of file %d of %p leads to file %d of %p", number, provider, gotNumber, gotProvider)
 			}
 		}
 	}
 }
 
 func TestTheStandInOfADerivedFileCanNeverBeRead(t *testing.T) {
-	source := &vfstest.Source{Files: map[uint64]string{1: "abc"}}
-	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"file": vfs.Derived{Source: source, Number: 1}}))
+	provider := &vfstest.Provider{Files: map[uint64]string{1: "abc"}}
+	k := newFakeKernel(t, vfstest.New(vfstest.Nodes{"file": vfs.Derived{Provider: provider, Number: 1}}))
 
-	source.Fail(errOutage)
+	provider.Fail(errOutage)
 	standIn := k.walk("file")
 	assert.Equal(t, "the stand-in's size", standIn.Size, standInSize)
 	assert.Equal(t, "a read in the outage", k.read(standIn.NodeId), fuse.EIO)
 
-	source.Fail(nil)
+	provider.Fail(nil)
 	assert.Equal(t, "a read after it, when the size is known to be wrong", k.read(standIn.NodeId), fuse.EIO)
 	made := k.walk("file")
 	assert.Equal(t, "the size at the next lookup", made.Size, 3)

@@ -30,8 +30,8 @@ func (f *fileSystem) Read(cancel <-chan struct{}, input *fuse.ReadIn, _ []byte) 
 
 func (f *fileSystem) read(ctx context.Context, id uint64, offset, length int64) ([][]byte, error) {
 	if isDataID(id) {
-		source, number := f.data.fileToRead(id)
-		return f.tree.Read(ctx, source, number, offset, length)
+		provider, number := f.data.fileToRead(id)
+		return f.tree.Read(ctx, provider, number, offset, length)
 	}
 
 	in := f.inodes.get(id)

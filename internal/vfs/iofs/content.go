@@ -44,7 +44,7 @@ func (f *FS) contentOf(ctx context.Context, node vfs.Node) (content, error) {
 
 func (f *FS) dataContent(data vfs.Data) content {
 	read := func(ctx context.Context, offset, length int64) ([][]byte, error) {
-		return f.tree.Read(ctx, data.Source, data.Number, offset, length)
+		return f.tree.Read(ctx, data.Provider, data.Number, offset, length)
 	}
 	return content{size: data.Size, modified: data.ModTime, read: read}
 }

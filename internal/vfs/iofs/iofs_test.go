@@ -101,34 +101,34 @@ func TestGlobPassesOverOnlyWhatIsNotThere(t *testing.T) {
 	}
 }
 
-// notingSource notes the length of each read.
-type notingSource struct {
-	vfs.Source
+// notingProvider notes the length of each read.
+type notingProvider struct {
+	vfs.Provider
 	lengths []int64
 }
 
-func (s *notingSource) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
+func (s *notingProvider) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
 	s.lengths = append(s.lengths, length)
-	return s.Source.Read(ctx, number, offset, length)
+	return s.Provider.Read(ctx, number, offset, length)
 }
 
 func TestALongReadIsCutIntoSeveral(t *testing.T) {
 	whole := strings.Repeat("abc", longestRead/2)
-	source := &notingSource{Source: &vfstest.Source{Files: map[uint64]string{0: whole}}}
-	fsys := New(vfstest.New(vfstest.Nodes{"data": vfs.Data{Source: source, Size: int64(len(whole))}}))
+	provider := &notingProvider{Provider: &vfstest.Provider{Files: map[uint64]string{0: whole}}}
+	fsys := New(vfstest.New(vfstest.Nodes{"data": vfs.Data{Provider: provider, Size: int64(len(whole))}}))
 
 	got, err := fs.ReadFile(fsys, "data")
 	if err != nil || string(got) != whole {
 		t.Errorf("the file did not come back whole; the error is %v", err)
 	}
-	if want := []int64{longestRead, longestRead / 2}; !slices.Equal(source.lengths, want) {
-		t.Errorf("the reads were of %d, want %d", source.lengths, want)
+	if want := []int64{longestRead, longestRead / 2}; !slices.Equal(provider.lengths, want) {
+		t.Errorf("the reads were of %d, want %d", provider.lengths, want)
 	}
 }
 
 func TestAFileThatEndsEarlyIsAnError(t *testing.T) {
-	source := &vfstest.Source{Files: map[uint64]string{0: "abc"}}
-	fsys := New(vfstest.New(vfstest.Nodes{"data": vfs.Data{Source: source, Size: 4}}))
+	provider := &vfstest.Provider{Files: map[uint64]string{0: "abc"}}
+	fsys := New(vfstest.New(vfstest.Nodes{"data": vfs.Data{Provider: provider, Size: 4}}))
 
 	if _, err := fs.ReadFile(fsys, "data"); !errors.Is(err, errShortFile) {
 		t.Errorf("the error is %v", err)

@@ -86,12 +86,12 @@ func testRetiredFile(t *testing.T, serve Serve) {
 	retirements := make(chan struct{}, 1)
 	options := Options()
 	options.OnRetired = func() (<-chan struct{}, func()) { return retirements, func() {} }
-	source := &Source{Files: map[uint64]string{1: digits}}
-	front := serve(t, vfs.New(Dir(Nodes{"data": source.Data(1)}), options))
+	provider := &Provider{Files: map[uint64]string{1: digits}}
+	front := serve(t, vfs.New(Dir(Nodes{"data": provider.Data(1)}), options))
 	opened := front.open(t, "data").(io.ReaderAt)
 	front.holds(t, "data", digits)
 
-	source.Fail(ErrStale)
+	provider.Fail(ErrStale)
 	retirements <- struct{}{}
 
 	// A front that caches the file may need a moment. The patience is no measure of speed.

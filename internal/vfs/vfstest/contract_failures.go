@@ -46,11 +46,11 @@ func testFailures(t *testing.T, serve Serve) {
 }
 
 func testBrokenFiles(t *testing.T, serve Serve) {
-	source := &Source{Files: map[uint64]string{1: digits, 2: digits}}
-	source.Fail(errOutage)
+	provider := &Provider{Files: map[uint64]string{1: digits, 2: digits}}
+	provider.Fail(errOutage)
 	front := serve(t, New(Nodes{
-		"data":    source.Data(1),
-		"derived": vfs.Derived{Source: source, Number: 2},
+		"data":    provider.Data(1),
+		"derived": vfs.Derived{Provider: provider, Number: 2},
 		"text":    &vfs.Text{Page: vfs.OnePage(func(context.Context) ([]byte, error) { return nil, errOutage })},
 	}))
 
@@ -59,7 +59,7 @@ func testBrokenFiles(t *testing.T, serve Serve) {
 		front.failsAs(t, "reading "+path, err, vfs.Broken)
 	}
 
-	source.Fail(nil)
+	provider.Fail(nil)
 	front.holds(t, "data", digits)
 	front.holds(t, "derived", digits)
 }

@@ -18,15 +18,15 @@ const digits = "0123456789"
 
 // everyKind has each kind of node.
 func everyKind() *vfs.Tree {
-	source := &Source{Files: map[uint64]string{1: digits, 2: digits, 3: ""}}
+	provider := &Provider{Files: map[uint64]string{1: digits, 2: digits, 3: ""}}
 	return New(Nodes{
 		"dir": Dir(Nodes{
-			"data":    source.Data(1),
-			"derived": vfs.Derived{Source: source, Number: 2},
+			"data":    provider.Data(1),
+			"derived": vfs.Derived{Provider: provider, Number: 2},
 			"text":    Text("012", "", "3456789"),
 			"up":      Link("../empty"),
 		}),
-		"empty": Dir(Nodes{"data": source.Data(3), "dir": Dir(nil), "text": Text("")}),
+		"empty": Dir(Nodes{"data": provider.Data(3), "dir": Dir(nil), "text": Text("")}),
 		"link":  Link("dir"),
 	})
 }
@@ -107,9 +107,9 @@ func testBase(t *testing.T, serve Serve) {
 	front.holds(t, "paths", front.Base.Locate("dir/file"))
 }
 
-// untouchable is a Source that fails its test if it is asked to make a file.
+// untouchable is a Provider that fails its test if it is asked to make a file.
 type untouchable struct {
-	vfs.Source
+	vfs.Provider
 	t *testing.T
 }
 
@@ -123,7 +123,7 @@ func testListingIsCheap(t *testing.T, serve Serve) {
 		t.Error("a text was rendered")
 		return nil, nil
 	})}
-	front := serve(t, New(Nodes{"derived": vfs.Derived{Source: untouchable{t: t}}, "text": text}))
+	front := serve(t, New(Nodes{"derived": vfs.Derived{Provider: untouchable{t: t}}, "text": text}))
 
 	if names := front.list(t, "."); !slices.Equal(names, []string{"derived", "text"}) {
 		t.Errorf("the listing is %q", names)

@@ -130,22 +130,22 @@ func LiveText(pages ...string) *vfs.Text {
 // Link is a link.
 func Link(target string) *vfs.Link { return &vfs.Link{Target: target, ModTime: Time} }
 
-// Source is a vfs.Source. A file that is not in Files is stale.
-type Source struct {
+// Provider is a vfs.Provider. A file that is not in Files is stale.
+type Provider struct {
 	Files map[uint64]string
 	err   atomic.Pointer[error]
 }
 
 // Fail makes every later call fail with an error, or with nil work again. It may be called while a front serves the files.
-func (s *Source) Fail(err error) { s.err.Store(&err) }
+func (s *Provider) Fail(err error) { s.err.Store(&err) }
 
 // Data is the node of a file.
-func (s *Source) Data(number uint64) vfs.Data {
-	return vfs.Data{Source: s, Number: number, Size: int64(len(s.Files[number])), ModTime: Time}
+func (s *Provider) Data(number uint64) vfs.Data {
+	return vfs.Data{Provider: s, Number: number, Size: int64(len(s.Files[number])), ModTime: Time}
 }
 
-// Check is vfs.Source's.
-func (s *Source) Check(_ context.Context, number uint64) error {
+// Check is vfs.Provider's.
+func (s *Provider) Check(_ context.Context, number uint64) error {
 	if err := s.err.Load(); err != nil && *err != nil {
 		return *err
 	}
@@ -155,16 +155,16 @@ func (s *Source) Check(_ context.Context, number uint64) error {
 	return nil
 }
 
-// Stat is vfs.Source's.
-func (s *Source) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
+// Stat is vfs.Provider's.
+func (s *Provider) Stat(ctx context.Context, number uint64) (vfs.Data, error) {
 	if err := s.Check(ctx, number); err != nil {
 		return vfs.Data{}, err
 	}
 	return s.Data(number), nil
 }
 
-// Read is vfs.Source's. It gives the range in two pieces.
-func (s *Source) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
+// Read is vfs.Provider's. It gives the range in two pieces.
+func (s *Provider) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {
 	if err := s.Check(ctx, number); err != nil {
 		return nil, err
 	}
