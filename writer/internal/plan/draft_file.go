@@ -78,23 +78,9 @@ func (p *Plan) draftFiles(ctx context.Context, t *table, condition *scalar.Condi
 
 // storedFiles reads the records of those entries whose stats allow a condition.
 func (p *Plan) storedFiles(ctx context.Context, id uint64, entries []catalog.Entry, condition *scalar.Condition) ([]*draftFile, error) {
-	var matching []catalog.Entry
-	var stats []*records.Stats
-	err := p.catalog.EachStats(ctx, id, entries, func(i int, s *records.Stats) error {
-		if condition.MayHold(s, entries[i].Rows) {
-			matching = append(matching, entries[i])
-			stats = append(stats, s)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-
 	var files []*draftFile
-	err = p.catalog.EachFile(ctx, id, matching, func(i int, record *records.File) error {
-		files = append(files, &draftFile{entry: matching[i], file: stage.Stored(record, stats[i]), origin: record.Origin})
-		return nil
+	err := EachStoredFile(ctx, p.catalog, id, entries, condition, func(f StoredFile) {
+		files = append(files, &draftFile{entry: f.Entry, file: stage.Stored(f.Record, f.Stats), origin: f.Record.Origin})
 	})
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func EstimateCompaction(ctx context.Context, current *catalog.Catalog, t *catalo
 	const atOnce = 4096 // so that the stats of a million files are not all in memory
 	e := &estimate{keys: partitioning.KeysOf(definition), smallBytes: map[string]int64{}, dead: deadBytes{}}
 	for page := range slices.Chunk(entries, atOnce) {
-		if err := e.addPage(ctx, current, t.ID, page); err != nil {
+		if err := EachStoredFile(ctx, current, t.ID, page, nil, e.addFile); err != nil {
 			return Gain{}, err
 		}
 	}
@@ -60,28 +60,13 @@ type estimate struct {
 	dead       deadBytes
 }
 
-func (e *estimate) addPage(ctx context.Context, current *catalog.Catalog, id uint64, page []catalog.Entry) error {
-	stats := make([]*records.Stats, len(page))
-	err := current.EachStats(ctx, id, page, func(i int, s *records.Stats) error {
-		stats[i] = s
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-
-	return current.EachFile(ctx, id, page, func(i int, file *records.File) error {
-		e.addFile(file, stats[i])
-		return nil
-	})
-}
-
-func (e *estimate) addFile(file *records.File, stats *records.Stats) {
+func (e *estimate) addFile(f StoredFile) {
+	file := f.Record
 	e.dead.count(file.Objects)
 
 	var partition string
 	for _, key := range e.keys {
-		value, known := key.OfFile(file.Partition, stats, file.Rows)
+		value, known := key.OfFile(file.Partition, f.Stats, file.Rows)
 		if !known {
 			e.Straddling++
 			e.FilesAfter++
