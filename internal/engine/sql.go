@@ -34,10 +34,17 @@ func ReadType(c *schema.Column) string {
 }
 
 // NamesSQL lists columns by name.
-func NamesSQL(columns []*schema.Column) string {
+func NamesSQL(columns []*schema.Column) string { return prefixedNames("", columns) }
+
+// QualifiedNamesSQL lists columns by name, each as a column of the table that has an alias.
+func QualifiedNamesSQL(alias string, columns []*schema.Column) string {
+	return prefixedNames(alias+".", columns)
+}
+
+func prefixedNames(prefix string, columns []*schema.Column) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
-		list[i] = names.Identifier(c.Name)
+		list[i] = prefix + names.Identifier(c.Name)
 	}
 	return strings.Join(list, ", ")
 }

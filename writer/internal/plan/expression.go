@@ -53,7 +53,7 @@ func (p *Plan) selector(ctx context.Context, t *table, where string) (stage.Sele
 	reads := func(c *schema.Column) bool { return readsWholeRow || predicate.Words[names.Fold(c.Name)] }
 	pick := func(_ *engine.Session, rows, number string) (string, error) {
 		if readsWholeRow { // the condition must not see the row's number as one more column
-			ownColumns := tableAlias(t, "(SELECT "+columnList(t.definition.Columns, "numbered.")+")")
+			ownColumns := tableAlias(t, "(SELECT "+engine.QualifiedNamesSQL("numbered", t.definition.Columns)+")")
 			return fmt.Sprintf("SELECT %s FROM %s AS numbered WHERE (SELECT %s FROM %s)", number, rows, predicate.SQL, ownColumns), nil
 		}
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s", number, tableAlias(t, rows), predicate.SQL), nil
@@ -62,11 +62,3 @@ func (p *Plan) selector(ctx context.Context, t *table, where string) (stage.Sele
 }
 
 func tableAlias(t *table, rows string) string { return rows + " AS " + names.Identifier(t.name.Name) }
-
-func columnList(columns []*schema.Column, prefix string) string {
-	list := make([]string, len(columns))
-	for i, c := range columns {
-		list[i] = prefix + names.Identifier(c.Name)
-	}
-	return strings.Join(list, ", ")
-}

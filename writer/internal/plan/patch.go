@@ -48,7 +48,7 @@ func (u *upserting) patchedRows(ctx context.Context, removals []removal) ([]*sta
 		return stage.Query{
 			Values:   values,
 			From:     source + " LEFT JOIN " + old + engine.ByPosition(len(values)) + " ON " + u.sameKey(u.oldValue),
-			Identity: columnList(u.keys, "new.") + ", file.file_index, file.file_row_number",
+			Identity: engine.QualifiedNamesSQL("new", u.keys) + ", file.file_index, file.file_row_number",
 		}
 	})
 }
@@ -96,10 +96,10 @@ func (u *upserting) givenByKey() string {
 		queries = append(queries, "FROM "+engine.ReadSQL(sparse))
 	}
 	for ids, paths := range uniform {
-		queries = append(queries, fmt.Sprintf("SELECT %s, %s FROM %s", columnList(u.keys, ""), ids, engine.ReadSQL(paths)))
+		queries = append(queries, fmt.Sprintf("SELECT %s, %s FROM %s", engine.NamesSQL(u.keys), ids, engine.ReadSQL(paths)))
 	}
 	columns := append(slices.Clip(u.keys), rows.GivenColumn(u.t.definition.Columns))
-	return fmt.Sprintf("FROM (%s) AS patches(%s)", strings.Join(queries, " UNION ALL "), columnList(columns, ""))
+	return fmt.Sprintf("FROM (%s) AS patches(%s)", strings.Join(queries, " UNION ALL "), engine.NamesSQL(columns))
 }
 
 // patching spells the values of a patched row.
@@ -137,8 +137,8 @@ func (p patching) givenValue(c *schema.Column, newValue, oldValue string) string
 	isWhole := true
 	fields := make([]string, len(c.Children))
 	for i, field := range c.Children {
-		newField := fmt.Sprintf("struct_extract_at(%s, %d)", newValue, i+1)
-		patched := p.value(field, newField, fmt.Sprintf("struct_extract_at(%s, %d)", oldValue, i+1))
+		newField := engine.FieldSQL(newValue, i)
+		patched := p.value(field, newField, engine.FieldSQL(oldValue, i))
 		isWhole = isWhole && patched == newField
 		fields[i] = names.Identifier(field.Name) + " := " + patched
 	}

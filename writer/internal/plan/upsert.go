@@ -116,7 +116,7 @@ func (u *upserting) deleteMatched(ctx context.Context) ([]removal, error) {
 		Condition: condition,
 		Reads:     func(c *schema.Column) bool { return slices.Contains(u.keys, c) },
 		Pick: func(_ *engine.Session, rows, number string) (string, error) {
-			return fmt.Sprintf("SELECT %s FROM %s AS old SEMI JOIN %s AS new USING (%s)", number, rows, u.source, columnList(u.keys, "")), nil
+			return fmt.Sprintf("SELECT %s FROM %s AS old SEMI JOIN %s AS new USING (%s)", number, rows, u.source, engine.NamesSQL(u.keys)), nil
 		},
 	})
 }

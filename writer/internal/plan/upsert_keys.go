@@ -42,7 +42,7 @@ func (u *upserting) checkKeys(ctx context.Context) error {
 		}
 	}
 
-	keys := columnList(u.keys, "")
+	keys := engine.NamesSQL(u.keys)
 	repeated, err := u.query(ctx, fmt.Sprintf("SELECT concat_ws(', ', %[1]s) FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", keys, u.source))
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (r *reading) checkColumns(s *engine.Session, f *File, start, end int) error
 				continue
 			}
 			if stats := scalar.StatsOf(f.Stats, leaf.Column().Id); stats != nil {
-				ask("coalesce(bool_or(isnan("+fieldSQL(name, leaf)+")), false)", &stats.HasNan)
+				ask("coalesce(bool_or(isnan("+leafSQL(name, leaf)+")), false)", &stats.HasNan)
 			}
 		}
 	}
@@ -82,11 +82,11 @@ func unreadable(ctx context.Context, err error, path string) error {
 	return fault.Invalid.Errorf("DuckDB cannot read its values: %s", strings.ReplaceAll(err.Error(), path, "the file"))
 }
 
-// fieldSQL is the expression for a leaf inside structs, given the one for the outermost.
-func fieldSQL(value string, leaf schema.Path) string {
+// leafSQL is the expression for a leaf inside structs, given the one for the outermost.
+func leafSQL(value string, leaf schema.Path) string {
 	for i, field := range leaf[1:] {
 		parent := leaf[i]
-		value = fmt.Sprintf("struct_extract_at(%s, %d)", value, slices.Index(parent.Children, field)+1)
+		value = engine.FieldSQL(value, slices.Index(parent.Children, field))
 	}
 	return value
 }
