@@ -63,20 +63,16 @@ func (p *Plan) redefine(ctx context.Context, t *table, definition *schema.Defini
 		return err
 	}
 
-	// An edited file depends on both the old definition and the new.
-	from := t.definition.Columns
-	key := p.workKey(t, "evolve", nil)
+	from := t.definition
 	t.definition = definition
-	key.definition += p.workKey(t, "evolve", nil).definition
-
-	if schema.SameColumns(from, definition.Columns) {
+	if schema.SameColumns(from.Columns, definition.Columns) {
 		return nil
 	}
-	return p.evolveFiles(ctx, t, from, key)
+	return p.evolveFiles(ctx, t, from)
 }
 
-// evolveFiles brings every file of a draft from some earlier columns to those that it has now.
-func (p *Plan) evolveFiles(ctx context.Context, t *table, from []*schema.Column, key workKey) error {
+// evolveFiles brings every file of a draft from an earlier definition to the one that it has now.
+func (p *Plan) evolveFiles(ctx context.Context, t *table, from *schema.Definition) error {
 	files, err := p.draftFiles(ctx, t, nil)
 	if err != nil {
 		return err
@@ -87,10 +83,11 @@ func (p *Plan) evolveFiles(ctx context.Context, t *table, from []*schema.Column,
 		}
 	}
 
+	key := p.evolveKey(from, t.definition)
 	evolved := make([][]*stage.File, len(files))
 	err = p.job.Each(ctx, "editing files", len(files), func(ctx context.Context, i int) (err error) {
 		evolved[i], err = remember(p.memory, key.of(files[i].identity()), func() ([]*stage.File, error) {
-			return p.evolveFile(ctx, files[i].file, from, t.definition.Columns)
+			return p.evolveFile(ctx, files[i].file, from.Columns, t.definition.Columns)
 		})
 		return err
 	})

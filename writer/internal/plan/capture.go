@@ -47,7 +47,7 @@ func (p *Plan) Capture(ctx context.Context, batch Batch) error {
 		return fault.Conflict.Errorf("column %s of table %s was replaced while rows for it were on their way; start the stream again", path, t.name)
 	}
 
-	files, err := remember(p.memory, p.workKey(t, "catch up", nil), func() ([]*stage.File, error) {
+	files, err := remember(p.memory, p.catchUpKey(t), func() ([]*stage.File, error) {
 		return p.catchUp(ctx, batch.Files, batch.Definition, t.definition, splitByPartition)
 	})
 	if err != nil {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -26,24 +25,17 @@ func (p *Plan) convert(ctx context.Context, t *table, files []input, since int64
 		return nil, err
 	}
 
-	// A later attempt can use a file that was converted for any definition in the catalog, and bring it up to date.
-	// That is not so for one that this plan has changed, whose new columns may get other ids next time.
-	key := p.workKey(t, "convert", nil)
-	lasting := key
-	if t.base != nil && t.definition == t.baseDefinition {
-		lasting.definition = fmt.Sprint("table ", t.base.ID)
-	}
-	key.kind = "catch up"
-
+	convertKey := p.convertKey(t)
+	catchUpKey := p.catchUpKey(t)
 	intakes := make([]stage.Intake, len(files))
 	err = p.job.Each(ctx, "checking files", len(files), func(ctx context.Context, i int) error {
-		first, err := remember(p.memory, lasting.of(files[i].position), func() (converted, error) {
+		first, err := remember(p.memory, convertKey.of(files[i].position), func() (converted, error) {
 			return p.convertAsEither(ctx, files[i], t.definition, earlier)
 		})
 		if err != nil {
 			return err
 		}
-		intakes[i], err = remember(p.memory, key.of(files[i].position), func() (stage.Intake, error) {
+		intakes[i], err = remember(p.memory, catchUpKey.of(files[i].position), func() (stage.Intake, error) {
 			return p.bringUpToDate(ctx, files[i], first, t.definition)
 		})
 		return err
@@ -107,7 +99,7 @@ func replacedColumn(from, to []*schema.Column) schema.Path {
 
 // definitionAt returns a table's definition at an earlier snapshot, if that was another than now.
 func (p *Plan) definitionAt(ctx context.Context, t *table, snapshot int64) (*schema.Definition, error) {
-	if t.base == nil || t.definition != t.baseDefinition { // this plan has made the definition
+	if t.hasNewDefinition() {
 		return nil, nil
 	}
 	changedSince := t.base.ColumnsChanged > snapshot

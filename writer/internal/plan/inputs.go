@@ -26,7 +26,7 @@ func (p *Plan) open(ctx context.Context, files []*api.File, read *api.ReadOption
 		return nil, fault.Usage.Errorf("there are no files to add")
 	}
 
-	opened, err := remember(p.memory, workKey{mutation: p.mutation, kind: "open"}, func() ([]input, error) {
+	opened, err := remember(p.memory, p.openKey(), func() ([]input, error) {
 		opened := make([]input, len(files))
 		err := p.job.Each(ctx, "finding files", len(files), func(ctx context.Context, i int) (err error) {
 			opened[i].position = i

@@ -102,6 +102,9 @@ func (t *table) did(operation string) {
 	}
 }
 
+// hasNewDefinition reports whether this plan has made the table's definition.
+func (t *table) hasNewDefinition() bool { return t.base == nil || t.definition != t.baseDefinition }
+
 func (t *table) changesFiles() bool { return len(t.added)+len(t.deleted)+len(t.carried) > 0 }
 
 func (t *table) add(origin records.Origin, files ...*stage.File) {
