@@ -111,16 +111,16 @@ func (r *reader) addLine(ctx context.Context, line feedLine) error {
 	if line.row.IsBlank() {
 		return r.batches.add(item)
 	}
-	if r.encode(line.row, &item) == nil {
-		return r.batches.add(item)
-	}
 
-	// The table may just have been altered to suit the row.
-	if err := r.refresh(ctx); err != nil {
-		return err
+	problem := r.encode(line.row, &item)
+	if problem != nil { // the table may just have been altered to suit the row
+		if err := r.refresh(ctx); err != nil {
+			return err
+		}
+		item.definition = r.definition
+		problem = r.encode(line.row, &item)
 	}
-	item.definition = r.definition
-	if problem := r.encode(line.row, &item); problem != nil {
+	if problem != nil {
 		return r.reject(line, problem)
 	}
 	return r.batches.add(item)
