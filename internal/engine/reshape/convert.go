@@ -19,10 +19,10 @@ var errMisfit = errors.New("a row does not fit")
 
 // convert completes an edit by converting some of its columns.
 func (r *Reshaper) convert(ctx context.Context, job Job, edit footer.Edit, changing []*schema.Column) (*File, error) {
-	if err := r.turn.Acquire(ctx, 1); err != nil {
-		return nil, context.Cause(ctx)
+	if err := r.turn.Lock(ctx); err != nil {
+		return nil, err
 	}
-	defer r.turn.Release(1)
+	defer r.turn.Unlock()
 	if err := r.startEngine(); err != nil {
 		return nil, err
 	}

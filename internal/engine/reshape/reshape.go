@@ -9,12 +9,11 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/ctxlock"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 )
 
@@ -39,20 +38,19 @@ type Job struct {
 // Reshaper does jobs. It starts an engine only once one needs it, and is safe for concurrent use.
 type Reshaper struct {
 	memory int64
-	// turn is held by the job that uses the engine, so that each has the whole budget. It guards the fields
-	// below. It is not a mutex, since a job must be able to give up waiting.
-	turn    *semaphore.Weighted
+	// turn is held by the job that uses the engine, so that each has the whole budget. It guards the fields below.
+	turn    ctxlock.Mutex
 	scratch *scratch.Dir
 	engine  *engine.Engine
 }
 
 // New returns a reshaper whose engine has a budget of memory.
-func New(memory int64) *Reshaper { return &Reshaper{memory: memory, turn: semaphore.NewWeighted(1)} }
+func New(memory int64) *Reshaper { return &Reshaper{memory: memory, turn: ctxlock.New()} }
 
 // Close waits for the job that uses the engine, and then stops the engine. No job may follow.
 func (r *Reshaper) Close() {
-	_ = r.turn.Acquire(context.Background(), 1) // it fails only if the context ends
-	defer r.turn.Release(1)
+	_ = r.turn.Lock(context.Background()) // it fails only if the context ends
+	defer r.turn.Unlock()
 
 	if r.engine != nil {
 		r.engine.Close()

@@ -6,10 +6,10 @@ import (
 )
 
 func (w *Writer) flushIfDue(ctx context.Context) (bool, error) {
-	if err := w.flushing.lock(ctx); err != nil {
+	if err := w.flushing.Lock(ctx); err != nil {
 		return false, err
 	}
-	defer w.flushing.unlock()
+	defer w.flushing.Unlock()
 
 	view := w.View()
 	tailHasRun := slices.ContainsFunc(view.layers[:view.tail], layer.isRun) // which cannot be merged until a manifest has it

@@ -74,16 +74,16 @@ func repeatWhileDue(ctx context.Context, doIfDue chore) error {
 
 // pauseMaintenance takes w.merging and w.flushing.
 func (w *Writer) pauseMaintenance(ctx context.Context) (resume func(), err error) {
-	if err := w.merging.lock(ctx); err != nil {
+	if err := w.merging.Lock(ctx); err != nil {
 		return nil, err
 	}
-	if err := w.flushing.lock(ctx); err != nil {
-		w.merging.unlock()
+	if err := w.flushing.Lock(ctx); err != nil {
+		w.merging.Unlock()
 		return nil, err
 	}
 	return func() {
-		w.flushing.unlock()
-		w.merging.unlock()
+		w.flushing.Unlock()
+		w.merging.Unlock()
 	}, nil
 }
 
@@ -154,10 +154,10 @@ func (r replacement) manifest(view *View) *records.Manifest {
 // publish writes a manifest with a replacement made, and then moves the view to it. The put need not be
 // conditional, since a deposed writer's manifests sort after its successor's (invariant "later epochs win").
 func (w *Writer) publish(ctx context.Context, r replacement) error {
-	if err := w.publishing.lock(ctx); err != nil {
+	if err := w.publishing.Lock(ctx); err != nil {
 		return err
 	}
-	defer w.publishing.unlock()
+	defer w.publishing.Unlock()
 
 	view := w.View()
 	manifest := r.manifest(view)

@@ -26,10 +26,10 @@ func (w *Writer) Purge(ctx context.Context) error {
 }
 
 func (w *Writer) mergeIfDue(ctx context.Context) (bool, error) {
-	if err := w.merging.lock(ctx); err != nil {
+	if err := w.merging.Lock(ctx); err != nil {
 		return false, err
 	}
-	defer w.merging.unlock()
+	defer w.merging.Unlock()
 	return w.mergeRuns(ctx, dueRuns)
 }
 

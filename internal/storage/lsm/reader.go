@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rlfs/rlfs/internal/platform/ctxlock"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -25,7 +26,7 @@ type Reader struct {
 	view   atomic.Pointer[View]
 
 	// syncing is held for the whole of a Sync or a Reload, and guards the rest.
-	syncing mutex
+	syncing ctxlock.Mutex
 	// listed is how the view's last slot looked in a listing.
 	listed store.Info
 	// reloadAt is the weight of the tail at which the reader moves to a newer manifest.
@@ -48,7 +49,7 @@ func (e gapError) Error() string { return fmt.Sprintf("slot %d does not continue
 
 // OpenReader reads a root's current state.
 func OpenReader(ctx context.Context, objects *store.Store, caches *Caches) (*Reader, error) {
-	r := &Reader{store: objects, caches: caches, syncing: newMutex()}
+	r := &Reader{store: objects, caches: caches, syncing: ctxlock.New()}
 	if err := r.load(ctx); err != nil {
 		return nil, err
 	}
@@ -61,10 +62,10 @@ func (r *Reader) View() *View { return r.view.Load() }
 // Sync returns a view that includes every commit which was complete when it was called.
 // If there was none since the last, it costs one request.
 func (r *Reader) Sync(ctx context.Context) (*View, error) {
-	if err := r.syncing.lock(ctx); err != nil {
+	if err := r.syncing.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer r.syncing.unlock()
+	defer r.syncing.Unlock()
 
 	view := r.View()
 	slots, err := listSlots(ctx, r.store, view.seq, syncSlots)
@@ -100,10 +101,10 @@ func (r *Reader) shouldContinue(view *View, slots []store.Info) bool {
 // Reload moves on from a view whose read failed with ErrStale. If the newest manifest still needs
 // the missing SST, the catalog is damaged.
 func (r *Reader) Reload(ctx context.Context, stale *View, cause error) (*View, error) {
-	if err := r.syncing.lock(ctx); err != nil {
+	if err := r.syncing.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer r.syncing.unlock()
+	defer r.syncing.Unlock()
 
 	if r.View().manifest == stale.manifest { // or else another caller has moved on already
 		if err := r.load(ctx); err != nil {

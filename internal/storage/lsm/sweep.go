@@ -59,12 +59,12 @@ func (w *Writer) appendEmpty(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, objects.Patience*5/4, timedOut)
 	defer cancel()
 
-	if err := w.appending.lock(ctx); err != nil {
+	if err := w.appending.Lock(ctx); err != nil {
 		return err
 	}
 	done := make(chan error, 1)
 	go func() {
-		defer w.appending.unlock()
+		defer w.appending.Unlock()
 		done <- w.append(w.life, &records.LogEntry{})
 	}()
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rlfs/rlfs/internal/platform/ctxlock"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
@@ -31,11 +32,11 @@ type Writer struct {
 	serials atomic.Uint64
 
 	// appending is held for the whole of a put to the log, so that one is in flight at a time.
-	appending mutex
+	appending ctxlock.Mutex
 	// flushing and merging are held for the whole of that work.
-	flushing, merging mutex
+	flushing, merging ctxlock.Mutex
 	// publishing is held for the put of a manifest, so that each builds on the one before.
-	publishing mutex
+	publishing ctxlock.Mutex
 
 	// flushWake and mergeWake each wake one of the goroutines that maintenance counts.
 	flushWake, mergeWake chan struct{}
@@ -53,10 +54,10 @@ func newWriter(view *View, logger *slog.Logger) *Writer {
 	w := &Writer{
 		epoch:      view.epoch,
 		logger:     logger,
-		appending:  newMutex(),
-		flushing:   newMutex(),
-		merging:    newMutex(),
-		publishing: newMutex(),
+		appending:  ctxlock.New(),
+		flushing:   ctxlock.New(),
+		merging:    ctxlock.New(),
+		publishing: ctxlock.New(),
 		flushWake:  make(chan struct{}, 1),
 		mergeWake:  make(chan struct{}, 1),
 		view:       view,
@@ -105,10 +106,10 @@ func (w *Writer) Commit(batch *Batch) error {
 		}
 	}
 
-	if err := w.appending.lock(w.life); err != nil {
+	if err := w.appending.Lock(w.life); err != nil {
 		return err
 	}
-	defer w.appending.unlock()
+	defer w.appending.Unlock()
 	return w.append(w.life, &records.LogEntry{Runs: batch.runs, Pairs: batch.changes.encode()})
 }
 
@@ -157,11 +158,11 @@ func fencedBy(rival *records.LogEntry) error {
 // would otherwise rest on a view that may be out of date.
 func (w *Writer) Confirm(ctx context.Context) error {
 	// It waits for a put in flight, but lists without the lock, which would hold up commits.
-	if err := w.appending.lock(ctx); err != nil {
+	if err := w.appending.Lock(ctx); err != nil {
 		return err
 	}
 	view := w.View()
-	w.appending.unlock()
+	w.appending.Unlock()
 
 	slots, err := listSlots(ctx, view.store, view.seq, noLimit)
 	if w.life.Err() != nil {
@@ -180,10 +181,10 @@ func (w *Writer) Confirm(ctx context.Context) error {
 	}
 
 	// The log has grown, but perhaps only by puts of our own since.
-	if err := w.appending.lock(ctx); err != nil {
+	if err := w.appending.Lock(ctx); err != nil {
 		return err
 	}
-	defer w.appending.unlock()
+	defer w.appending.Unlock()
 	ours := w.View().seq
 	if last > slotKey(ours) {
 		rival, _ := readEntry(ctx, view.store, ours+1) // only for the message
@@ -202,10 +203,10 @@ func (w *Writer) Close(ctx context.Context) error {
 	// Even if this fails the epoch is closed, so that the next writer need not wait.
 	maintenanceErr := w.finishMaintenance(ctx)
 
-	if err := w.appending.lock(ctx); err != nil {
+	if err := w.appending.Lock(ctx); err != nil {
 		return err
 	}
-	defer w.appending.unlock()
+	defer w.appending.Unlock()
 	closeErr := w.append(ctx, &records.LogEntry{Closed: true})
 	w.end(ErrClosed) // with the lock still held, since nothing may follow the last entry
 	return errors.Join(maintenanceErr, closeErr)

@@ -27,10 +27,10 @@ func (s *Service) Collect(ctx context.Context, r *api.CollectRequest) (*api.Coll
 		})
 	}
 
-	if err := s.collecting.Acquire(ctx, 1); err != nil {
-		return nil, context.Cause(ctx)
+	if err := s.collecting.Lock(ctx); err != nil {
+		return nil, err
 	}
-	defer s.collecting.Release(1)
+	defer s.collecting.Unlock()
 
 	writer := gc.Writer{Log: s.log, Commit: s.submit, Floor: s.objectFloor()}
 	report, err := gc.Run(ctx, s.Places.Root, writer, s.Now(), grace)

@@ -16,10 +16,10 @@ func (s *Service) Import(ctx context.Context, caller Caller, r *api.ImportReques
 	}
 	ctx, unbind := s.bound(ctx)
 	defer unbind()
-	if err := s.importing.Acquire(ctx, 1); err != nil {
-		return nil, context.Cause(ctx)
+	if err := s.importing.Lock(ctx); err != nil {
+		return nil, err
 	}
-	defer s.importing.Release(1)
+	defer s.importing.Unlock()
 
 	response, err := s.runImport(ctx, caller, r)
 	if fault.Unknown.Is(err) { // there is nothing to be unsure of: the next run goes on from whatever landed

@@ -14,11 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/ctxlock"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
@@ -76,7 +75,7 @@ type Service struct {
 	objects atomic.Uint64
 
 	// collecting is held for the whole of a gc, and importing for the whole of an import.
-	collecting, importing *semaphore.Weighted
+	collecting, importing ctxlock.Mutex
 	locks                 tableLocks
 	uploads               uploads
 	openKeys              openKeys
@@ -114,8 +113,8 @@ func Open(ctx context.Context, places *store.Places, options Options) (*Service,
 		life:       log.Life(),
 		started:    time.Now(),
 		queue:      make(chan *submission, maxGroup),
-		collecting: semaphore.NewWeighted(1),
-		importing:  semaphore.NewWeighted(1),
+		collecting: ctxlock.New(),
+		importing:  ctxlock.New(),
 		jobs:       map[*job]bool{},
 	}
 	s.shop = s.newWorkshop()
