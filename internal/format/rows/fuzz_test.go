@@ -37,9 +37,10 @@ func FuzzFile(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, text []byte, create bool) {
 		got, err := load(inMemory(string(text)), "", Options{}, tables[create])
-		if err != nil {
+		if fault.Invalid.Is(err) {
 			return
 		}
+		assert.NoError(t, err)
 
 		var rows int64
 		for line := range bytes.Lines(got.lines) {
