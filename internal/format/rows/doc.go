@@ -4,5 +4,5 @@
 //
 // A file goes through three steps. Open finds out how it is written, File.Columns infers types for
 // it, and File.Convert passes each row through an Encoder. A stream goes straight to an Encoder,
-// by way of EachLine or ReadArrow. SelectSQL then reads what the Encoder wrote.
+// by way of EachLine or ReadArrow. ReadSQL then gives the SQL that reads what the Encoder wrote.
 package rows
