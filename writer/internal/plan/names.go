@@ -66,14 +66,20 @@ func (p *Plan) rename(ctx context.Context, m *api.Rename) error {
 func (p *Plan) renameTable(ctx context.Context, from *binding, name names.Table) error {
 	t := from.table
 	from.free() // first, so that a name can change only its case
-	to, err := p.claimForTable(ctx, name)
+	t.did("rename")
+	return p.nameTable(ctx, t, name)
+}
+
+// nameTable gives a free name to a table that has none. If that was dropped, it has only the rows that a rewind gives it.
+func (p *Plan) nameTable(ctx context.Context, t *table, name names.Table) error {
+	b, err := p.claimForTable(ctx, name)
 	if err != nil {
 		return err
 	}
 
-	to.table = t
-	t.name = to.name
-	t.did("rename")
+	b.table = t
+	t.name = b.name
+	t.dropped = false
 	return nil
 }
 

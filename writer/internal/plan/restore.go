@@ -9,7 +9,6 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -98,23 +97,10 @@ func (p *Plan) restoreDropped(ctx context.Context, b *binding, id uint64, snapsh
 		}
 	}
 
-	if err := p.undrop(ctx, t, b.name); err != nil {
+	if err := p.nameTable(ctx, t, b.name); err != nil {
 		return err
 	}
 	return p.rewind(ctx, t, snapshot, restoreOperation)
-}
-
-// undrop gives a dropped table a name again. It has no rows until it is rewound.
-func (p *Plan) undrop(ctx context.Context, t *table, name names.Table) error {
-	b, err := p.claimForTable(ctx, name)
-	if err != nil {
-		return err
-	}
-
-	b.table = t
-	t.name = b.name
-	t.dropped = false
-	return nil
 }
 
 // rewind gives a table the rows and the definition that it had at a snapshot. It copies no data.

@@ -45,10 +45,8 @@ func (p *Plan) revertSnapshot(ctx context.Context, n int64) error {
 			return err
 		}
 	}
-	for _, change := range tables {
-		if err := p.revertTable(ctx, n, change); err != nil {
-			return err
-		}
+	if err := p.revertTables(ctx, n, tables); err != nil {
+		return err
 	}
 	for _, name := range views {
 		if err := p.bringViewBack(ctx, n-1, name); err != nil {
@@ -130,34 +128,59 @@ type reverting struct {
 	change *records.Change
 	// before and after are the table at n-1 and at n. before is nil if n created it.
 	before, after *catalog.Table
+	// awaitsName is set if the table has been left with no name, and is to get the one that it had before n.
+	awaitsName bool
 }
 
-func (p *Plan) revertTable(ctx context.Context, n int64, change *records.Change) error {
+// revertTables gives no table its earlier name until all have given up theirs, since snapshot n may have
+// passed a name from one to another.
+func (p *Plan) revertTables(ctx context.Context, n int64, changes []*records.Change) error {
+	var nameless []*reverting
+	for _, change := range changes {
+		r, err := p.beginReverting(ctx, n, change)
+		if err != nil {
+			return err
+		}
+		if err := r.run(ctx); err != nil {
+			return err
+		}
+		if r.awaitsName {
+			nameless = append(nameless, r)
+		}
+	}
+
+	for _, r := range nameless {
+		if err := p.nameTable(ctx, r.t, r.before.FullName()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Plan) beginReverting(ctx context.Context, n int64, change *records.Change) (*reverting, error) {
 	t, err := p.load(ctx, change.TableId)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	before, err := p.catalog.Table(ctx, change.TableId, n-1)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	after, err := p.catalog.Table(ctx, change.TableId, n)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := p.checkUnchanged(t.base); err != nil {
-		return err
+		return nil, err
 	}
 	if err := p.listFiles(ctx, t); err != nil {
-		return err
+		return nil, err
 	}
 
 	t.did(revertOperation)
 	t.reverts = append(t.reverts, n)
 	t.restsOnAllFiles = true
-
-	r := &reverting{Plan: p, t: t, n: n, change: change, before: before, after: after}
-	return r.run(ctx)
+	return &reverting{Plan: p, t: t, n: n, change: change, before: before, after: after}, nil
 }
 
 // run can undo anything while n is the table's last change. After that, it can undo only rows and a rename.
@@ -188,7 +211,7 @@ func (r *reverting) run(ctx context.Context) error {
 	if err := r.forgetAdoptions(ctx, r.t, r.n-1, r.n); err != nil {
 		return err
 	}
-	return r.undoRename(ctx)
+	return r.giveUpNewName(ctx)
 }
 
 func (r *reverting) tableChangedSince() error {
@@ -201,17 +224,14 @@ func (r *reverting) undoWhole(ctx context.Context) error {
 		return r.undoCreate(ctx)
 	}
 
-	if r.t.dropped {
-		if err := r.undrop(ctx, r.t, r.before.FullName()); err != nil {
-			return err
-		}
-		return r.rewind(ctx, r.t, r.n-1, revertOperation)
-	}
-
 	if err := r.rewind(ctx, r.t, r.n-1, revertOperation); err != nil {
 		return err
 	}
-	return r.undoRename(ctx)
+	if r.t.dropped {
+		r.awaitsName = true
+		return nil
+	}
+	return r.giveUpNewName(ctx)
 }
 
 func (r *reverting) undoCreate(ctx context.Context) error {
@@ -226,7 +246,8 @@ func (r *reverting) undoCreate(ctx context.Context) error {
 	return r.dropTable(ctx, b)
 }
 
-func (r *reverting) undoRename(ctx context.Context) error {
+// giveUpNewName frees the name that n gave the table, if it renamed it.
+func (r *reverting) giveUpNewName(ctx context.Context) error {
 	if !exists(r.before) || r.before.FullName() == r.after.FullName() {
 		return nil
 	}
@@ -238,5 +259,8 @@ func (r *reverting) undoRename(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.renameTable(ctx, b, r.before.FullName())
+	b.free()
+	r.t.did("rename")
+	r.awaitsName = true
+	return nil
 }
