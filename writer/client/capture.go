@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"connectrpc.com/connect"
@@ -25,11 +26,11 @@ func (c *Client) Capture(ctx context.Context, options *api.CaptureOptions, feed 
 	stream := api.NewWriterServiceClient(c.streams, c.base).Capture(ctx)
 	err := stream.Send(&api.CaptureRequest{Options: options})
 	if err != nil && !errors.Is(err, io.EOF) { // after io.EOF, Receive has the reason
-		return c.explain(err)
+		return c.explainWithin(ctx, err)
 	}
 	go func() {
 		if err := sendFeed(stream, feed); err != nil {
-			cancel(err)
+			cancel(fmt.Errorf("the feed cannot be read: %w", err))
 		}
 	}()
 	return c.receiveAcks(ctx, stream, respond)
@@ -64,7 +65,9 @@ func (c *Client) receiveAcks(ctx context.Context, stream *captureStream, respond
 		}
 		if err != nil {
 			err = c.explainWithin(ctx, err)
-			if started && errors.Is(err, errUnanswered) {
+			// Rows do not wait for the first response, so a stream that is given up before it may have sent some.
+			wasCutOff := started && errors.Is(err, errUnanswered)
+			if wasCutOff || errors.Is(err, errGivenUp) {
 				return fault.Unknown.Errorf("%w; a batch that was not acknowledged may have landed, and replaying the feed is safe only with the same ‹producer›", err)
 			}
 			return err

@@ -161,10 +161,28 @@ func TestHowACaptureEnds(t *testing.T) {
 	t.Run("with the feed's failure", func(t *testing.T) {
 		broken := errors.New("the disk has failed")
 		err := capture(t, iotest.ErrReader(broken), func(string) error { return nil })
-		if !errors.Is(err, broken) {
-			t.Errorf("got %v", err)
-		}
+		assert.FailsAs(t, err, broken, "the feed cannot be read: the disk has failed; a batch")
+		expectKind(t, err, ErrUnknown)
+		expectNoBlame(t, err)
 	})
+}
+
+func TestTheWriterIsNotBlamedForAnUploadThatCannotBeRead(t *testing.T) {
+	broken := errors.New("the disk has failed")
+	_, err := fakeWriter{}.client(t).Upload(t.Context(), "a.csv", iotest.ErrReader(broken))
+	assert.FailsAs(t, err, broken, "upload of a.csv: the disk has failed")
+	expectKind(t, err, nil)
+}
+
+func TestTheWriterIsNotBlamedForACallThatTheCallerGivesUp(t *testing.T) {
+	c := &Client{service: stoppedWriter{}}
+	ctx, giveUp := context.WithCancel(t.Context())
+	giveUp()
+
+	_, err := c.Commit(ctx, &api.CommitRequest{})
+	assert.FailsAs(t, err, context.Canceled, "the call was given up")
+	expectKind(t, err, ErrUnknown)
+	expectNoBlame(t, err)
 }
 
 // The feed has nothing to send and the writer nothing to say, so neither would wake the call.
@@ -187,6 +205,7 @@ func TestAQuietCaptureCanBeGivenUp(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+	expectNoBlame(t, err)
 	if err := <-writerSaw; err == nil {
 		t.Error("the writer took it for the feed's end, and would commit a line that was cut short")
 	}
@@ -210,8 +229,6 @@ func TestACallToAStoppedWriterIsGivenUp(t *testing.T) {
 		c := &Client{service: stoppedWriter{}}
 		_, err := c.Commit(t.Context(), &api.CommitRequest{})
 		expectKind(t, err, ErrUnknown)
-		if !strings.Contains(err.Error(), "silent for 30s") {
-			t.Errorf("got %v", err)
-		}
+		assert.Fails(t, err, "did not answer: it has been silent for 30s")
 	})
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -37,7 +38,11 @@ func IsFenced(err error) bool { return fault.Fenced.Is(err) }
 // IsUnknown reports whether a commit may have landed despite the error.
 func IsUnknown(err error) bool { return fault.Unknown.Is(err) }
 
-var errUnanswered = errors.New("did not answer")
+// These mark a call that has ended with no word from the writer, which may have acted on it all the same.
+var (
+	errUnanswered = errors.New("did not answer")
+	errGivenUp    = errors.New("the call was given up")
+)
 
 // explain turns the error of a call into the one that the writer sent, or else into errUnanswered.
 func (c *Client) explain(err error) error {
@@ -51,9 +56,23 @@ func (c *Client) explain(err error) error {
 	return fmt.Errorf("the writer at %s %w: %w", cmp.Or(c.options.Socket, c.base), errUnanswered, err)
 }
 
+// explainWithin is explain for a call whose context may have ended, which is then the reason for its failure.
+// That is the writer's fault only if it fell silent, or outlasted the caller's deadline.
+func (c *Client) explainWithin(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
+		return c.explain(err)
+	}
+
+	cause := context.Cause(ctx)
+	if errors.Is(cause, errSilent) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return c.explain(cause)
+	}
+	return fmt.Errorf("%w: %w", errGivenUp, cause)
+}
+
 // mayHaveLanded reports whether the writer may have made a commit whose call has failed.
 func mayHaveLanded(err error) bool {
-	if IsUnknown(err) {
+	if IsUnknown(err) || errors.Is(err, errGivenUp) {
 		return true
 	}
 	failed, ok := errors.AsType[*net.OpError](err)

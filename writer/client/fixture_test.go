@@ -45,7 +45,8 @@ func (f fakeWriter) client(t *testing.T) *Client {
 	mux.HandleFunc("PUT /upload", func(w http.ResponseWriter, r *http.Request) {
 		content, err := io.ReadAll(r.Body)
 		if err != nil {
-			t.Error(err)
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
 		}
 		fmt.Fprintf(w, `{"upload": %q, "aLaterField": 1}`, content)
 	})
@@ -73,5 +74,13 @@ func expectKind(t *testing.T, err, want error) {
 		if got := errors.Is(err, kind); got != errors.Is(want, kind) {
 			t.Errorf("errors.Is(%q, %q) is %t", err, kind, got)
 		}
+	}
+}
+
+// expectNoBlame sees that an error does not put the failure down to the writer.
+func expectNoBlame(t *testing.T, err error) {
+	t.Helper()
+	if errors.Is(err, errUnanswered) {
+		t.Errorf("the writer is blamed: %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -52,7 +53,7 @@ func (c *Client) send(ctx context.Context, name string, content io.Reader) (*api
 func (c *Client) explainGivenUp(ctx context.Context, name string) error {
 	cause := context.Cause(ctx)
 	if c.receive == nil { // the cause may be that the other process has fallen silent
-		cause = c.explain(cause)
+		cause = c.explainWithin(ctx, cause)
 	}
 	return fmt.Errorf("upload of %s: %w", name, cause)
 }
@@ -60,13 +61,16 @@ func (c *Client) explainGivenUp(ctx context.Context, name string) error {
 // put sends an upload to another process.
 func (c *Client) put(ctx context.Context, name string, content io.Reader) (*api.UploadResponse, error) {
 	const maxReply = 1 << 20
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, c.base+"/upload?name="+url.QueryEscape(name), io.NopCloser(content))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, c.base+"/upload?name="+url.QueryEscape(name), io.NopCloser(markedContent{content: content}))
 	if err != nil {
 		return nil, err
 	}
 	response, err := c.calls.Do(request)
+	if unread, ok := errors.AsType[contentError](err); ok {
+		return nil, fmt.Errorf("upload of %s: %w", name, unread.error)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("upload of %s: %w", name, c.explain(err))
+		return nil, fmt.Errorf("upload of %s: %w", name, c.explainWithin(ctx, err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
@@ -88,6 +92,20 @@ func (c *Client) put(ctx context.Context, name string, content io.Reader) (*api.
 		return nil, err
 	}
 	return uploaded, nil
+}
+
+// contentError is a failure to read what is being uploaded. net/http reports it as it does one of the connection.
+type contentError struct{ error }
+
+// markedContent fails only with a contentError.
+type markedContent struct{ content io.Reader }
+
+func (m markedContent) Read(p []byte) (int, error) {
+	n, err := m.content.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is the end
+		return n, contentError{error: err}
+	}
+	return n, err
 }
 
 // stoppable begins no read once its context has ended.

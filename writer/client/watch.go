@@ -15,6 +15,8 @@ import (
 // silence is how long a writer may fail to answer Status before a call to it is given up.
 const silence = 30 * time.Second
 
+var errSilent = fmt.Errorf("it has been silent for %s", silence)
+
 type method[Request, Response any] = func(context.Context, *connect.Request[Request]) (*connect.Response[Response], error)
 
 // call makes a call that may take long, and gives it up if the writer stops answering altogether.
@@ -30,14 +32,6 @@ func call[Request, Response any](ctx context.Context, c *Client, send method[Req
 		return nil, c.explainWithin(ctx, err)
 	}
 	return response.Msg, nil
-}
-
-// explainWithin is explain for a call whose context may have ended, which is then the reason for its failure.
-func (c *Client) explainWithin(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return c.explain(context.Cause(ctx))
-	}
-	return c.explain(err)
 }
 
 // watch polls the writer, for the progress of a job and for signs of life, until it is stopped. It returns
@@ -83,7 +77,7 @@ func (c *Client) poll(ctx context.Context, job string) error {
 	defer cancel()
 	status, _ := c.Status(ctx) // a writer that is stopping refuses this, and still finishes the call
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("it has been silent for %s", silence)
+		return errSilent
 	}
 	if c.options.Progress == nil {
 		return nil
