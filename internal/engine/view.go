@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"crypto/rand"
+
 	"github.com/rlfs/rlfs/internal/model/names"
 )
 
@@ -19,9 +21,17 @@ func (s *Session) In(database string, work func() error) error {
 	}
 
 	name := names.Identifier(database)
+	defer s.cleanUp("USE " + DefaultDatabase) // a statement that is interrupted may have had its effect
 	if err := s.Exec("ATTACH IF NOT EXISTS ':memory:' AS " + name + "; USE " + name); err != nil {
 		return err
 	}
-	defer s.cleanUp("USE " + DefaultDatabase)
 	return work()
+}
+
+// InTemporary runs work with a new in-memory database as the current one. The database would outlast the
+// session, so it is dropped afterwards even if the session's context has ended.
+func (s *Session) InTemporary(work func() error) error {
+	database := rand.Text()
+	defer s.cleanUp("DETACH DATABASE IF EXISTS " + names.Identifier(database))
+	return s.In(database, work)
 }

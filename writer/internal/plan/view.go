@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -134,14 +132,8 @@ func namedColumns(columns []*schema.Column, words map[string]bool) (used []strin
 
 // tryView makes a view over empty tables, in a database of its own, to see that DuckDB accepts it.
 func (p *Plan) tryView(ctx context.Context, s *engine.Session, name names.Table, view *records.View) error {
-	database := names.Identifier(uuid.NewString())
-	if err := s.Exec("ATTACH ':memory:' AS " + database + "; USE " + database); err != nil {
-		return err
-	}
-	defer s.Exec("USE memory; DETACH " + database) //nolint:errcheck // it holds nothing
-
 	trial := viewTrial{plan: p, session: s, declared: map[names.Table]bool{}}
-	return trial.declare(ctx, name, view, 0)
+	return s.InTemporary(func() error { return trial.declare(ctx, name, view, 0) })
 }
 
 type viewTrial struct {
