@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/writer/internal/inspect"
 )
 
@@ -30,6 +29,6 @@ func Collectable(ctx context.Context, root string, grace time.Duration, options 
 	return inspect.Collectable(ctx, root, grace, options.forReading())
 }
 
-func (o Options) forReading() snapshots.Options {
-	return snapshots.Options{Timeout: o.Timeout, Logger: o.Logger}
+func (o Options) forReading() inspect.Options {
+	return inspect.Options{Timeout: o.Timeout, Logger: o.Logger}
 }

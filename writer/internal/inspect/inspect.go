@@ -13,7 +13,6 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
-	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/writer/internal/gc"
 	"github.com/rlfs/rlfs/writer/internal/plan"
 	"github.com/rlfs/rlfs/writer/internal/presence"
@@ -59,33 +58,15 @@ type TableStatus struct {
 	DeadBytes            int64  `json:"dead_bytes"`
 }
 
-// ask answers a question about a root's newest state.
-func ask[T any](ctx context.Context, root string, options snapshots.Options, question func(*store.Store, *catalog.Catalog) (*T, error)) (*T, error) {
-	location, err := store.Parse(root)
-	if err != nil {
-		return nil, err
-	}
-	roots, err := snapshots.Open(ctx, []string{location.URL()}, options)
-	if err != nil {
-		return nil, err
-	}
-	defer roots.Close()
-
-	only := roots.All()[0]
-	return catalog.Ask(ctx, only.Read, func(current *catalog.Catalog) (*T, error) {
-		return question(only.Places().Root, current)
-	})
-}
-
 // Collectable reports what gc would free.
-func Collectable(ctx context.Context, root string, grace time.Duration, options snapshots.Options) (*api.CollectResponse, error) {
+func Collectable(ctx context.Context, root string, grace time.Duration, options Options) (*api.CollectResponse, error) {
 	return ask(ctx, root, options, func(objects *store.Store, current *catalog.Catalog) (*api.CollectResponse, error) {
 		return gc.Estimate(ctx, objects, current, time.Now(), grace)
 	})
 }
 
 // Describe returns a root's status.
-func Describe(ctx context.Context, root string, options snapshots.Options) (*Status, error) {
+func Describe(ctx context.Context, root string, options Options) (*Status, error) {
 	return ask(ctx, root, options, func(objects *store.Store, current *catalog.Catalog) (*Status, error) {
 		return describe(ctx, objects, current)
 	})

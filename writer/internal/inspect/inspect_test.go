@@ -20,7 +20,6 @@ import (
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
-	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/test/testlake"
 	"github.com/rlfs/rlfs/writer"
@@ -32,7 +31,7 @@ const createTable = `{"create": {"table": "t", "columns": "id BIGINT"}}`
 
 func describe(t *testing.T, root string) *inspect.Status {
 	t.Helper()
-	status, err := inspect.Describe(t.Context(), root, snapshots.Options{})
+	status, err := inspect.Describe(t.Context(), root, inspect.Options{})
 	rig.Check(t, err)
 	return status
 }
@@ -119,7 +118,7 @@ func TestCollectableKeepsToItsGraceAndDeletesNothing(t *testing.T) {
 	lake.Apply(`{"expire": {"keep_last": 1}}`)
 
 	for grace, want := range map[time.Duration]int64{0: size, time.Hour: 0} {
-		report, err := inspect.Collectable(t.Context(), lake.Root, grace, snapshots.Options{})
+		report, err := inspect.Collectable(t.Context(), lake.Root, grace, inspect.Options{})
 		rig.Check(t, err)
 		if got := report.Data.Bytes; got != want {
 			t.Errorf("with a grace of %s: got %d bytes, want %d", grace, got, want)
@@ -134,7 +133,7 @@ func TestCollectableKeepsToItsGraceAndDeletesNothing(t *testing.T) {
 }
 
 func TestAFolderWithoutALakeIsNotFound(t *testing.T) {
-	_, err := inspect.Describe(t.Context(), t.TempDir(), snapshots.Options{})
+	_, err := inspect.Describe(t.Context(), t.TempDir(), inspect.Options{})
 	if !fault.NotFound.Is(err) {
 		t.Errorf("got %v", err)
 	}
