@@ -19,7 +19,8 @@ var (
 	ErrUsage = fault.ErrUsage
 	// ErrInvalid means that the request is well formed, but its input does not fit.
 	ErrInvalid = fault.ErrInvalid
-	// ErrNotFound means that something which the request names does not exist. Such an error also matches fs.ErrNotExist.
+	// ErrNotFound means that something which the request names does not exist. Such an error also matches
+	// fs.ErrNotExist, but so does a missing socket, so test for this one.
 	ErrNotFound = fault.ErrNotFound
 	// ErrConflict means that the request was refused because of what the lake has come to hold.
 	ErrConflict = fault.ErrConflict
