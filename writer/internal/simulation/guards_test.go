@@ -19,8 +19,9 @@ func init() {
 	})
 }
 
-// complaint matches what world.fail prints. A crash or a timeout does not count as noticing.
-var complaint = regexp.MustCompile(`_test\.go:\d+: (seed \d+: .{0,100})`)
+// complaint matches what world.fail prints, and the panic with which world.takeOver gives up. Any other crash,
+// or a timeout, does not count as noticing.
+var complaint = regexp.MustCompile(`(?:_test\.go:\d+|panic): (seed \d+: .{0,100})`)
 
 // TestGuards shows that the simulation can fail: it passes with every guard, and fails without any one.
 func TestGuards(t *testing.T) {
