@@ -102,7 +102,7 @@ type markedContent struct{ content io.Reader }
 
 func (m markedContent) Read(p []byte) (int, error) {
 	n, err := m.content.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is the end
+	if err != nil && err != io.EOF { // only io.EOF itself is the end
 		return n, contentError{error: err}
 	}
 	return n, err
