@@ -119,6 +119,9 @@ func TestPrefetchingUsesSoManyStreamsAndThenStops(t *testing.T) {
 
 		time.Sleep(time.Second)
 		assert.Equal(f, "requests in all", f.objects.Counts.Gets.Load(), ranges)
+
+		cache.ahead.mu.Lock()
+		defer cache.ahead.mu.Unlock()
 		assert.Equal(f, "workers left", cache.ahead.workers, 0)
 	})
 }
