@@ -165,25 +165,16 @@ func resumeTable(ctx context.Context, current *catalog.Catalog, member catalog.M
 		return nil, err
 	}
 
-	stats := make([]*records.Stats, len(entries))
-	err = current.EachStats(ctx, state.ID, entries, func(i int, s *records.Stats) error {
-		stats[i] = s
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-
 	held := map[string]*plan.PieceFiles{}
-	err = current.EachFile(ctx, state.ID, entries, func(i int, record *records.File) error {
-		p := held[record.Source]
-		if p == nil {
-			p = &plan.PieceFiles{Signature: record.Source}
-			held[record.Source] = p
+	err = plan.EachStoredFile(ctx, current, state.ID, entries, nil, func(file plan.StoredFile) {
+		signature := file.Record.Source
+		if held[signature] == nil {
+			held[signature] = &plan.PieceFiles{Signature: signature}
 		}
-		p.Files = append(p.Files, stage.Stored(record, stats[i]))
-		p.Entries = append(p.Entries, entries[i])
-		return nil
+
+		p := held[signature]
+		p.Files = append(p.Files, stage.Stored(file.Record, file.Stats))
+		p.Entries = append(p.Entries, file.Entry)
 	})
 	if err != nil {
 		return nil, err
