@@ -30,10 +30,25 @@ type Piece struct {
 
 // File is a Parquet file. All its pieces point to the same File.
 type File struct {
-	Location   store.Location
+	Location store.Location
+	// Rows may be UnknownRows.
 	Size, Rows int64
+	// SizeIsHint is set if the lake's own readers do not mind a file of another size.
+	SizeIsHint bool
+	// Seen, if set, spares the request for the file's version and footer.
+	Seen *Seen
 	// Interpret says how the file's columns become a table's. If it is nil, field ids alone do.
 	Interpret func(*footer.Footer, *schema.Definition) (Reading, error)
+}
+
+// UnknownRows is the count of a file whose rows the lake has not counted.
+const UnknownRows = -1
+
+// Seen is what a Source has read of a file for itself.
+type Seen struct {
+	Object store.Info
+	// Tail is the file's last bytes, with the whole footer.
+	Tail []byte
 }
 
 // Reading is what a lake knows of a file that the file itself does not say.
@@ -47,6 +62,9 @@ type Reading struct {
 	HasNaN map[int64]bool
 	// Buckets are the file's partitions by hash. Its other partitions follow from its stats.
 	Buckets []*records.PartitionValue
+	// AsMeant is set if the file's own metadata decides what its values mean, as for a file that a user appends.
+	// Old dates in Spark's and Hive's legacy calendar are then converted.
+	AsMeant bool
 }
 
 // Mapping gives the id of the table's column that a file has under a name.

@@ -7,8 +7,30 @@ import (
 
 // Version is one commit of a lake. It becomes the root's snapshot of the same number.
 type Version struct {
+	// ID never comes to stand for other rows, unless the lake is replaced. It is the lake's own number, if the lake
+	// counts its commits, and otherwise a time in microseconds.
 	ID, Micros      int64
 	Author, Message string
+	// Label is the version's name under @version, if it has one.
+	Label string
+	// Stamp is equal for two versions, of any lakes, only if they have the same tables, columns and rows.
+	// It is the same in every run, and wherever the lake is moved. It tells a lake that was replaced from one that went on.
+	Stamp string
+	// Aside is set for a version that is not on the main line, such as one of a branch.
+	Aside bool
+	// KeepsRows is set if the version only moved rows between files, as a compaction does.
+	KeepsRows bool
+	// Changes are what the lake's own record says that the version did.
+	Changes []Change
+}
+
+// Change is what a version did to one table. A count that the lake does not record is zero.
+type Change struct {
+	Table int64
+	// Operation is the lake's own word for it, in lower case.
+	Operation                 string
+	RowsInserted, RowsDeleted int64
+	FilesAdded, FilesRemoved  int64
 }
 
 // Versions are in ascending order, and may have gaps.

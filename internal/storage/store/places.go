@@ -31,23 +31,29 @@ func IsOutside(name string) bool {
 
 // Allow opens a prefix for reading.
 func (p *Places) Allow(ctx context.Context, prefix Location) error {
+	_, err := p.Open(ctx, prefix)
+	return err
+}
+
+// Open is Allow, and returns the prefix's store.
+func (p *Places) Open(ctx context.Context, prefix Location) (*Store, error) {
 	prefix = prefix.WithSettingsOf(p.Root.Location)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, allowed := range p.allowed {
 		if allowed.Location == prefix {
-			return nil
+			return allowed, nil
 		}
 	}
 
 	opened, err := Open(ctx, prefix)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	opened.Patience = p.Root.Patience
 	opened.counted = p.Root.counted
 	p.allowed = append(p.allowed, opened)
-	return nil
+	return opened, nil
 }
 
 // OpenPlaces opens a root and the prefixes that are allowed besides. A patience that is not zero replaces the stores' default.
