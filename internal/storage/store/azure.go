@@ -74,6 +74,10 @@ func marksFolder(metadata map[string]*string) bool {
 }
 
 func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error) {
+	if request.oneLevel {
+		return c.listLevel(ctx, request)
+	}
+
 	response, err := c.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{
 		Include:    container.ListBlobsInclude{Metadata: true},
 		Prefix:     optional(request.prefix),
@@ -84,9 +88,11 @@ func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error)
 	if err != nil {
 		return page{}, err
 	}
+	return page{entries: azureEntries(valueOf(response.Segment).BlobItems), next: valueOf(response.NextMarker)}, nil
+}
 
-	listed := page{next: valueOf(response.NextMarker)}
-	for _, item := range valueOf(response.Segment).BlobItems {
+func azureEntries(items []*container.BlobItem) (entries []entry) {
+	for _, item := range items {
 		properties := valueOf(item.Properties)
 		info := Info{
 			Key:      valueOf(item.Name),
@@ -95,9 +101,9 @@ func (c azureCloud) list(ctx context.Context, request pageRequest) (page, error)
 			Version:  azureVersion(properties.ETag),
 		}
 		isFolder := marksFolder(item.Metadata) || valueOf(properties.ResourceType) == "directory"
-		listed.entries = append(listed.entries, entry{Info: info, isFolder: isFolder})
+		entries = append(entries, entry{Info: info, isFolder: isFolder})
 	}
-	return listed, nil
+	return entries
 }
 
 func (c azureCloud) put(ctx context.Context, name string, body *io.SectionReader, ifAbsent bool) (string, error) {

@@ -16,6 +16,8 @@ type pageRequest struct {
 	// token is the next of the page before.
 	token string
 	size  int
+	// oneLevel asks for each subfolder as one entry. The entries are then in no order.
+	oneLevel bool
 }
 
 // page is a cloud's reply. Its keys are whole names.

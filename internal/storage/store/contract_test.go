@@ -41,6 +41,7 @@ func checkContract(t *testing.T, url urlOf) {
 		"absence":         checkAbsence,
 		"put-if-absent":   checkPutIfAbsent,
 		"listing":         checkListing,
+		"one level":       checkLevels,
 		"odd keys":        checkOddKeys,
 		"a large object":  checkLargeObject,
 		"an empty object": checkEmptyObject,
@@ -55,6 +56,8 @@ func checkContract(t *testing.T, url urlOf) {
 	t.Run("a missing bucket is not an empty one", func(t *testing.T) {
 		objects := open(t, url("lake", false))
 		_, err := objects.List(t.Context(), "log/", "", 10)
+		is(t, err, store.ErrNoRoot)
+		_, err = objects.ListLevel(t.Context(), "", "", 10)
 		is(t, err, store.ErrNoRoot)
 		is(t, objects.Create(t.Context(), "a", []byte("a")), store.ErrNoRoot)
 	})

@@ -88,7 +88,7 @@ func (c gcsCloud) get(ctx context.Context, name string, offset, length int64) (i
 }
 
 func (c gcsCloud) list(ctx context.Context, request pageRequest) (page, error) {
-	objects := c.bucket.Objects(ctx, &storage.Query{Prefix: request.prefix, StartOffset: request.from})
+	objects := c.bucket.Objects(ctx, &storage.Query{Prefix: request.prefix, StartOffset: request.from, Delimiter: request.delimiter()})
 	var found []*storage.ObjectAttrs
 	next, err := iterator.NewPager(objects, request.size, request.token).NextPage(&found)
 	if err != nil {
@@ -97,6 +97,10 @@ func (c gcsCloud) list(ctx context.Context, request pageRequest) (page, error) {
 
 	listed := page{next: next}
 	for _, object := range found {
+		if object.Prefix != "" {
+			listed.entries = append(listed.entries, folderEntry(object.Prefix))
+			continue
+		}
 		info := Info{Key: object.Name, Size: object.Size, Modified: object.Updated, Version: strconv.FormatInt(object.Generation, 10)}
 		listed.entries = append(listed.entries, entry{Info: info})
 	}

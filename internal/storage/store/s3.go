@@ -54,6 +54,7 @@ func (c s3Cloud) list(ctx context.Context, request pageRequest) (page, error) {
 	output, err := c.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 		Bucket:            c.bucket,
 		Prefix:            optional(request.prefix),
+		Delimiter:         optional(request.delimiter()),
 		StartAfter:        optional(request.from),
 		ContinuationToken: optional(request.token),
 		MaxKeys:           new(int32(request.size)),
@@ -67,6 +68,9 @@ func (c s3Cloud) list(ctx context.Context, request pageRequest) (page, error) {
 	for _, object := range output.Contents {
 		info := Info{Key: valueOf(object.Key), Size: valueOf(object.Size), Modified: valueOf(object.LastModified), Version: s3Version(object.ETag)}
 		listed.entries = append(listed.entries, entry{Info: info})
+	}
+	for _, folder := range output.CommonPrefixes {
+		listed.entries = append(listed.entries, folderEntry(valueOf(folder.Prefix)))
 	}
 	return listed, nil
 }

@@ -28,6 +28,8 @@ type Backend interface {
 	// List returns up to limit objects under a folder ("" or ending in "/") whose keys sort after
 	// the given one. It scans in key order, and returns fewer than limit only at the end.
 	List(ctx context.Context, folder, after string, limit int) ([]Info, error)
+	// ListLevel returns a page of what lies directly in a folder, as Store.ListLevel does, but any page may be empty.
+	ListLevel(ctx context.Context, folder, token string, limit int) (Level, error)
 	// Put writes an object atomically. With ifAbsent, it fails with ErrExists if the key is taken.
 	Put(ctx context.Context, key string, body *io.SectionReader, ifAbsent bool) error
 	// Delete removes an object. A missing one is no error.
