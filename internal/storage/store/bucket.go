@@ -38,22 +38,26 @@ type bucket struct {
 const contentType = "application/octet-stream"
 
 func openBucket(ctx context.Context, location Location) (Backend, error) {
-	b := &bucket{prefix: storedPrefix(location)}
-
-	var err error
-	switch location.scheme {
-	case "s3":
-		b.cloud, err = openS3(ctx, location)
-	case "gs":
-		b.cloud, err = openGCS(ctx, location)
-	default:
-		b.mayBeTree = true
-		b.cloud, err = openAzure(location)
-	}
+	opened, err := openCloud(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	return b, nil
+	return newBucket(location, opened), nil
+}
+
+func newBucket(location Location, c cloud) *bucket {
+	return &bucket{cloud: c, prefix: storedPrefix(location), mayBeTree: location.scheme == "azblob"}
+}
+
+// openCloud takes the credentials of the environment.
+func openCloud(ctx context.Context, location Location) (cloud, error) {
+	switch location.scheme {
+	case "s3":
+		return openS3(ctx, location)
+	case "gs":
+		return openGCS(ctx, location)
+	}
+	return openAzure(location)
 }
 
 // classify gives an SDK's error its kind.

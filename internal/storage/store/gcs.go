@@ -19,13 +19,8 @@ type gcsCloud struct{ bucket *storage.BucketHandle }
 
 func openGCS(ctx context.Context, location Location) (cloud, error) {
 	settings := location.settings()
-	options := []option.ClientOption{storage.WithJSONReads(), option.WithTelemetryDisabled()}
 	for name := range settings {
-		switch name {
-		case "endpoint":
-			options = append(options, option.WithEndpoint(settings.Get(name)+"/storage/v1/"))
-		case "anonymous", "user_project":
-		default:
+		if name != "endpoint" && name != "anonymous" && name != "user_project" {
 			return nil, fmt.Errorf("unknown setting %q; gs:// takes endpoint, anonymous and user_project", name)
 		}
 	}
@@ -39,11 +34,21 @@ func openGCS(ctx context.Context, location Location) (cloud, error) {
 		}
 		transport = signed
 	}
+	return newGCSCloud(ctx, location, &http.Client{Transport: transport})
+}
 
-	// The transport signs the requests. Unless it is told so, the SDK looks for credentials too, as far as the metadata server.
+// newGCSCloud takes over an HTTP client that signs its requests.
+func newGCSCloud(ctx context.Context, location Location, signing *http.Client) (cloud, error) {
+	settings := location.settings()
+	options := []option.ClientOption{storage.WithJSONReads(), option.WithTelemetryDisabled()}
+	if settings.Has("endpoint") {
+		options = append(options, option.WithEndpoint(settings.Get("endpoint")+"/storage/v1/"))
+	}
+
+	// Unless it is told that it need not, the SDK looks for credentials too, as far as the metadata server.
 	options = append(options, option.WithoutAuthentication())
-	transport = chunkTransport{asStoredTransport{transport}}
-	options = append(options, option.WithHTTPClient(&http.Client{Transport: transport}))
+	signing.Transport = chunkTransport{asStoredTransport{signing.Transport}}
+	options = append(options, option.WithHTTPClient(signing))
 	client, err := storage.NewClient(context.WithoutCancel(ctx), options...)
 	if err != nil {
 		return nil, err

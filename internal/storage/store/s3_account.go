@@ -20,6 +20,8 @@ type s3Account struct {
 	encryption types.ServerSideEncryption
 	kmsKey     *string
 	payer      types.RequestPayer
+	// direct sends the requests that have vended credentials.
+	direct aws.HTTPClient
 }
 
 var s3Accounts = struct {
@@ -81,8 +83,11 @@ func newS3Account(ctx context.Context, settings url.Values) (*s3Account, error) 
 		if o.BaseEndpoint != nil && !choosesChecksums(config) {
 			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		}
+		account.direct = directClient(vendedTransport())
 		if buildable, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
-			o.HTTPClient = progressClient{buildable.WithTransportOptions(tuneTransport)}
+			tuned := buildable.WithTransportOptions(tuneTransport)
+			o.HTTPClient = progressClient{tuned}
+			account.direct = directClient(tuned.GetTransport()) // which trusts AWS_CA_BUNDLE
 		}
 	})
 	return account, nil

@@ -60,6 +60,8 @@ type Store struct {
 	// counted is where requests are counted: Counts, or the root's.
 	counted *Counts
 	outage  outage
+	// vended is set for a prefix whose credentials come from a Vendor.
+	vended *vendedCloud
 }
 
 const (
