@@ -10,6 +10,8 @@ type Level struct {
 	Objects []Info
 	// Folders are keys that end in a slash. On a disk, and in a bucket that keeps stand-ins for them, some may be empty.
 	Folders []string
+	// Links are those of the Folders that are links on a disk.
+	Links []string
 	// Next is the token for the next page. It is empty after the last.
 	Next string
 }
@@ -47,6 +49,7 @@ func (s *Store) WholeLevel(ctx context.Context, folder string, check func(count 
 		}
 		whole.Objects = append(whole.Objects, page.Objects...)
 		whole.Folders = append(whole.Folders, page.Folders...)
+		whole.Links = append(whole.Links, page.Links...)
 		whole.Next = page.Next
 
 		if err := check(len(whole.Objects) + len(whole.Folders)); err != nil {

@@ -61,6 +61,7 @@ func (l *local) addToLevel(level *Level, key string) error {
 		return err
 	case stat.IsDir():
 		level.Folders = append(level.Folders, key+"/")
+		level.Links = append(level.Links, key+"/")
 	default:
 		level.Objects = append(level.Objects, localInfo(key, stat))
 	}
