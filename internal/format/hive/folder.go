@@ -15,7 +15,7 @@ import (
 func (s *Search) Folder(ctx context.Context, folder Target, entries iter.Seq2[Entry, error], visit func(Entry, Data) error) error {
 	around := s.lakeAround(ctx, folder.Place, folder.Path)
 	if around != nil {
-		return refuseLake(folder.Shown, around.kind)
+		return around.Refusal(folder.Shown)
 	}
 
 	w := &walk{Search: s, folder: folder, outer: folder.constants(), visit: visit}
@@ -49,15 +49,15 @@ type walk struct {
 }
 
 func (w *walk) sort(ctx context.Context, entry Entry) error {
-	kind := lakeOfFile(path.Join(w.folder.Path, entry.Path))
-	if kind != "" {
-		return refuseLake(w.folder.Shown, kind)
+	owner := LakeOfFile(w.folder.Place.Name(path.Join(w.folder.Path, entry.Path)))
+	if owner != nil {
+		return owner.Refusal(w.folder.Shown)
 	}
 
 	name := path.Base(entry.Path)
 	hasDataEnding := ending(name) == "" || slices.Contains(w.endings, ending(name))
 	switch {
-	case isHidden(entry.Path):
+	case IsHidden(entry.Path):
 		w.remarkOnHidden(entry.Path)
 		return nil
 	case marker.MatchString(name):

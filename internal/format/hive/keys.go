@@ -37,7 +37,8 @@ func parseKey(folder string) *api.Constant {
 	return constant
 }
 
-func isKey(folder string) bool { return parseKey(path.Base(folder)) != nil }
+// IsKey reports whether a folder is named key=value.
+func IsKey(folder string) bool { return parseKey(path.Base(folder)) != nil }
 
 func unescape(text string) string {
 	unescaped, err := url.PathUnescape(text)

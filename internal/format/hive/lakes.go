@@ -10,56 +10,78 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// lake is a table of another format, whose folder keeps the files of old versions beside today's.
-type lake struct {
-	// kind has its article: "a Delta table".
-	kind   string
-	folder string
+// Lake is a table of another format, whose folder keeps the files of old versions beside today's.
+type Lake struct {
+	Kind LakeKind
+	// Folder is a path or a URL. For a DuckLake, it is only the folder in which a file was found.
+	Folder string
 }
+
+// LakeKind is what messages call a lake.
+type LakeKind string
+
+// The kinds.
+const (
+	DeltaTable   LakeKind = "a Delta table"
+	HudiTable    LakeKind = "a Hudi table"
+	IcebergTable LakeKind = "an Iceberg table"
+	PaimonTable  LakeKind = "a Paimon table"
+	DuckLake     LakeKind = "a DuckLake"
+	RlfsRoot     LakeKind = "an rlfs root"
+)
 
 const (
-	deltaTable   = "a Delta table"
-	hudiTable    = "a Hudi table"
-	icebergTable = "an Iceberg table"
-	paimonTable  = "a Paimon table"
-	duckLake     = "a DuckLake"
-	rlfsRoot     = "an rlfs root"
+	icebergVersion  = `(v\d+|\d+-[0-9a-f-]{36})(\.gz)?\.metadata\.json(\.gz)?`
+	icebergMetadata = `([^/]*\.metadata\.json(\.gz)?|[^/]*-m\d+\.avro|snap-\d[^/]*\.avro|version-hint\.text)`
 )
 
-var (
-	icebergVersion  = regexp.MustCompile(`/(v\d+|\d+-[0-9a-f-]{36})(\.gz)?\.metadata\.json(\.gz)?$`)
-	icebergMetadata = regexp.MustCompile(`(\.metadata\.json(\.gz)?|-m\d+\.avro|^snap-\d.*\.avro|^version-hint\.text)$`)
-	rlfsObject      = regexp.MustCompile(`/data/[0-9a-f]{8}-[0-9a-f]{10}-[0-9a-f]{8}-[0-9a-f]{16}\.(parquet|pack)$`)
-	paimonSnapshot  = regexp.MustCompile(`/snapshot/snapshot-\d+$`)
-	duckLakeFile    = regexp.MustCompile(`/ducklake-[0-9a-f-]{36}(-delete)?\.parquet$`)
-	// withinTable matches the folders that such tables make for their files: partitions, and the
-	// short hashes that spread files over a bucket.
-	withinTable = regexp.MustCompile(`^(.+=.*|data|_change_data|bucket-\d+|[0-9A-Za-z]{2}|[01]{4,8}|[0-9a-f]{8})$`)
-)
-
-// lakeOfFile returns the kind of table that a file's path shows it to belong to, or "".
-func lakeOfFile(file string) string {
-	switch {
-	case strings.Contains(file, "/_delta_log/"):
-		return deltaTable
-	case strings.Contains(file, "/.hoodie/"):
-		return hudiTable
-	case icebergVersion.MatchString(file):
-		return icebergTable
-	case path.Base(path.Dir(file)) == "metadata" && icebergMetadata.MatchString(path.Base(file)):
-		return icebergTable
-	case rlfsObject.MatchString(file):
-		return rlfsRoot
-	case paimonSnapshot.MatchString(file):
-		return paimonTable
-	case duckLakeFile.MatchString(file):
-		return duckLake
-	}
-	return ""
+// signs match the part of a file's path that lies in a lake's folder. A path is searched only if it has the hint,
+// since a folder of many thousands of files may be listed every second.
+var signs = []struct {
+	kind    LakeKind
+	hint    string
+	pattern *regexp.Regexp
+}{
+	{DeltaTable, "/_delta_log/", regexp.MustCompile(`/_delta_log/`)},
+	{HudiTable, "/.hoodie", regexp.MustCompile(`/\.hoodie(/|_partition_metadata)`)},
+	{IcebergTable, "/metadata/", regexp.MustCompile(`/metadata/` + icebergMetadata + `$`)},
+	{IcebergTable, ".metadata.json", regexp.MustCompile(`/` + icebergVersion + `$`)},
+	{RlfsRoot, "/data/", regexp.MustCompile(`/data/[0-9a-f]{8}-[0-9a-f]{10}-[0-9a-f]{8}-[0-9a-f]{16}\.(parquet|pack)$`)},
+	{RlfsRoot, "/log/", regexp.MustCompile(`/log/\d{13}/\d{16}$`)},
+	{RlfsRoot, "/manifest/", regexp.MustCompile(`/manifest/[0-9a-f]{16}-[0-9a-f]{16}-\d+$`)},
+	{PaimonTable, "/snapshot/", regexp.MustCompile(`/snapshot/snapshot-\d+$`)},
+	{PaimonTable, "/bucket-", regexp.MustCompile(`(/[^/]+=[^/]*)*/bucket-\d+/(data|changelog)-[0-9a-f-]{36}-\d+\.\w+$`)},
+	{DuckLake, "/ducklake-", regexp.MustCompile(`/ducklake-[0-9a-f-]{36}(-delete)?\.parquet$`)},
 }
 
+var (
+	icebergMetadataName = regexp.MustCompile(`^` + icebergMetadata + `$`)
+	withinTable         = regexp.MustCompile(`^(.+=.*|data|_change_data|bucket-\d+|[0-9A-Za-z]{2}|[01]{4,8}|[0-9a-f]{8})$`)
+)
+
+// LakeOfFile returns the table that a file's absolute path or URL shows it to belong to, or nil.
+func LakeOfFile(file string) *Lake {
+	for _, sign := range signs {
+		if !strings.Contains(file, sign.hint) {
+			continue
+		}
+		at := sign.pattern.FindStringIndex(file)
+		if at != nil {
+			return &Lake{Kind: sign.kind, Folder: file[:at[0]]}
+		}
+	}
+	return nil
+}
+
+// IsIcebergMetadata reports whether a name is one that an Iceberg table has in its folder metadata.
+func IsIcebergMetadata(name string) bool { return icebergMetadataName.MatchString(name) }
+
+// MayBeWithinTable reports whether a name is like those of the folders that lakes make for their files: partitions,
+// and the short hashes that spread files over a bucket.
+func MayBeWithinTable(name string) bool { return withinTable.MatchString(name) }
+
 // lakeAround returns the table that a folder is, or is a part of, or nil.
-func (s *Search) lakeAround(ctx context.Context, place Place, folder string) *lake {
+func (s *Search) lakeAround(ctx context.Context, place Place, folder string) *Lake {
 	key := place.Name(folder)
 	found, known := s.lakes[key]
 	if known {
@@ -68,8 +90,8 @@ func (s *Search) lakeAround(ctx context.Context, place Place, folder string) *la
 
 	kind := lakeAt(ctx, place, folder)
 	if kind != "" {
-		found = &lake{kind: kind, folder: key}
-	} else if withinTable.MatchString(path.Base(folder)) {
+		found = &Lake{Kind: kind, Folder: key}
+	} else if MayBeWithinTable(path.Base(folder)) {
 		found = s.lakeAround(ctx, place, path.Dir(folder))
 	}
 	s.lakes[key] = found
@@ -77,32 +99,35 @@ func (s *Search) lakeAround(ctx context.Context, place Place, folder string) *la
 }
 
 // lakeAt returns the kind of table whose metadata lies directly in a folder, or "".
-func lakeAt(ctx context.Context, place Place, folder string) string {
-	if isKey(folder) { // a partition, of which there may be thousands to ask about
+func lakeAt(ctx context.Context, place Place, folder string) LakeKind {
+	if IsKey(folder) { // a partition, of which there may be thousands to ask about
 		return ""
 	}
 
 	sample := func(name string) []string { return place.Sample(ctx, path.Join(folder, name)) }
 	switch {
 	case len(sample("_delta_log")) > 0:
-		return deltaTable
+		return DeltaTable
 	case len(sample(".hoodie")) > 0:
-		return hudiTable
-	case slices.ContainsFunc(sample("metadata"), icebergMetadata.MatchString):
-		return icebergTable
+		return HudiTable
+	case slices.ContainsFunc(sample("metadata"), IsIcebergMetadata):
+		return IcebergTable
 	case place.HasFile(ctx, path.Join(folder, "snapshot", "LATEST")):
-		return paimonTable
+		return PaimonTable
 	}
 	return ""
 }
 
-func refuseLake(shown, kind string) error {
-	advice := "export its current rows first, or name the files that are live"
-	switch kind {
-	case duckLake:
-		advice = "bring it over with rlfs import and its catalog file, or name the files that are live"
-	case rlfsRoot:
-		advice = "mount it, and give a table's data/ in the mount"
+// Refusal says why a folder that holds some of the lake's files is not read as plain Parquet.
+func (l *Lake) Refusal(shown string) error {
+	advice := "rlfs does not read that format, so export its current rows as plain Parquet first"
+	switch l.Kind {
+	case DeltaTable, IcebergTable:
+		advice = "give the table's own folder, " + l.Folder + ", to rlfs mount or rlfs import"
+	case DuckLake:
+		advice = "give its catalog to rlfs mount or rlfs import"
+	case RlfsRoot:
+		advice = "mount the root, " + l.Folder + ", and read a table's data/ in the mount"
 	}
-	return fault.Invalid.Errorf("%s holds files of %s, which also keep rows that were deleted or replaced; %s", shown, kind, advice)
+	return fault.Invalid.Errorf("%s holds files of %s, which also keep rows that were deleted or replaced; %s", shown, l.Kind, advice)
 }

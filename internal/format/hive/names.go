@@ -25,8 +25,21 @@ func ending(name string) string {
 	return path.Ext(name)
 }
 
-// isHidden is Hadoop's rule for what a folder's reader passes over.
-func isHidden(relative string) bool {
+// IsParquetName reports whether a file's name says that it is Parquet.
+func IsParquetName(name string) bool { return slices.Contains(ParquetEndings, ending(name)) }
+
+// MayBeData reports whether a file's name has no ending, as those that Hive and Trino write, and is no sidecar's.
+func MayBeData(name string) bool {
+	return ending(name) == "" && !marker.MatchString(name) && !sidecar.MatchString(name)
+}
+
+// MarksTable reports whether a file is one that a job leaves at the top of a table that it has written.
+func MarksTable(name string) bool {
+	return name == successMarker || name == "_metadata" || name == "_common_metadata"
+}
+
+// IsHidden is Hadoop's rule for what a folder's reader passes over.
+func IsHidden(relative string) bool {
 	for part := range strings.SplitSeq(relative, "/") {
 		isJobsOwn := strings.HasPrefix(part, "_") && !strings.Contains(part, "=") // a key may start with an underscore
 		if isJobsOwn || strings.HasPrefix(part, ".") {

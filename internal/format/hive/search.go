@@ -17,7 +17,7 @@ type Search struct {
 
 	endings []string
 	// lakes and finished remember, by folder, what has been looked up.
-	lakes    map[string]*lake
+	lakes    map[string]*Lake
 	finished map[string]bool
 	// seen has every file so far, and sawRepeat is set once one has come twice.
 	seen      map[string]bool
@@ -26,7 +26,7 @@ type Search struct {
 
 // NewSearch returns a search for files with the given endings. A name without any counts as data too.
 func NewSearch(endings []string) *Search {
-	return &Search{endings: endings, lakes: map[string]*lake{}, finished: map[string]bool{}, seen: map[string]bool{}}
+	return &Search{endings: endings, lakes: map[string]*Lake{}, finished: map[string]bool{}, seen: map[string]bool{}}
 }
 
 // Entry is a file in a folder.
@@ -55,7 +55,7 @@ func (d Data) Describe(file *api.File) *api.File {
 
 // File describes a file that the user named.
 func (s *Search) File(ctx context.Context, file Target, size int64) Data {
-	if slices.Contains(ParquetEndings, ending(file.Path)) {
+	if IsParquetName(file.Path) {
 		s.remarkOnLake(ctx, file)
 	}
 	s.remarkOnPath(file.Place, file.Path)
@@ -83,13 +83,12 @@ func (s *Search) remarkOnPath(place Place, file string) {
 // remarkOnLake does not refuse, since the user may have asked the table which of its files are live.
 func (s *Search) remarkOnLake(ctx context.Context, file Target) {
 	found := s.lakeAround(ctx, file.Place, path.Dir(file.Path))
-	kind := lakeOfFile(file.Path)
-	if found == nil && kind != "" {
-		found = &lake{kind: kind, folder: file.Place.Name(path.Dir(file.Path))}
+	if found == nil {
+		found = LakeOfFile(file.Place.Name(file.Path))
 	}
 
 	if found != nil {
-		s.notice("%s holds files of %s, which also keep rows that were deleted or replaced; those named are loaded whole", found.folder, found.kind)
+		s.notice("%s holds files of %s, which also keep rows that were deleted or replaced; those named are loaded whole", found.Folder, found.Kind)
 	}
 }
 
@@ -117,7 +116,7 @@ func (s *Search) isFinished(ctx context.Context, place Place, folder string) boo
 	}
 
 	finished = place.HasFile(ctx, path.Join(folder, successMarker))
-	if !finished && isKey(folder) {
+	if !finished && IsKey(folder) {
 		finished = s.isFinished(ctx, place, path.Dir(folder))
 	}
 	s.finished[key] = finished
