@@ -1,0 +1,72 @@
+package locate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/format/hive"
+	"github.com/rlfs/rlfs/internal/lakes/layout"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+func (s *source) openOnDisk(ctx context.Context) (Found, error) {
+	stat, err := os.Stat(s.place.String())
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return Found{}, s.nothing("there is no such file or folder")
+	case err != nil:
+		return Found{}, err
+	case stat.IsDir():
+		return s.openFolder(ctx)
+	case !stat.Mode().IsRegular():
+		return Found{}, s.nothing("it is neither a folder nor a plain file")
+	case metadataFile.MatchString(s.text):
+		return s.openTable(ctx, layout.Iceberg)
+	}
+	return s.openFile(ctx)
+}
+
+// openFile goes by a file's first bytes, since a catalog may have any name.
+func (s *source) openFile(ctx context.Context) (Found, error) {
+	head, err := s.readHead(ctx)
+	if errors.Is(err, store.ErrNotFound) {
+		return Found{}, s.nothing("nothing has that name, and nothing lies under it")
+	}
+	if err != nil {
+		return Found{}, err
+	}
+
+	isDatabase := bytes.HasPrefix(head, []byte("SQLite")) || string(head[8:12]) == "DUCK"
+	switch {
+	case isDatabase || catalogEnding.MatchString(s.place.String()):
+		return s.openDuckLake(ctx)
+	case footer.HasMagic(head) || hive.IsParquetName(s.place.String()):
+		return s.openParquetFile(ctx)
+	}
+	return Found{}, s.nothing("it is a file, but not Parquet, Iceberg's metadata or a DuckLake's catalog")
+}
+
+// readHead returns zeros for a file that is too short to be anything.
+func (s *source) readHead(ctx context.Context) ([]byte, error) {
+	parent, name := s.place.Split()
+	if name == "" {
+		return nil, store.ErrNotFound
+	}
+	objects, err := s.access.Places.Peek(ctx, parent)
+	if err != nil {
+		return nil, err
+	}
+	defer objects.Close()
+
+	head := make([]byte, 12)
+	_, err = objects.ReadInto(ctx, name, 0, head)
+	if err != nil && !errors.Is(err, store.ErrSize) {
+		return nil, err
+	}
+	return head, nil
+}
