@@ -148,3 +148,18 @@ func TestAStoppedProcessThatHoldsTheLockDelaysNoRead(t *testing.T) {
 		assert.Equal(f, "counts", cache.Counts(), Counts{Store: 1, Unsaved: 1})
 	})
 }
+
+func TestAnOfferedObjectReachesTheDiskOnlyIfItIsRead(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	read, unread := f.object("read", 2*BlockSize), f.object("unread", BlockSize)
+
+	first := f.open(dir, roomyDisk)
+	first.Offer(read, f.data[read])
+	first.Offer(unread, f.data[unread])
+	f.readWhole(first, read)
+	first.Close()
+
+	assert.Equal(t, "requests", f.takeRequests(), "")
+	assert.Equal(t, "the next life", f.session(dir, roomyDisk, read, unread), Counts{Disk: 2, Store: 1})
+}

@@ -9,6 +9,8 @@ import (
 type freshBlock struct {
 	data    []byte
 	wasRead atomic.Bool
+	// unsaved is the block's object, if the block is to go to the disk cache only once it is read.
+	unsaved *Object
 }
 
 // markRead reports whether the caller is the block's first reader.
@@ -25,6 +27,7 @@ func (c *Cache) readMemory(id blockID) []byte {
 	if isFirst {
 		c.fromStore.Add(1)
 		c.offerHot(id, block.data)
+		c.saveIfUnsaved(id, block)
 	} else {
 		c.fromMemory.Add(1)
 	}
@@ -69,6 +72,23 @@ func (c *Cache) Remember(object *Object, data []byte) {
 		block.wasRead.Store(true) // so that it is never counted as coming from the store
 		c.fresh.Put(object.block(index), block, int64(len(block.data)))
 	}
+}
+
+// Offer keeps in memory an object that the caller has fetched, and that a reader may want soon. Only what is
+// read goes on to the disk cache. It is plumbing, exported for rlfs's own packages.
+func (c *Cache) Offer(object *Object, data []byte) {
+	_, end := blockSpan(0, int64(len(data)))
+	for index := range end {
+		block := &freshBlock{data: bytes.Clone(data[index*BlockSize:][:object.blockLength(index)]), unsaved: object}
+		c.fresh.Put(object.block(index), block, int64(len(block.data)))
+	}
+}
+
+func (c *Cache) saveIfUnsaved(id blockID, block *freshBlock) {
+	if block.unsaved == nil || c.disk == nil {
+		return
+	}
+	c.spawn(func() { c.unsaved.Add(c.disk.write(block.unsaved, id.index, [][]byte{block.data})) })
 }
 
 // Forget drops the cached blocks of a range whose bytes turned out to be bad.

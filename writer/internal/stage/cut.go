@@ -22,8 +22,8 @@ type Selector struct {
 	// Pick returns a query for the numbers of the rows that it picks. Rows is a table of the columns
 	// that it reads, and of each row's number, under the name number.
 	Pick func(s *engine.Session, rows, number string) (string, error)
-	// Forget is set if the picked rows are not wanted as files.
-	Forget bool
+	// Forget is set if the picked rows are not wanted as files, and OnlyPicked if the others are not.
+	Forget, OnlyPicked bool
 }
 
 // Cut is a file divided by a Selector.
@@ -186,9 +186,11 @@ func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err erro
 		}
 	}
 
-	cut.Kept, err = c.side(ctx, s, untouched, mixed, "NOT IN")
-	if err != nil {
-		return Cut{}, err
+	if !c.OnlyPicked {
+		cut.Kept, err = c.side(ctx, s, untouched, mixed, "NOT IN")
+		if err != nil {
+			return Cut{}, err
+		}
 	}
 	if c.Forget {
 		return cut, nil

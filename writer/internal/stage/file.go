@@ -24,6 +24,8 @@ type File struct {
 	Partition              []*records.PartitionValue
 
 	fragments []fragment
+	// tail, if it has a length, is a local copy of the file's last bytes.
+	tail fragment
 	// held is how many bytes of each object the file counts as using, where that is more than its fragments
 	// there. It becomes records.ObjectUse.Held.
 	held map[string]int64
@@ -109,6 +111,7 @@ func (f *File) described(parsed *footer.Footer, hasNaN map[int64]bool) *File {
 		Stats:      parsed.Stats(parsed.Groups...),
 		Partition:  f.Partition,
 		fragments:  f.fragments,
+		tail:       f.tail,
 		held:       maps.Clone(f.held),
 	}
 	for _, column := range out.Stats.Columns {

@@ -9,24 +9,37 @@ import (
 
 // Footer reads a file's footer, afresh, so that the caller may label it.
 func (j *Job) Footer(ctx context.Context, f *File) (*footer.Footer, error) {
-	const usualFooter = 4 << 10
-	tailSize := int64(usualFooter)
-	if f.FooterSize > 0 && f.FooterSize <= footer.MaxSize {
-		tailSize = f.FooterSize
-	}
-	tailSize = min(tailSize, f.Size)
-
 	r := &tailReader{
-		tail:      make([]byte, tailSize),
-		tailStart: f.Size - tailSize,
 		fetch: func(p []byte, offset int64) error {
 			return j.copyFragments(ctx, buffer(p), 0, f.slice(offset, int64(len(p))))
 		},
 	}
-	if err := r.fetch(r.tail, r.tailStart); err != nil {
+
+	var err error
+	r.tail, err = j.tailOf(ctx, f)
+	if err != nil {
 		return nil, err
 	}
+	r.tailStart = f.Size - int64(len(r.tail))
 	return footer.Read(r, f.Size)
+}
+
+// tailOf returns a file's last bytes, which most likely hold its footer.
+func (j *Job) tailOf(ctx context.Context, f *File) ([]byte, error) {
+	if f.tail.length > 0 {
+		tail := make([]byte, f.tail.length)
+		return tail, readLocal(tail, f.tail.path, f.tail.offset)
+	}
+
+	const usualFooter = 4 << 10
+	size := int64(usualFooter)
+	if f.FooterSize > 0 && f.FooterSize <= footer.MaxSize {
+		size = f.FooterSize
+	}
+	size = min(size, f.Size)
+
+	tail := make([]byte, size)
+	return tail, j.copyFragments(ctx, buffer(tail), 0, f.slice(f.Size-size, size))
 }
 
 // labelled is Footer for a file of a table with the given columns. It gives the file's columns their ids.

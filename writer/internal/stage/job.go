@@ -12,6 +12,7 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
 // Job is the work for one request, or one scope within that. It is safe for concurrent use.
@@ -33,6 +34,8 @@ type shared struct {
 	noticeboard
 	spill   spill
 	surveys surveys
+	// lastFooter is the size of the footer that Pin saw last.
+	lastFooter atomic.Int64
 
 	mu      sync.Mutex
 	written map[string]Written
@@ -134,6 +137,10 @@ func (s *shared) Register(ctx context.Context, name string, gcMayDelete bool) (*
 	if err != nil {
 		return nil, err
 	}
+	return s.register(name, info, gcMayDelete)
+}
+
+func (s *shared) register(name string, info store.Info, gcMayDelete bool) (*File, error) {
 	if info.Version == "" {
 		return nil, fmt.Errorf("%s: %w", name, ErrNoETag)
 	}

@@ -44,7 +44,24 @@ func (j *Job) Reshape(ctx context.Context, f *File, parsed *footer.Footer, colum
 
 // ReshapeInOrder is Reshape to one file, or none, in which every row keeps its position.
 func (j *Job) ReshapeInOrder(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) (*File, error) {
-	r := &reshaping{Job: j, fill: fill, target: math.MaxInt64}
+	r := &reshaping{Job: j, fill: fill}
+	return r.runInOrder(ctx, f, parsed, columns)
+}
+
+// ReshapeAsMeant is ReshapeInOrder, and also converts the old dates that the file says are in the legacy calendar.
+func (j *Job) ReshapeAsMeant(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column, fill Fill) (*File, error) {
+	meant := &reading{Job: j, parsed: parsed}
+	meant.decoders = map[int64]engine.Decoder{}
+	if err := meant.rebase(ctx, f); err != nil {
+		return nil, err
+	}
+
+	r := &reshaping{Job: j, fill: fill, decoding: meant.decoding}
+	return r.runInOrder(ctx, f, parsed, columns)
+}
+
+func (r *reshaping) runInOrder(ctx context.Context, f *File, parsed *footer.Footer, columns []*schema.Column) (*File, error) {
+	r.target = math.MaxInt64
 	files, err := r.run(ctx, f, parsed, columns)
 	if err != nil {
 		return nil, err
