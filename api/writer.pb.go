@@ -3035,7 +3035,7 @@ func (x *Freed) GetBytes() int64 {
 
 type ImportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The absolute path of the DuckLake's catalog file.
+	// The source: an absolute path, a URL, or the address of a catalog.
 	Catalog string `protobuf:"bytes,1,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	// Where its data is, if not where the catalog says.
 	DataPath     string `protobuf:"bytes,2,opt,name=data_path,json=dataPath,proto3" json:"data_path,omitempty"`
@@ -3046,8 +3046,12 @@ type ImportRequest struct {
 	Tables []string `protobuf:"bytes,5,rep,name=tables,proto3" json:"tables,omitempty"`
 	// Leaves out, with a notice, what cannot be shown exactly. The root remembers it for later imports.
 	SkipUnsupported bool `protobuf:"varint,6,opt,name=skip_unsupported,json=skipUnsupported,proto3" json:"skip_unsupported,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Keeps which rows each snapshot inserted and deleted. The root remembers it for later imports.
+	RecordChanges bool `protobuf:"varint,7,opt,name=record_changes,json=recordChanges,proto3" json:"record_changes,omitempty"`
+	// Folders or bucket prefixes, besides the source's own, that its files may lie under.
+	AllowData     []string `protobuf:"bytes,8,rep,name=allow_data,json=allowData,proto3" json:"allow_data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ImportRequest) Reset() {
@@ -3120,6 +3124,20 @@ func (x *ImportRequest) GetSkipUnsupported() bool {
 		return x.SkipUnsupported
 	}
 	return false
+}
+
+func (x *ImportRequest) GetRecordChanges() bool {
+	if x != nil {
+		return x.RecordChanges
+	}
+	return false
+}
+
+func (x *ImportRequest) GetAllowData() []string {
+	if x != nil {
+		return x.AllowData
+	}
+	return nil
 }
 
 type ImportResponse struct {
@@ -3719,14 +3737,17 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\anotices\x18\x05 \x03(\tR\anotices\"7\n" +
 	"\x05Freed\x12\x18\n" +
 	"\aobjects\x18\x01 \x01(\x03R\aobjects\x12\x14\n" +
-	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\xe0\x01\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\xa6\x02\n" +
 	"\rImportRequest\x12\x18\n" +
 	"\acatalog\x18\x01 \x01(\tR\acatalog\x12\x1b\n" +
 	"\tdata_path\x18\x02 \x01(\tR\bdataPath\x12\x19\n" +
 	"\bin_place\x18\x03 \x01(\bR\ainPlace\x12(\n" +
 	"\rfrom_snapshot\x18\x04 \x01(\x03H\x00R\ffromSnapshot\x88\x01\x01\x12\x16\n" +
 	"\x06tables\x18\x05 \x03(\tR\x06tables\x12)\n" +
-	"\x10skip_unsupported\x18\x06 \x01(\bR\x0fskipUnsupportedB\x10\n" +
+	"\x10skip_unsupported\x18\x06 \x01(\bR\x0fskipUnsupported\x12%\n" +
+	"\x0erecord_changes\x18\a \x01(\bR\rrecordChanges\x12\x1d\n" +
+	"\n" +
+	"allow_data\x18\b \x03(\tR\tallowDataB\x10\n" +
 	"\x0e_from_snapshot\"b\n" +
 	"\x0eImportResponse\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x1a\n" +

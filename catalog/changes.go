@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -24,13 +25,26 @@ func (c *Catalog) CheckChanges(ctx context.Context, after, upTo int64) error {
 		return nil
 	}
 
-	if c.Head.Import != nil && after < c.Head.Import.Snapshot {
-		return fault.NotFound.Errorf("the snapshots up to %d were imported, and which rows they changed is not on record", c.Head.Import.Snapshot)
+	if unknown := c.unknownChangesUpTo(); after < unknown {
+		return fault.NotFound.Errorf("the snapshots up to %d were imported, and which rows they changed is not on record", unknown)
 	}
 	if max(after, 0) < c.Head.Oldest {
 		return fault.NotFound.Errorf("the history after snapshot %d %w; it is whole only from %d on", after, ErrExpired, c.Head.Oldest)
 	}
 	return nil
+}
+
+// unknownChangesUpTo is the last snapshot that was imported without its changes. It is below any if there is none.
+func (c *Catalog) unknownChangesUpTo() int64 {
+	imported := c.Head.Import
+	switch {
+	case imported == nil:
+		return math.MinInt64
+	case imported.ChangesAfter != nil:
+		return *imported.ChangesAfter
+	default:
+		return imported.Snapshot
+	}
 }
 
 // Changes returns the files of the rows that the snapshots after one, up to another, inserted into a

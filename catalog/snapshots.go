@@ -54,7 +54,7 @@ func (c *Catalog) Snapshot(ctx context.Context, n int64) (Snapshot, error) {
 	}
 
 	if c.Head.Import != nil && n <= c.Head.Import.Snapshot {
-		return Snapshot{}, fault.NotFound.Errorf("snapshot %d %w: it was gone from the DuckLake that this lake was imported from", n, ErrExpired)
+		return Snapshot{}, fault.NotFound.Errorf("snapshot %d %w: it was gone from the lake that this one was imported from", n, ErrExpired)
 	}
 	return Snapshot{}, damaged("snapshot %d has no record", n)
 }

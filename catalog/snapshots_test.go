@@ -76,7 +76,7 @@ func TestAnImportIsHiddenUntilPublishedAndMayLeaveGaps(t *testing.T) {
 	assert.Equal(t, "those up to a gap", assert.Must(c.Kept(ctx, 3)), []int64{0, 2})
 
 	_, err := c.Snapshot(ctx, 3)
-	assert.FailsAs(t, err, ErrExpired, "gone from the DuckLake")
+	assert.FailsAs(t, err, ErrExpired, "gone from the lake")
 	assert.FailsAs(t, c.CheckChanges(ctx, 2, 6), ErrNotFound, "the snapshots up to 5 were imported")
 	check(c.CheckChanges(ctx, 5, 7))
 }

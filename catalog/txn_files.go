@@ -17,6 +17,14 @@ type NewFile struct {
 	*records.File
 	Stats  *StatsRecord
 	Layout *LayoutRecord
+	// Identity, if set, replaces the random nonce and the time of the commit.
+	Identity *Identity
+}
+
+// Identity is what names a mirror's file, and is the same in every mirror of one source.
+type Identity struct {
+	Nonce  uint64
+	Micros int64
 }
 
 // AddFile gives a file its id and adds it to a table's new state. The file's objects must have records.
@@ -33,6 +41,10 @@ func (t *Txn) AddFile(ctx context.Context, table *Table, added NewFile) (Entry, 
 	file.End = 0
 	file.Micros = table.Micros
 	file.Definition = table.ColumnsChanged
+	if added.Identity != nil {
+		file.Nonce = added.Identity.Nonce
+		file.Micros = added.Identity.Micros
+	}
 	entry := EntryOf(number, file)
 
 	rowsDeleted := file.Origin == OriginDeleted

@@ -75,5 +75,7 @@ func OutlineOfTable(kind string, name names.Table, mark string, versions Version
 		Marks:    []Mark{{Life: always, Text: mark}},
 		Schemas:  []Schema{{Life: always, Name: name.Schema}},
 		Tables:   map[int64]*Table{OnlyTable: {Names: []TableName{{Life: always, Name: name}}}},
+
+		ColumnsMayReturn: true,
 	}
 }

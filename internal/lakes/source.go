@@ -46,6 +46,8 @@ type Outline struct {
 	Tables map[int64]*Table
 	// Notices tell of what the lake has, beside tables and views, that is not brought over.
 	Notices []string
+	// ColumnsMayReturn is set if a dropped column can come back, with the values that files still have.
+	ColumnsMayReturn bool
 }
 
 // Check reports what an outline lacks that no import can do without. That is a fault in its Source's code.

@@ -67,3 +67,11 @@ func (l Life) Has(version int64) bool { return l.Begin <= version && version < l
 func (l Life) Within(other Life) Life {
 	return Life{Begin: max(l.Begin, other.Begin), End: min(l.End, other.End)}
 }
+
+// IsNumberedByTime reports whether the version's ID is a time, rather than a count of the lake's commits.
+// No count comes near the microseconds of the first two weeks of 1970.
+func (v Version) IsNumberedByTime() bool { return v.ID >= 1<<40 }
+
+// Follows reports whether no commit lay between a version and the one that the lake's main line has before it.
+// A lake that counts its commits may have let go of some in between.
+func (v Version) Follows(before Version) bool { return v.IsNumberedByTime() || v.ID == before.ID+1 }

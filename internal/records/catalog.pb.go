@@ -393,7 +393,7 @@ func (x *Head) GetSelfContained() bool {
 	return false
 }
 
-// Import ties a root to the DuckLake that it came from.
+// Import ties a root to the lake that it came from.
 type Import struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last snapshot brought over. While it is past Head.snapshot, the import is incomplete.
@@ -406,8 +406,12 @@ type Import struct {
 	// Whether what cannot be shown exactly is left out, rather than refused.
 	SkipUnsupported bool       `protobuf:"varint,4,opt,name=skip_unsupported,json=skipUnsupported,proto3" json:"skip_unsupported,omitempty"`
 	LeftOut         []*LeftOut `protobuf:"bytes,5,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// If set, the imported snapshots after this one have their inserted and deleted rows on record.
+	ChangesAfter *int64 `protobuf:"varint,6,opt,name=changes_after,json=changesAfter,proto3,oneof" json:"changes_after,omitempty"`
+	// For a source whose versions the import numbers itself: how far each of its tables has come.
+	Cursors       []*Cursor `protobuf:"bytes,7,rep,name=cursors,proto3" json:"cursors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Import) Reset() {
@@ -475,6 +479,107 @@ func (x *Import) GetLeftOut() []*LeftOut {
 	return nil
 }
 
+func (x *Import) GetChangesAfter() int64 {
+	if x != nil && x.ChangesAfter != nil {
+		return *x.ChangesAfter
+	}
+	return 0
+}
+
+func (x *Import) GetCursors() []*Cursor {
+	if x != nil {
+		return x.Cursors
+	}
+	return nil
+}
+
+// Cursor is the last version of one of a source's tables that an import has brought over.
+type Cursor struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The import's id for the table.
+	TableId int64  `protobuf:"varint,1,opt,name=table_id,json=tableId,proto3" json:"table_id,omitempty"`
+	Schema  string `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
+	Name    string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Version int64  `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`
+	Stamp   string `protobuf:"bytes,5,opt,name=stamp,proto3" json:"stamp,omitempty"`
+	// What tells the table from another that takes its name.
+	Mark          string `protobuf:"bytes,6,opt,name=mark,proto3" json:"mark,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cursor) Reset() {
+	*x = Cursor{}
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cursor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cursor) ProtoMessage() {}
+
+func (x *Cursor) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cursor.ProtoReflect.Descriptor instead.
+func (*Cursor) Descriptor() ([]byte, []int) {
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Cursor) GetTableId() int64 {
+	if x != nil {
+		return x.TableId
+	}
+	return 0
+}
+
+func (x *Cursor) GetSchema() string {
+	if x != nil {
+		return x.Schema
+	}
+	return ""
+}
+
+func (x *Cursor) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Cursor) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Cursor) GetStamp() string {
+	if x != nil {
+		return x.Stamp
+	}
+	return ""
+}
+
+func (x *Cursor) GetMark() string {
+	if x != nil {
+		return x.Mark
+	}
+	return ""
+}
+
 // LeftOut is a table of the source that the root lacks from some snapshot on.
 type LeftOut struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -489,7 +594,7 @@ type LeftOut struct {
 
 func (x *LeftOut) Reset() {
 	*x = LeftOut{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -501,7 +606,7 @@ func (x *LeftOut) String() string {
 func (*LeftOut) ProtoMessage() {}
 
 func (x *LeftOut) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -514,7 +619,7 @@ func (x *LeftOut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeftOut.ProtoReflect.Descriptor instead.
 func (*LeftOut) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{2}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *LeftOut) GetTableId() int64 {
@@ -555,14 +660,18 @@ type Snapshot struct {
 	// Tells this snapshot from one of the same number in a diverged copy of the root.
 	Nonce uint64 `protobuf:"fixed64,5,opt,name=nonce,proto3" json:"nonce,omitempty"`
 	// Head.oldest at this commit: where the history that this snapshot shows begins.
-	Oldest        int64 `protobuf:"varint,6,opt,name=oldest,proto3" json:"oldest,omitempty"`
+	Oldest int64 `protobuf:"varint,6,opt,name=oldest,proto3" json:"oldest,omitempty"`
+	// For an imported snapshot: what tells its version from any other of that number.
+	Stamp string `protobuf:"bytes,7,opt,name=stamp,proto3" json:"stamp,omitempty"`
+	// For an imported snapshot: set if the source had commits between it and the snapshot before.
+	AfterGap      bool `protobuf:"varint,8,opt,name=after_gap,json=afterGap,proto3" json:"after_gap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -574,7 +683,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -587,7 +696,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{3}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Snapshot) GetMicros() int64 {
@@ -632,6 +741,20 @@ func (x *Snapshot) GetOldest() int64 {
 	return 0
 }
 
+func (x *Snapshot) GetStamp() string {
+	if x != nil {
+		return x.Stamp
+	}
+	return ""
+}
+
+func (x *Snapshot) GetAfterGap() bool {
+	if x != nil {
+		return x.AfterGap
+	}
+	return false
+}
+
 // Change sums up what a commit did to one table, view or schema. It never holds a row's values.
 type Change struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -651,7 +774,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -663,7 +786,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -676,7 +799,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{4}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Change) GetOperations() []string {
@@ -756,7 +879,7 @@ type Name struct {
 
 func (x *Name) Reset() {
 	*x = Name{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +891,7 @@ func (x *Name) String() string {
 func (*Name) ProtoMessage() {}
 
 func (x *Name) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +904,7 @@ func (x *Name) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Name.ProtoReflect.Descriptor instead.
 func (*Name) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{5}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Name) GetName() string {
@@ -827,7 +950,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -839,7 +962,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -852,7 +975,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{6}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *View) GetQuery() string {
@@ -902,7 +1025,7 @@ type ViewInput struct {
 
 func (x *ViewInput) Reset() {
 	*x = ViewInput{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -914,7 +1037,7 @@ func (x *ViewInput) String() string {
 func (*ViewInput) ProtoMessage() {}
 
 func (x *ViewInput) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -927,7 +1050,7 @@ func (x *ViewInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewInput.ProtoReflect.Descriptor instead.
 func (*ViewInput) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{7}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ViewInput) GetSchema() string {
@@ -981,7 +1104,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1116,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1129,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{8}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Table) GetSchema() string {
@@ -1121,7 +1244,7 @@ type Definition struct {
 
 func (x *Definition) Reset() {
 	*x = Definition{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1256,7 @@ func (x *Definition) String() string {
 func (*Definition) ProtoMessage() {}
 
 func (x *Definition) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1269,7 @@ func (x *Definition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Definition.ProtoReflect.Descriptor instead.
 func (*Definition) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{9}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Definition) GetColumns() []*Column {
@@ -1202,7 +1325,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1214,7 +1337,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1227,7 +1350,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{10}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Column) GetId() int64 {
@@ -1326,7 +1449,7 @@ type PartitionKey struct {
 
 func (x *PartitionKey) Reset() {
 	*x = PartitionKey{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1338,7 +1461,7 @@ func (x *PartitionKey) String() string {
 func (*PartitionKey) ProtoMessage() {}
 
 func (x *PartitionKey) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1351,7 +1474,7 @@ func (x *PartitionKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionKey.ProtoReflect.Descriptor instead.
 func (*PartitionKey) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{11}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PartitionKey) GetColumnId() int64 {
@@ -1387,7 +1510,7 @@ type PartitionValue struct {
 
 func (x *PartitionValue) Reset() {
 	*x = PartitionValue{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1399,7 +1522,7 @@ func (x *PartitionValue) String() string {
 func (*PartitionValue) ProtoMessage() {}
 
 func (x *PartitionValue) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1412,7 +1535,7 @@ func (x *PartitionValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionValue.ProtoReflect.Descriptor instead.
 func (*PartitionValue) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{12}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PartitionValue) GetKey() *PartitionKey {
@@ -1447,7 +1570,7 @@ type File struct {
 	Partition  []*PartitionValue `protobuf:"bytes,11,rep,name=partition,proto3" json:"partition,omitempty"`
 	// With the length and the magic that follow it.
 	FooterSize int64 `protobuf:"varint,12,opt,name=footer_size,json=footerSize,proto3" json:"footer_size,omitempty"`
-	// For an imported file: what it was made from in the DuckLake.
+	// For an imported file: what it was made from in the source.
 	Source        string `protobuf:"bytes,13,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1455,7 +1578,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1467,7 +1590,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1480,7 +1603,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{13}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *File) GetNonce() uint64 {
@@ -1591,7 +1714,7 @@ type ObjectUse struct {
 
 func (x *ObjectUse) Reset() {
 	*x = ObjectUse{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1603,7 +1726,7 @@ func (x *ObjectUse) String() string {
 func (*ObjectUse) ProtoMessage() {}
 
 func (x *ObjectUse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1616,7 +1739,7 @@ func (x *ObjectUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUse.ProtoReflect.Descriptor instead.
 func (*ObjectUse) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{14}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ObjectUse) GetName() string {
@@ -1660,7 +1783,7 @@ type Extent struct {
 
 func (x *Extent) Reset() {
 	*x = Extent{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1672,7 +1795,7 @@ func (x *Extent) String() string {
 func (*Extent) ProtoMessage() {}
 
 func (x *Extent) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1685,7 +1808,7 @@ func (x *Extent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extent.ProtoReflect.Descriptor instead.
 func (*Extent) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{15}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Extent) GetObject() int32 {
@@ -1719,7 +1842,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1731,7 +1854,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1744,7 +1867,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{16}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Stats) GetColumns() []*ColumnStats {
@@ -1769,7 +1892,7 @@ type ColumnStats struct {
 
 func (x *ColumnStats) Reset() {
 	*x = ColumnStats{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1781,7 +1904,7 @@ func (x *ColumnStats) String() string {
 func (*ColumnStats) ProtoMessage() {}
 
 func (x *ColumnStats) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1794,7 +1917,7 @@ func (x *ColumnStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnStats.ProtoReflect.Descriptor instead.
 func (*ColumnStats) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{17}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ColumnStats) GetColumnId() int64 {
@@ -1844,7 +1967,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1856,7 +1979,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1869,7 +1992,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{18}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Layout) GetLeaves() int32 {
@@ -1901,7 +2024,7 @@ type Object struct {
 
 func (x *Object) Reset() {
 	*x = Object{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1913,7 +2036,7 @@ func (x *Object) String() string {
 func (*Object) ProtoMessage() {}
 
 func (x *Object) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1926,7 +2049,7 @@ func (x *Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Object.ProtoReflect.Descriptor instead.
 func (*Object) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{19}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Object) GetSize() int64 {
@@ -1967,7 +2090,7 @@ type Checksums struct {
 
 func (x *Checksums) Reset() {
 	*x = Checksums{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1979,7 +2102,7 @@ func (x *Checksums) String() string {
 func (*Checksums) ProtoMessage() {}
 
 func (x *Checksums) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1992,7 +2115,7 @@ func (x *Checksums) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checksums.ProtoReflect.Descriptor instead.
 func (*Checksums) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{20}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Checksums) GetBlocks() []uint32 {
@@ -2016,7 +2139,7 @@ type Adoption struct {
 
 func (x *Adoption) Reset() {
 	*x = Adoption{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2028,7 +2151,7 @@ func (x *Adoption) String() string {
 func (*Adoption) ProtoMessage() {}
 
 func (x *Adoption) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2041,7 +2164,7 @@ func (x *Adoption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Adoption.ProtoReflect.Descriptor instead.
 func (*Adoption) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{21}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Adoption) GetSnapshot() int64 {
@@ -2083,7 +2206,7 @@ type Tag struct {
 
 func (x *Tag) Reset() {
 	*x = Tag{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2095,7 +2218,7 @@ func (x *Tag) String() string {
 func (*Tag) ProtoMessage() {}
 
 func (x *Tag) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2108,7 +2231,7 @@ func (x *Tag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tag.ProtoReflect.Descriptor instead.
 func (*Tag) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{22}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Tag) GetName() string {
@@ -2136,7 +2259,7 @@ type Release struct {
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2148,7 +2271,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2161,7 +2284,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{23}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Release) GetFirst() int64 {
@@ -2190,7 +2313,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2325,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2338,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{24}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Receipt) GetDigest() []byte {
@@ -2249,7 +2372,7 @@ type Producer struct {
 
 func (x *Producer) Reset() {
 	*x = Producer{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2261,7 +2384,7 @@ func (x *Producer) String() string {
 func (*Producer) ProtoMessage() {}
 
 func (x *Producer) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2274,7 +2397,7 @@ func (x *Producer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Producer.ProtoReflect.Descriptor instead.
 func (*Producer) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{25}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Producer) GetPosition() int64 {
@@ -2298,25 +2421,37 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x11retention_changes\x18\x06 \x01(\x04R\x10retentionChanges\x12/\n" +
 	"\x06import\x18\a \x01(\v2\x17.rlfs.records.v1.ImportR\x06import\x12\x14\n" +
 	"\x05nonce\x18\b \x01(\x06R\x05nonce\x12%\n" +
-	"\x0eself_contained\x18\t \x01(\bR\rselfContained\"\xbe\x01\n" +
+	"\x0eself_contained\x18\t \x01(\bR\rselfContained\"\xad\x02\n" +
 	"\x06Import\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12 \n" +
 	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\x12\x16\n" +
 	"\x06tables\x18\x03 \x03(\tR\x06tables\x12)\n" +
 	"\x10skip_unsupported\x18\x04 \x01(\bR\x0fskipUnsupported\x123\n" +
-	"\bleft_out\x18\x05 \x03(\v2\x18.rlfs.records.v1.LeftOutR\aleftOut\"l\n" +
+	"\bleft_out\x18\x05 \x03(\v2\x18.rlfs.records.v1.LeftOutR\aleftOut\x12(\n" +
+	"\rchanges_after\x18\x06 \x01(\x03H\x00R\fchangesAfter\x88\x01\x01\x121\n" +
+	"\acursors\x18\a \x03(\v2\x17.rlfs.records.v1.CursorR\acursorsB\x10\n" +
+	"\x0e_changes_after\"\x93\x01\n" +
+	"\x06Cursor\x12\x19\n" +
+	"\btable_id\x18\x01 \x01(\x03R\atableId\x12\x16\n" +
+	"\x06schema\x18\x02 \x01(\tR\x06schema\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\x03R\aversion\x12\x14\n" +
+	"\x05stamp\x18\x05 \x01(\tR\x05stamp\x12\x12\n" +
+	"\x04mark\x18\x06 \x01(\tR\x04mark\"l\n" +
 	"\aLeftOut\x12\x19\n" +
 	"\btable_id\x18\x01 \x01(\x03R\atableId\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xb5\x01\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xe8\x01\n" +
 	"\bSnapshot\x12\x16\n" +
 	"\x06micros\x18\x01 \x01(\x03R\x06micros\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x121\n" +
 	"\achanges\x18\x04 \x03(\v2\x17.rlfs.records.v1.ChangeR\achanges\x12\x14\n" +
 	"\x05nonce\x18\x05 \x01(\x06R\x05nonce\x12\x16\n" +
-	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\"\x97\x02\n" +
+	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\x12\x14\n" +
+	"\x05stamp\x18\a \x01(\tR\x05stamp\x12\x1b\n" +
+	"\tafter_gap\x18\b \x01(\bR\bafterGap\"\x97\x02\n" +
 	"\x06Change\x12\x1e\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\tR\n" +
@@ -2528,60 +2663,62 @@ func file_rlfs_records_v1_catalog_proto_rawDescGZIP() []byte {
 }
 
 var file_rlfs_records_v1_catalog_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_rlfs_records_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_rlfs_records_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_rlfs_records_v1_catalog_proto_goTypes = []any{
 	(Kind)(0),              // 0: rlfs.records.v1.Kind
 	(Transform)(0),         // 1: rlfs.records.v1.Transform
 	(Origin)(0),            // 2: rlfs.records.v1.Origin
 	(*Head)(nil),           // 3: rlfs.records.v1.Head
 	(*Import)(nil),         // 4: rlfs.records.v1.Import
-	(*LeftOut)(nil),        // 5: rlfs.records.v1.LeftOut
-	(*Snapshot)(nil),       // 6: rlfs.records.v1.Snapshot
-	(*Change)(nil),         // 7: rlfs.records.v1.Change
-	(*Name)(nil),           // 8: rlfs.records.v1.Name
-	(*View)(nil),           // 9: rlfs.records.v1.View
-	(*ViewInput)(nil),      // 10: rlfs.records.v1.ViewInput
-	(*Table)(nil),          // 11: rlfs.records.v1.Table
-	(*Definition)(nil),     // 12: rlfs.records.v1.Definition
-	(*Column)(nil),         // 13: rlfs.records.v1.Column
-	(*PartitionKey)(nil),   // 14: rlfs.records.v1.PartitionKey
-	(*PartitionValue)(nil), // 15: rlfs.records.v1.PartitionValue
-	(*File)(nil),           // 16: rlfs.records.v1.File
-	(*ObjectUse)(nil),      // 17: rlfs.records.v1.ObjectUse
-	(*Extent)(nil),         // 18: rlfs.records.v1.Extent
-	(*Stats)(nil),          // 19: rlfs.records.v1.Stats
-	(*ColumnStats)(nil),    // 20: rlfs.records.v1.ColumnStats
-	(*Layout)(nil),         // 21: rlfs.records.v1.Layout
-	(*Object)(nil),         // 22: rlfs.records.v1.Object
-	(*Checksums)(nil),      // 23: rlfs.records.v1.Checksums
-	(*Adoption)(nil),       // 24: rlfs.records.v1.Adoption
-	(*Tag)(nil),            // 25: rlfs.records.v1.Tag
-	(*Release)(nil),        // 26: rlfs.records.v1.Release
-	(*Receipt)(nil),        // 27: rlfs.records.v1.Receipt
-	(*Producer)(nil),       // 28: rlfs.records.v1.Producer
+	(*Cursor)(nil),         // 5: rlfs.records.v1.Cursor
+	(*LeftOut)(nil),        // 6: rlfs.records.v1.LeftOut
+	(*Snapshot)(nil),       // 7: rlfs.records.v1.Snapshot
+	(*Change)(nil),         // 8: rlfs.records.v1.Change
+	(*Name)(nil),           // 9: rlfs.records.v1.Name
+	(*View)(nil),           // 10: rlfs.records.v1.View
+	(*ViewInput)(nil),      // 11: rlfs.records.v1.ViewInput
+	(*Table)(nil),          // 12: rlfs.records.v1.Table
+	(*Definition)(nil),     // 13: rlfs.records.v1.Definition
+	(*Column)(nil),         // 14: rlfs.records.v1.Column
+	(*PartitionKey)(nil),   // 15: rlfs.records.v1.PartitionKey
+	(*PartitionValue)(nil), // 16: rlfs.records.v1.PartitionValue
+	(*File)(nil),           // 17: rlfs.records.v1.File
+	(*ObjectUse)(nil),      // 18: rlfs.records.v1.ObjectUse
+	(*Extent)(nil),         // 19: rlfs.records.v1.Extent
+	(*Stats)(nil),          // 20: rlfs.records.v1.Stats
+	(*ColumnStats)(nil),    // 21: rlfs.records.v1.ColumnStats
+	(*Layout)(nil),         // 22: rlfs.records.v1.Layout
+	(*Object)(nil),         // 23: rlfs.records.v1.Object
+	(*Checksums)(nil),      // 24: rlfs.records.v1.Checksums
+	(*Adoption)(nil),       // 25: rlfs.records.v1.Adoption
+	(*Tag)(nil),            // 26: rlfs.records.v1.Tag
+	(*Release)(nil),        // 27: rlfs.records.v1.Release
+	(*Receipt)(nil),        // 28: rlfs.records.v1.Receipt
+	(*Producer)(nil),       // 29: rlfs.records.v1.Producer
 }
 var file_rlfs_records_v1_catalog_proto_depIdxs = []int32{
 	4,  // 0: rlfs.records.v1.Head.import:type_name -> rlfs.records.v1.Import
-	5,  // 1: rlfs.records.v1.Import.left_out:type_name -> rlfs.records.v1.LeftOut
-	7,  // 2: rlfs.records.v1.Snapshot.changes:type_name -> rlfs.records.v1.Change
-	9,  // 3: rlfs.records.v1.Name.view:type_name -> rlfs.records.v1.View
-	10, // 4: rlfs.records.v1.View.inputs:type_name -> rlfs.records.v1.ViewInput
-	13, // 5: rlfs.records.v1.Definition.columns:type_name -> rlfs.records.v1.Column
-	14, // 6: rlfs.records.v1.Definition.partition_by:type_name -> rlfs.records.v1.PartitionKey
-	0,  // 7: rlfs.records.v1.Column.kind:type_name -> rlfs.records.v1.Kind
-	13, // 8: rlfs.records.v1.Column.children:type_name -> rlfs.records.v1.Column
-	1,  // 9: rlfs.records.v1.PartitionKey.transform:type_name -> rlfs.records.v1.Transform
-	14, // 10: rlfs.records.v1.PartitionValue.key:type_name -> rlfs.records.v1.PartitionKey
-	2,  // 11: rlfs.records.v1.File.origin:type_name -> rlfs.records.v1.Origin
-	17, // 12: rlfs.records.v1.File.objects:type_name -> rlfs.records.v1.ObjectUse
-	18, // 13: rlfs.records.v1.File.extents:type_name -> rlfs.records.v1.Extent
-	15, // 14: rlfs.records.v1.File.partition:type_name -> rlfs.records.v1.PartitionValue
-	20, // 15: rlfs.records.v1.Stats.columns:type_name -> rlfs.records.v1.ColumnStats
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	6,  // 1: rlfs.records.v1.Import.left_out:type_name -> rlfs.records.v1.LeftOut
+	5,  // 2: rlfs.records.v1.Import.cursors:type_name -> rlfs.records.v1.Cursor
+	8,  // 3: rlfs.records.v1.Snapshot.changes:type_name -> rlfs.records.v1.Change
+	10, // 4: rlfs.records.v1.Name.view:type_name -> rlfs.records.v1.View
+	11, // 5: rlfs.records.v1.View.inputs:type_name -> rlfs.records.v1.ViewInput
+	14, // 6: rlfs.records.v1.Definition.columns:type_name -> rlfs.records.v1.Column
+	15, // 7: rlfs.records.v1.Definition.partition_by:type_name -> rlfs.records.v1.PartitionKey
+	0,  // 8: rlfs.records.v1.Column.kind:type_name -> rlfs.records.v1.Kind
+	14, // 9: rlfs.records.v1.Column.children:type_name -> rlfs.records.v1.Column
+	1,  // 10: rlfs.records.v1.PartitionKey.transform:type_name -> rlfs.records.v1.Transform
+	15, // 11: rlfs.records.v1.PartitionValue.key:type_name -> rlfs.records.v1.PartitionKey
+	2,  // 12: rlfs.records.v1.File.origin:type_name -> rlfs.records.v1.Origin
+	18, // 13: rlfs.records.v1.File.objects:type_name -> rlfs.records.v1.ObjectUse
+	19, // 14: rlfs.records.v1.File.extents:type_name -> rlfs.records.v1.Extent
+	16, // 15: rlfs.records.v1.File.partition:type_name -> rlfs.records.v1.PartitionValue
+	21, // 16: rlfs.records.v1.Stats.columns:type_name -> rlfs.records.v1.ColumnStats
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_rlfs_records_v1_catalog_proto_init() }
@@ -2589,18 +2726,19 @@ func file_rlfs_records_v1_catalog_proto_init() {
 	if File_rlfs_records_v1_catalog_proto != nil {
 		return
 	}
-	file_rlfs_records_v1_catalog_proto_msgTypes[8].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[10].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[12].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[17].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[21].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[1].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[9].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[11].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[13].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[18].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[22].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rlfs_records_v1_catalog_proto_rawDesc), len(file_rlfs_records_v1_catalog_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   26,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

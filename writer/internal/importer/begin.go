@@ -25,6 +25,7 @@ func (im *importer) begin(ctx context.Context, current *catalog.Catalog) (err er
 	if err := im.chooseVersions(ctx, current); err != nil {
 		return err
 	}
+	im.settleChanges(earlier)
 	im.choice, err = newChoice(im.request, earlier)
 	if err != nil {
 		return err
@@ -46,6 +47,19 @@ func (im *importer) begin(ctx context.Context, current *catalog.Catalog) (err er
 		}
 	}
 	return im.checkDefinitions()
+}
+
+// settleChanges decides from where on the root has its changes on record. Once it keeps them, it goes on doing so.
+func (im *importer) settleChanges(earlier *records.Import) {
+	switch {
+	case earlier != nil && earlier.ChangesAfter != nil:
+		im.changesAfter = earlier.ChangesAfter
+	case im.recordsChanges && earlier != nil:
+		im.changesAfter = new(earlier.Snapshot)
+	case im.recordsChanges:
+		im.changesAfter = new(im.todo[0].ID)
+	}
+	im.recordsChanges = im.changesAfter != nil
 }
 
 // chooseVersions picks those to bring over, once it is sure that they continue what the root has.
@@ -117,6 +131,7 @@ func (im *importer) record(version int64) *records.Import {
 		Tables:          im.choice.names,
 		SkipUnsupported: im.choice.skipUnsupported,
 		LeftOut:         im.stillLeftOut(),
+		ChangesAfter:    im.changesAfter,
 	}
 }
 

@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 
+	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -26,15 +27,17 @@ func (b builder) build(ctx context.Context, p *lakes.Piece, definition *schema.D
 	if err != nil || whole == nil {
 		return nil, err
 	}
-	selector, err := b.deleted(ctx, p)
+	deleted, err := b.deletedQuery(ctx, p, whole.Rows)
 	if err != nil {
 		return nil, err
 	}
-	if selector == nil {
+	if deleted == "" {
 		return []*stage.File{whole}, nil
 	}
 
-	cut, err := b.scope.Cut(ctx, whole, definition.Columns, *selector)
+	selector := byQuery(deleted)
+	selector.Forget = true
+	cut, err := b.scope.Cut(ctx, whole, definition.Columns, selector)
 	if err != nil {
 		return nil, err
 	}
@@ -52,25 +55,31 @@ func (b builder) buildInlined(ctx context.Context, inlined *lakes.Inlined, defin
 	return b.scope.Write(ctx, stage.Query{Values: values, From: from}, stage.ShapeOf(definition))
 }
 
-// conform gives a source's file, whose bytes are those of stored, a definition's columns, with every row
-// still in its place. It returns nil for a file of no rows.
-func (b builder) conform(ctx context.Context, file *lakes.File, stored *stage.File, definition *schema.Definition) (*stage.File, error) {
+// bind reads the footer of a source's file, whose bytes are those of stored, and gives its columns a definition's ids.
+func (b builder) bind(ctx context.Context, file *lakes.File, stored *stage.File, definition *schema.Definition) (*footer.Footer, lakes.Reading, error) {
 	parsed, err := b.scope.Footer(ctx, stored)
 	if err != nil {
-		return nil, err
+		return nil, lakes.Reading{}, err
 	}
-	if parsed.Rows != file.Rows {
-		return nil, fault.Invalid.Errorf("it has %d rows, not the %d in the catalog", parsed.Rows, file.Rows)
+	if parsed.Rows != file.Rows && file.Rows != lakes.UnknownRows {
+		return nil, lakes.Reading{}, fault.Invalid.Errorf("it has %d rows, not the %d in the catalog", parsed.Rows, file.Rows)
 	}
 
 	var reading lakes.Reading
 	if file.Interpret != nil {
 		reading, err = file.Interpret(parsed, definition)
 		if err != nil {
-			return nil, err
+			return nil, lakes.Reading{}, err
 		}
 	}
-	if err := reading.Bind(parsed, definition.Columns); err != nil {
+	return parsed, reading, reading.Bind(parsed, definition.Columns)
+}
+
+// conform gives a source's file, whose bytes are those of stored, a definition's columns, with every row
+// still in its place. It returns nil for a file of no rows.
+func (b builder) conform(ctx context.Context, file *lakes.File, stored *stage.File, definition *schema.Definition) (*stage.File, error) {
+	parsed, reading, err := b.bind(ctx, file, stored, definition)
+	if err != nil {
 		return nil, err
 	}
 
@@ -79,6 +88,9 @@ func (b builder) conform(ctx context.Context, file *lakes.File, stored *stage.Fi
 	described.Stats = &records.Stats{}
 	for id, has := range reading.HasNaN {
 		described.Stats.Columns = append(described.Stats.Columns, &records.ColumnStats{ColumnId: id, HasNan: &has})
+	}
+	if reading.AsMeant {
+		return b.scope.ReshapeAsMeant(ctx, &described, parsed, definition.Columns, reading.Fill)
 	}
 	return b.scope.ReshapeInOrder(ctx, &described, parsed, definition.Columns, reading.Fill)
 }

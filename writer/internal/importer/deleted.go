@@ -15,14 +15,23 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
-// deleted returns a selector for the rows of its file that a piece lacks, or nil if it has them all.
-func (b builder) deleted(ctx context.Context, p *lakes.Piece) (*stage.Selector, error) {
+// byQuery picks the rows whose positions a query gives.
+func byQuery(query string) stage.Selector {
+	return stage.Selector{
+		Reads: func(*schema.Column) bool { return false },
+		Pick:  func(*engine.Session, string, string) (string, error) { return query, nil },
+	}
+}
+
+// deletedQuery returns a query for the positions of the rows that a piece lacks of a file of so many rows.
+// It is empty if the piece has them all.
+func (b builder) deletedQuery(ctx context.Context, p *lakes.Piece, rows int64) (string, error) {
 	if p.Deleted == nil {
-		return nil, nil
+		return "", nil
 	}
 	deletes, err := p.Deleted(ctx, b.files)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 
 	var queries []string
@@ -30,9 +39,9 @@ func (b builder) deleted(ctx context.Context, p *lakes.Piece) (*stage.Selector, 
 		queries = append(queries, deletes.Query)
 	}
 	if len(deletes.Positions) > 0 {
-		query, err := b.byPositions(deletes.Positions, p.File.Rows)
+		query, err := b.byPositions(deletes.Positions, rows)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		queries = append(queries, query)
 	}
@@ -42,19 +51,11 @@ func (b builder) deleted(ctx context.Context, p *lakes.Piece) (*stage.Selector, 
 		}
 		query, err := b.byKeys(ctx, p.File, keys)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		queries = append(queries, query)
 	}
-
-	if len(queries) == 0 {
-		return nil, nil
-	}
-	return &stage.Selector{
-		Reads:  func(*schema.Column) bool { return false },
-		Pick:   func(*engine.Session, string, string) (string, error) { return strings.Join(queries, " UNION "), nil },
-		Forget: true,
-	}, nil
+	return strings.Join(queries, " UNION "), nil
 }
 
 // byPositions returns a query for those of some positions that a file of so many rows has.
@@ -87,7 +88,7 @@ func (b builder) byKeys(ctx context.Context, file *lakes.File, keys lakes.Keys) 
 	if err != nil {
 		return "", err
 	}
-	gone, err := b.columnsOf(ctx, keys.File, pinned, keys.Columns)
+	gone, err := b.columnsOf(ctx, keys.File, pinned.File, keys.Columns)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", keys.File.Location, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -23,22 +24,23 @@ type sourceFiles struct {
 	job     *stage.Job
 	allow   func(ctx context.Context, prefix store.Location, remember bool) error
 	outline *lakes.Outline
-	inPlace bool
+	policy
 
 	mu sync.Mutex
 	// allowed are the prefixes that the writer may read by now.
 	allowed []store.Location
 	// pinned has files where the source has them, and fetched the files that pieces are made from.
-	pinned, fetched map[*lakes.File]*stage.File
+	pinned  map[store.Location]pinnedFile
+	fetched map[*lakes.File]*stage.File
 }
 
-func newSourceFiles(writer Writer, outline *lakes.Outline, inPlace bool) *sourceFiles {
+func newSourceFiles(writer Writer, outline *lakes.Outline, p policy) *sourceFiles {
 	return &sourceFiles{
 		job:     writer.Job,
 		allow:   writer.Allow,
 		outline: outline,
-		inPlace: inPlace,
-		pinned:  map[*lakes.File]*stage.File{},
+		policy:  p,
+		pinned:  map[store.Location]pinnedFile{},
 		fetched: map[*lakes.File]*stage.File{},
 	}
 }
@@ -51,7 +53,7 @@ func (f *sourceFiles) reach(ctx context.Context, file store.Location) error {
 		return nil
 	}
 
-	prefix, err := prefixFor(file, f.outline.Data)
+	prefix, err := f.prefixToAllow(file)
 	if err != nil {
 		return err
 	}
@@ -60,10 +62,22 @@ func (f *sourceFiles) reach(ctx context.Context, file store.Location) error {
 	}
 	f.allowed = append(f.allowed, prefix)
 
-	if f.inPlace && store.IsOutside(f.job.Data.Places.Name(file)) {
+	if f.inPlace && !f.isMirror && store.IsOutside(f.job.Data.Places.Name(file)) {
 		f.job.Notice("the data stays outside the root, so mounts need ‹allow_data› %s", prefix)
 	}
 	return nil
+}
+
+// prefixToAllow returns what holds a file. It refuses a place that neither the user nor the source's own name has allowed.
+func (f *sourceFiles) prefixToAllow(file store.Location) (store.Location, error) {
+	if f.reachesAnywhere || isUnder(file, f.outline.Data) {
+		return prefixFor(file, f.outline.Data)
+	}
+	holder, _, err := f.job.Data.Places.Find(f.job.Data.Places.Name(file))
+	if err != nil {
+		return store.Location{}, err
+	}
+	return holder.Location, nil
 }
 
 func isUnder(file, prefix store.Location) bool {
@@ -95,37 +109,69 @@ func (f *sourceFiles) open(ctx context.Context, location store.Location) (*stage
 	if err := f.reach(ctx, location); err != nil {
 		return nil, err
 	}
-
 	file, err := f.job.Register(ctx, f.job.Data.Places.Name(location), false)
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot) {
-		return nil, fault.NotFound.Errorf("the %s's file %s is missing; if its data has moved, say where with ‹data_path›; else a new root can do without it, by starting after it was dropped (‹from_snapshot›) or by choosing other tables (‹table›)",
-			f.outline.Kind, location)
-	}
-	return file, err
+	return file, f.explainMissing(location, err)
 }
 
-// pin is open for a file that many pieces may share. It asks the store once.
-func (f *sourceFiles) pin(ctx context.Context, file *lakes.File) (*stage.File, error) {
+// ErrMissingFile marks a file that a lake's metadata names, and that is not there.
+var ErrMissingFile = errors.New("is missing")
+
+func (f *sourceFiles) explainMissing(location store.Location, err error) error {
+	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNoRoot) {
+		return err
+	}
+	return fault.NotFound.Errorf("the %s's file %s %w; %s", f.outline.Kind, location, ErrMissingFile, f.missingAdvice)
+}
+
+// pinnedFile is a source's file where the source has it.
+type pinnedFile struct {
+	*stage.File
+	modified time.Time
+}
+
+// pin is open for a Parquet file that many pieces may share. It asks the store once.
+func (f *sourceFiles) pin(ctx context.Context, file *lakes.File) (pinnedFile, error) {
 	f.mu.Lock()
-	pinned := f.pinned[file]
+	pinned, isPinned := f.pinned[file.Location]
 	f.mu.Unlock()
-	if pinned != nil {
+	if isPinned {
 		return pinned, nil
 	}
 
-	pinned, err := f.open(ctx, file.Location)
+	pinned, err := f.pinAfresh(ctx, file)
 	if err != nil {
-		return nil, err
+		return pinnedFile{}, err
 	}
-	if pinned.Size != file.Size {
-		return nil, fault.Invalid.Errorf("the %s's file %s has %d bytes, not the %d in its catalog; restore it, or skip its snapshots with ‹from_snapshot›",
-			f.outline.Kind, file.Location, pinned.Size, file.Size)
+	if pinned.Size != file.Size && !file.SizeIsHint {
+		return pinnedFile{}, fault.Invalid.Errorf("the %s's file %s has %d bytes, not the %d in its catalog; %s",
+			f.outline.Kind, file.Location, pinned.Size, file.Size, f.resizedAdvice)
 	}
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.pinned[file] = pinned
+	f.pinned[file.Location] = pinned
 	return pinned, nil
+}
+
+// modified is when a file that has been pinned was written.
+func (f *sourceFiles) modified(file *lakes.File) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.pinned[file.Location].modified
+}
+
+func (f *sourceFiles) pinAfresh(ctx context.Context, file *lakes.File) (pinnedFile, error) {
+	if err := f.reach(ctx, file.Location); err != nil {
+		return pinnedFile{}, err
+	}
+	name := f.job.Data.Places.Name(file.Location)
+
+	if file.Seen != nil {
+		pinned, err := f.job.PinSeen(name, file.Seen.Object, file.Seen.Tail)
+		return pinnedFile{File: pinned, modified: file.Seen.Object.Modified}, err
+	}
+	pinned, info, err := f.job.Pin(ctx, name, file.Size)
+	return pinnedFile{File: pinned, modified: info.Modified}, f.explainMissing(file.Location, err)
 }
 
 // fetch readies the files that pieces are about to be made from. Unless they stay in place, each is
@@ -167,11 +213,11 @@ func (f *sourceFiles) fetch(ctx context.Context, pieces []*placedPiece) error {
 func (f *sourceFiles) fetchOne(ctx context.Context, file *lakes.File) (*stage.File, error) {
 	pinned, err := f.pin(ctx, file)
 	if err != nil || f.inPlace {
-		return pinned, err
+		return pinned.File, err
 	}
 
 	copies, err := f.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
-		copied, err := scope.Detach(ctx, pinned, func(string) bool { return true })
+		copied, err := scope.Detach(ctx, pinned.File, func(string) bool { return true })
 		return []*stage.File{copied}, err
 	})
 	if err != nil {
@@ -203,7 +249,7 @@ func (f *sourceFiles) Column(ctx context.Context, file *lakes.File, name string)
 	if err != nil {
 		return "", err
 	}
-	parsed, err := f.job.Footer(ctx, pinned)
+	parsed, err := f.job.Footer(ctx, pinned.File)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", file.Location, err)
 	}
@@ -212,10 +258,14 @@ func (f *sourceFiles) Column(ctx context.Context, file *lakes.File, name string)
 	if at < 0 || parsed.Rows == 0 {
 		return "", nil
 	}
-	return f.job.Subset(ctx, pinned, parsed, parsed.Groups, parsed.Columns[at:at+1])
+	return f.job.Subset(ctx, pinned.File, parsed, parsed.Groups, parsed.Columns[at:at+1])
 }
 
 // Each runs work for each of count items.
 func (f *sourceFiles) Each(ctx context.Context, step string, count int, work func(ctx context.Context, i int) error) error {
-	return f.job.Each(ctx, step, count, work)
+	f.job.Begin(step, int64(count))
+	return stage.Parallel(ctx, lakes.ParallelRequests, count, func(ctx context.Context, i int) error {
+		defer f.job.Advance(1)
+		return work(ctx, i)
+	})
 }

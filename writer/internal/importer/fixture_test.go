@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -42,6 +44,8 @@ type scripted struct {
 	columns map[int64]map[int64][]*schema.Column
 	pieces  []*lakes.Piece
 	files   int
+	// compactions are the versions that say that they keep the rows.
+	compactions []int64
 }
 
 func newScripted(t *testing.T, newest int64) *scripted {
@@ -104,15 +108,15 @@ func (s *scripted) Outline() *lakes.Outline {
 		Marks:   []lakes.Mark{{Life: from(0), Text: s.mark}},
 		Schemas: []lakes.Schema{{Life: from(0), Name: "main"}},
 		Tables:  map[int64]*lakes.Table{},
+
+		ColumnsMayReturn: true,
 	}
 	for id := range s.newest + 1 {
-		outline.Versions = append(outline.Versions, lakes.Version{ID: id, Micros: 1000 + id})
+		outline.Versions = append(outline.Versions, lakes.Version{ID: id, Micros: 1000 + id, KeepsRows: slices.Contains(s.compactions, id)})
 	}
 	for id, all := range s.names {
 		outline.Tables[id] = &lakes.Table{Names: all}
-		for version := range s.columns[id] {
-			outline.Tables[id].Redefinitions = append(outline.Tables[id].Redefinitions, version)
-		}
+		outline.Tables[id].Redefinitions = slices.Sorted(maps.Keys(s.columns[id]))
 	}
 	return outline
 }
@@ -227,22 +231,27 @@ func (r *root) expect(snapshot int64, want string) {
 func (r *root) show(member catalog.Member, snapshot int64) string {
 	ctx, current := r.t.Context(), r.current()
 	state := assert.Must(current.Table(ctx, member.Table, snapshot))
+	return member.Name.Name + r.showFiles(state.ID, assert.Must(current.Files(ctx, state)))
+}
+
+func (r *root) showFiles(table uint64, entries []catalog.Entry) string {
+	ctx, current := r.t.Context(), r.current()
 	job := r.shop.NewJob()
 	defer job.Close()
 
 	var paths []string
-	for _, entry := range assert.Must(current.Files(ctx, state)) {
-		record := assert.Must(current.File(ctx, state.ID, entry.Number))
+	for _, entry := range entries {
+		record := assert.Must(current.File(ctx, table, entry.Number))
 		paths = append(paths, rig.Quote(assert.Must(job.Path(ctx, stage.Stored(record, nil)))))
 	}
 	if len(paths) == 0 {
-		return member.Name.Name
+		return ""
 	}
 
 	files := "read_parquet([" + strings.Join(paths, ", ") + "])"
 	columns := strings.ReplaceAll(r.duck.Columns(files), "\n", ", ")
 	rows := strings.ReplaceAll(r.duck.Text("FROM %s ORDER BY ALL", files), "\n", " ")
-	return fmt.Sprintf("%s(%s): %s", member.Name.Name, columns, rows)
+	return fmt.Sprintf("(%s): %s", columns, rows)
 }
 
 // changes shows the log's lines for a snapshot, with the files added and removed.

@@ -16,6 +16,7 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -32,6 +33,7 @@ type Writer struct {
 
 type importer struct {
 	Writer
+	policy
 	request *api.ImportRequest
 	choice  choice
 	source  lakes.Source
@@ -46,6 +48,11 @@ type importer struct {
 
 	// wanted has the source's pieces at the version in hand, by table and signature.
 	wanted map[int64]map[string]*placedPiece
+	// known has every piece that the source has given, which may also be those of the last version that the root has.
+	known map[pieceKey]*lakes.Piece
+	// changesAfter is the snapshot after which the root has changes on record, if it keeps them.
+	changesAfter *int64
+	digests      map[*schema.Definition]uint64
 	// tables, schemas (by their folded names) and views are what the root has at the version in hand.
 	tables  map[int64]*table
 	schemas map[string]string
@@ -55,7 +62,7 @@ type importer struct {
 	leftOut  map[int64]*records.LeftOut
 }
 
-func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source) (*importer, error) {
+func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source, p policy) (*importer, error) {
 	outline := source.Outline()
 	if err := outline.Check(); err != nil {
 		return nil, err
@@ -63,12 +70,15 @@ func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source)
 
 	return &importer{
 		Writer:   writer,
+		policy:   p,
 		request:  request,
 		source:   source,
 		outline:  outline,
-		files:    newSourceFiles(writer, outline, request.InPlace),
+		files:    newSourceFiles(writer, outline, p),
 		last:     -1,
 		wanted:   map[int64]map[string]*placedPiece{},
+		known:    map[pieceKey]*lakes.Piece{},
+		digests:  map[*schema.Definition]uint64{},
 		tables:   map[int64]*table{},
 		schemas:  map[string]string{},
 		views:    map[names.Table]*records.View{},
@@ -99,7 +109,7 @@ func Open(ctx context.Context, job *stage.Job, request *api.ImportRequest) (lake
 
 // Check reports what a first import would refuse by the source's metadata alone, so that no root need be made for it.
 func Check(ctx context.Context, source lakes.Source, request *api.ImportRequest) error {
-	im, err := newImporter(Writer{}, request, source)
+	im, err := newImporter(Writer{}, request, source, policyOf(request, source.Outline()))
 	if err != nil {
 		return err
 	}
@@ -109,13 +119,17 @@ func Check(ctx context.Context, source lakes.Source, request *api.ImportRequest)
 
 // Run imports what the root lacks. What it commits stays unseen until the last commit, and a later run goes on from it.
 func Run(ctx context.Context, writer Writer, source lakes.Source, request *api.ImportRequest) (*api.ImportResponse, error) {
-	im, err := newImporter(writer, request, source)
+	im, err := newImporter(writer, request, source, policyOf(request, source.Outline()))
 	if err != nil {
 		return nil, err
 	}
 
+	return im.run(ctx)
+}
+
+func (im *importer) run(ctx context.Context) (*api.ImportResponse, error) {
 	var head int64
-	err = im.Read(ctx, func(current *catalog.Catalog) error {
+	err := im.Read(ctx, func(current *catalog.Catalog) error {
 		head = current.Head.Snapshot
 		return im.begin(ctx, current)
 	})

@@ -28,6 +28,9 @@ func (im *importer) checkDefinitions() error {
 		return nil
 	}
 
+	if im.isMirror {
+		return fault.Invalid.Errorf("%s", strings.Join(problems, "; "))
+	}
 	advice := skipAdvice
 	if im.last < 0 {
 		advice += ", or choose other tables with ‹table›"
@@ -63,6 +66,9 @@ func (im *importer) changeOrLeaveOut(ctx context.Context, step tableStep) (*plan
 }
 
 func (im *importer) leaveOut(step tableStep, why error) (*plan.TableReplay, error) {
+	if im.isMirror {
+		return nil, why
+	}
 	if !im.choice.skipUnsupported {
 		return nil, fmt.Errorf("%w; or %s", why, skipAdvice)
 	}

@@ -29,6 +29,11 @@ type placedPiece struct {
 	position int
 }
 
+type pieceKey struct {
+	table     int64
+	signature string
+}
+
 // at returns the events of the first version that sees a change made at another. If none to be
 // imported does, they are thrown away.
 func (im *importer) at(version int64) *events {
@@ -54,9 +59,14 @@ func (im *importer) schedule(ctx context.Context) error {
 	im.events = make([]events, len(im.todo))
 	im.scheduleNames()
 
-	pieces, err := im.source.Pieces(ctx, slices.Sorted(maps.Keys(im.outline.Tables)), im.todo, im.files)
+	pieces, err := im.source.Pieces(ctx, slices.Sorted(maps.Keys(im.outline.Tables)), im.versionsToAsk(), im.files)
 	if err != nil {
 		return err
+	}
+	if im.recordsChanges {
+		for _, p := range pieces {
+			im.known[pieceKey{table: p.Table, signature: p.Signature}] = p
+		}
 	}
 	pieces = slices.DeleteFunc(pieces, func(p *lakes.Piece) bool { return !im.todo.See(p.Life) })
 	if err := im.findFiles(ctx, pieces); err != nil {
@@ -74,6 +84,14 @@ func (im *importer) schedule(ctx context.Context) error {
 		atEnd.ended = append(atEnd.ended, placed)
 	}
 	return nil
+}
+
+// versionsToAsk are those to do and, if the rows that the first of them deleted are wanted, the one before.
+func (im *importer) versionsToAsk() lakes.Versions {
+	if im.recordsChanges && im.last >= 0 {
+		return im.outline.Versions.From(im.last)
+	}
+	return im.todo
 }
 
 func (im *importer) scheduleNames() {
@@ -162,7 +180,7 @@ func (im *importer) findFiles(ctx context.Context, pieces []*lakes.Piece) error 
 		piecesOf[p.File] = append(piecesOf[p.File], p)
 	}
 
-	return im.Job.Each(ctx, "finding files", len(needed), func(ctx context.Context, i int) error {
+	return im.files.Each(ctx, "finding files", len(needed), func(ctx context.Context, i int) error {
 		_, err := im.files.pin(ctx, needed[i])
 		if !fault.Invalid.Is(err) {
 			return err

@@ -8,12 +8,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/writer/internal/plan"
-	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
 // table is a table as the root has it at the version in hand.
@@ -37,6 +35,8 @@ type tableStep struct {
 	*tableEvents
 	// isFirst is set at the first version of a run, when the root may hold pieces that the source no longer knows.
 	isFirst bool
+	// keepsRows is set if the source says that the version only moved rows between files.
+	keepsRows bool
 }
 
 // follow brings what is wanted of a table up to a version.
@@ -71,11 +71,9 @@ func (im *importer) changeTable(ctx context.Context, step tableStep) (*plan.Tabl
 
 	var needed []*placedPiece
 	change.Ended, needed = t.compare(im.wanted[step.id], step, change.Reshaped)
-	added, err := im.makePieces(ctx, t, needed, change.Definition)
-	if err != nil {
+	if err := im.makeChange(ctx, step, t, change, needed); err != nil {
 		return nil, fmt.Errorf("table %s: %w", change.After, err)
 	}
-	change.Added = added
 
 	t.apply(change)
 	im.tables[step.id] = t
@@ -104,6 +102,9 @@ func (im *importer) drop(id int64) *plan.TableReplay {
 		return nil
 	}
 	delete(im.tables, id)
+	for _, p := range t.held {
+		p.RowsDeleted = im.recordsChanges
+	}
 	return &plan.TableReplay{ID: rootID(id), Before: t.name, Definition: t.definition, Ended: slices.Collect(maps.Values(t.held))}
 }
 
@@ -176,62 +177,4 @@ func (t *table) compare(wanted map[string]*placedPiece, step tableStep, reshaped
 	}
 	slices.SortFunc(needed, byPosition)
 	return ended, needed
-}
-
-// makePieces makes files with a definition's columns. Where it can, it alters those that the table holds.
-func (im *importer) makePieces(ctx context.Context, t *table, needed []*placedPiece, definition *schema.Definition) ([]*plan.PieceFiles, error) {
-	holdsAny := slices.ContainsFunc(needed, func(p *placedPiece) bool { return t.holds(p.Signature) })
-	canAlter := holdsAny && keepsValues(t.definition.Columns, definition.Columns)
-	isAltered := func(p *placedPiece) bool { return canAlter && t.holds(p.Signature) }
-
-	for _, p := range needed {
-		if p.Problem != nil {
-			return nil, p.Problem
-		}
-	}
-	if err := im.files.fetch(ctx, slices.DeleteFunc(slices.Clone(needed), isAltered)); err != nil {
-		return nil, err
-	}
-
-	made := make([]*plan.PieceFiles, len(needed))
-	err := stage.Parallel(ctx, parallelPieces, len(needed), func(ctx context.Context, i int) error {
-		p := needed[i]
-		files, err := im.Job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
-			if isAltered(p) {
-				return scope.Evolve(ctx, t.held[p.Signature].Files, t.definition.Columns, definition.Columns)
-			}
-			return builder{scope: scope, files: im.files}.build(ctx, p.Piece, definition)
-		})
-		if err != nil {
-			return fmt.Errorf("%s: %w", p.place(), err)
-		}
-		made[i] = &plan.PieceFiles{Signature: p.Signature, Files: files}
-		return nil
-	})
-	return made, err
-}
-
-// place says where a piece's rows are, for messages.
-func (p *placedPiece) place() string {
-	if p.File == nil {
-		return p.Inlined.Name
-	}
-	return p.File.Location.String()
-}
-
-// keepsValues reports whether altering a piece's files gives what reading it afresh would. A
-// default is cast to a column's present type, so after a change of either it may not.
-func keepsValues(before, after []*schema.Column) bool {
-	for _, c := range after {
-		old := footer.Counterpart(before, c)
-		if old == nil {
-			continue
-		}
-
-		sameDefault := (old.InitialDefault == nil) == (c.InitialDefault == nil) && old.GetInitialDefault() == c.GetInitialDefault()
-		if !schema.SameType(old, c) || !sameDefault || !keepsValues(old.Children, c.Children) {
-			return false
-		}
-	}
-	return true
 }

@@ -78,6 +78,17 @@ func (im *importer) nextBatch(start int) (end int, arriving []*placedPiece) {
 
 func byPosition(a, b *placedPiece) int { return a.position - b.position }
 
+// followsOn reports whether the version at a position of todo was made from the one that the root has before it.
+func (im *importer) followsOn(position int) bool {
+	versions := im.outline.Versions
+	at := versions.Position(im.todo[position].ID)
+	if at == 0 {
+		return false
+	}
+	rootHasIt := position > 0 || versions[at-1].ID == im.last
+	return rootHasIt && versions[at].Follows(versions[at-1])
+}
+
 // replay works out the version at a position of todo, and makes its files.
 func (im *importer) replay(ctx context.Context, position int) (*plan.Replay, error) {
 	version := im.todo[position]
@@ -85,15 +96,19 @@ func (im *importer) replay(ctx context.Context, position int) (*plan.Replay, err
 	im.events[position] = events{} // to free its pieces when they end
 
 	replay := &plan.Replay{
-		Number:  version.ID,
-		Micros:  version.Micros,
-		Author:  version.Author,
-		Message: version.Message,
-		Schemas: map[string]*records.Name{},
-		Views:   map[names.Table]*records.Name{},
+		Number:    version.ID,
+		Micros:    version.Micros,
+		Author:    version.Author,
+		Message:   version.Message,
+		Stamp:     version.Stamp,
+		AfterGap:  !im.followsOn(position),
+		KnowsRows: im.recordsChanges,
+		Schemas:   map[string]*records.Name{},
+		Views:     map[names.Table]*records.Name{},
 	}
 	for _, id := range slices.Sorted(maps.Keys(happened.tables)) {
 		step := tableStep{id: id, version: version.ID, tableEvents: happened.tables[id], isFirst: position == 0}
+		step.keepsRows = version.KeepsRows && im.followsOn(position)
 		im.follow(step)
 		change, err := im.changeOrLeaveOut(ctx, step)
 		if err != nil {
@@ -155,6 +170,7 @@ func (im *importer) store(ctx context.Context, replays []*plan.Replay) error {
 			for _, p := range change.Added {
 				byTable[change.ID] = append(byTable[change.ID], p.Files...)
 			}
+			byTable[change.ID] = append(byTable[change.ID], change.Removed.Files...)
 		}
 	}
 

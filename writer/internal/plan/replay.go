@@ -19,6 +19,11 @@ import (
 type Replay struct {
 	Number, Micros  int64
 	Author, Message string
+	// Stamp and AfterGap are those of records.Snapshot.
+	Stamp    string
+	AfterGap bool
+	// KnowsRows is set if the tables' pieces say which rows were inserted and deleted.
+	KnowsRows bool
 	// Schemas and Views have what each name that changes now stands for, or nil.
 	Schemas map[string]*records.Name
 	Views   map[names.Table]*records.Name
@@ -34,19 +39,25 @@ type TableReplay struct {
 	// Redefined is set if Definition is new, and Reshaped if its columns are.
 	Redefined, Reshaped bool
 	Ended, Added        []*PieceFiles
+	// Removed has the deleted rows of the ended pieces whose other rows go on.
+	Removed PieceFiles
 }
 
 // PieceFiles is the files that hold one piece of another lake's table.
 type PieceFiles struct {
 	Signature string
 	Files     []*stage.File
+	// Identities, if set, has one for each of Files.
+	Identities []catalog.Identity
+	// RowsInserted is set if the rows are new when the piece is added, and RowsDeleted if they leave when it ends.
+	RowsInserted, RowsDeleted bool
 	// Entries are set once the files are in the catalog.
 	Entries []catalog.Entry
 }
 
 // Apply writes the snapshot. The job must have stored its files. After an error, the transaction must be dropped.
 func (r *Replay) Apply(ctx context.Context, txn *catalog.Txn, job *stage.Job) error {
-	record := &records.Snapshot{Micros: r.Micros, Author: r.Author, Message: r.Message}
+	record := &records.Snapshot{Micros: r.Micros, Author: r.Author, Message: r.Message, Stamp: r.Stamp, AfterGap: r.AfterGap}
 	for _, name := range slices.Sorted(maps.Keys(r.Schemas)) {
 		if err := txn.SetSchema(ctx, r.Number, name, r.Schemas[name]); err != nil {
 			return err
@@ -136,34 +147,74 @@ func (r *Replay) applyTable(ctx context.Context, txn *catalog.Txn, job *stage.Jo
 
 	rowsBefore := state.Rows
 	change := &records.Change{Schema: state.Schema, Name: state.Name, TableId: t.ID, Operations: []string{t.operation()}}
-	var ended []catalog.Entry
-	for _, p := range t.Ended {
-		ended = append(ended, p.Entries...)
-	}
-	if err := txn.EndFiles(ctx, state, ended, false); err != nil {
+	if err := t.endFiles(ctx, txn, state, change); err != nil {
 		return nil, err
 	}
-	change.FilesRemoved = int64(len(ended))
-
-	for _, p := range t.Added {
-		if err := p.add(ctx, txn, job, state); err != nil {
-			return nil, err
-		}
-		change.FilesAdded += int64(len(p.Files))
+	if err := t.addFiles(ctx, txn, job, state, change); err != nil {
+		return nil, err
 	}
 
-	// Which rows changed is not known, only how many more or fewer there are.
-	change.RowsInserted = max(state.Rows-rowsBefore, 0)
-	change.RowsDeleted = max(rowsBefore-state.Rows, 0)
+	if !r.KnowsRows { // then only how many more or fewer there are is known
+		change.RowsInserted = max(state.Rows-rowsBefore, 0)
+		change.RowsDeleted = max(rowsBefore-state.Rows, 0)
+	}
 	txn.SetTable(state, t.Definition)
 	return change, nil
 }
 
-func (p *PieceFiles) add(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table) (err error) {
+func (t *TableReplay) endFiles(ctx context.Context, txn *catalog.Txn, state *catalog.Table, change *records.Change) error {
+	var carried, deleted []catalog.Entry
+	for _, p := range t.Ended {
+		if p.RowsDeleted {
+			deleted = append(deleted, p.Entries...)
+		} else {
+			carried = append(carried, p.Entries...)
+		}
+	}
+	change.FilesRemoved = int64(len(carried) + len(deleted))
+	for _, entry := range deleted {
+		change.RowsDeleted += entry.Rows
+	}
+
+	if err := txn.EndFiles(ctx, state, carried, false); err != nil {
+		return err
+	}
+	return txn.EndFiles(ctx, state, deleted, true)
+}
+
+func (t *TableReplay) addFiles(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table, change *records.Change) error {
+	for _, p := range t.Added {
+		origin := catalog.OriginCarried
+		if p.RowsInserted {
+			origin = catalog.OriginInserted
+			change.RowsInserted += p.Rows()
+		}
+		if err := p.add(ctx, txn, job, state, origin); err != nil {
+			return err
+		}
+		change.FilesAdded += int64(len(p.Files))
+	}
+
+	change.RowsDeleted += t.Removed.Rows()
+	return t.Removed.add(ctx, txn, job, state, catalog.OriginDeleted)
+}
+
+// Rows counts those of all the piece's files.
+func (p *PieceFiles) Rows() (rows int64) {
+	for _, file := range p.Files {
+		rows += file.Rows
+	}
+	return rows
+}
+
+func (p *PieceFiles) add(ctx context.Context, txn *catalog.Txn, job *stage.Job, state *catalog.Table, origin catalog.Origin) (err error) {
 	p.Entries = make([]catalog.Entry, len(p.Files))
 	for i, f := range p.Files {
-		file := f.Record(records.Origin_ORIGIN_CARRIED)
+		file := f.Record(origin)
 		file.Source = p.Signature
+		if p.Identities != nil {
+			file.Identity = &p.Identities[i]
+		}
 		p.Entries[i], err = addFile(ctx, txn, job, state, file)
 		if err != nil {
 			return err
