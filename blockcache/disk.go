@@ -96,7 +96,7 @@ func (d *disk) held(object *Object, first, end int64) []bool {
 
 // write saves blocks, and returns how many it failed to.
 func (d *disk) write(object *Object, first int64, blocks [][]byte) (unsaved int64) {
-	if d == nil {
+	if d == nil || object.source.Store.IsInCache {
 		return 0
 	}
 
@@ -117,7 +117,7 @@ func (d *disk) writeSegment(w segmentWrite) (saved bool) {
 	}
 
 	err := d.withRoom(w.space, func() error { return w.save(d.path(w.first)) })
-	if errors.Is(err, errNoRoom) || errors.Is(err, os.ErrNotExist) { // the disk is sound, so the next write may work
+	if errors.Is(err, ErrNoRoom) || errors.Is(err, os.ErrNotExist) { // the disk is sound, so the next write may work
 		return false
 	}
 	if err != nil {

@@ -24,7 +24,11 @@ const (
 	lockPoll     = 500 * time.Microsecond
 )
 
-var errNoRoom = errors.New("everything in the cache is in use")
+// statBlock is the unit of Stat_t.Blocks.
+const statBlock = 512
+
+// ErrNoRoom means that the disk cache is full of what cannot be evicted.
+var ErrNoRoom = errors.New("everything in the cache is in use")
 
 // withRoom makes room for size bytes, and runs write. It holds the usage file's lock throughout.
 func (d *disk) withRoom(size int64, write func() error) error {
@@ -73,7 +77,7 @@ func (d *disk) reserve(usage int, size int64) (err error) {
 		}
 	}
 	if used+size > d.limit {
-		return errNoRoom
+		return ErrNoRoom
 	}
 
 	// The bytes are counted before they are written, so that a crash cannot leave the count too low.
@@ -140,7 +144,7 @@ func (d *disk) evict(needed int64) (used int64, err error) {
 		if used <= target {
 			break
 		}
-		removed := removeUnlessRead(filepath.Join(d.dir, s.name))
+		removed := removeUnlessRead(s.path)
 		if removed {
 			used -= s.size
 		}
@@ -149,13 +153,12 @@ func (d *disk) evict(needed int64) (used int64, err error) {
 }
 
 type segmentUsage struct {
-	name           string
+	path           string
 	size, lastUsed int64
 }
 
 // measure lists the segments, and adds up the bytes that the cache takes on disk.
 func (d *disk) measure() (segments []segmentUsage, used int64, err error) {
-	const statBlock = 512 // the unit of Stat_t.Blocks
 	entries, err := os.ReadDir(d.dir)
 	if err != nil {
 		return nil, 0, err
@@ -172,15 +175,18 @@ func (d *disk) measure() (segments []segmentUsage, used int64, err error) {
 		if entry.Name() == usageFile {
 			continue
 		}
-		if err := unix.Stat(filepath.Join(d.dir, entry.Name()), &stat); err != nil {
+		path := filepath.Join(d.dir, entry.Name())
+		if err := unix.Stat(path, &stat); err != nil {
 			continue // it has been deleted since the listing
 		}
 
 		size := stat.Blocks * statBlock
-		segments = append(segments, segmentUsage{name: entry.Name(), size: size, lastUsed: stat.Mtim.Nano()})
+		segments = append(segments, segmentUsage{path: path, size: size, lastUsed: stat.Mtim.Nano()})
 		used += size
 	}
-	return segments, used, nil
+
+	mirrors, mirrored := d.measureMirrors()
+	return append(segments, mirrors...), used + mirrored, nil
 }
 
 // removeUnlessRead passes over a segment on which a reader, in any process, holds a lock.

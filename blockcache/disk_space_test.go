@@ -1,6 +1,7 @@
 package blockcache
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/rlfs/rlfs/test/assert"
 )
@@ -164,4 +167,28 @@ func TestCachesShareAFolderThatMayVanish(t *testing.T) {
 	if used := diskUsage(f, dir); used > limit || used == 0 {
 		t.Errorf("the cache has %d bytes", used)
 	}
+}
+
+func TestMirrorsShareTheLimitAndOnlyUnlockedOnesAreEvicted(t *testing.T) {
+	const limit, size = 1 << 20, 400 << 10
+	f := newFixture(t)
+	cache := f.open(t.TempDir(), limit)
+	write := func(table string) (path string, err error) {
+		path = filepath.Join(cache.MirrorsDir(), table, "0")
+		return path, cache.WithRoom(size, func() error {
+			return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, make([]byte, size), 0o600))
+		})
+	}
+	lock := func(path string) {
+		file := assert.Must(os.Open(path))
+		t.Cleanup(func() { file.Close() })
+		f.check(unix.Flock(int(file.Fd()), unix.LOCK_SH))
+	}
+
+	lock(assert.Must(write("in use")))
+	idle := assert.Must(write("idle"))
+	lock(assert.Must(write("new")))
+
+	f.is(assert.ErrOf(os.Stat(idle)), os.ErrNotExist)
+	f.is(assert.ErrOf(write("one too many")), ErrNoRoom)
 }

@@ -116,7 +116,7 @@ func (l Location) IsLocal() bool { return l.scheme == "" }
 
 // String is the location without its settings, so it is safe to print and to store.
 func (l Location) String() string {
-	if l.IsLocal() {
+	if l.IsLocal() || l.IsNamed() {
 		return l.path
 	}
 	return l.scheme + "://" + path.Join(l.bucket, l.path)
@@ -132,6 +132,9 @@ func (l Location) URL() string {
 
 // Identity is equal for two spellings of one place.
 func (l Location) Identity() string {
+	if l.IsNamed() {
+		return l.bucket
+	}
 	settings := l.settings()
 	endpoint := strings.TrimSuffix(settings.Get("endpoint"), "/")
 	return strings.Join([]string{l.String(), endpoint, settings.Get("storage_account"), settings.Get("domain")}, "\n")

@@ -18,6 +18,8 @@ var ErrNotAllowed = errors.New("it lies outside the root")
 // which settings: those come from the allowed prefixes alone.
 type Places struct {
 	Root *Store
+	// shared, if set, has the allowed prefixes in place of this.
+	shared *Places
 
 	// mu guards allowed.
 	mu      sync.Mutex
@@ -29,6 +31,9 @@ func IsOutside(name string) bool {
 	return strings.HasPrefix(name, "/") || strings.Contains(name, "://")
 }
 
+// Beside returns the places of another root, which has the same prefixes allowed, now and later.
+func (p *Places) Beside(root *Store) *Places { return &Places{Root: root, shared: p} }
+
 // Allow opens a prefix for reading.
 func (p *Places) Allow(ctx context.Context, prefix Location) error {
 	_, err := p.Open(ctx, prefix)
@@ -37,6 +42,9 @@ func (p *Places) Allow(ctx context.Context, prefix Location) error {
 
 // Open is Allow, and returns the prefix's store.
 func (p *Places) Open(ctx context.Context, prefix Location) (*Store, error) {
+	if p.shared != nil {
+		return p.shared.Open(ctx, prefix)
+	}
 	prefix = prefix.WithSettingsOf(p.Root.Location)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -91,6 +99,9 @@ func (p *Places) AllowAll(ctx context.Context, prefixes []string) error {
 func (p *Places) Find(name string) (*Store, string, error) {
 	if !IsOutside(name) {
 		return p.Root, name, CheckKey(name)
+	}
+	if p.shared != nil {
+		return p.shared.Find(name)
 	}
 
 	p.mu.Lock()

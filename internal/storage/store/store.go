@@ -54,6 +54,8 @@ type Store struct {
 	Counts Counts
 	// Patience is about how long a call waits for a store that fails or has stalled, unless its context ends sooner.
 	Patience time.Duration
+	// IsInCache is set for a store that lies in the disk cache, which then keeps no second copy of its blocks.
+	IsInCache bool
 
 	stall   time.Duration
 	backend Backend
@@ -87,6 +89,9 @@ func WithBackend(ctx context.Context, backend Backend) context.Context {
 func Open(ctx context.Context, location Location) (*Store, error) {
 	if given, ok := ctx.Value(givenBackend{}).(Backend); ok {
 		return New(location, given), nil
+	}
+	if location.IsNamed() {
+		return New(location, nowhere{}), nil
 	}
 	if location.IsLocal() {
 		return New(location, newLocal(location.path)), nil
