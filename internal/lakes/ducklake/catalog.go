@@ -7,7 +7,7 @@ import "github.com/rlfs/rlfs/internal/lakes"
 // Version is the only format that is read and written.
 const Version = "1.0"
 
-// metadata is the rows of a catalog that an import needs.
+// metadata is the rows of a catalog that an import needs, but for those about files, which are read for the tables that are asked for.
 type metadata struct {
 	dataPath  string
 	snapshots lakes.Versions
@@ -18,6 +18,8 @@ type metadata struct {
 	comments map[int64][]commentRow
 	mappings map[int64][]*mappingRow
 	macros   int
+	// stored has the names of the catalog's own tables.
+	stored map[string]bool
 }
 
 // pathPart is a part of a file's path.
@@ -43,14 +45,13 @@ func (m *metadata) schema(id int64) *schemaRow {
 	return nil
 }
 
-// tableRows is everything that has ever been true of one table.
+// tableRows is everything that has ever been true of one table, but for its files.
 type tableRows struct {
 	id             int64
 	names          []nameRow
 	columns        []columnRow
 	columnComments []commentRow
 	partitionings  []partitioningRow
-	files          []*fileRow
 	inlined        []*inlinedTable
 }
 

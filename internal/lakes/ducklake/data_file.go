@@ -153,7 +153,7 @@ func (f *dataFile) readPositions(ctx context.Context, path, format string) (bySn
 		return map[int64][]int64{0: positions}, nil
 
 	case "parquet":
-		err = f.source.engine.With(ctx, func(s *engine.Session) (err error) {
+		err = f.source.access.Engine.With(ctx, func(s *engine.Session) (err error) {
 			bySnapshot, err = f.queryPositions(s, engine.ReadSQL([]string{path}))
 			return err
 		})
@@ -194,7 +194,7 @@ func (f *dataFile) readArrivals(ctx context.Context, files lakes.Files) error {
 	f.arrivalsSQL = fmt.Sprintf("(SELECT file_row_number AS position, greatest(%s, %d) AS snapshot FROM %s)",
 		footer.SubsetName(0), f.Begin, engine.ReadSQL([]string{path}))
 
-	return f.source.engine.With(ctx, func(s *engine.Session) error {
+	return f.source.access.Engine.With(ctx, func(s *engine.Session) error {
 		var arrival int64
 		f.arrivals = nil // the engine may try again
 		return s.Each("SELECT DISTINCT snapshot FROM "+f.arrivalsSQL+" ORDER BY 1", nil, []any{&arrival}, func() error {

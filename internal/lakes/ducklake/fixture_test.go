@@ -15,7 +15,9 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/description"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/lakestest"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
@@ -105,4 +107,63 @@ func (l *lake) Each(ctx context.Context, _ string, count int, work func(context.
 		}
 	}
 	return nil
+}
+
+// follower is a lakes.Lake under test.
+type follower struct {
+	lakes.Lake
+	t      *testing.T
+	access *lakestest.Access
+}
+
+// follow opens an address with the lake's own engine, which can read its files.
+func (l *lake) follow(address, dataPath string) *follower {
+	l.t.Helper()
+	access := lakestest.NewAccess(l.t)
+	access.Engine = l.engine
+	access.Scratch = assert.Must(scratch.New(l.dir))
+
+	opened, err := ducklake.New(l.t.Context(), access.Access, address, dataPath)
+	assert.NoError(l.t, err)
+	l.t.Cleanup(func() {
+		opened.Close(l.t.Context())
+		assert.NoError(l.t, access.Scratch.Close())
+	})
+	return &follower{Lake: opened, t: l.t, access: access}
+}
+
+func (f *follower) look() lakes.State {
+	f.t.Helper()
+	state, err := f.Look(f.t.Context())
+	assert.NoError(f.t, err)
+	return state
+}
+
+func (f *follower) lookFails() error { return assert.ErrOf(f.Look(f.t.Context())) }
+
+func (f *follower) newest() int64 { return f.look().Summary().Versions.Newest() }
+
+// open opens some snapshots of a state, or all.
+func (f *follower) open(state lakes.State, ids ...int64) lakes.Source {
+	f.t.Helper()
+	if len(ids) == 0 {
+		ids = assert.Must(state.Numbers(f.t.Context(), lakes.EveryTable))
+	}
+	source, err := state.Open(f.t.Context(), assert.Must(state.Describe(f.t.Context(), ids)))
+	assert.NoError(f.t, err)
+	f.t.Cleanup(func() { source.Close(f.t.Context()) })
+	return source
+}
+
+// scratchFiles counts the copies that are kept.
+func (f *follower) scratchFiles() int {
+	return len(assert.Must(filepath.Glob(f.access.Scratch.Path + "/*")))
+}
+
+// describePieces shows those of every table, each with its life.
+func (l *lake) describePieces(source lakes.Source) (lines []string) {
+	for _, p := range l.pieces(source) {
+		lines = append(lines, fmt.Sprintf("%d-%d %s", p.Begin, min(p.End, 99), l.describeRows(source, p)))
+	}
+	return lines
 }

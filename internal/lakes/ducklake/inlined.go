@@ -81,8 +81,8 @@ func (in *inlinedInsert) query(ctx context.Context, definition *schema.Definitio
 	}
 
 	var stored []engine.ResultColumn
-	table := in.holder.sql(in.source.database)
-	err = in.source.engine.With(ctx, func(s *engine.Session) (err error) {
+	table := in.holder.sql(in.source.catalog.database)
+	err = in.source.catalog.with(ctx, func(s *engine.Session) (err error) {
 		stored, err = s.Describe("SELECT * FROM " + table)
 		return err
 	})

@@ -61,7 +61,7 @@ func (f *dataFile) legacyMappings(parsed *footer.Footer) ([]*lakes.Mapping, erro
 		return nil, err
 	}
 	last := f.table.names[len(f.table.names)-1]
-	f.source.notice("table %s has files with neither field ids nor a name mapping, whose columns are taken by position",
+	f.source.access.Notice("table %s has files with neither field ids nor a name mapping, whose columns are taken by position",
 		f.source.fullName(last.schema, last.name))
 
 	mappings := lakes.MapByName(then.Columns[:min(len(then.Columns), len(parsed.Columns))])

@@ -12,22 +12,22 @@ import (
 var ourSchemes = map[string]string{"gcs://": "gs://", "az://": "azblob://", "azure://": "azblob://", "s3a://": "s3://", "r2://": "s3://"}
 
 // locate returns where a file of a table is. It has the data path's settings if it is in the same kind of store.
-func (s *Source) locate(t *tableRows, file pathPart) (store.Location, error) {
-	parts := []pathPart{{text: s.data.String()}}
+func (c *contents) locate(t *tableRows, file pathPart) (store.Location, error) {
+	parts := []pathPart{{text: c.data.String()}}
 	name := t.names[len(t.names)-1]
-	if holder := s.schema(name.schema); holder != nil {
+	if holder := c.schema(name.schema); holder != nil {
 		parts = append(parts, holder.path)
 	}
-	path := joinPath(s.home, append(parts, name.path, file)...)
+	path := joinPath(c.home, append(parts, name.path, file)...)
 
-	if key, inside := s.data.KeyOf(path); inside {
-		return s.data.Join(key), nil
+	if key, inside := c.data.KeyOf(path); inside {
+		return c.data.Join(key), nil
 	}
 	location, err := store.Parse(path)
 	if err != nil {
 		return store.Location{}, fault.Invalid.Errorf("%s: %s", path, err.Error())
 	}
-	return location.WithSettingsOf(s.data), nil
+	return location.WithSettingsOf(c.data), nil
 }
 
 // joinPath joins the parts of a file's path, as far as each is relative. A path that is not relative,
@@ -50,6 +50,11 @@ func joinPath(home string, parts ...pathPart) string {
 	}
 	if strings.Contains(joined, "://") || filepath.IsAbs(joined) {
 		return joined
+	}
+	if store.IsURL(home) {
+		scheme, rest, _ := strings.Cut(home, "://")
+		bucket, folder, _ := strings.Cut(rest, "/")
+		return scheme + "://" + bucket + filepath.Join("/", folder, joined)
 	}
 	return filepath.Join(home, joined)
 }

@@ -13,9 +13,17 @@ import (
 // what has been deleted from it, the part of a merged file that one snapshot added, or the inlined rows
 // that one snapshot added.
 func (s *Source) Pieces(ctx context.Context, tables []int64, versions lakes.Versions, files lakes.Files) ([]*lakes.Piece, error) {
+	rows, err := s.readFiles(ctx, tables, versions)
+	if err != nil {
+		return nil, err
+	}
+
 	var origins []origin
 	for _, id := range tables {
-		found, err := s.originsOf(s.tables[id], versions)
+		if s.tables[id] == nil { // it has gone with its snapshots
+			continue
+		}
+		found, err := s.originsOf(s.tables[id], rows[id], versions)
 		if err != nil {
 			return nil, err
 		}
@@ -23,7 +31,7 @@ func (s *Source) Pieces(ctx context.Context, tables []int64, versions lakes.Vers
 	}
 
 	pieces := make([][]*lakes.Piece, len(origins))
-	err := files.Each(ctx, "reading deletes", len(origins), func(ctx context.Context, i int) (err error) {
+	err = files.Each(ctx, "reading deletes", len(origins), func(ctx context.Context, i int) (err error) {
 		pieces[i], err = origins[i].pieces(ctx, versions, files)
 		return err
 	})
@@ -39,12 +47,12 @@ type origin interface {
 }
 
 // originsOf returns those that any of some snapshots can see.
-func (s *Source) originsOf(t *tableRows, versions lakes.Versions) (origins []origin, err error) {
+func (s *Source) originsOf(t *tableRows, files []*fileRow, versions lakes.Versions) (origins []origin, err error) {
 	isSeen := func(life lakes.Life) bool {
 		return slices.ContainsFunc(t.names, func(name nameRow) bool { return versions.See(life.Within(name.Life)) })
 	}
 
-	for _, row := range t.files {
+	for _, row := range files {
 		if !isSeen(row.Life) {
 			continue
 		}
@@ -111,5 +119,6 @@ func (f *dataFile) asProblem(err error) ([]*lakes.Piece, error) {
 	if !fault.Invalid.Is(err) {
 		return nil, err
 	}
-	return []*lakes.Piece{{Life: f.Life, Table: f.table.id, Signature: f.name(), Problem: err}}, nil
+	life := asOf(f.Life, f.source.versions.Newest())
+	return []*lakes.Piece{{Life: life, Table: f.table.id, Signature: f.name(), Problem: err}}, nil
 }

@@ -2,8 +2,8 @@ package ducklake
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
@@ -12,14 +12,12 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// reader fills metadata from a catalog that is attached as a database.
+// reader runs queries on a catalog that is attached, and fills metadata.
 type reader struct {
 	*metadata
-	session  *engine.Session
-	database string
-	// stored are the names of the database's tables.
-	stored []string
-	files  map[int64]*fileRow
+	ctx     context.Context
+	session *engine.Session
+	catalog *catalogCopy
 }
 
 var (
@@ -29,39 +27,52 @@ var (
 
 const pathColumns = "coalesce(path, ''), coalesce(path_is_relative, true)"
 
-func readMetadata(session *engine.Session, database string) (*metadata, error) {
-	r := &reader{
-		metadata: &metadata{tables: map[int64]*tableRows{}, comments: map[int64][]commentRow{}, mappings: map[int64][]*mappingRow{}},
-		session:  session,
-		database: database,
-		files:    map[int64]*fileRow{},
+func readMetadata(ctx context.Context, catalog *catalogCopy) (m *metadata, err error) {
+	err = catalog.with(ctx, func(session *engine.Session) error {
+		m = &metadata{
+			tables:   map[int64]*tableRows{},
+			comments: map[int64][]commentRow{},
+			mappings: map[int64][]*mappingRow{},
+			stored:   map[string]bool{},
+		}
+		return (&reader{metadata: m, ctx: ctx, session: session, catalog: catalog}).readAll()
+	})
+	if err != nil {
+		return nil, err
 	}
+	return m, nil
+}
+
+func (r *reader) readAll() error {
 	steps := []func() error{
 		r.checkIsCatalog, r.readSettings, r.readSnapshots,
 		r.readSchemas, r.readTableNames, r.readViews, r.readComments, r.countMacros,
 		r.readColumns, r.readPartitionings, r.readMappings,
-		r.readFiles, r.readDeleteFiles, r.readNaNs, r.readPartitionValues,
-		r.readInlinedTables, r.readInlinedDeletes,
+		r.checkNoFileIsEncrypted, r.readInlinedTables,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 
 	if len(r.snapshots) == 0 || len(r.schemas) == 0 {
-		return nil, fault.Invalid.Errorf("it has no snapshot, or no schema")
+		return fault.Invalid.Errorf("it has no snapshot, or no schema")
 	}
-	return r.metadata, nil
+	return nil
 }
 
 // each runs a query in which @ stands for the start of a table's name.
 func (r *reader) each(query string, into []any, visit func()) error {
-	query = strings.ReplaceAll(query, "@", names.Identifier(r.database)+".main.ducklake_")
-	return r.session.Each(query, nil, into, func() error {
+	return r.eachAsWritten(strings.ReplaceAll(query, "@", names.Identifier(r.catalog.database)+".main.ducklake_"), into, visit)
+}
+
+func (r *reader) eachAsWritten(query string, into []any, visit func()) error {
+	err := r.session.Each(query, nil, into, func() error {
 		visit()
 		return nil
 	})
+	return r.catalog.blame(r.ctx, "the DuckLake's catalog is damaged", err)
 }
 
 func (r *reader) table(id int64) *tableRows {
@@ -71,13 +82,14 @@ func (r *reader) table(id int64) *tableRows {
 	return r.tables[id]
 }
 
-func (r *reader) checkIsCatalog() (err error) {
-	inDatabase := " AND database_name = " + names.Literal(r.database)
-	r.stored, err = r.session.Strings("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'" + inDatabase)
+func (r *reader) checkIsCatalog() error {
+	var name string
+	inDatabase := " AND database_name = " + names.Literal(r.catalog.database)
+	err := r.each("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"+inDatabase, []any{&name}, func() { r.stored[name] = true })
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(r.stored, "ducklake_metadata") {
+	if !r.stored["ducklake_metadata"] {
 		return fault.Invalid.Errorf("it is a DuckDB database, but not a DuckLake catalog: it has no table ducklake_metadata")
 	}
 
@@ -108,6 +120,18 @@ func (r *reader) readSettings() error {
 		return errEncrypted
 	}
 	r.dataPath = settings["data_path"]
+	return nil
+}
+
+func (r *reader) checkNoFileIsEncrypted() error {
+	var encrypted int64
+	err := r.each("SELECT count(*) FROM @data_file WHERE encryption_key <> ''", []any{&encrypted}, func() {})
+	if err != nil {
+		return err
+	}
+	if encrypted > 0 {
+		return errEncrypted
+	}
 	return nil
 }
 

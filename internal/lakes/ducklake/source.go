@@ -3,13 +3,11 @@ package ducklake
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/google/uuid"
+	"sync"
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes"
@@ -33,79 +31,107 @@ type SourceOptions struct {
 
 // Source is a DuckLake as a lakes.Source.
 type Source struct {
+	*contents
+	// versions are those that were opened.
+	versions lakes.Versions
+	access   lakes.Access
+	closed   sync.Once
+}
+
+// contents is a copy of a catalog, with what has been read of it. It does not change once it is shared.
+type contents struct {
 	*metadata
-	engine *engine.Engine
-	notice lakes.Notice
-	// database is the name under which the engine has the catalog's copy.
-	database string
-	// home is the catalog's folder, and data where its files are.
+	catalog *catalogCopy
+	// home is the folder at which relative paths start, and data where the lake's files are.
 	home string
 	data store.Location
 }
 
-// Open reads a DuckLake's catalog.
+// Open reads a DuckLake's catalog, which must be a DuckDB file on this machine.
 func Open(ctx context.Context, options SourceOptions) (*Source, error) {
 	if !filepath.IsAbs(options.Catalog) {
 		return nil, fault.Usage.Errorf("the catalog's path must be absolute")
 	}
-	if err := copyCatalog(options.Catalog, options.Scratch); err != nil {
+	format, _, err := copyDatabase(ctx, localDatabase(options.Catalog), options.Scratch)
+	if err != nil {
 		return nil, err
 	}
+	if format == sqliteFormat {
+		return nil, fault.Invalid.Errorf("it is a SQLite catalog, and rlfs reads only DuckDB ones; copy its tables to a DuckDB file first (COPY FROM DATABASE)")
+	}
+	if format != duckDBFormat {
+		return nil, errNoDatabase
+	}
 
-	s := &Source{engine: options.Engine, notice: options.Notice, database: uuid.NewString(), home: filepath.Dir(options.Catalog)}
-	err := s.engine.With(ctx, func(session *engine.Session) error { return s.load(session, options) })
-	if err != nil {
+	c := &contents{catalog: newCatalogCopy(options.Engine, options.Scratch, options.Catalog), home: filepath.Dir(options.Catalog)}
+	s := &Source{contents: c, access: lakes.Access{Engine: options.Engine, Notice: options.Notice, Memory: math.MaxInt64}}
+	if err := s.load(ctx, options.DataPath); err != nil {
 		s.Close(ctx)
 		return nil, err
 	}
 	return s, nil
 }
 
-// load may run again, after the engine has run out of memory.
-func (s *Source) load(session *engine.Session, options SourceOptions) error {
-	err := session.Exec("ATTACH IF NOT EXISTS " + names.Literal(options.Scratch) + " AS " + names.Identifier(s.database) + " (TYPE duckdb, READ_ONLY)")
-	if errors.Is(err, engine.ErrMemory) {
-		return err
-	}
-	if err != nil {
-		return fault.Invalid.Errorf("DuckDB cannot open it: %s", strings.ReplaceAll(err.Error(), options.Scratch, options.Catalog))
-	}
+var errNoDatabase = fault.Invalid.Errorf("it is not a DuckDB file, which a DuckLake's catalog is")
 
-	s.metadata, err = readMetadata(session, s.database)
+func (s *Source) load(ctx context.Context, dataPath string) (err error) {
+	s.metadata, err = readMetadata(ctx, s.catalog)
 	if err != nil {
 		return err
 	}
-	s.data, err = store.Parse(joinPath(s.home, pathPart{text: cmp.Or(options.DataPath, s.dataPath)}))
+	s.versions = s.snapshots
+	s.data, err = store.Parse(joinPath(s.home, pathPart{text: cmp.Or(dataPath, s.dataPath)}))
 	return err
 }
 
 // Close lets go of the catalog's copy.
 func (s *Source) Close(ctx context.Context) {
-	_ = s.engine.With(context.WithoutCancel(ctx), func(session *engine.Session) error { // it is only a copy
-		return session.Exec("DETACH DATABASE IF EXISTS " + names.Identifier(s.database))
-	})
+	s.closed.Do(func() { s.catalog.release(ctx) })
 }
 
-// Outline returns the snapshots, and what has which name in each.
-func (s *Source) Outline() *lakes.Outline {
-	outline := &lakes.Outline{Kind: "DuckLake", Data: s.data, Versions: s.snapshots, Tables: map[int64]*lakes.Table{}}
-	for _, row := range s.schemas {
-		outline.Schemas = append(outline.Schemas, lakes.Schema{Life: row.Life, Name: row.name})
-		outline.Marks = append(outline.Marks, lakes.Mark{Life: row.Life, Text: row.uuid})
+// Outline returns the snapshots that were opened, and what has which name in each.
+func (s *Source) Outline() *lakes.Outline { return s.outline(s.versions) }
+
+// outline leaves out what happened after the last of some versions.
+func (c *contents) outline(versions lakes.Versions) *lakes.Outline {
+	newest := versions.Newest()
+	outline := &lakes.Outline{Kind: "DuckLake", Data: c.data, Versions: versions, Tables: map[int64]*lakes.Table{}}
+	for _, row := range c.schemas {
+		if row.Begin > newest {
+			continue
+		}
+		outline.Schemas = append(outline.Schemas, lakes.Schema{Life: asOf(row.Life, newest), Name: row.name})
+		outline.Marks = append(outline.Marks, lakes.Mark{Life: asOf(row.Life, newest), Text: row.uuid})
 	}
-	for _, row := range s.views {
-		outline.Views = append(outline.Views, s.outlineView(row)...)
-	}
-	for id, t := range s.tables {
-		if len(t.names) > 0 { // else it has gone with its snapshots
-			outline.Tables[id] = s.outlineTable(t)
+
+	for _, row := range c.views {
+		for _, view := range c.outlineView(row) {
+			view.Life = asOf(view.Life, newest)
+			if view.Begin <= newest {
+				outline.Views = append(outline.Views, view)
+			}
 		}
 	}
 
-	if s.macros > 0 {
-		outline.Notices = append(outline.Notices, fmt.Sprintf("the DuckLake's %d macros are not imported", s.macros))
+	for id, t := range c.tables {
+		table := c.outlineTable(t, newest)
+		if len(table.Names) > 0 { // else it is yet to come, or has gone with its snapshots
+			outline.Tables[id] = table
+		}
+	}
+
+	if c.macros > 0 {
+		outline.Notices = append(outline.Notices, fmt.Sprintf("the DuckLake's %d macros are not imported", c.macros))
 	}
 	return outline
+}
+
+// asOf returns a life as it was known at a snapshot.
+func asOf(life lakes.Life, snapshot int64) lakes.Life {
+	if life.End > snapshot {
+		life.End = lakes.Open
+	}
+	return life
 }
 
 // fullName leaves the schema empty if that is not in the catalog.
@@ -141,10 +167,12 @@ func (m *metadata) outlineView(row viewRow) (views []lakes.View) {
 	return views
 }
 
-func (m *metadata) outlineTable(t *tableRows) *lakes.Table {
+func (m *metadata) outlineTable(t *tableRows, newest int64) *lakes.Table {
 	table := &lakes.Table{}
 	for _, row := range t.names {
-		table.Names = append(table.Names, lakes.TableName{Life: row.Life, Name: m.fullName(row.schema, row.name)})
+		if row.Begin <= newest {
+			table.Names = append(table.Names, lakes.TableName{Life: asOf(row.Life, newest), Name: m.fullName(row.schema, row.name)})
+		}
 	}
 
 	var bounds []int64
@@ -157,6 +185,7 @@ func (m *metadata) outlineTable(t *tableRows) *lakes.Table {
 	for _, partitioning := range t.partitionings {
 		bounds = append(bounds, partitioning.Begin, partitioning.End)
 	}
+	bounds = slices.DeleteFunc(bounds, func(bound int64) bool { return bound > newest && bound != lakes.Open })
 	slices.Sort(bounds)
 	table.Redefinitions = slices.Compact(bounds)
 	return table

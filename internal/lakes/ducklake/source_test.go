@@ -80,11 +80,7 @@ func TestAHistoryIsRead(t *testing.T) {
 		Redefinitions: []int64{1, 2, 6, lakes.Open},
 	})
 
-	var got []string
-	for _, p := range l.pieces(source) {
-		got = append(got, fmt.Sprintf("%d-%d %s", p.Begin, min(p.End, 99), l.describeRows(source, p)))
-	}
-	assert.Equal(t, "the pieces", got, []string{
+	assert.Equal(t, "the pieces", l.describePieces(source), []string{
 		"1-3 main/t/a.parquet",
 		"3-5 main/t/a.parquet less [1]",
 		"5-99 main/t/a.parquet less [2 1]",

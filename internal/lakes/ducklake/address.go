@@ -1,0 +1,57 @@
+package ducklake
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+var (
+	// filePrefix matches what may stand before a catalog file's path or URL.
+	filePrefix = regexp.MustCompile(`^(ducklake:((?i:sqlite:|duckdb:))?)?(file://)?`)
+	// serverPrefix matches the start of the address of a catalog in a server, and its group is the kind of server.
+	serverPrefix = regexp.MustCompile(`^ducklake:((?i:postgres|postgresql|mysql|md|motherduck|quack)):`)
+)
+
+// hidden stands for the part of an address that cannot be shown, since a password in it could not be told from the rest.
+const hidden = "..."
+
+func newKeeper(ctx context.Context, access lakes.Access, address string) (keeper, error) {
+	if server := serverPrefix.FindStringSubmatch(address); server != nil {
+		return nil, fault.Usage.Errorf("a catalog in %s cannot be read", server[1])
+	}
+
+	place := address[len(filePrefix.FindString(address)):]
+	if place == "" {
+		return nil, fault.Usage.Errorf("the address lacks the path of the catalog's file")
+	}
+	if hasPassword(place) {
+		return nil, fault.Usage.Errorf("a file's path takes no password; a catalog in PostgreSQL is written ducklake:postgres:DSN, and a bucket's credentials come from the environment")
+	}
+	return newFileKeeper(ctx, access, place)
+}
+
+// Redact returns an address without its password, fit to be shown and stored.
+func Redact(address string) string {
+	if prefix := serverPrefix.FindString(address); prefix != "" {
+		return prefix + hidden
+	}
+
+	prefix := filePrefix.FindString(address)
+	if hasPassword(address[len(prefix):]) {
+		return prefix + hidden
+	}
+	return address
+}
+
+var (
+	passwordSetting = regexp.MustCompile(`(?i)(^|[\s:?&])(ssl)?(password|passwd|pwd)\s*=`)
+	passwordInURL   = regexp.MustCompile(`^[^/]*://[^/]*:[^?]*@`)
+)
+
+// hasPassword reports whether what stands for a file's place looks like a server's address with a password, under a mistyped prefix.
+func hasPassword(place string) bool {
+	return passwordSetting.MatchString(place) || passwordInURL.MatchString(place)
+}
