@@ -21,11 +21,12 @@ type Credentials struct {
 func (Credentials) Format(out fmt.State, _ rune) { fmt.Fprint(out, "(credentials)") }
 
 // Vendor supplies credentials that are good for now. An object is named as Location.String names it.
+// Its errors wrap ErrUnavailable or ErrDenied.
 type Vendor interface {
-	// Credentials is called for every request. Its errors wrap ErrUnavailable or ErrDenied.
+	// Credentials is called for every request.
 	Credentials(ctx context.Context, object string) (Credentials, error)
-	// Refused says that the store has denied some credentials, which may have expired early.
-	Refused(Credentials)
+	// Replace is for credentials that the store has denied, and that may have expired early. It may return the same ones.
+	Replace(ctx context.Context, object string, denied Credentials) (Credentials, error)
 }
 
 // vendedCloud is a cloud that asks a vendor for the credentials of each request. It only reads.
@@ -102,8 +103,7 @@ func (v *vendedCloud) request(ctx context.Context, name string, send func(cloud)
 		return refusal
 	}
 
-	vendor.Refused(first)
-	second, err := vendor.Credentials(ctx, object)
+	second, err := vendor.Replace(ctx, object, first)
 	if err != nil {
 		return err
 	}

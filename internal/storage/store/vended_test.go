@@ -21,10 +21,11 @@ func (s *secrets) Credentials(context.Context, string) (store.Credentials, error
 	return store.Credentials{KeyID: "id", Secret: "key", SessionToken: secret, Token: "sig=" + secret}, nil
 }
 
-func (s *secrets) Refused(store.Credentials) {
+func (s *secrets) Replace(ctx context.Context, object string, _ store.Credentials) (store.Credentials, error) {
 	if len(*s) > 1 {
 		*s = (*s)[1:]
 	}
+	return s.Credentials(ctx, object)
 }
 
 // secretOf returns what secrets has put in a request.
