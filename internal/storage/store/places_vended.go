@@ -5,6 +5,9 @@ import "slices"
 // AllowVended allows a prefix in a bucket, which is then read with a vendor's credentials, whatever else allows it.
 // A later call for the same prefix replaces the vendor. It returns the prefix with the settings that it is read with.
 func (p *Places) AllowVended(prefix Location, vendor Vendor) Location {
+	if p.shared != nil {
+		return p.shared.AllowVended(prefix, vendor)
+	}
 	prefix = prefix.WithSettingsOf(p.Root.Location)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -32,6 +35,9 @@ func (p *Places) AllowVended(prefix Location, vendor Vendor) Location {
 
 // AllowedAs returns a folder with the settings of the prefix that allows it. Prefixes that have a vendor do not count.
 func (p *Places) AllowedAs(folder Location) (Location, bool) {
+	if p.shared != nil {
+		return p.shared.AllowedAs(folder)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, allowed := range p.allowed {

@@ -126,6 +126,7 @@ func TestAVendedPrefixComesBeforeThoseThatTheUserAllowed(t *testing.T) {
 	f.url = inBucket("s3", "use_path_style=true&endpoint="+f.URL)
 	places := emptyPlaces(t)
 	rig.Check(t, places.AllowAll(t.Context(), []string{f.url("a", true)}))
+	places = places.Beside(places.Root)
 
 	folder, isAllowed := places.AllowedAs(parse(t, "s3://bucket/a/t"))
 	assert.Equal(t, "the folder", fmt.Sprint(folder.URL(), isAllowed), fmt.Sprint(f.url("a/t", true), true))
