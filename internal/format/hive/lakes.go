@@ -127,7 +127,7 @@ func (l *Lake) Refusal(shown string) error {
 	case DuckLake:
 		advice = "give its catalog to rlfs mount or rlfs import"
 	case RlfsRoot:
-		advice = "mount the root, " + l.Folder + ", and read a table's data/ in the mount"
+		advice = "mount it from " + l.Folder + ", and read a table's data/ in the mount"
 	}
 	return fault.Invalid.Errorf("%s holds files of %s, which also keep rows that were deleted or replaced; %s", shown, l.Kind, advice)
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rlfs/rlfs/api"
 )
@@ -35,6 +36,7 @@ type Entry struct {
 	Path         string
 	Size         int64
 	Version      string
+	Modified     time.Time
 	IsFolderLink bool
 }
 

@@ -60,7 +60,7 @@ func (r *reading) bindColumn(path schema.Path, to *schema.Column) error {
 	case schema.IsNested(from) && from.Kind == to.Kind:
 		return r.bind(from.Children, to.Children, path)
 
-	case to.Kind == schema.TimestampTZ && r.isInstant(from):
+	case to.Kind == schema.TimestampTZ && r.meant.IsInstant(r.parsed, from):
 		if from.Kind == schema.Timestamp && !r.parsed.IsInt96(from) { // its chunks can stay
 			r.parsed.AsInstants(from)
 		}
@@ -69,24 +69,10 @@ func (r *reading) bindColumn(path schema.Path, to *schema.Column) error {
 	case schema.Converts(from, to):
 		return nil
 
-	case r.isPlaceholder(path):
+	case r.meant.IsPlaceholder(r.parsed, path):
 		r.parsed.Recast(from, &schema.Column{Kind: schema.Null})
 		return nil
 	}
 	return fault.Invalid.Errorf("column %s is %s in the file but %s in the table; cast it, or append to another table",
 		path, schema.TypeSQL(from), schema.TypeSQL(to))
-}
-
-// isInstant reports whether one of the file's timestamps without a zone is known to be in UTC.
-func (r *reading) isInstant(c *schema.Column) bool {
-	return r.parsed.IsInt96(c) || r.parsed.IsBareTimestamp(c) || r.meant.InUTC[c]
-}
-
-// isPlaceholder reports whether a top-level column has only NULL, in a type that writers choose for want of
-// a value: INTEGER in DuckDB, and DOUBLE in pandas.
-func (r *reading) isPlaceholder(path schema.Path) bool {
-	c := path.Column()
-	hasDefaultType := c.Kind == schema.Int32 || c.Kind == schema.Float64
-	hasMeaning := r.meant.Columns[c].Sort != 0
-	return len(path) == 1 && hasDefaultType && !hasMeaning && r.parsed.IsAllNull(c)
 }

@@ -11,24 +11,16 @@ import (
 
 // newColumns returns the file's columns as a table would have them. It spoils the footer for other uses.
 func (r *reading) newColumns(table []*schema.Column) []*schema.Column {
+	columns := r.meant.TableColumns(r.parsed)
 	for path := range schema.All(r.parsed.Columns) {
 		c := path.Column()
-		m := r.meant.Columns[c]
-		switch {
-		case m.Type != nil:
-			r.parsed.Recast(c, m.Type)
-		case m.Sort == meaning.Duration && c.Kind == schema.Time:
-			r.parsed.AsCounts(c)
-		}
-		c.Comment = m.Comment()
-		c.Untyped = c.Kind == schema.Null || r.isPlaceholder(path)
-
 		isNotable := c.Comment != "" || r.meant.Ordered[c]
 		if isNotable && r.isNew(path, table) {
-			r.announce(path, m)
+			r.announce(path, r.meant.Columns[c])
 		}
 	}
-	return append(r.parsed.Columns, r.newIndexColumns(table)...)
+	r.remarkOnIndex(table)
+	return columns
 }
 
 // isNew reports whether a table is to get one of the file's columns, with a type that the user has not chosen.

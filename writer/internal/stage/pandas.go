@@ -11,22 +11,13 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-// newIndexColumns returns the column, if any, that a new table gets for a pandas index that the file does not store.
-func (r *reading) newIndexColumns(table []*schema.Column) []*schema.Column {
+// remarkOnIndex tells of a stored pandas index that a table is to get as a column.
+func (r *reading) remarkOnIndex(table []*schema.Column) {
 	for _, c := range r.parsed.Columns {
 		if meaning.IsUnnamedIndex(c.Name) && schema.Index(table, c.Name) < 0 {
 			r.Notice("column %s is a pandas index; to leave it out, write with to_parquet(index=False)", c.Name)
 		}
 	}
-
-	index := r.meant.Range
-	if index == nil || index.Name == "" {
-		return nil
-	}
-	if !index.Covers(r.parsed.Rows) || schema.Index(r.parsed.Columns, index.Name) >= 0 {
-		return nil
-	}
-	return []*schema.Column{{Name: index.Name, Kind: schema.Int64}}
 }
 
 // bindRange makes a pandas RangeIndex the table's column of the same name, or says that it is left out.

@@ -35,15 +35,18 @@ func (j *Job) newReading(ctx context.Context, in Input) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
+	return j.readingOf(in, parsed)
+}
+
+func (j *Job) readingOf(in Input, parsed *footer.Footer) (*reading, error) {
 	if err := schema.Check(parsed.Columns); err != nil {
 		return nil, err
 	}
 
 	meant := meaning.Read(parsed)
 	for _, key := range in.Constants {
-		if meant.MovedDurations[key.Column] {
-			return nil, fault.Invalid.Errorf("the key %s in its path is a pandas timedelta, and a path does not keep the unit; "+
-				"partition by another column, so that the file holds this one", key.Column)
+		if err := meant.CheckKey(key.Column); err != nil {
+			return nil, err
 		}
 	}
 	if len(meant.Columns) > 0 {
