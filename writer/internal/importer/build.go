@@ -72,6 +72,9 @@ func (b builder) bind(ctx context.Context, file *lakes.File, stored *stage.File,
 			return nil, lakes.Reading{}, err
 		}
 	}
+	if reading.AsAppended { // it is bound as it is reshaped
+		return parsed, reading, nil
+	}
 	return parsed, reading, reading.Bind(parsed, definition.Columns)
 }
 
@@ -88,6 +91,10 @@ func (b builder) conform(ctx context.Context, file *lakes.File, stored *stage.Fi
 	described.Stats = &records.Stats{}
 	for id, has := range reading.HasNaN {
 		described.Stats.Columns = append(described.Stats.Columns, &records.ColumnStats{ColumnId: id, HasNan: &has})
+	}
+	if reading.AsAppended {
+		input := stage.Input{Name: file.Location.String(), File: &described}
+		return b.scope.ReshapeAsAppended(ctx, input, parsed, definition.Columns, reading.Fill)
 	}
 	if reading.AsMeant {
 		return b.scope.ReshapeAsMeant(ctx, &described, parsed, definition.Columns, reading.Fill)

@@ -10,7 +10,6 @@ import (
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
-	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // reading is the work of reading a user's Parquet file as its writer meant it.
@@ -111,6 +110,26 @@ func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Defi
 		return Intake{}, err
 	}
 	return Intake{Files: files, Given: given}, nil
+}
+
+// ReshapeAsAppended is ReshapeInOrder for a file whose footer is not labelled. It reads the file as Take does.
+func (j *Job) ReshapeAsAppended(ctx context.Context, in Input, parsed *footer.Footer, columns []*schema.Column, fill Fill) (*File, error) {
+	r, err := j.readingOf(in, parsed)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.bind(parsed.Columns, columns, nil); err != nil {
+		return nil, err
+	}
+	if err := r.bindRange(columns); err != nil {
+		return nil, err
+	}
+	if err := r.rebase(ctx, in.File); err != nil {
+		return nil, err
+	}
+
+	work := &reshaping{Job: j, fill: fill, decoding: r.decoding}
+	return work.runInOrder(ctx, in.File, parsed, columns)
 }
 
 // given returns which of the table's columns the file has, once its own are bound.
