@@ -28,7 +28,7 @@ func Walk(ctx context.Context, objects *store.Store, folder string) iter.Seq2[hi
 }
 
 func entryOf(info store.Info) hive.Entry {
-	return hive.Entry{Path: info.Key, Size: info.Size, Version: info.Version}
+	return hive.Entry{Path: info.Key, Size: info.Size, Version: info.Version, Modified: info.Modified}
 }
 
 type diskWalk struct {
