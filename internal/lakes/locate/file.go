@@ -10,7 +10,6 @@ import (
 
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/hive"
-	"github.com/rlfs/rlfs/internal/lakes/layout"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -26,7 +25,7 @@ func (s *source) openOnDisk(ctx context.Context) (Found, error) {
 	case !stat.Mode().IsRegular():
 		return Found{}, s.nothing("it is neither a folder nor a plain file")
 	case metadataFile.MatchString(s.text):
-		return s.openTable(ctx, layout.Iceberg)
+		return s.openMetadataFile(ctx)
 	}
 	return s.openFile(ctx)
 }

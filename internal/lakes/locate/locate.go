@@ -4,12 +4,10 @@ package locate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/layout"
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -62,7 +60,7 @@ func (s *source) openPlace(ctx context.Context) (Found, error) {
 	case s.place.IsLocal():
 		return s.openOnDisk(ctx)
 	case metadataFile.MatchString(s.place.String()):
-		return s.openTable(ctx, layout.Iceberg)
+		return s.openMetadataFile(ctx)
 	}
 	return s.openFolder(ctx)
 }
@@ -113,19 +111,4 @@ func (s *source) openWithoutTables(ctx context.Context, examples []string) (Foun
 
 func (s *source) nothing(why string) error {
 	return fault.NotFound.Errorf("%s: %w: %s", s.place, ErrNothing, why)
-}
-
-// name is that of a source which is one table.
-func (s *source) name(name string) (names.Table, error) {
-	if err := names.Check("table", name, ""); err != nil {
-		return names.Table{}, fmt.Errorf("%s: %w", s.place, err)
-	}
-	return names.Table{Schema: names.DefaultSchema, Name: name}, nil
-}
-
-func (s *source) checkNoDataPath() error {
-	if s.dataPath != "" {
-		return fault.Usage.Errorf("‹data_path› is for a DuckLake, and %s is none; leave it out", Redact(s.text))
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -60,7 +61,7 @@ func Absolute(text, dir string) (string, error) {
 // Redact returns a source without its password and its settings, so that it is safe to print and to store.
 func Redact(text string) string {
 	if serverCatalog.MatchString(text) {
-		return redactServer(text)
+		return ducklake.Redact(text)
 	}
 
 	prefix := fileCatalog.FindString(text)
@@ -87,8 +88,6 @@ func redactURL(text string) string {
 }
 
 var hostAndPort = regexp.MustCompile(`^(\[[^\]]*\]|[^:]*)(:\d+)?$`)
-
-func redactServer(text string) string { return serverCatalog.FindString(text) }
 
 var (
 	oddCharacters = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)

@@ -1,0 +1,88 @@
+package locate
+
+import (
+	"context"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/folder"
+	"github.com/rlfs/rlfs/internal/lakes/layout"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// opener opens single tables.
+type opener struct{ access lakes.Access }
+
+func (o opener) open(ctx context.Context, kind layout.Kind, place store.Location, name names.Table) (lakes.Lake, error) {
+	switch kind {
+	case layout.Parquet:
+		return folder.New(ctx, o.access, place, name)
+	}
+	return nil, fault.Invalid.Errorf("%s is a kind of table that cannot be read", place)
+}
+
+// openChanging is open for a folder that may come to hold a table of another kind.
+func (o opener) openChanging(ctx context.Context, kind layout.Kind, place store.Location, name names.Table) (lakes.Lake, error) {
+	lake, err := o.open(ctx, kind, place, name)
+	if err != nil {
+		return nil, err
+	}
+	return &changing{opener: o, place: place, name: name, kind: kind, current: lake}, nil
+}
+
+// changing is a table that is located again when it can no longer be read. A new Delta table, for one, is plain
+// Parquet until its first commit has been written.
+type changing struct {
+	opener
+	place store.Location
+	name  names.Table
+
+	kind    layout.Kind
+	current lakes.Lake
+	// earlier stay open, since the states that they gave must go on working.
+	earlier []lakes.Lake
+}
+
+func (c *changing) Look(ctx context.Context) (lakes.State, error) {
+	state, err := c.current.Look(ctx)
+	if !fault.Invalid.Is(err) && !fault.NotFound.Is(err) {
+		return state, err
+	}
+
+	kind, hasChanged := c.newKind(ctx)
+	if !hasChanged {
+		return nil, err
+	}
+	lake, err := c.open(ctx, kind, c.place, c.name)
+	if err != nil {
+		return nil, err
+	}
+
+	c.earlier = append(c.earlier, c.current)
+	c.current = lake
+	c.kind = kind
+	return lake.Look(ctx)
+}
+
+// newKind never gives Parquet. A table that has lost its log looks like that, and its files have rows that were deleted.
+func (c *changing) newKind(ctx context.Context) (layout.Kind, bool) {
+	objects, err := c.access.Folder(ctx, c.place)
+	if err != nil {
+		return c.kind, false
+	}
+	found, err := layout.Probe(ctx, objects, "")
+	if err != nil { // the look's own error says more
+		return c.kind, false
+	}
+
+	hasLog := found.Kind == layout.Delta || found.Kind == layout.Iceberg
+	return found.Kind, hasLog && found.Kind != c.kind
+}
+
+func (c *changing) Close(ctx context.Context) {
+	c.current.Close(ctx)
+	for _, lake := range c.earlier {
+		lake.Close(ctx)
+	}
+}
