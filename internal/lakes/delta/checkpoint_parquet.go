@@ -1,0 +1,112 @@
+package delta
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// neededFields are all that is read of a checkpoint. The rest is most of its bytes, and writers disagree on its types.
+var neededFields = []struct {
+	action string
+	fields []string
+}{
+	{"add", []string{"path", "partitionValues", "size", "modificationTime", "deletionVector"}},
+	{"protocol", []string{"minReaderVersion", "readerFeatures"}},
+	{"metaData", []string{"id", "description", "format", "schemaString", "partitionColumns", "configuration"}},
+	{"sidecar", []string{"path"}},
+	{"checkpointMetadata", []string{"version"}},
+}
+
+// readParquet has the engine spell each row of a local file as a commit would, so that one parser serves both.
+func (r *checkpointReader) readParquet(ctx context.Context, local string, origin store.Location) (all *actions, err error) {
+	columns, err := columnsOf(local)
+	if err != nil {
+		return nil, damaged(origin, err)
+	}
+	query := actionsSQL(local, columns)
+	if query == "" {
+		return &actions{origin: origin}, nil
+	}
+
+	var tooMany error
+	err = r.access.Engine.With(ctx, func(session *engine.Session) error {
+		all = &actions{origin: origin}
+		var row string
+		return session.Each(query, nil, []any{&row}, func() error {
+			tooMany = r.access.CheckFileCount(int(r.added.Add(1)))
+			if tooMany != nil {
+				return tooMany
+			}
+			var next action
+			if err := json.Unmarshal([]byte(row), &next); err != nil {
+				return err
+			}
+			return all.add(next)
+		})
+	})
+
+	isSound := tooMany != nil || ctx.Err() != nil || errors.Is(err, engine.ErrMemory) || errors.Is(err, engine.ErrRestarted)
+	switch {
+	case err == nil:
+		return all, nil
+	case isSound:
+		return nil, fmt.Errorf("%s: %w", origin, err)
+	}
+	return nil, damaged(origin, errors.New(strings.ReplaceAll(err.Error(), local, origin.String())))
+}
+
+func columnsOf(path string) ([]*schema.Column, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	stat, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := footer.Read(file, stat.Size())
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Columns, nil
+}
+
+// actionsSQL returns a query for the JSON of each action that is needed, or nothing if the file has no such column.
+func actionsSQL(path string, columns []*schema.Column) string {
+	var queries []string
+	for _, needed := range neededFields {
+		at := schema.Index(columns, needed.action)
+		if at < 0 {
+			continue
+		}
+
+		var pairs, present []string
+		for _, field := range needed.fields {
+			if schema.Index(columns[at].Children, field) < 0 {
+				continue
+			}
+			value := names.Identifier(needed.action) + "." + names.Identifier(field)
+			pairs = append(pairs, names.Literal(field)+": "+value)
+			present = append(present, value+" IS NOT NULL")
+		}
+		if len(pairs) == 0 {
+			continue
+		}
+
+		queries = append(queries, fmt.Sprintf("SELECT to_json({%s: {%s}})::VARCHAR FROM %s WHERE %s",
+			names.Literal(needed.action), strings.Join(pairs, ", "), engine.ReadSQL([]string{path}, "binary_as_string = true"), strings.Join(present, " OR ")))
+	}
+	return strings.Join(queries, " UNION ALL ")
+}

@@ -1,0 +1,65 @@
+package delta
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+// piece is what one add action stands for.
+type piece struct {
+	lakes.Piece
+	add *fileAction
+}
+
+func (s *source) newPiece(add *fileAction, then *shape) *piece {
+	ofFile := signFile(add, then)
+	p := &piece{add: add, Piece: lakes.Piece{Table: lakes.OnlyTable, Signature: ofFile}}
+	if add.Vector != nil {
+		p.Signature += "-" + signVector(add.Vector)
+	}
+	if then.refusal != nil {
+		p.Problem = then.refusal
+		return p
+	}
+
+	file, err := s.dataFile(ofFile, add, then)
+	if err != nil {
+		p.Problem = fault.Invalid.Errorf("a file of the Delta table %s cannot be read: %w", s.folder.Location, err)
+		return p
+	}
+	p.File = &file.File
+
+	if add.Vector != nil {
+		p.Deleted = func(ctx context.Context, _ lakes.Files) (lakes.Deletes, error) {
+			positions, err := s.readVector(ctx, add.Vector, file)
+			return lakes.Deletes{Positions: positions}, err
+		}
+	}
+	return p
+}
+
+// signFile hashes all that decides a file's rows, apart from the table's columns and its vector. The size and
+// the time tell apart the files of two tables whose writers did not give them unique names.
+func signFile(add *fileAction, then *shape) string {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q %d %d %q", add.identity, add.Size, add.Modified, then.layout)
+	for _, name := range slices.Sorted(maps.Keys(add.PartitionValues)) {
+		if value := add.PartitionValues[name]; value != "" { // a checkpoint may leave out a NULL
+			fmt.Fprintf(digest, " %q=%q", name, value)
+		}
+	}
+	return textOf(digest)
+}
+
+func signVector(v *vector) string {
+	id := v.id()
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q %q %d", id.storage, id.text, id.offset)
+	return textOf(digest)
+}

@@ -1,0 +1,169 @@
+package delta
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"path"
+
+	"github.com/google/uuid"
+
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// vector says where a deletion vector is, which is a set of the positions of a data file's deleted rows.
+type vector struct {
+	Storage     string `json:"storageType"`
+	Text        string `json:"pathOrInlineDv"`
+	Offset      int64  `json:"offset"`
+	Size        int64  `json:"sizeInBytes"`
+	Cardinality int64  `json:"cardinality"`
+}
+
+// The kinds of storage, which say what a vector's text is.
+const (
+	storedInline   = "i"
+	storedByUUID   = "u"
+	storedAbsolute = "p"
+)
+
+// vectorID tells apart the vectors of one data file. It is zero for none.
+type vectorID struct {
+	storage, text string
+	offset        int64
+}
+
+func (v *vector) id() vectorID {
+	if v == nil {
+		return vectorID{}
+	}
+	return vectorID{storage: v.Storage, text: v.Text, offset: v.Offset}
+}
+
+// readVector returns the positions of a file's deleted rows.
+func (t *table) readVector(ctx context.Context, v *vector, file *dataFile) ([]int64, error) {
+	const bytesPerPosition = 8
+
+	if v.Size < 0 || v.Cardinality < 0 || v.Offset < 0 {
+		return nil, damagedVector(file, errors.New("its size, cardinality or offset is negative"))
+	}
+	if v.Size > t.access.Memory || v.Cardinality > t.access.Memory/bytesPerPosition {
+		return nil, fault.Invalid.Errorf("its deletion vector, of %d bytes and %d rows, does not fit in the budget of memory; raise ‹memory›", v.Size, v.Cardinality)
+	}
+
+	positions, err := t.readPositions(ctx, v, file)
+	if err != nil {
+		return nil, err
+	}
+	rows := file.rows.Load()
+	isPastTheEnd := rows > 0 && len(positions) > 0 && positions[len(positions)-1] >= rows
+	if isPastTheEnd {
+		return nil, damagedVector(file, fmt.Errorf("it deletes row %d of a file that has %d", positions[len(positions)-1], rows))
+	}
+	return positions, nil
+}
+
+func damagedVector(file *dataFile, cause error) error {
+	return fault.Invalid.Errorf("the log's deletion vector for %s is damaged: %s", file.Location, cause.Error())
+}
+
+func (t *table) readPositions(ctx context.Context, v *vector, file *dataFile) ([]int64, error) {
+	if v.Storage == storedInline {
+		positions, err := parseInline(v)
+		if err != nil {
+			return nil, damagedVector(file, err)
+		}
+		return positions, nil
+	}
+
+	location, err := t.locateVector(v)
+	if err != nil {
+		return nil, damagedVector(file, err)
+	}
+	record, err := t.readRecord(ctx, location, v)
+	if err != nil {
+		return nil, err
+	}
+	positions, err := parseRecord(record, v.Cardinality)
+	if err != nil {
+		return nil, damaged(location, err)
+	}
+	return positions, nil
+}
+
+func parseInline(v *vector) ([]int64, error) {
+	data, err := decodeZ85(v.Text)
+	if err != nil {
+		return nil, err
+	}
+	padding := int64(len(data)) - v.Size
+	if padding < 0 || padding >= z85Bytes {
+		return nil, fmt.Errorf("it has %d bytes, not %d", len(data), v.Size)
+	}
+	return parseBitmap(data[:v.Size], v.Cardinality)
+}
+
+func (t *table) locateVector(v *vector) (store.Location, error) {
+	const uuidLetters = 20
+
+	if v.Storage == storedAbsolute {
+		return t.locate(v.Text)
+	}
+	if v.Storage != storedByUUID {
+		return store.Location{}, fmt.Errorf("its storage type is %q", v.Storage)
+	}
+
+	prefixLength := max(len(v.Text)-uuidLetters, 0)
+	data, err := decodeZ85(v.Text[prefixLength:])
+	if err != nil {
+		return store.Location{}, err
+	}
+	id, err := uuid.FromBytes(data)
+	if err != nil {
+		return store.Location{}, err
+	}
+
+	key := path.Join(v.Text[:prefixLength], "deletion_vector_"+id.String()+".bin")
+	if err := store.CheckKey(key); err != nil {
+		return store.Location{}, err
+	}
+	return t.folder.Location.Join(key), nil
+}
+
+// A file of vectors has one byte for its format, and then a record for each: a length, the vector, and a CRC-32.
+const (
+	formatBytes = 1
+	lengthBytes = 4
+)
+
+// readRecord asks for one vector's bytes alone, since a file may have those of thousands of data files.
+func (t *table) readRecord(ctx context.Context, location store.Location, v *vector) ([]byte, error) {
+	holder, key, err := t.access.Places.Find(location.String())
+	if err != nil {
+		return nil, err
+	}
+
+	record := make([]byte, lengthBytes+v.Size+crc32.Size)
+	_, err = holder.ReadInto(ctx, key, max(v.Offset, formatBytes), record)
+	switch {
+	case isMissing(err):
+		return nil, fault.NotFound.Errorf("the Delta table's deletion vector %s is missing; vacuum may have removed it", location)
+	case errors.Is(err, store.ErrSize):
+		return nil, damaged(location, errors.New("it is too short"))
+	}
+	return record, err
+}
+
+func parseRecord(record []byte, cardinality int64) ([]int64, error) {
+	data := record[lengthBytes : len(record)-crc32.Size]
+	if length := binary.BigEndian.Uint32(record); int64(length) != int64(len(data)) {
+		return nil, fmt.Errorf("a vector in it has %d bytes, not the %d in the log", length, len(data))
+	}
+	if crc32.ChecksumIEEE(data) != binary.BigEndian.Uint32(record[lengthBytes+len(data):]) {
+		return nil, errors.New("a vector in it fails its checksum")
+	}
+	return parseBitmap(data, cardinality)
+}
