@@ -9,9 +9,14 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// CheckNotInside refuses a file or a folder that is a part of a Delta or an Iceberg table. It asks only about the folders
+// CheckNotInside refuses a file or a folder that is a part of another lake. It asks only about the folders
 // above that the names on the way make likely, all at once. One that may not be listed counts as no table.
 func CheckNotInside(ctx context.Context, access lakes.Access, place store.Location, isFile bool) error {
+	byName := hive.LakeOfFile(place.String())
+	if byName != nil {
+		return refusal(byName, place)
+	}
+
 	suspects := suspectsAbove(place, isFile)
 	guilty := make([]bool, len(suspects))
 

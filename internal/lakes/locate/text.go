@@ -27,8 +27,8 @@ func isREST(text string) bool {
 
 // fileCatalog matches what stands before the path in the address of a DuckLake that is a file. serverCatalog matches the others.
 var (
-	fileCatalog   = regexp.MustCompile(`^ducklake:(sqlite:|duckdb:)?`)
-	serverCatalog = regexp.MustCompile(`^ducklake:(postgres|postgresql|mysql|md):`)
+	fileCatalog   = regexp.MustCompile(`^ducklake:(?i:sqlite:|duckdb:)?`)
+	serverCatalog = regexp.MustCompile(`^ducklake:(?i:postgres|postgresql|mysql|md|motherduck|quack):`)
 )
 
 // splitPath returns the path or URL in a text, and what stands before it. The path is empty for a server's address.
@@ -61,13 +61,14 @@ func Absolute(text, dir string) (string, error) {
 // Redact returns a source without its password and its settings, so that it is safe to print and to store.
 func Redact(text string) string {
 	if serverCatalog.MatchString(text) {
-		return ducklake.Redact(text)
+		withoutSettings, _, _ := strings.Cut(ducklake.Redact(text), "?")
+		return withoutSettings
 	}
 
 	prefix := fileCatalog.FindString(text)
 	place := text[len(prefix):]
-	if !store.IsURL(place) {
-		return text
+	if !store.IsURL(place) { // it may be a server's address with a mistyped prefix
+		return ducklake.Redact(text)
 	}
 	return prefix + redactURL(place)
 }

@@ -1,6 +1,7 @@
 package locate_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/lakes/locate"
@@ -54,6 +55,19 @@ func TestRedact(t *testing.T) {
 		"iceberg+https://host:8181?token=a@secret":       "iceberg+https://host:8181",
 	} {
 		assert.Equal(t, text, locate.Redact(text), want)
+	}
+}
+
+func TestNoPasswordOfAServerIsShown(t *testing.T) {
+	for _, text := range []string{
+		"ducklake:postgres:dbname=sales password=secret",
+		"ducklake:postgres:password='a dbname=secret' dbname=sales",
+		"ducklake:Postgres:postgresql://me:secret@host/sales?password=secret",
+		"ducklake:postgress:dbname=sales password=secret",
+		"postgres:dbname=sales password=secret",
+	} {
+		shown := locate.Redact(text) + " " + locate.Name(text)
+		assert.Equal(t, shown+" has the password", strings.Contains(shown, "secret"), false)
 	}
 }
 
