@@ -50,10 +50,34 @@ func (c *changing) Look(ctx context.Context) (lakes.State, error) {
 		return state, err
 	}
 
-	kind, hasChanged := c.newKind(ctx)
-	if !hasChanged {
-		return nil, err
+	kind := c.presentKind(ctx)
+	hasLostItsLog := hasLog(c.kind) && (kind == layout.Parquet || kind == layout.Folders)
+	switch {
+	case hasLostItsLog: // which is not NotFound, or a caller would locate it afresh
+		return nil, fault.Invalid.Errorf("%s has lost its table's metadata, and the files that are left may have rows that were deleted; "+
+			"if it is meant to be plain Parquet now, mount it again", c.place)
+	case hasLog(kind) && kind != c.kind:
+		return c.become(ctx, kind)
 	}
+	return nil, err
+}
+
+func hasLog(kind layout.Kind) bool { return kind == layout.Delta || kind == layout.Iceberg }
+
+// presentKind gives the known kind if it cannot tell, since the error of the look says more than its own.
+func (c *changing) presentKind(ctx context.Context) layout.Kind {
+	objects, err := c.access.Folder(ctx, c.place)
+	if err != nil {
+		return c.kind
+	}
+	found, err := layout.Probe(ctx, objects, "")
+	if err != nil {
+		return c.kind
+	}
+	return found.Kind
+}
+
+func (c *changing) become(ctx context.Context, kind layout.Kind) (lakes.State, error) {
 	lake, err := c.open(ctx, kind, c.place, c.name)
 	if err != nil {
 		return nil, err
@@ -63,21 +87,6 @@ func (c *changing) Look(ctx context.Context) (lakes.State, error) {
 	c.current = lake
 	c.kind = kind
 	return lake.Look(ctx)
-}
-
-// newKind never gives Parquet. A table that has lost its log looks like that, and its files have rows that were deleted.
-func (c *changing) newKind(ctx context.Context) (layout.Kind, bool) {
-	objects, err := c.access.Folder(ctx, c.place)
-	if err != nil {
-		return c.kind, false
-	}
-	found, err := layout.Probe(ctx, objects, "")
-	if err != nil { // the look's own error says more
-		return c.kind, false
-	}
-
-	hasLog := found.Kind == layout.Delta || found.Kind == layout.Iceberg
-	return found.Kind, hasLog && found.Kind != c.kind
 }
 
 func (c *changing) Close(ctx context.Context) {
