@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/delta"
 	"github.com/rlfs/rlfs/internal/lakes/folder"
 	"github.com/rlfs/rlfs/internal/lakes/layout"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -16,6 +17,8 @@ type opener struct{ access lakes.Access }
 
 func (o opener) open(ctx context.Context, kind layout.Kind, place store.Location, name names.Table) (lakes.Lake, error) {
 	switch kind {
+	case layout.Delta:
+		return delta.New(ctx, o.access, place, name)
 	case layout.Parquet:
 		return folder.New(ctx, o.access, place, name)
 	}
