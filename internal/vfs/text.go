@@ -53,9 +53,11 @@ func (t *Tree) Render(ctx context.Context, text *Text, base Base) (*Rendered, er
 }
 
 func (r *Rendered) render(ctx context.Context, page int) (data []byte, more bool, err error) {
-	ctx, cancel := r.tree.bound(ctx)
-	defer cancel()
-	return r.page(ctx, r.base, page)
+	data, err = patiently(ctx, r.tree, func(ctx context.Context) (data []byte, err error) {
+		data, more, err = r.page(ctx, r.base, page)
+		return data, err
+	})
+	return data, more, err
 }
 
 // Size is the text's, in bytes.

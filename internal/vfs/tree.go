@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/platform/memo"
 )
 
@@ -53,25 +54,31 @@ func (t *Tree) bound(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithTimeoutCause(ctx, t.options.Timeout*19/20, errTimeout)
 }
 
+// patiently runs a call within the timeout, and again for as long as it says that it waits for work which goes on.
+func patiently[T any](ctx context.Context, t *Tree, call func(context.Context) (T, error)) (T, error) {
+	for {
+		bounded, cancel := t.bound(ctx)
+		result, err := call(bounded)
+		cancel()
+		if !errors.Is(err, fault.ErrInProgress) || ctx.Err() != nil {
+			return result, err
+		}
+	}
+}
+
 // Lookup finds a name in a directory.
 func (t *Tree) Lookup(ctx context.Context, dir *Dir, name string) (Node, error) {
-	ctx, cancel := t.bound(ctx)
-	defer cancel()
-	return dir.Lookup(ctx, name)
+	return patiently(ctx, t, func(ctx context.Context) (Node, error) { return dir.Lookup(ctx, name) })
 }
 
 // ModTime is when a directory last changed.
 func (t *Tree) ModTime(ctx context.Context, dir *Dir) (time.Time, error) {
-	ctx, cancel := t.bound(ctx)
-	defer cancel()
-	return dir.ModTime(ctx)
+	return patiently(ctx, t, dir.ModTime)
 }
 
 // Open fixes a directory's entries as they are now.
 func (t *Tree) Open(ctx context.Context, dir *Dir) (Listing, error) {
-	ctx, cancel := t.bound(ctx)
-	defer cancel()
-	return dir.Open(ctx)
+	return patiently(ctx, t, dir.Open)
 }
 
 // Entries returns the entries that Open has fixed.

@@ -34,6 +34,9 @@ var (
 	ErrUnknown  = errors.New("the commit may or may not have landed")
 )
 
+// ErrInProgress marks a wait that ran out of time for work which goes on. A caller who can wait longer asks again.
+var ErrInProgress = errors.New("that goes on")
+
 var sentinels = map[Kind]error{
 	Usage:    ErrUsage,
 	Invalid:  ErrInvalid,
