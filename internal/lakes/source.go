@@ -46,6 +46,8 @@ type Outline struct {
 	Tables map[int64]*Table
 	// Notices tell of what the lake has, beside tables and views, that is not brought over.
 	Notices []string
+	// HasNoHistory is set if the lake is only ever as it is now. Its one version then has the time of the look.
+	HasNoHistory bool
 	// ColumnsMayReturn is set if a dropped column can come back, with the values that files still have.
 	ColumnsMayReturn bool
 }

@@ -27,7 +27,7 @@ type Version struct {
 // Change is what a version did to one table. A count that the lake does not record is zero.
 type Change struct {
 	Table int64
-	// Operation is the lake's own word for it, in lower case.
+	// Operation is the lake's own word for it, in lower case. Commas part several.
 	Operation                 string
 	RowsInserted, RowsDeleted int64
 	FilesAdded, FilesRemoved  int64

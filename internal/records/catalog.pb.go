@@ -664,7 +664,9 @@ type Snapshot struct {
 	// For an imported snapshot: what tells its version from any other of that number.
 	Stamp string `protobuf:"bytes,7,opt,name=stamp,proto3" json:"stamp,omitempty"`
 	// For an imported snapshot: set if the source had commits between it and the snapshot before.
-	AfterGap      bool `protobuf:"varint,8,opt,name=after_gap,json=afterGap,proto3" json:"after_gap,omitempty"`
+	AfterGap bool `protobuf:"varint,8,opt,name=after_gap,json=afterGap,proto3" json:"after_gap,omitempty"`
+	// For a snapshot of another lake: what that calls the version.
+	Label         string `protobuf:"bytes,9,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -753,6 +755,13 @@ func (x *Snapshot) GetAfterGap() bool {
 		return x.AfterGap
 	}
 	return false
+}
+
+func (x *Snapshot) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
 }
 
 // Change sums up what a commit did to one table, view or schema. It never holds a row's values.
@@ -2442,7 +2451,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\btable_id\x18\x01 \x01(\x03R\atableId\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xe8\x01\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xfe\x01\n" +
 	"\bSnapshot\x12\x16\n" +
 	"\x06micros\x18\x01 \x01(\x03R\x06micros\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x12\x18\n" +
@@ -2451,7 +2460,8 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x05nonce\x18\x05 \x01(\x06R\x05nonce\x12\x16\n" +
 	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\x12\x14\n" +
 	"\x05stamp\x18\a \x01(\tR\x05stamp\x12\x1b\n" +
-	"\tafter_gap\x18\b \x01(\bR\bafterGap\"\x97\x02\n" +
+	"\tafter_gap\x18\b \x01(\bR\bafterGap\x12\x14\n" +
+	"\x05label\x18\t \x01(\tR\x05label\"\x97\x02\n" +
 	"\x06Change\x12\x1e\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\tR\n" +

@@ -20,6 +20,7 @@ func (s *state) Summary() *lakes.Outline { return s.outline(s.version) }
 func (s *state) outline(version lakes.Version) *lakes.Outline {
 	outline := lakes.OutlineOfTable(kind, s.lake.name, s.lake.location().String(), lakes.Versions{version})
 	outline.Data = s.lake.objects.Location
+	outline.HasNoHistory = true
 	return outline
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -71,16 +70,15 @@ func (im *importer) changeViews(ctx context.Context, replay *plan.Replay) error 
 		}
 	}
 
+	describer := viewDescriber{engine: im.Job.Engine, notice: im.Job.Notice, views: now, columnsOf: im.columnsOf}
 	for name, v := range now {
 		if isSameView(im.views[name], v) {
 			continue
 		}
-		view, err := im.describeView(ctx, v, now)
+		view, err := describer.describe(ctx, v)
 		if err != nil {
 			return err
 		}
-		view.ColumnNames = v.ColumnNames
-		view.Comment = v.Comment
 		im.views[name] = view
 		replay.Views[name] = &records.Name{Name: name.Name, View: view}
 	}
@@ -93,29 +91,11 @@ func isSameView(ours *records.View, theirs lakes.View) bool {
 
 func queryOf(v lakes.View) string { return strings.TrimRight(strings.TrimSpace(v.SQL), "; \t\r\n") }
 
-// describeView keeps the text of a view that cannot be checked, but marks it so that nothing runs it.
-func (im *importer) describeView(ctx context.Context, v lakes.View, others map[names.Table]lakes.View) (view *records.View, err error) {
-	find := func(input names.Table) ([]*schema.Column, *records.View, error) {
-		for _, t := range im.tables {
-			if t.name.Fold() == input.Fold() {
-				return t.definition.Columns, nil, nil
-			}
+func (im *importer) columnsOf(name names.Table) []*schema.Column {
+	for _, t := range im.tables {
+		if t.name.Fold() == name.Fold() {
+			return t.definition.Columns
 		}
-		for other := range others {
-			if other.Fold() == input.Fold() {
-				return nil, &records.View{}, nil
-			}
-		}
-		return nil, nil, nil
 	}
-
-	err = im.Job.Engine.With(ctx, func(s *engine.Session) (err error) {
-		view, err = plan.DescribeView(s, v.Name.Schema, v.SQL, find)
-		return err
-	})
-	if fault.Invalid.Is(err) || fault.NotFound.Is(err) {
-		im.Job.Notice("view %s keeps its text, but is left out of @views.sql: %s", v.Name, err)
-		return &records.View{Query: queryOf(v), Unchecked: true}, nil
-	}
-	return view, err
+	return nil
 }
