@@ -75,6 +75,19 @@ func (c *Catalog) filesEndedSince(ctx context.Context, table *Table) ([]Entry, e
 	})
 }
 
+// FilesEver lists the files that a table has at any snapshot that is on record, in the order of commits.
+func (c *Catalog) FilesEver(ctx context.Context, table uint64) (entries []Entry, err error) {
+	for item, err := range scan[FileRecord](ctx, c.kv, tableKey(table, filePart), "") {
+		if err != nil {
+			return nil, err
+		}
+		if item.record.Origin != OriginDeleted {
+			entries = append(entries, EntryOf(readUnsigned(item.suffix), item.record))
+		}
+	}
+	return entries, nil
+}
+
 // File returns a file's record, whatever snapshots it is in. It fails with ErrGone if there is none.
 func (c *Catalog) File(ctx context.Context, table, number uint64) (*FileRecord, error) {
 	file, err := get[FileRecord](ctx, c.kv, fileKey(table, filePart, number))

@@ -1,10 +1,12 @@
 package snapshots
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -69,6 +71,9 @@ func (d *TableData) Copy(ctx context.Context, number uint64, out io.WriterAt, to
 
 // explain tells a file that gc has deleted from one whose object has been lost.
 func (d *TableData) explain(ctx context.Context, number uint64, readErr error) error {
+	if d.root.mirror != nil {
+		return d.explainMirrored(ctx, number, readErr)
+	}
 	if !errors.Is(readErr, store.ErrNotFound) {
 		return readErr
 	}
@@ -80,6 +85,21 @@ func (d *TableData) explain(ctx context.Context, number uint64, readErr error) e
 		return err
 	}
 	return fmt.Errorf("%w, though the catalog needs it; rlfs verify lists what is affected", readErr)
+}
+
+// explainMirrored is explain for a source's table.
+func (d *TableData) explainMirrored(ctx context.Context, number uint64, readErr error) error {
+	if errors.Is(readErr, blockcache.ErrDamaged) { // the mirror's bytes are wrong, or a file of the source has changed
+		d.root.mirror.Discard()
+		return readErr
+	}
+	if _, err := d.Record(ctx, number); errors.Is(err, ErrGone) {
+		return err
+	}
+	if errors.Is(readErr, store.ErrNotFound) {
+		return fmt.Errorf("%w; the lake's own clean-up may have deleted it", readErr)
+	}
+	return readErr
 }
 
 // Expect says which listing readers have been given last, so that the files after one can be fetched ahead. It is plumbing.
@@ -98,17 +118,31 @@ func (d *TableData) upcoming(ctx context.Context, after uint64, count int) []*bl
 	if err != nil {
 		return nil
 	}
+	following := d.following(entries, after, count)
+
+	files, err := d.open(ctx, slices.SortedFunc(slices.Values(following), byNumber))
+	if err != nil {
+		return nil
+	}
+	inOrder := make([]*blockcache.ScanFile, len(files))
+	for i, entry := range following {
+		at, _ := slices.BinarySearchFunc(files, entry.Number, func(f *blockcache.ScanFile, n uint64) int { return cmp.Compare(f.Number, n) })
+		inOrder[i] = files[at]
+	}
+	return inOrder
+}
+
+func byNumber(a, b catalog.Entry) int { return cmp.Compare(a.Number, b.Number) }
+
+// following returns up to count of some files: those that a listing has after one.
+func (d *TableData) following(entries []catalog.Entry, after uint64, count int) []catalog.Entry {
 	at, found := findNumber(entries, after)
 	if !found {
 		return nil
 	}
-
-	following := entries[at+1:]
-	files, err := d.open(ctx, following[:min(count, len(following))])
-	if err != nil {
-		return nil
-	}
-	return files
+	inOrder := d.InNameOrder(entries)
+	at, _ = d.position(inOrder, d.NameOf(entries[at]))
+	return inOrder[at+1 : min(at+1+count, len(inOrder))]
 }
 
 // openKey includes the count of retention changes, so that a file which gc has deleted is not served from memory.
@@ -118,7 +152,12 @@ type openKey struct {
 	retention uint64
 }
 
-func (d *TableData) retention() uint64 { return d.root.Known().Head.RetentionChanges }
+func (d *TableData) retention() uint64 {
+	if d.root.mirror != nil { // nothing is ever deleted from one
+		return 0
+	}
+	return d.root.Head().RetentionChanges
+}
 
 // file returns a file that can be read.
 func (d *TableData) file(ctx context.Context, number uint64) (*blockcache.ScanFile, error) {

@@ -9,12 +9,14 @@ import (
 // Commit is a snapshot as @log.jsonl, history.jsonl, @info.json and rlfs log show it. Fields are only ever added.
 type Commit struct {
 	// Root is set in a union.
-	Root     string   `json:"root,omitempty"`
-	Snapshot int64    `json:"snapshot"`
-	Time     string   `json:"time"`
-	Author   string   `json:"author"`
-	Message  string   `json:"message"`
-	Changes  []Change `json:"changes"`
+	Root     string `json:"root,omitempty"`
+	Snapshot int64  `json:"snapshot"`
+	// Version is set for a source, if it has a name of its own for the commit.
+	Version string   `json:"version,omitempty"`
+	Time    string   `json:"time"`
+	Author  string   `json:"author"`
+	Message string   `json:"message"`
+	Changes []Change `json:"changes"`
 }
 
 // Change is what a commit did to one table, view or schema.
@@ -58,7 +60,7 @@ func FormatTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05
 
 // Describe shows a snapshot, with only its changes to one table unless that id is zero.
 func Describe(s catalog.Snapshot, table uint64) Commit {
-	commit := Commit{Snapshot: s.Number, Time: FormatTime(s.Time()), Author: s.Author, Message: s.Message, Changes: []Change{}}
+	commit := Commit{Snapshot: s.Number, Version: s.Label, Time: FormatTime(s.Time()), Author: s.Author, Message: s.Message, Changes: []Change{}}
 	for _, c := range s.Changes {
 		if table == 0 || c.TableId == table {
 			commit.Changes = append(commit.Changes, ChangeOf(c))

@@ -73,8 +73,10 @@ func (s Span) Feed(ctx context.Context, name TableName) (*Feed, error) {
 
 func (s Span) makeFeed(ctx context.Context, name TableName) (*Feed, error) {
 	// A union's table has no columns to be shown in while its roots disagree on them.
-	if _, err := s.To.Table(ctx, name); err != nil && !fault.NotFound.Is(err) {
-		return nil, err
+	if s.To.Lake.IsUnion() {
+		if _, err := s.To.Table(ctx, name); err != nil && !fault.NotFound.Is(err) {
+			return nil, err
+		}
 	}
 	parts, err := s.feedParts(ctx, name)
 	if err != nil {
@@ -116,15 +118,36 @@ func leaderOf(parts []*feedPart) *feedPart {
 	return parts[0]
 }
 
-// feedParts returns a part for each root in which the name was a table at some time of the span.
+// feedParts returns a part for each root, or mirror, in which the name was a table at some time of the span.
 func (s Span) feedParts(ctx context.Context, name TableName) ([]*feedPart, error) {
-	parts := make([]*feedPart, len(s.To.Parts))
-	err := each(s.To.Parts, func(i int, end Snapshot) error {
-		parts[i] = &feedPart{root: end.Root, start: s.From.Parts[i].Number, end: end.Number}
-		return parts[i].findTables(ctx, name)
+	byRoot := make([][]*feedPart, len(s.To.Parts))
+	err := each(s.To.Parts, func(i int, end Snapshot) (err error) {
+		byRoot[i], err = end.feedPartsSince(ctx, s.From.Parts[i].Number, name)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
+
+	parts := slices.Concat(byRoot...)
+	if err := each(parts, func(_ int, part *feedPart) error { return part.findTables(ctx, name) }); err != nil {
+		return nil, err
+	}
 	return slices.DeleteFunc(parts, func(part *feedPart) bool { return len(part.tenures) == 0 }), nil
+}
+
+func (s Snapshot) feedPartsSince(ctx context.Context, start int64, name TableName) (parts []*feedPart, err error) {
+	source := s.Root.source()
+	if source == nil {
+		return []*feedPart{{root: s.Root, start: start, end: s.Number}}, nil
+	}
+
+	stretches, err := source.Changes(ctx, name, start, s.Number)
+	if err != nil {
+		return nil, err
+	}
+	for _, stretch := range stretches {
+		parts = append(parts, &feedPart{root: s.Root.rootOf(stretch.Mirror), start: stretch.From, end: stretch.To})
+	}
+	return parts, nil
 }

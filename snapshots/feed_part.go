@@ -176,9 +176,11 @@ func (p *feedPart) appendShown(ctx context.Context, side FeedFiles, table uint64
 			forms[file.Definition] = form
 		}
 
+		id := data.NameOf(file.Entry)
+		id.Nonce ^= form.fingerprint
 		side = append(side, FeedFile{
 			ChangedFile: ChangedFile{ChangedFile: file, Data: data},
-			ID:          catalog.FileID{Number: file.Number, Nonce: file.Nonce ^ form.fingerprint},
+			ID:          id,
 			Reshaping:   form.reshaping,
 		})
 	}

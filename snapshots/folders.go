@@ -104,10 +104,10 @@ func (t *Table) folderOf(part Part, keys []Partitioning, file Detail) (folderPat
 // straddles is the error for a file that is not known to lie in one partition.
 func (t *Table) straddles(part Part, file Detail) error {
 	advice := "split it with rlfs compact on the root " + part.Root.Location().String()
-	if part.Number < part.Root.Known().Head.Snapshot { // compact cannot change a past snapshot
+	if part.IsMirrored() || part.Number < part.Root.Head().Snapshot { // compact can change neither
 		advice = "at this snapshot, read data/ or @prune instead"
 	}
-	return fmt.Errorf("file %s of table %s may hold rows of several partitions; %s", file.FileID, t.Name(), advice)
+	return fmt.Errorf("file %s of table %s may hold rows of several partitions; %s", part.Data().NameOf(file.Entry), t.Name(), advice)
 }
 
 // descend returns the folder at a path, which it makes if need be.

@@ -7,11 +7,12 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 )
 
 // Kept returns the numbers of the snapshots that are kept now, up to this one, oldest first.
 func (s Snapshot) Kept(ctx context.Context) ([]int64, error) {
-	return catalog.Ask(ctx, s.Root.Read, func(c *catalog.Catalog) ([]int64, error) { return c.Kept(ctx, s.Number) })
+	return askIndex(ctx, s.Root, func(c foreign.Index) ([]int64, error) { return c.Kept(ctx, s.Number) })
 }
 
 type keptKey struct {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 )
 
 // Lake is one root, or the union of all.
@@ -71,7 +72,7 @@ func (l *Lake) head(sync func(*Root) error) (Point, error) {
 		if err := sync(root); err != nil {
 			return 0, err
 		}
-		return root.Known().Head.Snapshot, nil
+		return root.Head().Snapshot, nil
 	})
 }
 
@@ -88,7 +89,7 @@ func (l *Lake) Latest(ctx context.Context) (Point, error) {
 // Known is the head as it was last seen.
 func (l *Lake) Known(ctx context.Context) (Point, error) {
 	return l.head(func(root *Root) error {
-		if root.Known() == nil {
+		if root.Head() == nil {
 			return root.follower.Fresh(ctx)
 		}
 		return nil
@@ -129,6 +130,6 @@ func (l *Lake) HeadFor(ctx context.Context, tables ...TableName) (Point, error) 
 
 // mayHave reports whether the root had a name when it was last seen, or cannot tell.
 func (r *Root) mayHave(ctx context.Context, name TableName) bool {
-	bound, err := catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) (*catalog.Name, error) { return c.Lookup(ctx, c.Head.Snapshot, name) })
+	bound, err := askIndex(ctx, r, func(index foreign.Index) (*catalog.Name, error) { return index.Lookup(ctx, r.Head().Snapshot, name) })
 	return err != nil || bound != nil
 }

@@ -105,8 +105,27 @@ func (p Part) EachDetail(ctx context.Context, entries []catalog.Entry, visit fun
 	return nil
 }
 
-// details reads the stats of some files and, beside them, their partitions' values if the table has partitions.
+// details takes files in any order.
 func (p Part) details(ctx context.Context, entries []catalog.Entry) ([]Detail, error) {
+	if slices.IsSortedFunc(entries, byNumber) {
+		return p.detailsInOrder(ctx, entries)
+	}
+	sorted := slices.SortedFunc(slices.Values(entries), byNumber)
+	found, err := p.detailsInOrder(ctx, sorted)
+	if err != nil {
+		return nil, err
+	}
+
+	details := make([]Detail, len(entries))
+	for i, entry := range entries {
+		at, _ := findNumber(sorted, entry.Number)
+		details[i] = found[at]
+	}
+	return details, nil
+}
+
+// detailsInOrder reads the stats of some files and, beside them, their partitions' values if the table has partitions.
+func (p Part) detailsInOrder(ctx context.Context, entries []catalog.Entry) ([]Detail, error) {
 	details := make([]Detail, len(entries))
 	for i, entry := range entries {
 		details[i].Entry = entry

@@ -25,6 +25,9 @@ func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Co
 	if err != nil {
 		return err
 	}
+	if r.IsSource() {
+		return logSource(ctx, head.Parts[0], tables, last, visit)
+	}
 	filter, err := newLogFilter(ctx, head, tables)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (r *Roots) change(ctx context.Context, specs []string, policy unreadablePol
 
 // findOrOpen returns the old root that a spec names, or else a new one.
 func (r *Roots) findOrOpen(ctx context.Context, text string, old []*Root) (*Root, error) {
-	name, location, err := spec.Split(text)
+	name, location, text, err := r.split(text)
 	if err != nil {
 		return nil, err
 	}
@@ -89,14 +90,14 @@ func (r *Roots) findOrOpen(ctx context.Context, text string, old []*Root) (*Root
 	if err != nil {
 		return nil, err
 	}
-	return newRoot(r, name, places), nil
+	return newRoot(r, name, text, places), nil
 }
 
 // reachNew reads the heads of those roots that have never been reached.
 func reachNew(ctx context.Context, roots []*Root) error {
 	var group errgroup.Group
 	for _, root := range roots {
-		if root.Known() == nil {
+		if root.Head() == nil {
 			group.Go(func() error { return lsm.Explain(root.Sync(ctx, 0)) })
 		}
 	}
@@ -129,13 +130,35 @@ func (r *Roots) dismiss(old, proposed []*Root) {
 	for _, root := range old {
 		if !slices.Contains(r.All(), root) {
 			root.follower.Stop()
-			r.left = append(r.left, root.places) // its files may still be open, so its stores stay so too
+			r.left = append(r.left, root) // its files may still be open, so its stores stay so too
 		}
 	}
 	for _, root := range proposed {
 		if !slices.Contains(r.All(), root) && !slices.Contains(old, root) {
 			root.follower.Stop()
-			r.closeStores(root.places)
+			r.closeRefused(root)
 		}
 	}
+}
+
+// closeRefused closes a root that never joined the set. If it may be a source, a look at it may still be running.
+func (r *Roots) closeRefused(root *Root) {
+	if r.Options.Sources != nil && root.Known() == nil {
+		r.left = append(r.left, root)
+		return
+	}
+	root.closeStores()
+}
+
+// split returns the name and the location of NAME=ROOT or ROOT, and the text of ROOT.
+func (r *Roots) split(text string) (name string, location Location, root string, err error) {
+	given, root := spec.Cut(text)
+	if r.Options.Sources != nil {
+		name, location, isAddress := r.Options.Sources.Address(root)
+		if isAddress {
+			return cmp.Or(given, name), location, root, nil
+		}
+	}
+	name, location, err = spec.Split(text)
+	return name, location, root, err
 }

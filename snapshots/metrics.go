@@ -7,9 +7,9 @@ import (
 // Sample reports each root's head, lag and requests, and the cache's counts.
 func (r *Roots) Sample(sample Sample) {
 	for _, root := range r.All() {
-		if known := root.Known(); known != nil {
+		if head := root.Head(); head != nil {
 			age, _ := root.Health()
-			sample("head_snapshot", "The newest snapshot.", float64(known.Head.Snapshot), "root", root.Name)
+			sample("head_snapshot", "The newest snapshot.", float64(head.Snapshot), "root", root.Name)
 			sample("sync_lag_seconds", "How long ago the head was last confirmed.", age.Seconds(), "root", root.Name)
 		}
 		metrics.Store(sample, root.Name, &root.places.Root.Counts)

@@ -6,18 +6,22 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // askEach puts a question to each of a point's roots, with the number of its snapshot.
-func askEach[T any](ctx context.Context, p Point, question func(*catalog.Catalog, int64) (T, error)) ([]T, error) {
+func askEach[T any](ctx context.Context, p Point, question func(foreign.Index, int64) (T, error)) ([]T, error) {
 	answers := make([]T, len(p.Parts))
-	err := each(p.Parts, func(i int, s Snapshot) error {
-		return s.Read(ctx, func(c *catalog.Catalog) (err error) {
-			answers[i], err = question(c, s.Number)
-			return err
+	err := each(p.Parts, func(i int, s Snapshot) (err error) {
+		answers[i], err = askIndex(ctx, s.Root, func(index foreign.Index) (answer T, err error) {
+			if err := index.CheckKept(ctx, s.Number); err != nil {
+				return answer, err
+			}
+			return question(index, s.Number)
 		})
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -40,7 +44,7 @@ func merge[T any](lists [][]T, nameOf func(T) string) []T {
 
 // Schemas lists the schemas.
 func (p Point) Schemas(ctx context.Context) ([]catalog.Name, error) {
-	lists, err := askEach(ctx, p, func(c *catalog.Catalog, n int64) ([]catalog.Name, error) { return c.Schemas(ctx, n) })
+	lists, err := askEach(ctx, p, func(c foreign.Index, n int64) ([]catalog.Name, error) { return c.Schemas(ctx, n) })
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +53,7 @@ func (p Point) Schemas(ctx context.Context) ([]catalog.Name, error) {
 
 // Names lists a schema's tables and views.
 func (p Point) Names(ctx context.Context, schema string) ([]catalog.Name, error) {
-	lists, err := askEach(ctx, p, func(c *catalog.Catalog, n int64) ([]catalog.Name, error) { return c.Names(ctx, n, schema) })
+	lists, err := askEach(ctx, p, func(c foreign.Index, n int64) ([]catalog.Name, error) { return c.Names(ctx, n, schema) })
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +62,7 @@ func (p Point) Names(ctx context.Context, schema string) ([]catalog.Name, error)
 
 // members lists the tables and views of every schema.
 func (p Point) members(ctx context.Context) ([]catalog.Member, error) {
-	lists, err := askEach(ctx, p, func(c *catalog.Catalog, n int64) ([]catalog.Member, error) { return c.Members(ctx, n) })
+	lists, err := askEach(ctx, p, func(c foreign.Index, n int64) ([]catalog.Member, error) { return c.Members(ctx, n) })
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +84,7 @@ func (b bindings) first() *catalog.Name {
 
 // Schema returns the spelling of a schema's name, given in any case.
 func (p Point) Schema(ctx context.Context, name string) (string, error) {
-	found, err := askEach(ctx, p, func(c *catalog.Catalog, n int64) (*catalog.Name, error) { return c.Schema(ctx, n, name) })
+	found, err := askEach(ctx, p, func(c foreign.Index, n int64) (*catalog.Name, error) { return c.Schema(ctx, n, name) })
 	if err != nil {
 		return "", err
 	}
@@ -103,7 +107,7 @@ func (p Point) Lookup(ctx context.Context, name TableName) (*catalog.Name, error
 
 // lookup fails unless some root has the name.
 func (p Point) lookup(ctx context.Context, name TableName) (bindings, error) {
-	found, err := askEach(ctx, p, func(c *catalog.Catalog, n int64) (*catalog.Name, error) { return c.Lookup(ctx, n, name) })
+	found, err := askEach(ctx, p, func(c foreign.Index, n int64) (*catalog.Name, error) { return c.Lookup(ctx, n, name) })
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -69,13 +70,13 @@ func (l *Lake) badLabel(label string) error {
 
 // confirm fails unless the root has the snapshot.
 func (s Snapshot) confirm(ctx context.Context) error {
-	known := s.Root.Known()
+	known := s.Root.Head()
 	switch {
-	case known == nil || s.Number > known.Head.Snapshot:
+	case known == nil || s.Number > known.Snapshot:
 		if err := s.Root.Sync(ctx, 0); err != nil {
 			return err
 		}
-	case s.Root.Location().IsLocal(): // it costs next to nothing there to know of an expiry at once
+	case s.Root.Location().IsLocal() && !s.Root.IsSource(): // it costs next to nothing there to know of an expiry at once
 		if err := s.Root.follower.FreshIfQuick(ctx); err != nil {
 			return err
 		}
@@ -89,15 +90,15 @@ func (s Snapshot) confirm(ctx context.Context) error {
 func (l *Lake) AtTime(ctx context.Context, instant time.Time) (Point, error) {
 	return l.resolve(func(root *Root) (int64, error) {
 		// Times never go back, so a later snapshot that is known settles it.
-		known := root.Known()
-		isSettled := known != nil && known.Head.Micros > instant.UnixMicro()
+		known := root.Head()
+		isSettled := known != nil && known.Micros > instant.UnixMicro()
 		if !isSettled {
 			if err := root.follower.Fresh(ctx); err != nil {
 				return 0, err
 			}
 		}
 
-		return catalog.Ask(ctx, root.Read, func(c *catalog.Catalog) (int64, error) {
+		return askIndex(ctx, root, func(c foreign.Index) (int64, error) {
 			number, err := c.AtTime(ctx, instant)
 			if err != nil {
 				return 0, err
@@ -126,6 +127,9 @@ func (l *Lake) AtTag(ctx context.Context, name string) (Point, error) {
 		if err := root.follower.Fresh(ctx); err != nil {
 			return 0, err
 		}
+		if root.IsSource() {
+			return 0, fault.NotFound.Errorf("there is no tag %q; another system's tags are under each table's @version", name)
+		}
 		tag, err := catalog.Ask(ctx, root.Read, func(c *catalog.Catalog) (*catalog.TagRecord, error) { return c.Tag(ctx, name) })
 		if err != nil {
 			return 0, err
@@ -142,6 +146,10 @@ func (l *Lake) Tags(ctx context.Context) ([]string, error) {
 	head, err := l.Head(ctx)
 	if err != nil {
 		return nil, err
+	}
+
+	if l.HasSource() {
+		return nil, nil
 	}
 
 	var common []string

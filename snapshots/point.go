@@ -2,12 +2,14 @@ package snapshots
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -29,13 +31,13 @@ func (s Snapshot) Read(ctx context.Context, work func(*catalog.Catalog) error) e
 
 // Record returns the snapshot's time, author, message and changes.
 func (s Snapshot) Record(ctx context.Context) (catalog.Snapshot, error) {
-	return catalog.Ask(ctx, s.Root.Read, func(c *catalog.Catalog) (catalog.Snapshot, error) { return c.Snapshot(ctx, s.Number) })
+	return askIndex(ctx, s.Root, func(c foreign.Index) (catalog.Snapshot, error) { return c.Snapshot(ctx, s.Number) })
 }
 
 // Time is when the snapshot was made. For the head, that takes no read.
 func (s Snapshot) Time(ctx context.Context) (time.Time, error) {
-	if known := s.Root.Known(); known != nil && known.Head.Snapshot == s.Number {
-		return time.UnixMicro(known.Head.Micros), nil
+	if known := s.Root.Head(); known != nil && known.Snapshot == s.Number {
+		return time.UnixMicro(known.Micros), nil
 	}
 
 	record, err := s.Record(ctx)
@@ -73,6 +75,9 @@ func (p Point) RootsID() string {
 	ids := make([]string, len(p.Parts))
 	for i, s := range p.Parts {
 		ids[i] = strconv.FormatUint(s.Root.ID(), 10)
+		if source := s.Root.source(); source != nil { // which may itself have been replaced, or have lost its mirrors
+			ids[i] += fmt.Sprintf("/%d/%d", source.Head().RetentionChanges, source.Losses())
+		}
 	}
 	return strings.Join(ids, ",")
 }
@@ -83,8 +88,7 @@ func (p Point) Check(ctx context.Context) error {
 		if p.Lake.roots.Root(s.Root.Name) != s.Root {
 			return fault.NotFound.Errorf("the root %s has been removed", s.Root.Name)
 		}
-		err := s.Root.Read(ctx, func(c *catalog.Catalog) error { return c.CheckKept(ctx, s.Number) })
-		if err != nil {
+		if err := s.checkKept(ctx); err != nil {
 			return err
 		}
 	}

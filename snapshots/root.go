@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/snapshots/internal/follow"
 )
 
@@ -20,16 +21,31 @@ type Root struct {
 	places   *catalog.Places
 	follower *follow.Follower
 
-	// mu guards tables.
-	mu     sync.Mutex
-	tables map[uint64]*TableData
+	// mirror is set if the root is one of origin's mirrors. It then has origin's name, places and follower.
+	mirror foreign.Mirror
+	origin *Root
+
+	// mu guards the rest.
+	mu      sync.Mutex
+	mirrors map[foreign.Mirror]*Root
+	tables  map[uint64]*TableData
 }
 
 // rootsOpened numbers the roots of this process.
 var rootsOpened atomic.Uint64
 
-func newRoot(roots *Roots, name string, places *catalog.Places) *Root {
-	follower := follow.Start(roots.life, follow.Options{
+// newRoot takes the text that named the root, by which a source would be opened.
+func newRoot(roots *Roots, name, text string, places *catalog.Places) *Root {
+	r := &Root{
+		Name:    name,
+		id:      rootsOpened.Add(1),
+		roots:   roots,
+		places:  places,
+		mirrors: map[foreign.Mirror]*Root{},
+		tables:  map[uint64]*TableData{},
+	}
+
+	options := follow.Options{
 		Name:      name,
 		Store:     places.Root,
 		Caches:    roots.caches,
@@ -38,15 +54,12 @@ func newRoot(roots *Roots, name string, places *catalog.Places) *Root {
 		Logger:    roots.Options.Logger,
 		Retired:   roots.retire,
 		Running:   &roots.running,
-	})
-	return &Root{
-		Name:     name,
-		id:       rootsOpened.Add(1),
-		roots:    roots,
-		places:   places,
-		follower: follower,
-		tables:   map[uint64]*TableData{},
 	}
+	if roots.Options.Sources != nil {
+		options.OpenSource = func(ctx context.Context, noRoot error) (foreign.Lake, error) { return r.openSource(ctx, text, noRoot) }
+	}
+	r.follower = follow.Start(roots.life, options)
+	return r
 }
 
 // ID tells the root from every other that this process has opened, whatever their names and locations.
@@ -62,11 +75,22 @@ func (r *Root) Places() *catalog.Places { return r.places }
 // Lake is the root on its own.
 func (r *Root) Lake() *Lake { return &Lake{roots: r.roots, only: r} }
 
-// Known is the newest state that has been seen, or nil if the root has never been reached. It is plumbing.
+// Known is the newest state that has been seen. It is nil if the root has never been reached, or is a source. It is plumbing.
 func (r *Root) Known() *catalog.Catalog { return r.follower.Known() }
 
-// LakeID is the random id that the root got when it was made. It is empty if the root has never been reached.
+// Head has the number and the time of the newest snapshot that has been seen. It is nil if the root has never been reached.
+func (r *Root) Head() *catalog.HeadRecord {
+	if r.mirror != nil {
+		return nil
+	}
+	return r.follower.Head()
+}
+
+// LakeID is the random id that the root got when it was made. It is empty if the root has never been reached, or is a source.
 func (r *Root) LakeID() string {
+	if r.mirror != nil {
+		return r.mirror.ID()
+	}
 	known := r.Known()
 	if known == nil {
 		return ""
@@ -87,6 +111,9 @@ func (r *Root) Sync(ctx context.Context, maxAge time.Duration) error {
 //
 // Read is plumbing, exported for rlfs's own jobs that walk a whole catalog.
 func (r *Root) Read(ctx context.Context, work func(*catalog.Catalog) error) error {
+	if r.mirror != nil {
+		return r.mirror.Read(ctx, work)
+	}
 	return r.follower.Read(ctx, work)
 }
 
@@ -94,6 +121,9 @@ func (r *Root) Read(ctx context.Context, work func(*catalog.Catalog) error) erro
 //
 // If the root has never been reached, reads through the result fail for good, since the cache needs the lake's id.
 func (r *Root) Data() catalog.Data {
+	if r.mirror != nil {
+		return r.mirror.Data()
+	}
 	known := r.Known()
 	if known == nil {
 		return catalog.NewData(r.places, r.roots.Cache, nil, r.refuseRead)
@@ -106,7 +136,11 @@ func (r *Root) refuseRead(context.Context, func(*catalog.Catalog) error) error {
 }
 
 // Usage adds up the sizes and the counts of the files of all tables, at the newest head that has been seen.
+// A source counts as empty, since most of its tables may never be opened.
 func (r *Root) Usage(ctx context.Context) (bytes, files int64, err error) {
+	if r.IsSource() {
+		return 0, 0, nil
+	}
 	tables, err := catalog.Ask(ctx, r.Read, func(c *catalog.Catalog) ([]*catalog.Table, error) { return c.Tables(ctx, c.Head.Snapshot) })
 	if err != nil {
 		return 0, 0, err
@@ -117,4 +151,17 @@ func (r *Root) Usage(ctx context.Context) (bytes, files int64, err error) {
 		files += table.Files
 	}
 	return bytes, files, nil
+}
+
+// closeSource may be called once no sync is running.
+func (r *Root) closeSource() {
+	if source := r.source(); source != nil {
+		source.Close()
+	}
+}
+
+func (r *Root) closeStores() {
+	if err := r.places.Close(); err != nil {
+		r.roots.Options.Logger.Debug("a store could not be closed", "root", r.Location().String(), "error", err)
+	}
 }

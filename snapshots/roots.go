@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rlfs/rlfs/blockcache"
-	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/snapshots/internal/spec"
@@ -40,6 +40,8 @@ type Options struct {
 	Timeout time.Duration
 	// AllowData are folders or bucket prefixes, outside the roots, whose objects may be read.
 	AllowData []string
+	// Sources, if set, lets another system's lake stand for a root.
+	Sources Sources
 	// Logger is told of trouble in the background, such as a store that is down. If it is nil, slog's default is.
 	Logger *slog.Logger
 }
@@ -90,8 +92,8 @@ type Roots struct {
 	// changing is held to store members, and guards left.
 	changing sync.Mutex
 	members  atomic.Pointer[[]*Root]
-	// left has the stores of the roots that have left the set, whose open files may still be read.
-	left []*catalog.Places
+	// left has the roots that have left the set, whose open files may still be read.
+	left []*Root
 }
 
 // Open opens roots, each given as ROOT or NAME=ROOT. It fails if any cannot be read.
@@ -181,22 +183,17 @@ func (r *Roots) Close() {
 		root.follower.Stop()
 	}
 	r.running.Wait()
-	r.Cache.Close()
 
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	for _, root := range r.All() {
-		r.closeStores(root.places)
-	}
-	for _, places := range r.left {
-		r.closeStores(places)
-	}
+	all := slices.Concat(r.All(), r.left)
 	r.left = nil
-}
-
-func (r *Roots) closeStores(places *catalog.Places) {
-	if err := places.Close(); err != nil {
-		r.Options.Logger.Debug("a store could not be closed", "root", places.Root.Location.String(), "error", err)
+	for _, root := range all { // sources read through the cache, and that through the stores
+		root.closeSource()
+	}
+	r.Cache.Close()
+	for _, root := range all {
+		root.closeStores()
 	}
 }
 

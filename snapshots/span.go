@@ -59,12 +59,21 @@ func (l *Lake) oneCommit(ctx context.Context, label string) (Span, error) {
 
 	commit := to.Parts[0]
 	before := Snapshot{Root: commit.Root, Number: max(commit.Number-1, 0)}
+	if source := commit.Root.source(); source != nil {
+		before.Number, err = source.Before(ctx, commit.Number)
+		if err != nil {
+			return Span{}, err
+		}
+	}
 	return Span{From: Point{Lake: l, Parts: []Snapshot{before}}, To: to}, nil
 }
 
 // Check fails if any of the span's history has expired.
 func (s Span) Check(ctx context.Context) error {
 	return each(s.To.Parts, func(i int, to Snapshot) error {
+		if to.Root.IsSource() { // whether it still has the files shows when a table's changes are asked for
+			return to.checkKept(ctx)
+		}
 		return to.Root.Read(ctx, func(c *catalog.Catalog) error { return c.CheckChanges(ctx, s.From.Parts[i].Number, to.Number) })
 	})
 }

@@ -12,6 +12,9 @@ type Spec = spec.Spec
 // A text such as env=prod/lake is one path if that leads to a lake, and prod/lake does not.
 func ResolveSpec(text, dir string) (Spec, error) { return spec.Resolve(text, dir) }
 
+// CutSpec divides NAME=ROOT. The name is empty if the text has none.
+func CutSpec(text string) (name, root string) { return spec.Cut(text) }
+
 // AbsoluteSpec is the text of ResolveSpec.
 func AbsoluteSpec(text, dir string) (string, error) {
 	resolved, err := spec.Resolve(text, dir)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -26,6 +27,8 @@ type Part struct {
 	Snapshot
 	State      *catalog.Table
 	Definition *catalog.DefinitionRecord
+	// version is set for a source's table. The Snapshot is then a mirror's.
+	version foreign.Table
 }
 
 // Data reads the part's files.
@@ -41,7 +44,6 @@ func (p Point) Table(ctx context.Context, name TableName) (*Table, error) {
 		return nil, fault.NotFound.Errorf("%s is a view, not a table", name)
 	}
 
-	ids := map[*Root]uint64{}
 	for i, bound := range found {
 		if bound == nil {
 			continue
@@ -50,25 +52,54 @@ func (p Point) Table(ctx context.Context, name TableName) (*Table, error) {
 		if bound.View != nil {
 			return nil, fmt.Errorf("%w: %s is a view in root %s, and a table in another", ErrDisagree, name, root.Name)
 		}
-		ids[root] = bound.TableId
 	}
-	return p.tableByID(ctx, ids)
+
+	return p.join(func(i int, s Snapshot) (Part, error) {
+		if found[i] == nil {
+			return Part{}, nil
+		}
+		source := s.Root.source()
+		if source == nil {
+			return s.part(ctx, found[i].TableId)
+		}
+
+		table, err := source.Table(ctx, s.Number, name)
+		if err != nil {
+			return Part{}, err
+		}
+		return s.Root.partOf(ctx, table)
+	})
 }
 
 // At returns the same table at another point, whatever its name was there.
 func (t *Table) At(ctx context.Context, p Point) (*Table, error) {
-	ids := map[*Root]uint64{}
+	parts := map[*Root]Part{}
 	for _, part := range t.Parts {
-		ids[part.Root] = part.State.ID
+		parts[part.Root.member()] = part
 	}
-	return p.tableByID(ctx, ids)
+
+	return p.join(func(_ int, s Snapshot) (Part, error) {
+		known, isThere := parts[s.Root]
+		if !isThere {
+			return Part{}, nil
+		}
+		if !known.IsMirrored() {
+			return s.part(ctx, known.State.ID)
+		}
+
+		table, err := known.version.At(ctx, s.Number)
+		if err != nil {
+			return Part{}, err
+		}
+		return s.Root.partOf(ctx, table)
+	})
 }
 
-// tableByID joins the tables that have some ids, each in its root.
-func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64) (*Table, error) {
+// join makes a table out of a part for each root, which is the zero Part if the root lacks the table.
+func (p Point) join(partIn func(i int, s Snapshot) (Part, error)) (*Table, error) {
 	parts := make([]Part, len(p.Parts))
 	err := each(p.Parts, func(i int, s Snapshot) (err error) {
-		parts[i], err = s.part(ctx, ids[s.Root])
+		parts[i], err = partIn(i, s)
 		return err
 	})
 	if err != nil {
@@ -88,9 +119,6 @@ func (p Point) tableByID(ctx context.Context, ids map[*Root]uint64) (*Table, err
 
 // part returns the table of an id, or the zero Part if the snapshot does not have it.
 func (s Snapshot) part(ctx context.Context, id uint64) (Part, error) {
-	if id == 0 {
-		return Part{}, nil
-	}
 	state, err := s.tableState(ctx, id)
 	if err != nil {
 		return Part{}, err

@@ -56,7 +56,7 @@ func (p Point) disagreement(ctx context.Context, name TableName) (string, error)
 		return "", nil
 	}
 	_, err := p.Table(ctx, name)
-	if errors.Is(err, ErrDisagree) {
+	if errors.Is(err, ErrDisagree) || errors.Is(err, ErrUnreadable) {
 		return err.Error(), nil
 	}
 	return "", err
@@ -108,6 +108,9 @@ func (p Point) lacking(ctx context.Context, view catalog.Member, usable map[Tabl
 		table, err := p.Table(ctx, name)
 		if fault.NotFound.Is(err) { // it has become a view
 			continue
+		}
+		if errors.Is(err, ErrUnreadable) {
+			return err.Error(), nil
 		}
 		if err != nil {
 			return "", err

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ func (a *app) logCommand() *cobra.Command {
 
 	last := number{value: new(int64)}
 	command.Flags().VarP(&last, "last", "n", "list only this many of the newest")
-	reader := a.newReaderFlags(command.Flags())
+	reader := a.newReaderFlags(command.Flags()).withSources()
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
@@ -57,6 +58,9 @@ func commitText(commit snapshots.Commit) string {
 	toTheSecond := commit.Time[:len(time.DateTime)] + "Z"
 	author := cmp.Or(commit.Author, "-")
 	line := fmt.Sprintf("%-4d %s  %s  %s", commit.Snapshot, toTheSecond, author, strings.Join(changes, "; "))
+	if commit.Version != "" && commit.Version != strconv.FormatInt(commit.Snapshot, 10) {
+		line += "  @version/" + commit.Version
+	}
 	if commit.Message != "" {
 		line += "  # " + commit.Message
 	}

@@ -77,6 +77,9 @@ func (m *mountFlags) serve(ctx context.Context, arguments []string, point string
 	}
 	defer roots.Close()
 	roots.WarnOfUnreachableData(ctx)
+	if err := m.prepareSources(ctx, roots); err != nil {
+		return err
+	}
 
 	pool, err := m.replicas.open(roots)
 	if err != nil {
@@ -107,5 +110,9 @@ func (m *mountFlags) serve(ctx context.Context, arguments []string, point string
 	}
 	m.logger.Info("the tree is mounted", "at", point)
 	notifySystemd(daemon.SdNotifyReady)
+	if !isDaemon() {
+		stopShowing := m.showIntake(roots)
+		defer stopShowing()
+	}
 	return mount.Wait(ctx)
 }

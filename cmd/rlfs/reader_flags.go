@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/writer/mirror"
 )
 
 // readerFlags configure a process that reads roots.
@@ -42,8 +43,15 @@ func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 	return r
 }
 
+// withSources lets another system's lake stand for a root.
+func (r *readerFlags) withSources() *readerFlags {
+	r.options.Sources = mirror.Sources{}
+	return r
+}
+
 // withRoots adds the flags of a command that reads any number of roots, through the disk cache.
 func (r *readerFlags) withRoots() *readerFlags {
+	r.withSources()
 	r.takesNames = true
 	r.cacheSize = defaultCacheSize
 
@@ -141,7 +149,7 @@ func (r *readerFlags) resolvePaths() error {
 // resolveRoot reads an argument. If a=b leads to a lake both as a path and as NAME=ROOT, a command that takes no names
 // means the path, which is the lake that append would write to.
 func (r *readerFlags) resolveRoot(argument string) (snapshots.Spec, error) {
-	spec, err := snapshots.ResolveSpec(argument, "")
+	spec, err := resolveSpec(argument, "")
 	if err != nil {
 		return snapshots.Spec{}, err
 	}

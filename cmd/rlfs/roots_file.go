@@ -33,7 +33,7 @@ func (r *readerFlags) readRootsFile() ([]snapshots.Spec, error) {
 			continue
 		}
 
-		spec, err := snapshots.ResolveSpec(line, filepath.Dir(r.rootsFile))
+		spec, err := resolveSpec(line, filepath.Dir(r.rootsFile))
 		if err != nil {
 			return nil, fmt.Errorf("%s, line %d: %w", r.rootsFile, i+1, err)
 		}

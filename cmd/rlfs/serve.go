@@ -34,6 +34,9 @@ func (a *app) serveCommand() *cobra.Command {
 		}
 		defer roots.Close()
 		roots.WarnOfUnreachableData(ctx)
+		if err := a.prepareSources(ctx, roots); err != nil {
+			return err
+		}
 
 		pool, err := replicas.open(roots)
 		if err != nil {

@@ -43,6 +43,8 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
 			return err
 		}
 		defer roots.Close()
+		stopShowing := a.showIntake(roots)
+		defer stopShowing()
 
 		return a.buffered(func(out *bufio.Writer) error {
 			p := newPrinter(format.value, out)

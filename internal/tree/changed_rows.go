@@ -34,6 +34,7 @@ type feedSide struct {
 
 func (s feedSide) rowsDir() *vfs.Dir {
 	dir := s.dir()
+	dir.Version = s.filesVersion()
 	dir.Open = s.list
 	dir.Lookup = s.lookup
 	return dir

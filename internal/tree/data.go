@@ -30,6 +30,7 @@ func (p tablePlace) sealedDir() *vfs.Dir { return p.filesDir(sealedFiles) }
 // filesDir is a flat folder of Parquet files.
 func (p tablePlace) filesDir(selected selection) *vfs.Dir {
 	dir := p.dir()
+	dir.Version = p.filesVersion()
 	dir.Open = func(ctx context.Context) (vfs.Listing, error) {
 		table, err := p.table(ctx, current)
 		if err != nil {
@@ -73,16 +74,17 @@ func fileEntries(ctx context.Context, table *snapshots.Table, selected selection
 		return vfs.EntriesOf([]vfs.Entry{{Name: id.String()}}), nil
 	}
 
-	// A part's files are in the order of their numbers, which is also that of their names.
 	tables := make([]*snapshots.TableData, len(table.Parts))
 	runs := make([]int, len(table.Parts))
+	inOrder := make(snapshots.Listing, len(table.Parts))
 	for i, part := range table.Parts {
 		tables[i] = part.Data()
 		runs[i] = len(files[i])
+		inOrder[i] = tables[i].InNameOrder(files[i])
 	}
 	return vfs.Entries{Len: files.Len(), Runs: runs, At: func(i int) vfs.Entry {
-		part, entry := files.At(i)
-		return vfs.Entry{Name: entry.String(), Data: new(dataNode(tables[part], entry))}
+		part, entry := inOrder.At(i)
+		return vfs.Entry{Name: tables[part].NameOf(entry).String(), Data: new(dataNode(tables[part], entry))}
 	}}, nil
 }
 
@@ -109,12 +111,14 @@ func selectedFile(ctx context.Context, table *snapshots.Table, id catalog.FileID
 		return emptyNode(table.Columns(), id, table.Time())
 	}
 
-	part, entry, found := files.Find(id)
-	if !found {
-		return nil, errNoEntry
+	for i, part := range table.Parts {
+		entry, found := part.Data().Find(files[i], id)
+		if found {
+			expect(table, selected)
+			return dataNode(part.Data(), entry), nil
+		}
 	}
-	expect(table, selected)
-	return dataNode(table.Parts[part].Data(), entry), nil
+	return nil, errNoEntry
 }
 
 // anyFile finds a file that the table has, or has had: a reader may have listed it before later commits.
@@ -122,9 +126,12 @@ func anyFile(ctx context.Context, table *snapshots.Table, id catalog.FileID) (vf
 	for _, part := range table.Parts {
 		var node vfs.Node
 		var err error
-		if isEmptyFile(id) {
+		switch {
+		case isEmptyFile(id):
 			node, err = anyEmptyFile(ctx, part, id, table.Time())
-		} else {
+		case part.IsMirrored():
+			node, err = anyMirroredFile(ctx, part, id)
+		default:
 			node, err = anyStoredFile(ctx, part, id)
 		}
 		if !errors.Is(err, errNoEntry) {
@@ -132,6 +139,17 @@ func anyFile(ctx context.Context, table *snapshots.Table, id catalog.FileID) (vf
 		}
 	}
 	return nil, errNoEntry
+}
+
+func anyMirroredFile(ctx context.Context, part snapshots.Part, id catalog.FileID) (vfs.Node, error) {
+	data, entry, err := part.FindMirrored(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if data == nil {
+		return nil, errNoEntry
+	}
+	return dataNode(data, entry), nil
 }
 
 func anyStoredFile(ctx context.Context, part snapshots.Part, id catalog.FileID) (vfs.Node, error) {

@@ -25,7 +25,10 @@ func perFile(table *snapshots.Table, lines fileLines) vfs.PageFunc {
 	}
 	text := longText[catalog.Entry]{
 		parts: len(table.Parts),
-		items: func(ctx context.Context, part int) ([]catalog.Entry, error) { return table.Parts[part].Files(ctx) },
+		items: func(ctx context.Context, part int) ([]catalog.Entry, error) {
+			files, err := table.Parts[part].Files(ctx)
+			return table.Parts[part].Data().InNameOrder(files), err
+		},
 		lines: lines,
 	}
 	return text.page
@@ -45,14 +48,23 @@ func emptyFileLine(table *snapshots.Table, lines fileLines) vfs.PageFunc {
 
 // filesText is files.txt.
 func (p tablePlace) filesText(table *snapshots.Table) vfs.PageFunc {
-	return perFile(table, func(_ context.Context, base vfs.Base, _ int, entries []catalog.Entry) ([]byte, error) {
-		folder := p.pinnedData(base, table.Point, table.Name())
+	return perFile(table, func(_ context.Context, base vfs.Base, part int, entries []catalog.Entry) ([]byte, error) {
+		folder := p.lastingData(base, table)
+		data := table.Parts[part].Data()
 		var out []byte
 		for _, entry := range entries {
-			out = fmt.Appendf(out, "%s/%s\n", folder, entry.FileID)
+			out = fmt.Appendf(out, "%s/%s\n", folder, nameOf(data, entry))
 		}
 		return out, nil
 	})
+}
+
+// nameOf also takes the entry of the file of no rows.
+func nameOf(data *snapshots.TableData, entry catalog.Entry) string {
+	if isEmptyFile(entry.FileID) {
+		return entry.String()
+	}
+	return data.NameOf(entry).String()
 }
 
 type fileJSON struct {
@@ -97,12 +109,13 @@ func (p tablePlace) filesJSON(table *snapshots.Table) vfs.PageFunc {
 type fileDescriber struct {
 	// root is empty outside a union.
 	root   string
+	data   *snapshots.TableData
 	keys   []partitioning.Key
 	leaves map[int64]schema.Path
 }
 
 func (p tablePlace) newFileDescriber(part snapshots.Part) fileDescriber {
-	d := fileDescriber{keys: partitioning.KeysOf(part.Definition), leaves: map[int64]schema.Path{}}
+	d := fileDescriber{data: part.Data(), keys: partitioning.KeysOf(part.Definition), leaves: map[int64]schema.Path{}}
 	if p.lake.IsUnion() {
 		d.root = part.Root.Name
 	}
@@ -114,7 +127,7 @@ func (p tablePlace) newFileDescriber(part snapshots.Part) fileDescriber {
 
 func (d fileDescriber) describe(file snapshots.Detail) fileJSON {
 	described := fileJSON{
-		Name:      file.String(),
+		Name:      nameOf(d.data, file.Entry),
 		Root:      d.root,
 		Rows:      file.Rows,
 		Bytes:     file.Size,

@@ -28,45 +28,101 @@ func (p place) log(ctx context.Context) (vfs.Node, error) {
 		return nil, err
 	}
 
-	text := longText[int64]{
-		parts: len(head.Parts),
-		items: func(ctx context.Context, part int) ([]int64, error) {
-			return head.Parts[part].KeptUpTo(ctx, version.Content)
-		},
-		lines: func(ctx context.Context, _ vfs.Base, part int, numbers []int64) ([]byte, error) {
-			return p.commitLines(ctx, head.Parts[part].Root, everyTable, numbers)
-		},
+	var runs []commitRun
+	for _, part := range head.Parts {
+		run := commitRun{root: part.Root, table: everyTable}
+		if part.Root.IsSource() {
+			run.commits = part.SourceLog
+		} else {
+			run.numbers = func(ctx context.Context) ([]int64, error) { return part.KeptUpTo(ctx, version.Content) }
+		}
+		runs = append(runs, run)
 	}
-	return &vfs.Text{Live: true, Version: version, ModTime: modified, Page: text.page}, nil
+	return &vfs.Text{Live: true, Version: version, ModTime: modified, Page: p.commitPages(runs)}, nil
 }
 
 // history is a table's history.jsonl.
 func (p tablePlace) history(table *snapshots.Table) vfs.PageFunc {
+	var runs []commitRun
+	for _, part := range table.Parts {
+		run := commitRun{root: part.Root, table: part.State.ID}
+		if part.IsMirrored() {
+			run.commits = part.SourceHistory
+		} else {
+			run.numbers = part.History
+		}
+		runs = append(runs, run)
+	}
+	return p.commitPages(runs)
+}
+
+// commitRun is one root's share of a log. A root's commits are read by their numbers, a page at a time, with their
+// changes to one table or to everyTable. A source gives all of its commits at once.
+type commitRun struct {
+	root    *snapshots.Root
+	table   uint64
+	numbers func(context.Context) ([]int64, error)
+	commits func(context.Context) ([]snapshots.Commit, error)
+}
+
+// items are the snapshots' numbers or, for a source, the commits' positions.
+func (r commitRun) items(ctx context.Context) ([]int64, error) {
+	if r.numbers != nil {
+		return r.numbers(ctx)
+	}
+	commits, err := r.commits(ctx)
+	positions := make([]int64, len(commits))
+	for i := range positions {
+		positions[i] = int64(i)
+	}
+	return positions, err
+}
+
+// read returns the commits of some items that follow each other.
+func (r commitRun) read(ctx context.Context, items []int64) ([]snapshots.Commit, error) {
+	if r.numbers == nil {
+		commits, err := r.commits(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if items[len(items)-1] >= int64(len(commits)) { // the source has let go of some since the file was opened
+			return nil, vfs.ErrChanged
+		}
+		return commits[items[0]:][:len(items)], nil
+	}
+
+	records, err := r.root.Commits(ctx, items)
+	if errors.Is(err, catalog.ErrGone) { // gc has deleted some since the file was opened
+		return nil, vfs.ErrChanged
+	}
+	var commits []snapshots.Commit
+	for _, record := range records {
+		commits = append(commits, snapshots.Describe(record, r.table))
+	}
+	return commits, err
+}
+
+func (p place) commitPages(runs []commitRun) vfs.PageFunc {
 	text := longText[int64]{
-		parts: len(table.Parts),
-		items: func(ctx context.Context, part int) ([]int64, error) { return table.Parts[part].History(ctx) },
-		lines: func(ctx context.Context, _ vfs.Base, part int, numbers []int64) ([]byte, error) {
-			return p.commitLines(ctx, table.Parts[part].Root, table.Parts[part].State.ID, numbers)
+		parts: len(runs),
+		items: func(ctx context.Context, part int) ([]int64, error) { return runs[part].items(ctx) },
+		lines: func(ctx context.Context, _ vfs.Base, part int, items []int64) ([]byte, error) {
+			return p.commitLines(ctx, runs[part], items)
 		},
 	}
 	return text.page
 }
 
-// commitLines renders snapshots of one root, with their changes to one table or to everyTable.
-func (p place) commitLines(ctx context.Context, root *snapshots.Root, table uint64, numbers []int64) ([]byte, error) {
-	commits, err := root.Commits(ctx, numbers)
-	if errors.Is(err, catalog.ErrGone) { // gc has deleted some since the file was opened
-		return nil, vfs.ErrChanged
-	}
+func (p place) commitLines(ctx context.Context, run commitRun, items []int64) ([]byte, error) {
+	commits, err := run.read(ctx, items)
 	if err != nil {
 		return nil, err
 	}
 
 	var out []byte
-	for _, commit := range commits {
-		line := snapshots.Describe(commit, table)
+	for _, line := range commits {
 		if p.lake.IsUnion() {
-			line.Root = root.Name
+			line.Root = run.root.Name
 		}
 		out, err = appendJSONLine(out, line)
 		if err != nil {
@@ -98,7 +154,7 @@ func (p place) info(ctx context.Context) (vfs.Node, error) {
 		}
 		return jsonFile(map[string]any{"snapshot": point.Label(), "time": snapshots.FormatTime(modified), "roots": commits})
 	}
-	return &vfs.Text{Version: version, ModTime: modified, Page: vfs.OnePage(render)}, nil
+	return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: modified, Page: vfs.OnePage(render)}, nil
 }
 
 func commitsByRoot(ctx context.Context, point snapshots.Point) (map[string]snapshots.Commit, error) {

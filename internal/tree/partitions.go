@@ -41,6 +41,7 @@ func (p partitionPlace) below(segment string) partitionPlace {
 
 func (p partitionPlace) partitionDir() *vfs.Dir {
 	dir := p.dir()
+	dir.Version = p.filesVersion()
 	dir.Open = p.list
 	dir.Lookup = p.lookup
 	return dir

@@ -21,6 +21,13 @@ type place struct {
 
 func (p place) isLive() bool { return p.pinned == nil }
 
+// mayChange reports whether a front must not remember the place's nodes for good. What a source's pinned path holds stays
+// the same, but it may come to lie in another mirror, and the source may be replaced.
+func (p place) mayChange() bool { return p.isLive() || p.lake.HasSource() }
+
+// filesVersion is that of a folder of data files. A front then forgets them when they have to be found again.
+func (p place) filesVersion() vfs.Version { return vfs.Version{Instance: p.lake.Losses()} }
+
 func (p place) at(point snapshots.Point) place {
 	p.pinned = &point
 	return p
@@ -70,7 +77,7 @@ func knownFirst[T any](p place, find func(freshness) (T, error)) (T, error) {
 }
 
 // dir starts a directory that is live if the place is, and has the time of the place's snapshot.
-func (p place) dir() *vfs.Dir { return &vfs.Dir{Live: p.isLive(), ModTime: p.modTime} }
+func (p place) dir() *vfs.Dir { return &vfs.Dir{Live: p.mayChange(), ModTime: p.modTime} }
 
 func (p place) modTime(ctx context.Context) (time.Time, error) {
 	point, err := p.point(ctx, recent)

@@ -116,5 +116,5 @@ func (p place) view(ctx context.Context, name names.Table) (vfs.Node, error) {
 	if bound.View.Comment != "" {
 		text += "COMMENT ON VIEW " + name.SQL() + " IS " + names.Literal(bound.View.Comment) + ";\n"
 	}
-	return &vfs.Text{Live: p.isLive(), Version: version, ModTime: modified, Page: vfs.Constant([]byte(text))}, nil
+	return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: modified, Page: vfs.Constant([]byte(text))}, nil
 }

@@ -30,6 +30,8 @@ type rootStatus struct {
 	SyncAge  *float64     `json:"sync_age_seconds"`
 	Error    *string      `json:"error"`
 	Requests requestsJSON `json:"requests"`
+	// Source is set for another system's lake.
+	Source *snapshots.SourceStatus `json:"source,omitempty"`
 }
 
 type requestsJSON struct {
@@ -69,6 +71,7 @@ func (t *Tree) describe(ctx context.Context, roots []*snapshots.Root) statusJSON
 	var firstRootError *string
 	for _, root := range roots {
 		own := describeRoot(root)
+		own.Source = t.describeSource(root)
 		status.Roots[root.Name] = own
 		if own.SyncAge != nil {
 			oldestSync = max(oldestSync, *own.SyncAge)
@@ -135,9 +138,27 @@ func describeRoot(root *snapshots.Root) rootStatus {
 		status.Error = new(err.Error())
 	}
 	if state := root.Known(); state != nil {
-		status.Head = &state.Head.Snapshot
 		status.Oldest = &state.Head.Oldest
+	}
+	if head := root.Head(); head != nil {
+		status.Head = &head.Snapshot
 		status.SyncAge = new(age.Round(time.Millisecond).Seconds())
+	}
+	return status
+}
+
+// describeSource is nil for one of rlfs's own roots.
+func (t *Tree) describeSource(root *snapshots.Root) *snapshots.SourceStatus {
+	status := root.SourceStatus()
+	if status == nil || t.options.Reword == nil {
+		return status
+	}
+
+	for table, why := range status.Failed {
+		status.Failed[table] = t.options.Reword.Replace(why)
+	}
+	for i, notice := range status.Notices {
+		status.Notices[i] = t.options.Reword.Replace(notice)
 	}
 	return status
 }

@@ -16,9 +16,19 @@ type tablePlace struct {
 	name names.Table
 	// resolved, if set, is the table. Otherwise it is whichever has the name when it is asked for.
 	resolved *snapshots.Table
+	// version, if set, finds the table among a source's versions. The place is then pinned, but has no point.
+	version func(context.Context) (snapshots.Version, error)
 }
 
 func (p tablePlace) table(ctx context.Context, wanted freshness) (*snapshots.Table, error) {
+	if p.version != nil {
+		version, err := p.version(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return version.Table(ctx)
+	}
+
 	point, err := p.point(ctx, wanted, p.name)
 	if err != nil {
 		return nil, err
@@ -55,12 +65,16 @@ func (p tablePlace) check(ctx context.Context, test func(*snapshots.Table) error
 	return err
 }
 
+// checkExists leaves a source's table unopened.
 func (p tablePlace) checkExists(ctx context.Context) error {
+	if p.lake.HasSource() {
+		return p.checkName(ctx)
+	}
 	return p.check(ctx, func(*snapshots.Table) error { return nil })
 }
 
 // dir starts a directory that has the time of the table's last change.
-func (p tablePlace) dir() *vfs.Dir { return &vfs.Dir{Live: p.isLive(), ModTime: p.modTime} }
+func (p tablePlace) dir() *vfs.Dir { return &vfs.Dir{Live: p.mayChange(), ModTime: p.modTime} }
 
 func (p tablePlace) modTime(ctx context.Context) (time.Time, error) {
 	table, err := p.table(ctx, recent)
@@ -75,7 +89,7 @@ func (p tablePlace) modTime(ctx context.Context) (time.Time, error) {
 
 // tableDir is a table's folder.
 func (p tablePlace) tableDir() *vfs.Dir {
-	dir := p.dir()
+	dir := p.unopenedDir()
 	dir.Open = p.listChildren
 	dir.Lookup = p.lookupChild
 	return dir
@@ -119,6 +133,9 @@ func (p tablePlace) children() []child {
 		{name: pruneName, kind: vfs.Directory, unlisted: true, node: folder(p.pruneDir)},
 		{name: "@sealed", kind: vfs.Directory, unlisted: true, node: folder(p.sealedDir)},
 	}
+	if p.lake.HasVersions() && p.version == nil {
+		children = append(children, child{name: versionsName, kind: vfs.Directory, unlisted: true, node: folder(p.versionsDir)})
+	}
 	if !p.isLive() {
 		return children
 	}
@@ -145,6 +162,6 @@ func (p tablePlace) text(pages func(*snapshots.Table) vfs.PageFunc) func(context
 			return nil, err
 		}
 
-		return &vfs.Text{Live: p.isLive(), Version: version, ModTime: table.Time(), Page: pages(table)}, nil
+		return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: table.Time(), Page: pages(table)}, nil
 	}
 }

@@ -9,9 +9,13 @@ import (
 
 // pastDir is a table's @snapshot. It lists the snapshots that changed the table, and takes any other too.
 func (p tablePlace) pastDir() *vfs.Dir {
-	dir := p.dir()
+	dir := p.unopenedDir()
 	dir.Open = p.listPast
 	dir.Lookup = p.lookupPast
+	if p.lake.HasVersions() {
+		dir.Open = p.listSourcePast
+		dir.Lookup = p.lookupSourcePast
+	}
 	return dir
 }
 

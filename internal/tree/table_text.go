@@ -77,6 +77,7 @@ type tableJSON struct {
 	Schema       string   `json:"schema"`
 	Name         string   `json:"name"`
 	Snapshot     any      `json:"snapshot"`
+	Version      string   `json:"version,omitempty"`
 	Modified     string   `json:"modified"`
 	Rows         int64    `json:"rows"`
 	Files        int64    `json:"files"`
@@ -109,6 +110,7 @@ func (p tablePlace) describeTable(table *snapshots.Table) tableJSON {
 		Comment:      definition.Comment,
 	}
 
+	described.Version, _ = table.Label()
 	for _, key := range partitioning.KeysOf(definition) {
 		described.Partitioning = append(described.Partitioning, key.String())
 	}

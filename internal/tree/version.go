@@ -33,7 +33,7 @@ func keptVersion(ctx context.Context, head snapshots.Point) (vfs.Version, error)
 	}
 
 	for _, part := range head.Parts {
-		known := part.Root.Known().Head
+		known := part.Root.Head()
 		content = appendNumber(content, int64(known.RetentionChanges))
 		content = appendNumber(content, known.Oldest)
 	}

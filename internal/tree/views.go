@@ -16,6 +16,15 @@ func (p place) pinnedData(base vfs.Base, point snapshots.Point, table names.Tabl
 	return base.Locate(path.Join(p.lakePath, snapshotsName, point.Label(), names.Escape(table.Schema), names.Escape(table.Name), dataName))
 }
 
+// lastingData is pinnedData, or the table's folder under @version if only that means the same in every mount.
+func (p tablePlace) lastingData(base vfs.Base, table *snapshots.Table) string {
+	label, isOnlyName := table.Label()
+	if label == "" || !isOnlyName {
+		return p.pinnedData(base, table.Point, table.Name())
+	}
+	return base.Locate(path.Join(p.lakePath, names.Escape(p.name.Schema), names.Escape(p.name.Name), versionsName, names.Escape(label), dataName))
+}
+
 // views is @views.sql.
 func (p place) views(ctx context.Context) (vfs.Node, error) {
 	point, err := p.point(ctx, current)
@@ -35,7 +44,7 @@ func (p place) views(ctx context.Context) (vfs.Node, error) {
 		script, err := p.viewsScript(ctx, base, point)
 		return script, false, err
 	}
-	return &vfs.Text{Live: p.isLive(), Version: version, ModTime: modified, Page: page}, nil
+	return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: modified, Page: page}, nil
 }
 
 func (p place) viewsScript(ctx context.Context, base vfs.Base, point snapshots.Point) ([]byte, error) {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/foreign"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -28,6 +30,8 @@ type Options struct {
 	Logger  *slog.Logger
 	// Retired is called when a snapshot or a file that was readable no longer is.
 	Retired func()
+	// OpenSource, if set, is tried for a place that holds no root. It is given the error that showed that.
+	OpenSource func(ctx context.Context, noRoot error) (foreign.Lake, error)
 	// Running counts the follower's goroutines, so that its owner can wait for them after Stop.
 	Running *sync.WaitGroup
 }
@@ -40,6 +44,8 @@ type Follower struct {
 
 	reader atomic.Pointer[lsm.Reader]
 	state  atomic.Pointer[catalog.Catalog]
+	// source is set in place of those if the place holds another system's lake.
+	source atomic.Pointer[foreign.Lake]
 	// asked is when a caller last wanted the head, in Unix seconds.
 	asked atomic.Int64
 
@@ -47,6 +53,8 @@ type Follower struct {
 	// confirmed is when the last sync that succeeded began, and attempted is when the last of all did.
 	confirmed, attempted time.Time
 	running              *syncRun
+	// took is how long the last sync lasted.
+	took time.Duration
 	// failure is the error of the last sync.
 	failure error
 }
@@ -77,10 +85,13 @@ func (f *Follower) Known() *catalog.Catalog { return f.state.Load() }
 // Read runs work on the newest state that has been seen. If gc has taken an SST from under it, work
 // is run again on a newer one.
 func (f *Follower) Read(ctx context.Context, work func(*catalog.Catalog) error) error {
-	if f.Known() == nil {
+	if f.Head() == nil {
 		if err := f.Sync(ctx, 0); err != nil {
 			return err
 		}
+	}
+	if f.Source() != nil {
+		return fault.Usage.Errorf("%s is another system's lake, which has no catalog of rlfs's", f.options.Store.Location)
 	}
 
 	for {

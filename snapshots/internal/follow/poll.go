@@ -24,6 +24,7 @@ func (f *Follower) poll() {
 	lastPoll := time.Now()
 	for {
 		period := pollPeriod(f.options.Staleness, time.Since(time.Unix(f.asked.Load(), 0)))
+		period = max(period, f.restAfterLook())
 		wait := period - min(f.sinceLastAttempt(), time.Since(lastPoll))
 		if wait <= 0 {
 			lastPoll = time.Now()
@@ -43,4 +44,14 @@ func (f *Follower) sinceLastAttempt() time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return time.Since(f.attempted)
+}
+
+// restAfterLook keeps a source that is costly to look at, such as a large folder, from being listed all the time.
+func (f *Follower) restAfterLook() time.Duration {
+	if f.Source() == nil {
+		return 0
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return 10 * f.took
 }

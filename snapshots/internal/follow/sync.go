@@ -74,6 +74,9 @@ func (f *Follower) join(called time.Time, maxAge time.Duration) (run *syncRun, i
 
 // fetch asks the store for the head. It has no caller's context, so that one who gives up fails no other.
 func (f *Follower) fetch() error {
+	if source := f.Source(); source != nil {
+		return f.syncSource(source)
+	}
 	ctx, cancel := context.WithTimeout(f.life, f.options.Timeout)
 	defer cancel()
 
@@ -86,7 +89,7 @@ func (f *Follower) fetch() error {
 
 	reader, err := lsm.OpenReader(ctx, f.options.Store, f.options.Caches)
 	if err != nil {
-		return err
+		return f.trySource(err)
 	}
 	f.reader.Store(reader)
 	return f.advance(ctx)
@@ -97,12 +100,13 @@ func (f *Follower) finish(run *syncRun, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	wasHealthy := f.failure == nil && f.Known() != nil
+	wasHealthy := f.failure == nil && f.Head() != nil
 	if err != nil && wasHealthy && f.life.Err() == nil {
 		f.options.Logger.Warn("the head cannot be confirmed", "root", f.options.Store.Location.String(), "error", err)
 	}
 
 	f.running = nil
+	f.took = time.Since(run.began)
 	f.failure = err
 	if err == nil {
 		f.confirmed = run.began
@@ -138,7 +142,7 @@ const (
 
 // FreshIfQuick is Fresh, unless the root has been reached before and is now slow or failing. Then Known stays as it is.
 func (f *Follower) FreshIfQuick(ctx context.Context) error {
-	if f.Known() == nil {
+	if f.Head() == nil {
 		return f.Fresh(ctx)
 	}
 

@@ -3,7 +3,9 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,6 +24,12 @@ var (
 
 // HasName reports whether a text is NAME=ROOT.
 func HasName(text string) bool { return namePrefix.MatchString(text) }
+
+// Cut divides NAME=ROOT. The name is empty if the text has none.
+func Cut(text string) (name, root string) {
+	prefix := namePrefix.FindString(text)
+	return strings.TrimSuffix(prefix, "="), text[len(prefix):]
+}
 
 // CheckName fails unless a root's name can stand in paths and labels.
 func CheckName(name string) error {
@@ -76,9 +84,9 @@ func Resolve(text, dir string) (Spec, error) {
 	switch {
 	case asPath && asNamed:
 		spec.Both = fmt.Sprintf("%s is taken as NAME=ROOT, for the lake at %s; for the lake at %s, write ./%[1]s", text, root, whole)
-	case asPath:
+	case asPath, hasContent(whole) && !hasContent(root):
 		spec.Text = whole
-	case !asNamed:
+	case !asNamed && !hasContent(root):
 		spec.Neither = fmt.Sprintf("%s is no lake either as NAME=ROOT, which would be %s, or as a path, %s", text, cmp.Or(root, "empty"), whole)
 	}
 	return spec, nil
@@ -98,4 +106,15 @@ func mayBeLake(folder string) bool {
 	}
 	_, err := os.Stat(filepath.Join(folder, lsm.ManifestFolder))
 	return err == nil || os.IsPermission(err)
+}
+
+// hasContent reports whether a path is a file, or a folder that is not empty. Either may be another system's lake.
+func hasContent(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, err = file.ReadDir(1)
+	return !errors.Is(err, io.EOF)
 }
