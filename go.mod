@@ -38,6 +38,7 @@ require (
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
 	github.com/tidwall/btree v1.8.2
+	github.com/twmb/avro v1.9.0
 	github.com/twmb/murmur3 v1.2.2
 	gocloud.dev v0.49.0
 	golang.org/x/net v0.61.0

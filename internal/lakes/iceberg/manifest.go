@@ -1,0 +1,300 @@
+package iceberg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/avro"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+)
+
+// content is what a file holds.
+type content int
+
+const (
+	dataRows content = iota
+	positionDeletes
+	equalityDeletes
+)
+
+// entry is a file that a manifest has, or one deletion vector in a file. It is shared, and never changed.
+type entry struct {
+	content content
+	// path is as it was recorded, and format is in upper case.
+	path, format string
+	isEncrypted  bool
+	partition    *partition
+	// sequence orders data and deletes. Deletes do not apply to later data.
+	sequence   int64
+	rows, size int64
+	nanCounts  []nanCount
+
+	// keyIDs are the columns by which an equality delete matches.
+	keyIDs []int64
+	// target is the path of the only data file that position deletes are for, if that is recorded.
+	target string
+	// offset and length say where in its file a deletion vector is.
+	offset, length int64
+}
+
+func (e *entry) isVector() bool { return e.content == positionDeletes && e.format == "PUFFIN" }
+
+func (e *entry) hasNaN() map[int64]bool {
+	has := make(map[int64]bool, len(e.nanCounts))
+	for _, column := range e.nanCounts {
+		has[column.ID] = column.Count > 0
+	}
+	return has
+}
+
+// cost is about the bytes that the entry takes.
+func (e *entry) cost() int64 {
+	const bare = 192
+	return int64(bare + len(e.path) + len(e.format) + len(e.target) + 16*len(e.nanCounts) + 8*len(e.keyIDs))
+}
+
+// entryRecord is a record of a manifest.
+type entryRecord struct {
+	Status   int64  `avro:"status"`
+	Sequence *int64 `avro:"sequence_number"`
+	File     struct {
+		Content   content        `avro:"content"`
+		Path      string         `avro:"file_path"`
+		Format    string         `avro:"file_format"`
+		Partition map[string]any `avro:"partition"`
+		Rows      int64          `avro:"record_count"`
+		Size      int64          `avro:"file_size_in_bytes"`
+		NaNCounts []nanCount     `avro:"nan_value_counts"`
+		Key       []byte         `avro:"key_metadata"`
+		KeyIDs    []int64        `avro:"equality_ids"`
+		Target    string         `avro:"referenced_data_file"`
+		Offset    int64          `avro:"content_offset"`
+		Length    int64          `avro:"content_size_in_bytes"`
+	} `avro:"data_file"`
+}
+
+type nanCount struct {
+	ID    int64 `avro:"key"`
+	Count int64 `avro:"value"`
+}
+
+// The statuses of an entry.
+const (
+	existing = iota
+	added
+	deleted
+)
+
+var entryFields = []avroField{
+	{id: 0, name: "status", isRequired: true},
+	{id: 3, name: "sequence_number"},
+	{id: 2, name: "data_file", isRequired: true, fields: []avroField{
+		{id: 134, name: "content"},
+		{id: 100, name: "file_path", isRequired: true},
+		{id: 101, name: "file_format", isRequired: true},
+		{id: 102, name: "partition"},
+		{id: 103, name: "record_count", isRequired: true},
+		{id: 104, name: "file_size_in_bytes", isRequired: true},
+		{id: 137, name: "nan_value_counts"},
+		{id: 131, name: "key_metadata"},
+		{id: 135, name: "equality_ids"},
+		{id: 143, name: "referenced_data_file"},
+		{id: 144, name: "content_offset"},
+		{id: 145, name: "content_size_in_bytes"},
+	}},
+}
+
+// entriesOf returns the files that a manifest has, without those that it marks as deleted.
+func (s *state) entriesOf(ctx context.Context, ref manifestRef) ([]*entry, error) {
+	return s.memory.manifests.Load(ctx, ref, func() (entries []*entry, cost int64, err error) {
+		const unpacking = 4
+		weight := min(max(ref.length, 0), s.memory.mostInFlight/unpacking) * unpacking
+		if err := s.memory.inFlight.Acquire(ctx, weight); err != nil {
+			return nil, 0, err
+		}
+		defer s.memory.inFlight.Release(weight)
+
+		parser := &manifestParser{ref: ref, specs: s.specs, access: s.access}
+		err = s.parseFile(ctx, "manifest", ref.path, parser.parse)
+		return parser.entries, parser.cost, err
+	})
+}
+
+// manifestParser reads one manifest.
+type manifestParser struct {
+	ref    manifestRef
+	specs  map[int64]*spec
+	access lakes.Access
+
+	spec *spec
+	// partitionNames has the name in the file of each of the spec's fields.
+	partitionNames []string
+	hasSequences   bool
+	// partitions are by their identity, so that entries share them.
+	partitions map[string]*partition
+
+	entries []*entry
+	cost    int64
+}
+
+func (p *manifestParser) parse(data []byte) error {
+	file, err := openAvro(data, entryFields, p.access.Memory)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	if err := p.readHeader(file); err != nil {
+		return err
+	}
+	if err := eachRecord(file, p.add); err != nil {
+		return err
+	}
+
+	// Avro has no mark at its end. Either figure alone is wrong in some sound tables.
+	lacksEntries := p.ref.liveFiles == unknown || int64(len(p.entries)) < p.ref.liveFiles
+	if lacksEntries && int64(len(data)) < p.ref.length {
+		return fmt.Errorf("it is cut short, at %d of %d bytes", len(data), p.ref.length)
+	}
+	return nil
+}
+
+func (p *manifestParser) readHeader(file *avroFile) (err error) {
+	specID := p.ref.specID
+	if specID == unknown {
+		specID, err = headerSpecID(file)
+		if err != nil {
+			return err
+		}
+	}
+	p.spec = p.specs[specID]
+	if p.spec == nil {
+		return fmt.Errorf("its partition spec, %d, is not in the table's metadata", specID)
+	}
+
+	p.partitions = map[string]*partition{}
+	p.hasSequences = file.typeAt("sequence_number") != nil
+	var inFile []avro.SchemaField
+	if record := file.typeAt("data_file", "partition"); record != nil {
+		inFile = record.Fields
+	}
+	p.partitionNames, err = p.spec.namesIn(inFile)
+	return err
+}
+
+func headerSpecID(file *avroFile) (int64, error) {
+	text := file.Metadata()["partition-spec-id"]
+	if text == nil {
+		return 0, nil
+	}
+	return strconv.ParseInt(string(text), 10, 32)
+}
+
+// namesIn finds the spec's fields in a manifest's record of a partition. Format 1 did not keep their ids,
+// so there they go by position.
+func (s *spec) namesIn(record []avro.SchemaField) ([]string, error) {
+	byID := make([]string, 0, len(s.Fields))
+	for _, f := range s.Fields {
+		if at := findField(record, f.ID, f.Name); at >= 0 {
+			byID = append(byID, record[at].Name)
+		}
+	}
+	if len(byID) == len(s.Fields) {
+		return byID, nil
+	}
+
+	if len(record) != len(s.Fields) {
+		return nil, fmt.Errorf("its partitions have %d values, but its spec has %d fields", len(record), len(s.Fields))
+	}
+	byPosition := make([]string, len(record))
+	for i, f := range record {
+		byPosition[i] = f.Name
+	}
+	return byPosition, nil
+}
+
+func (p *manifestParser) add(r *entryRecord) (err error) {
+	if r.Status == deleted {
+		return nil
+	}
+
+	f := &r.File
+	e := &entry{
+		content: f.Content, path: f.Path, format: strings.ToUpper(f.Format), isEncrypted: len(f.Key) > 0,
+		rows: f.Rows, size: f.Size, nanCounts: f.NaNCounts,
+		keyIDs: f.KeyIDs, target: f.Target, offset: f.Offset, length: f.Length,
+	}
+	if err := e.check(); err != nil {
+		return err
+	}
+	e.sequence, err = p.sequenceOf(r)
+	if err != nil {
+		return err
+	}
+	e.partition, err = p.partitionOf(f.Partition)
+	if err != nil {
+		return err
+	}
+
+	p.entries = append(p.entries, e)
+	p.cost += e.cost()
+	if p.cost > p.access.Memory {
+		return errTooLarge
+	}
+	return p.access.CheckFileCount(len(p.entries))
+}
+
+func (e *entry) check() error {
+	if err := checkPath(e.path); err != nil {
+		return err
+	}
+
+	switch {
+	case e.content < dataRows || e.content > equalityDeletes:
+		return fmt.Errorf("%s has an unknown kind of content, %d", e.path, e.content)
+	case e.size < 0:
+		return fmt.Errorf("%s has a negative size", e.path)
+	case e.content == equalityDeletes && len(e.keyIDs) == 0:
+		return fmt.Errorf("the equality deletes in %s have no columns", e.path)
+	case e.isVector() && (e.target == "" || e.offset < 0 || e.length <= 0):
+		return fmt.Errorf("a deletion vector in %s lacks its data file or its place", e.path)
+	}
+	return nil
+}
+
+func (p *manifestParser) sequenceOf(r *entryRecord) (int64, error) {
+	switch {
+	case r.Status != added && r.Status != existing:
+		return 0, fmt.Errorf("%s has an unknown status, %d", r.File.Path, r.Status)
+	case r.Sequence != nil:
+		return *r.Sequence, nil
+	case r.Status == added:
+		return p.ref.sequence, nil
+	case !p.hasSequences || p.ref.sequence == 0:
+		return 0, nil
+	}
+	return 0, errors.New(r.File.Path + " is older than the manifest, but has no sequence number")
+}
+
+func (p *manifestParser) partitionOf(record map[string]any) (*partition, error) {
+	values := make([]any, len(p.partitionNames))
+	for i, name := range p.partitionNames {
+		values[i] = record[name]
+	}
+	made, err := newPartition(p.spec, values)
+	if err != nil {
+		return nil, err
+	}
+
+	if same := p.partitions[made.identity]; same != nil {
+		return same, nil
+	}
+	const bare = 128
+	p.partitions[made.identity] = made
+	p.cost += int64(bare + 2*len(made.identity))
+	return made, nil
+}

@@ -1,0 +1,151 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+// state is the table as one metadata file describes it.
+type state struct {
+	*found
+	access lakes.Access
+	name   names.Table
+	// line has at least one version.
+	line   []point
+	memory *memory
+}
+
+// Summary has the newest version.
+func (s *state) Summary() *lakes.Outline {
+	return s.outline(lakes.Versions{s.describe(s.line[len(s.line)-1])})
+}
+
+func (s *state) outline(versions lakes.Versions) *lakes.Outline {
+	outline := lakes.OutlineOfTable("Iceberg table", s.name, s.mark, versions)
+	outline.Data = s.home.objects.Location
+	return outline
+}
+
+// Numbers returns the ids of the main line's versions.
+func (s *state) Numbers(context.Context, int64) ([]int64, error) {
+	ids := make([]int64, len(s.line))
+	for i, p := range s.line {
+		ids[i] = p.id
+	}
+	return ids, nil
+}
+
+// Describe returns some versions of the main line.
+func (s *state) Describe(_ context.Context, ids []int64) (lakes.Versions, error) {
+	versions := make(lakes.Versions, len(ids))
+	for i, id := range ids {
+		p, exists := s.onLine(id)
+		if !exists {
+			return nil, noVersion(id)
+		}
+		versions[i] = s.describe(p)
+	}
+	return versions, nil
+}
+
+// onLine also knows the tails that earlier looks found, though the metadata no longer tells of them.
+func (s *state) onLine(id int64) (point, bool) {
+	at, exists := slices.BinarySearchFunc(s.line, id, func(p point, id int64) int { return cmp.Compare(p.id, id) })
+	if exists {
+		return s.line[at], true
+	}
+
+	tail, wasSeen := s.memory.tails.Get(id)
+	if !wasSeen || tail.snapshot != nil && s.snapshots[tail.snapshot.ID] == nil {
+		return point{}, false
+	}
+	return tail, true
+}
+
+func noVersion(id int64) error {
+	return fault.NotFound.Errorf("the Iceberg table has no version %d; it may have expired", id)
+}
+
+// Labels lists the snapshots' ids, oldest first, and then the tags and branches.
+func (s *state) Labels(context.Context, int64) (labels []lakes.Label, err error) {
+	byTime := func(a, b *snapshot) int { return cmp.Compare(a.Millis, b.Millis) }
+	for _, one := range slices.SortedStableFunc(slices.Values(s.Snapshots), byTime) {
+		labels = append(labels, lakes.Label{Name: string(one.ID)})
+	}
+
+	refs := append(slices.Collect(maps.Keys(s.Refs)), mainBranch)
+	slices.Sort(refs)
+	for _, name := range slices.Compact(refs) {
+		if s.byID(name) == nil && s.byRef(name) != nil {
+			labels = append(labels, lakes.Label{Name: name, IsAlias: true})
+		}
+	}
+	return labels, nil
+}
+
+// Find returns the version of a snapshot, a tag or a branch. Of a snapshot that was current twice, it is the later.
+func (s *state) Find(_ context.Context, _ int64, label string) (lakes.Version, error) {
+	wanted := cmp.Or(s.byID(label), s.byRef(label))
+	if wanted == nil {
+		return lakes.Version{}, fault.NotFound.Errorf("the Iceberg table has no snapshot, tag or branch %q", label)
+	}
+
+	for _, p := range slices.Backward(s.line) {
+		if p.snapshot == wanted && !p.isTail {
+			return s.describe(p), nil
+		}
+	}
+	return s.describe(s.aside(wanted)), nil
+}
+
+func (m *metadata) byID(label string) *snapshot { return m.snapshots[snapshotID(label)] }
+
+func (m *metadata) byRef(name string) *snapshot {
+	if name == mainBranch {
+		return m.current
+	}
+	target, exists := m.Refs[name]
+	if !exists {
+		return nil
+	}
+	return m.snapshots[target.SnapshotID]
+}
+
+// Open makes no request. The manifests are read when pieces are asked for.
+func (s *state) Open(_ context.Context, versions lakes.Versions) (lakes.Source, error) {
+	if err := s.refusal(); err != nil {
+		return nil, err
+	}
+
+	opened := &source{state: s, outline: s.outline(versions), points: make([]point, len(versions))}
+	table := opened.outline.Tables[lakes.OnlyTable]
+	for i, v := range versions {
+		p, exists := s.pointOf(v)
+		if !exists {
+			return nil, noVersion(v.ID)
+		}
+		opened.points[i] = p
+		if i > 0 && p.schema != opened.points[i-1].schema {
+			table.Redefinitions = append(table.Redefinitions, v.ID)
+		}
+	}
+	return opened, nil
+}
+
+// pointOf returns false unless the table still has the version, with the same rows.
+func (s *state) pointOf(v lakes.Version) (p point, exists bool) {
+	if labelled := s.byID(v.Label); labelled != nil {
+		p = s.aside(labelled)
+		p.id = v.ID
+		return p, s.stamp(p) == v.Stamp
+	}
+
+	p, exists = s.onLine(v.ID)
+	return p, exists && s.stamp(p) == v.Stamp
+}
