@@ -6,6 +6,7 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/delta"
 	"github.com/rlfs/rlfs/internal/lakes/folder"
+	"github.com/rlfs/rlfs/internal/lakes/iceberg"
 	"github.com/rlfs/rlfs/internal/lakes/layout"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -19,6 +20,8 @@ func (o opener) open(ctx context.Context, kind layout.Kind, place store.Location
 	switch kind {
 	case layout.Delta:
 		return delta.New(ctx, o.access, place, name)
+	case layout.Iceberg:
+		return iceberg.New(ctx, o.access, place, name)
 	case layout.Parquet:
 		return folder.New(ctx, o.access, place, name)
 	}
