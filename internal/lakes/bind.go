@@ -23,12 +23,14 @@ func (r Reading) Fill(c *schema.Column) *string {
 // It takes the lake's word for what the file holds. A file that a user appends has no such backing, so the
 // writer binds that by stricter rules of its own, in the package stage.
 func (r Reading) Bind(parsed *footer.Footer, table []*schema.Column) error {
-	return binder{parsed: parsed, byName: r.Mappings != nil}.bindAll(parsed.Columns, table, r.Mappings)
+	b := binder{parsed: parsed, byName: r.Mappings != nil, ignoresZones: r.IgnoresZones}
+	return b.bindAll(parsed.Columns, table, r.Mappings)
 }
 
 type binder struct {
-	parsed *footer.Footer
-	byName bool
+	parsed       *footer.Footer
+	byName       bool
+	ignoresZones bool
 }
 
 func (b binder) bindAll(file, table []*schema.Column, mappings []*Mapping) error {
@@ -85,11 +87,23 @@ func (b binder) bind(from, to *schema.Column, mappings []*Mapping) error {
 		return nil
 	}
 
+	if b.ignoresZones && isMoment(from) && isMoment(to) {
+		chunksCanStay := from.Kind == schema.Timestamp && to.Kind == schema.TimestampTZ && !b.parsed.IsInt96(from)
+		if chunksCanStay {
+			b.parsed.AsInstants(from)
+		}
+		return nil
+	}
+
 	isLegacyInstant := b.parsed.IsInt96(from) && to.Kind == schema.TimestampTZ
 	if !schema.Converts(from, to) && !isLegacyInstant {
 		return fault.Invalid.Errorf("it is %s in the file, but %s in the table", schema.TypeSQL(from), schema.TypeSQL(to))
 	}
 	return nil
+}
+
+func isMoment(c *schema.Column) bool {
+	return schema.FamilyOf(c) == schema.Timestamps || schema.FamilyOf(c) == schema.Instants
 }
 
 // bindParts binds a list's element, or a map's key and value, which go by position.

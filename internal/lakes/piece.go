@@ -65,6 +65,8 @@ type Reading struct {
 	// AsMeant is set if the file's own metadata decides what its values mean, as for a file that a user appends.
 	// Old dates in Spark's and Hive's legacy calendar are then converted.
 	AsMeant bool
+	// IgnoresZones is set if the table alone says whether a timestamp has a zone. The file's values are then in UTC.
+	IgnoresZones bool
 	// AsAppended is set for a file that no lake vouches for. It is read just as one that a user appends: its columns go
 	// by their names, and mean what Arrow, pandas or Spark say in its footer. Only Constants count beside this.
 	AsAppended bool
