@@ -18,8 +18,8 @@ import (
 // checkpointReader reads the files of one checkpoint: its parts, and the sidecars in which those may keep their adds.
 type checkpointReader struct {
 	*table
-	// added counts the adds of all of them.
-	added atomic.Int64
+	// rows counts those that have been read of all of them, nearly all of which are adds.
+	rows atomic.Int64
 }
 
 // readCheckpoint returns the table as a checkpoint has it.

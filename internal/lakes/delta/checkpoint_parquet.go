@@ -33,7 +33,10 @@ func (r *checkpointReader) readParquet(ctx context.Context, local string, origin
 	if err != nil {
 		return nil, damaged(origin, err)
 	}
-	query := actionsSQL(local, columns)
+	query, err := actionsSQL(local, columns)
+	if err != nil {
+		return nil, damaged(origin, err)
+	}
 	if query == "" {
 		return &actions{origin: origin}, nil
 	}
@@ -43,7 +46,7 @@ func (r *checkpointReader) readParquet(ctx context.Context, local string, origin
 		all = &actions{origin: origin}
 		var row string
 		return session.Each(query, nil, []any{&row}, func() error {
-			tooMany = r.access.CheckFileCount(int(r.added.Add(1)))
+			tooMany = r.access.CheckFileCount(int(r.rows.Add(1)))
 			if tooMany != nil {
 				return tooMany
 			}
@@ -84,29 +87,33 @@ func columnsOf(path string) ([]*schema.Column, error) {
 }
 
 // actionsSQL returns a query for the JSON of each action that is needed, or nothing if the file has no such column.
-func actionsSQL(path string, columns []*schema.Column) string {
+func actionsSQL(path string, columns []*schema.Column) (string, error) {
+	file := engine.ReadSQL([]string{path}, "binary_as_string = true")
+
 	var queries []string
 	for _, needed := range neededFields {
 		at := schema.Index(columns, needed.action)
-		if at < 0 {
+		if at < 0 || columns[at].Kind == schema.Null {
 			continue
+		}
+		if columns[at].Kind != schema.Struct {
+			return "", fmt.Errorf("its column %s is not a struct", needed.action)
 		}
 
 		var pairs, present []string
 		for _, field := range needed.fields {
-			if schema.Index(columns[at].Children, field) < 0 {
-				continue
+			if schema.Index(columns[at].Children, field) >= 0 {
+				value := names.Identifier(needed.action) + "." + names.Identifier(field)
+				pairs = append(pairs, names.Literal(field)+": "+value)
+				present = append(present, value+" IS NOT NULL")
 			}
-			value := names.Identifier(needed.action) + "." + names.Identifier(field)
-			pairs = append(pairs, names.Literal(field)+": "+value)
-			present = append(present, value+" IS NOT NULL")
 		}
 		if len(pairs) == 0 {
-			continue
+			return "", fmt.Errorf("its column %s lacks the field %s", needed.action, needed.fields[0])
 		}
 
 		queries = append(queries, fmt.Sprintf("SELECT to_json({%s: {%s}})::VARCHAR FROM %s WHERE %s",
-			names.Literal(needed.action), strings.Join(pairs, ", "), engine.ReadSQL([]string{path}, "binary_as_string = true"), strings.Join(present, " OR ")))
+			names.Literal(needed.action), strings.Join(pairs, ", "), file, strings.Join(present, " OR ")))
 	}
-	return strings.Join(queries, " UNION ALL ")
+	return strings.Join(queries, " UNION ALL "), nil
 }

@@ -49,7 +49,8 @@ func (f *dataFile) interpret(parsed *footer.Footer, definition *schema.Definitio
 	f.rows.Store(parsed.Rows)
 
 	// Spark goes by a file's own metadata to tell whether its old dates are in the legacy calendar.
-	reading := lakes.Reading{AsMeant: true, Constants: map[int64]*string{}}
+	// Early releases of delta-rs wrote no zone for the type timestamp.
+	reading := lakes.Reading{AsMeant: true, IgnoresZones: true, Constants: map[int64]*string{}}
 	var stored []*schema.Column
 	for _, c := range definition.Columns {
 		text, isPartition := f.partition[c.Id]
@@ -74,6 +75,10 @@ func (f *dataFile) interpret(parsed *footer.Footer, definition *schema.Definitio
 	}
 
 	m := matcher{parsed: parsed, byFieldID: f.byFieldID, storedAs: f.source.storedAs}
-	reading.Mappings = m.matchFields(parsed.Columns, stored)
+	mappings, err := m.matchFields(parsed.Columns, stored)
+	if err != nil {
+		return lakes.Reading{}, err
+	}
+	reading.Mappings = mappings
 	return reading, nil
 }

@@ -78,6 +78,7 @@ func (l *handLog) parquet(key string, actions ...string) {
 // query writes the rows of a query as a Parquet file, with any further options of COPY.
 func (l *handLog) query(key, sql string, options ...string) {
 	local := l.access.Scratch.Name()
+	defer os.Remove(local)
 	options = append(options, "FORMAT parquet")
 	assert.NoError(l.t, l.access.Engine.With(l.t.Context(), func(s *engine.Session) error {
 		return s.Exec(fmt.Sprintf("COPY (%s) TO %s (%s)", sql, names.Literal(local), strings.Join(options, ", ")))

@@ -19,10 +19,7 @@ type piece struct {
 
 func (s *source) newPiece(add *fileAction, then *shape) *piece {
 	ofFile := signFile(add, then)
-	p := &piece{add: add, Piece: lakes.Piece{Table: lakes.OnlyTable, Signature: ofFile}}
-	if add.Vector != nil {
-		p.Signature += "-" + signVector(add.Vector)
-	}
+	p := &piece{add: add, Piece: lakes.Piece{Table: lakes.OnlyTable, Signature: signPiece(ofFile, add)}}
 	if then.refusal != nil {
 		p.Problem = then.refusal
 		return p
@@ -44,11 +41,10 @@ func (s *source) newPiece(add *fileAction, then *shape) *piece {
 	return p
 }
 
-// signFile hashes all that decides a file's rows, apart from the table's columns and its vector. The size and
-// the time tell apart the files of two tables whose writers did not give them unique names.
+// signFile hashes what the log says of a data file and of how to read it.
 func signFile(add *fileAction, then *shape) string {
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %d %d %q", add.identity, add.Size, add.Modified, then.layout)
+	fmt.Fprintf(digest, "%q %d %q", add.identity, add.Size, then.layout)
 	for _, name := range slices.Sorted(maps.Keys(add.PartitionValues)) {
 		if value := add.PartitionValues[name]; value != "" { // a checkpoint may leave out a NULL
 			fmt.Fprintf(digest, " %q=%q", name, value)
@@ -57,9 +53,10 @@ func signFile(add *fileAction, then *shape) string {
 	return textOf(digest)
 }
 
-func signVector(v *vector) string {
-	id := v.id()
+// signPiece takes in the file's time too, which tells apart two tables whose writer did not give files unique names.
+func signPiece(ofFile string, add *fileAction) string {
+	deleted := add.Vector.id()
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %d", id.storage, id.text, id.offset)
+	fmt.Fprintf(digest, "%s %d %q %q %d", ofFile, add.Modified, deleted.storage, deleted.text, deleted.offset)
 	return textOf(digest)
 }

@@ -31,6 +31,9 @@ type field struct {
 type object = map[string]any
 
 func parseSchema(text string, mapping mappingMode) (*parsedSchema, error) {
+	if text == "" {
+		return nil, errors.New("it has no columns")
+	}
 	var top object
 	if err := json.Unmarshal([]byte(text), &top); err != nil {
 		return nil, fmt.Errorf("the schema is not a JSON object: %w", err)

@@ -45,10 +45,13 @@ func (v *vector) id() vectorID {
 
 // readVector returns the positions of a file's deleted rows.
 func (t *table) readVector(ctx context.Context, v *vector, file *dataFile) ([]int64, error) {
-	const bytesPerPosition = 8
+	const bytesPerPosition, mostOffset = 8, 1 << 48
 
 	if v.Size < 0 || v.Cardinality < 0 || v.Offset < 0 {
 		return nil, damagedVector(file, errors.New("its size, cardinality or offset is negative"))
+	}
+	if v.Offset > mostOffset {
+		return nil, damagedVector(file, errors.New("its offset is past any file's end"))
 	}
 	if v.Size > t.access.Memory || v.Cardinality > t.access.Memory/bytesPerPosition {
 		return nil, fault.Invalid.Errorf("its deletion vector, of %d bytes and %d rows, does not fit in the budget of memory; raise ‹memory›", v.Size, v.Cardinality)
