@@ -45,6 +45,9 @@ type choice struct {
 
 func (f *folderFinder) find(ctx context.Context) (*found, error) {
 	chosen, err := f.choose(ctx)
+	if fault.NotFound.Is(err) { // a busy writer may have deleted the file between its listing and its reading
+		chosen, err = f.discover(ctx)
+	}
 	if _, isYoung := errors.AsType[youngFileError](err); isYoung && f.last != nil {
 		return f.last, nil
 	}

@@ -164,39 +164,39 @@ func (l *listing) readAll(ctx context.Context) error {
 }
 
 // climb finds the highest number, given that none is skipped from those seen up to it. It leaps ahead until it finds
-// no file, and then halves the gap. Each page shows about 900 numbers, so 10,000 take four or five requests.
+// no file, and then halves the gap. Each page shows about 900 numbers, so a few requests cover many thousands.
 func (l *listing) climb(ctx context.Context) error {
 	var absent int64 = unknown
-
-	for leaps := 0; !l.knows(l.highest + 1); leaps++ {
-		if absent <= l.highest { // it has been written meanwhile
-			absent = unknown
-		}
-
-		var from int64
-		switch {
-		case absent != unknown:
-			from = l.highest + 1 + max(absent-l.highest-numbersInPage, 0)/2
-		case leaps == 0 && l.highest < 2*numbersInPage:
-			from = max(8*l.highest, 1)
-		default:
-			from = 2*l.highest + 1
-		}
-		if len(l.files) < numbersInPage/2 && leaps == 0 { // so few, that the end is likely to be near
-			from = l.highest + 1
-		}
-
+	for probes := 0; !l.knows(l.highest+1) && absent != l.highest+1; probes++ {
+		from := l.nextProbe(absent, probes)
 		if _, err := l.read(ctx, l.naming.prefix(from), pageSize); err != nil {
 			return err
 		}
-		if l.highest < from {
+
+		switch {
+		case l.highest < from:
 			absent = from
-		}
-		if absent == l.highest+1 {
-			break
+		case absent <= l.highest: // it has been written meanwhile
+			absent = unknown
 		}
 	}
 	return l.glance(ctx, l.highest, l.highest)
+}
+
+// nextProbe returns the number at which to list next, given one that is known to be too high, if any is.
+func (l *listing) nextProbe(absent int64, probes int) int64 {
+	switch {
+	case absent != unknown:
+		return l.highest + 1 + max(absent-l.highest-numbersInPage, 0)/2
+	case len(l.files) < numbersInPage/2: // no page has been full of them, so the end is likely to be near
+		return l.highest + 1
+	case l.highest < pageSize:
+		return 10 * l.highest
+	case probes == 1: // a leap that fails costs several requests, so first see whether the last one only just fell short
+		return l.highest + 1
+	default:
+		return 2 * l.highest
+	}
 }
 
 // numbersInPage leaves room for the manifests that lie among the metadata files.
