@@ -9,6 +9,7 @@ import (
 	"github.com/rlfs/rlfs/internal/format/hive"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/lakes/folder"
+	"github.com/rlfs/rlfs/internal/lakes/icebergrest"
 	"github.com/rlfs/rlfs/internal/lakes/layout"
 	"github.com/rlfs/rlfs/internal/lakes/warehouse"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -24,7 +25,8 @@ func (s *source) openREST(ctx context.Context) (Found, error) {
 	if err := s.checkNoDataPath(); err != nil {
 		return Found{}, err
 	}
-	return Found{}, s.unsupported()
+	tables, err := icebergrest.New(ctx, s.access, s.text)
+	return Found{Warehouse: tables}, err
 }
 
 func (s *source) openWarehouse(ctx context.Context) (Found, error) {
@@ -91,8 +93,4 @@ func (s *source) checkNoDataPath() error {
 		return fault.Usage.Errorf("‹data_path› is for a DuckLake, and %s is none; leave it out", Redact(s.text))
 	}
 	return nil
-}
-
-func (s *source) unsupported() error {
-	return fault.Invalid.Errorf("%s is a kind of source that cannot be read", Redact(s.text))
 }

@@ -22,10 +22,9 @@ func (o opener) open(ctx context.Context, kind layout.Kind, place store.Location
 		return delta.New(ctx, o.access, place, name)
 	case layout.Iceberg:
 		return iceberg.New(ctx, o.access, place, name)
-	case layout.Parquet:
+	default:
 		return folder.New(ctx, o.access, place, name)
 	}
-	return nil, fault.Invalid.Errorf("%s is a kind of table that cannot be read", place)
 }
 
 // openChanging is open for a folder that may come to hold a table of another kind.
