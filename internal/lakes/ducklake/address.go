@@ -3,6 +3,7 @@ package ducklake
 import (
 	"context"
 	"regexp"
+	"strings"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -11,16 +12,21 @@ import (
 var (
 	// filePrefix matches what may stand before a catalog file's path or URL.
 	filePrefix = regexp.MustCompile(`^(ducklake:((?i:sqlite:|duckdb:))?)?(file://)?`)
-	// serverPrefix matches the start of the address of a catalog in a server, and its group is the kind of server.
-	serverPrefix = regexp.MustCompile(`^ducklake:((?i:postgres|postgresql|mysql|md|motherduck|quack)):`)
+	// postgresPrefix matches what stands before a DSN, or else the scheme of one that is a URL.
+	postgresPrefix = regexp.MustCompile(`^ducklake:(?i:postgres|postgresql):`)
+	// serverPrefix matches the start of the address of a catalog in another server, and its group is the kind of server.
+	serverPrefix = regexp.MustCompile(`^ducklake:((?i:mysql|md|motherduck|quack)):`)
 )
 
 // hidden stands for the part of an address that cannot be shown, since a password in it could not be told from the rest.
 const hidden = "..."
 
 func newKeeper(ctx context.Context, access lakes.Access, address string) (keeper, error) {
+	if _, text, isPostgres := cutPostgres(address); isPostgres {
+		return newPostgresKeeper(access, text)
+	}
 	if server := serverPrefix.FindStringSubmatch(address); server != nil {
-		return nil, fault.Usage.Errorf("a catalog in %s cannot be read", server[1])
+		return nil, fault.Usage.Errorf("rlfs reads a DuckLake's catalog from a DuckDB file, SQLite or PostgreSQL, and not from %s", server[1])
 	}
 
 	place := address[len(filePrefix.FindString(address)):]
@@ -33,8 +39,27 @@ func newKeeper(ctx context.Context, access lakes.Access, address string) (keeper
 	return newFileKeeper(ctx, access, place)
 }
 
+// cutPostgres splits an address before its DSN.
+func cutPostgres(address string) (prefix, dsn string, isPostgres bool) {
+	prefix = postgresPrefix.FindString(address)
+	if prefix == "" {
+		return "", "", false
+	}
+	if strings.HasPrefix(address[len(prefix):], "//") {
+		prefix = "ducklake:"
+	}
+	return prefix, address[len(prefix):], true
+}
+
 // Redact returns an address without its password, fit to be shown and stored.
 func Redact(address string) string {
+	if prefix, text, isPostgres := cutPostgres(address); isPostgres {
+		parsed, err := parseDSN(text)
+		if err != nil {
+			return prefix + hidden
+		}
+		return prefix + parsed.shown
+	}
 	if prefix := serverPrefix.FindString(address); prefix != "" {
 		return prefix + hidden
 	}
@@ -47,7 +72,7 @@ func Redact(address string) string {
 }
 
 var (
-	passwordSetting = regexp.MustCompile(`(?i)(^|[\s:?&])(ssl)?(password|passwd|pwd)\s*=`)
+	passwordSetting = regexp.MustCompile(`(?i)(^|[\s:;?&])(ssl)?(password|passwd|pwd)\s*=`)
 	passwordInURL   = regexp.MustCompile(`^[^/]*://[^/]*:[^?]*@`)
 )
 

@@ -200,6 +200,17 @@ func isWholeCopy(ctx context.Context, db database, format format, before fileSta
 	return bytes.Equal(original, copied), nil
 }
 
+// moveDatabase renames the copy of a DuckDB file, with its logs.
+func moveDatabase(from, to string) error {
+	for _, suffix := range append([]string{""}, logsOf[duckDBFormat]...) {
+		err := os.Rename(from+suffix, to+suffix)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // removeDatabase deletes a copy, with all that may lie beside it.
 func removeDatabase(path string) {
 	for _, suffix := range slices.Concat([]string{"", "-shm"}, logsOf[duckDBFormat], logsOf[sqliteFormat]) {

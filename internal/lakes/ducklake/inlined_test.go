@@ -44,7 +44,7 @@ func TestInlinedValue(t *testing.T) {
 		{"beside a forgotten column", numbered("b INT")[0], "b INT", "forgotten b", "1, 2", "INTEGER,2"},
 	} {
 		stored := storedAs(c.stored)
-		value := assert.Must(inlinedValue(c.column, numbered(c.then), stored))
+		value := assert.Must(inlinedRows{then: numbered(c.then), stored: stored}.value(c.column))
 		got := duck.Text("SELECT typeof(%s) AS kind, %[1]s AS value FROM (VALUES (100, 101, 102, %s))%s", value, c.row, engine.ByPosition(len(stored)))
 		assert.Equal(t, c.name, got, c.want)
 	}
@@ -53,6 +53,6 @@ func TestInlinedValue(t *testing.T) {
 func TestInlinedRowsThatLackAColumnAreRefused(t *testing.T) {
 	for _, name := range []string{"a", "row_id"} {
 		then := numbered(name + " INT")
-		assert.FailsAs(t, assert.ErrOf(inlinedValue(then[0], then, storedAs("x y"))), fault.ErrInvalid, "it lacks the column "+name)
+		assert.FailsAs(t, assert.ErrOf(inlinedRows{then: then, stored: storedAs("x y")}.value(then[0])), fault.ErrInvalid, "it lacks the column "+name)
 	}
 }

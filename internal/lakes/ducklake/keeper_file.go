@@ -55,16 +55,22 @@ func (k *fileKeeper) version(ctx context.Context) (string, error) {
 }
 
 func (k *fileKeeper) copy(ctx context.Context, to string) (string, error) {
-	format, version, err := copyDatabase(ctx, k.db, to)
+	raw := k.access.Scratch.Name()
+	defer removeDatabase(raw)
+	format, version, err := copyDatabase(ctx, k.db, raw)
 	if err != nil {
 		return "", err
 	}
 
 	k.format = format
-	if format != duckDBFormat {
-		return version, errNoDatabase
+	switch format {
+	case duckDBFormat:
+		return version, moveDatabase(raw, to)
+	case sqliteFormat:
+		return version, convertSQLite(ctx, k.access.Engine, raw, to)
+	default:
+		return version, fault.Invalid.Errorf("it is not a DuckDB file or a SQLite file, which a DuckLake's catalog is")
 	}
-	return version, nil
 }
 
 func (k *fileKeeper) home() (store.Location, bool) { return k.folder, true }

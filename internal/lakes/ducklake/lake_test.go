@@ -101,7 +101,8 @@ func TestAnOldStateSeesWhatBecameOfItsSnapshots(t *testing.T) {
 	versions := old.Summary().Versions
 
 	l.edit(addSnapshot(8) + `; DELETE FROM ducklake_snapshot WHERE snapshot_id < 2;
-		DELETE FROM inlined; UPDATE ducklake_data_file SET data_file_id = 5, path = 'again.parquet', partial_max = NULL WHERE table_id = 2`)
+		DELETE FROM ducklake_inlined_data_1_2;
+		UPDATE ducklake_data_file SET data_file_id = 5, path = 'again.parquet', partial_max = NULL WHERE table_id = 2`)
 	assert.Equal(t, "a stamp after an expiry", f.look().Summary().Versions[0].Stamp, versions[2].Stamp)
 	assert.Equal(t, "the rewritten past", l.describePieces(f.open(old, 4)), []string{"4-99 main/t/a.parquet less [1]", "4-99 main/u/again.parquet"})
 	assert.FailsAs(t, assert.ErrOf(old.Open(t.Context(), versions[1:2])), fault.ErrNotFound, "snapshot 1 has expired")

@@ -137,7 +137,7 @@ func (r *reader) checkNoFileIsEncrypted() error {
 
 func (r *reader) readSnapshots() error {
 	var v lakes.Version
-	query := `SELECT snapshot_id, epoch_us(snapshot_time), coalesce(author, ''), coalesce(commit_message, '')
+	query := `SELECT snapshot_id, epoch_us(snapshot_time::TIMESTAMPTZ), coalesce(author, ''), coalesce(commit_message, '')
 		FROM @snapshot LEFT JOIN @snapshot_changes USING (snapshot_id) ORDER BY 1`
 	return r.each(query, []any{&v.ID, &v.Micros, &v.Author, &v.Message}, func() { r.snapshots = append(r.snapshots, v) })
 }

@@ -60,7 +60,7 @@ func Open(ctx context.Context, options SourceOptions) (*Source, error) {
 		return nil, fault.Invalid.Errorf("it is a SQLite catalog, and rlfs reads only DuckDB ones; copy its tables to a DuckDB file first (COPY FROM DATABASE)")
 	}
 	if format != duckDBFormat {
-		return nil, errNoDatabase
+		return nil, fault.Invalid.Errorf("it is not a DuckDB file, which a DuckLake's catalog is")
 	}
 
 	c := &contents{catalog: newCatalogCopy(options.Engine, options.Scratch, options.Catalog), home: filepath.Dir(options.Catalog)}
@@ -71,8 +71,6 @@ func Open(ctx context.Context, options SourceOptions) (*Source, error) {
 	}
 	return s, nil
 }
-
-var errNoDatabase = fault.Invalid.Errorf("it is not a DuckDB file, which a DuckLake's catalog is")
 
 func (s *Source) load(ctx context.Context, dataPath string) (err error) {
 	s.metadata, err = readMetadata(ctx, s.catalog)

@@ -41,9 +41,9 @@ func lakeWithHistory(t *testing.T) *lake {
 
 		INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, data_file_id, path) VALUES (2, 1, 3, 0, 'deletes.parquet');
 
-		INSERT INTO ducklake_inlined_data_tables VALUES (1, 'inlined', 2);
-		CREATE TABLE inlined (row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT, id INT, label VARCHAR);
-		INSERT INTO inlined VALUES (5, 4, NULL, 11, 'stays'), (4, 4, 6, 10, 'goes');
+		INSERT INTO ducklake_inlined_data_tables VALUES (1, 'ducklake_inlined_data_1_2', 2);
+		CREATE TABLE ducklake_inlined_data_1_2 (row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT, id INT, label VARCHAR);
+		INSERT INTO ducklake_inlined_data_1_2 VALUES (5, 4, NULL, 11, 'stays'), (4, 4, 6, 10, 'goes');
 
 		INSERT INTO ducklake_table SELECT * REPLACE (5 AS begin_snapshot, 'renamed' AS table_name) FROM ducklake_table WHERE table_name = 't';
 		UPDATE ducklake_table SET end_snapshot = 5 WHERE table_name = 't';
@@ -84,8 +84,8 @@ func TestAHistoryIsRead(t *testing.T) {
 		"1-3 main/t/a.parquet",
 		"3-5 main/t/a.parquet less [1]",
 		"5-99 main/t/a.parquet less [2 1]",
-		"4-6 inlined [10 goes] [11 stays]",
-		"6-99 inlined [11 stays 7]",
+		"4-6 ducklake_inlined_data_1_2 [10 goes] [11 stays]",
+		"6-99 ducklake_inlined_data_1_2 [11 stays 7]",
 		"1-3 main/u/merged.parquet less [1]",
 		"3-7 main/u/merged.parquet",
 	})
