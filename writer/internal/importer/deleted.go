@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -45,15 +44,14 @@ func (b builder) deletedQuery(ctx context.Context, p *lakes.Piece, rows int64) (
 		}
 		queries = append(queries, query)
 	}
-	for _, keys := range deletes.Keys {
-		if keys.File.Rows == 0 {
-			continue
-		}
-		query, err := b.byKeys(ctx, p.File, keys)
+	for _, alike := range groupKeys(deletes.Keys) {
+		query, err := b.byKeys(ctx, p.File, alike)
 		if err != nil {
 			return "", err
 		}
-		queries = append(queries, query)
+		if query != "" {
+			queries = append(queries, query)
+		}
 	}
 	return strings.Join(queries, " UNION "), nil
 }
@@ -76,44 +74,4 @@ func (b builder) byPositions(positions []int64, rows int64) (string, error) {
 
 	const options = "auto_detect = false, header = false, hive_partitioning = false, columns = {'position': 'BIGINT'}"
 	return fmt.Sprintf("SELECT DISTINCT position FROM read_csv(%s, %s) WHERE position < %d", names.Literal(names.Glob(path)), options, rows), nil
-}
-
-// byKeys returns a query for the positions of the rows of a file that some keys delete.
-func (b builder) byKeys(ctx context.Context, file *lakes.File, keys lakes.Keys) (string, error) {
-	rows, err := b.columnsOf(ctx, file, b.files.fetched[file], keys.Columns)
-	if err != nil {
-		return "", err
-	}
-	pinned, err := b.files.pin(ctx, keys.File)
-	if err != nil {
-		return "", err
-	}
-	gone, err := b.columnsOf(ctx, keys.File, pinned.File, keys.Columns)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", keys.File.Location, err)
-	}
-
-	matches := make([]string, len(keys.Columns))
-	for i := range matches {
-		matches[i] = fmt.Sprintf("kept.%s IS NOT DISTINCT FROM gone.%[1]s", footer.SubsetName(i))
-	}
-	return fmt.Sprintf("SELECT position FROM (SELECT file_row_number AS position, * FROM %s) AS kept SEMI JOIN %s AS gone ON %s",
-		rows, gone, strings.Join(matches, " AND ")), nil
-}
-
-// columnsOf returns a table in SQL of some columns of a source's file, which are named by footer.SubsetName.
-func (b builder) columnsOf(ctx context.Context, file *lakes.File, stored *stage.File, columns []*schema.Column) (string, error) {
-	narrow, err := b.conform(ctx, file, stored, &schema.Definition{Columns: columns})
-	if err != nil {
-		return "", err
-	}
-	parsed, err := b.scope.Footer(ctx, narrow)
-	if err != nil {
-		return "", err
-	}
-	path, err := b.scope.Subset(ctx, narrow, parsed, parsed.Groups, parsed.Columns)
-	if err != nil {
-		return "", err
-	}
-	return engine.ReadSQL([]string{path}), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
@@ -25,6 +27,8 @@ type sourceFiles struct {
 	allow   func(ctx context.Context, prefix store.Location, remember bool) error
 	outline *lakes.Outline
 	policy
+	// keyCopies are the paths of local files with the columns by which files of keys delete.
+	keyCopies *memo.Cache[keyCopy, string]
 
 	mu sync.Mutex
 	// allowed are the prefixes that the writer may read by now.
@@ -42,6 +46,8 @@ func newSourceFiles(writer Writer, outline *lakes.Outline, p policy) *sourceFile
 		policy:  p,
 		pinned:  map[store.Location]pinnedFile{},
 		fetched: map[*lakes.File]*stage.File{},
+
+		keyCopies: memo.New[keyCopy, string](math.MaxInt64),
 	}
 }
 
