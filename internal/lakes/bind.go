@@ -95,6 +95,7 @@ func (b binder) bind(from, to *schema.Column, mappings []*Mapping) error {
 		return nil
 	}
 
+	b.parsed.AsBytesOf(from, to)
 	isLegacyInstant := b.parsed.IsInt96(from) && to.Kind == schema.TimestampTZ
 	if !schema.Converts(from, to) && !isLegacyInstant {
 		return fault.Invalid.Errorf("it is %s in the file, but %s in the table", schema.TypeSQL(from), schema.TypeSQL(to))

@@ -20,6 +20,26 @@ func (f *Footer) AsCounts(c *schema.Column) {
 	shape.node.fields = shape.node.fields.without(elementConverted, elementLogical)
 }
 
+// AsBytesOf has a column of bytes, text or UUIDs read as another of those, if it is stored as that would be.
+// Many writers leave out the annotation that tells them apart. A Subset shows it so too.
+func (f *Footer) AsBytesOf(c, to *schema.Column) {
+	holdsBytes := func(kind schema.Kind) bool {
+		return kind == schema.Blob || kind == schema.Varchar || kind == schema.UUID
+	}
+	shape := f.forms[c]
+	if c.Kind == to.Kind || !holdsBytes(c.Kind) || !holdsBytes(to.Kind) {
+		return
+	}
+	if to.Kind != schema.Blob && !shape.holds(to) {
+		return
+	}
+
+	c.Kind = to.Kind
+	shape.standard = shape.holds(to)
+	shape.plain = false
+	shape.node.fields = shape.node.fields.without(elementConverted, elementLogical).with(annotations(to)...)
+}
+
 // Disown marks a footer whose metadata would have some reader see other types than the table's.
 func (f *Footer) Disown() { f.misleading = true }
 
