@@ -176,20 +176,21 @@ func (c converter) typeOf(spelled jsontext.Value, depth int) (*schema.Column, er
 }
 
 var plainKinds = map[string]schema.Kind{
-	"boolean":      schema.Boolean,
-	"int":          schema.Int32,
-	"long":         schema.Int64,
-	"float":        schema.Float32,
-	"double":       schema.Float64,
-	"date":         schema.Date,
-	"time":         schema.Time,
-	"timestamp":    schema.Timestamp,
-	"timestamptz":  schema.TimestampTZ,
-	"timestamp_ns": schema.TimestampNS,
-	"string":       schema.Varchar,
-	"uuid":         schema.UUID,
-	"binary":       schema.Blob,
-	"unknown":      schema.Int32, // it has only NULL, which DuckDB shows so too
+	"boolean":        schema.Boolean,
+	"int":            schema.Int32,
+	"long":           schema.Int64,
+	"float":          schema.Float32,
+	"double":         schema.Float64,
+	"date":           schema.Date,
+	"time":           schema.Time,
+	"timestamp":      schema.Timestamp,
+	"timestamptz":    schema.TimestampTZ,
+	"timestamp_ns":   schema.TimestampNS,
+	"timestamptz_ns": schema.TimestampTZ, // a file fails if a value would be rounded
+	"string":         schema.Varchar,
+	"uuid":           schema.UUID,
+	"binary":         schema.Blob,
+	"unknown":        schema.Int32, // it has only NULL, which DuckDB shows so too
 }
 
 var (

@@ -16,7 +16,7 @@ func (m *metadata) interpret(e *entry, parsed *footer.Footer, definition *schema
 	if err != nil {
 		return lakes.Reading{}, err
 	}
-	reading := lakes.Reading{Constants: constants, HasNaN: e.hasNaN(), Buckets: e.partition.buckets(definition.Columns)}
+	reading := lakes.Reading{Constants: constants, HasNaN: e.hasNaN(), Buckets: e.partition.buckets(definition.Columns), IgnoresZones: true}
 
 	some, all := hasIDs(parsed, parsed.Columns)
 	if all {
