@@ -1,26 +1,25 @@
 package main
 
 import (
-	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
-	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/lakes/locate"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer"
 )
 
 func (a *app) importCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "import ROOT CATALOG.ducklake",
-		Short: "Bring a DuckLake over, with its history",
-		Long: `Bring a DuckLake 1.0 over into a new root, with its history. The source is never changed.
-
-Run again, it goes on after a kill, or brings over the snapshots that are new.`,
-		Example: `  rlfs import lake sales.ducklake
+		Use:   "import ROOT SOURCE",
+		Short: "Bring another system's lake into a root, with its history",
+		Long: `Bring a Delta or Iceberg table, a DuckLake, a folder of Parquet or a warehouse into a new root, with its history.
+The source is never changed. Run again, it goes on after a kill, or brings over the versions that are new.`,
+		Example: `  rlfs import lake s3://bucket/warehouse/events
+  rlfs import s3://bucket/mirror s3://bucket/warehouse --in-place --follow
   rlfs import lake sales.ducklake --in-place --data-path s3://bucket/sales`,
 		Args: cobra.ExactArgs(2),
 	}
@@ -28,11 +27,14 @@ Run again, it goes on after a kill, or brings over the snapshots that are new.`,
 	request := &api.ImportRequest{}
 	var from number
 	flags := command.Flags()
-	flags.StringVar(&request.DataPath, "data-path", "", "the `PATH` or URL of the lake's data, if not where its catalog says")
+	flags.StringVar(&request.DataPath, "data-path", "", "the `PATH` or URL of a DuckLake's data, if not where its catalog says")
 	flags.BoolVar(&request.InPlace, "in-place", false, "leave the data where it is; mounts then need --allow-data")
 	flags.Var(&from, "from-snapshot", "skip the history before this snapshot")
 	flags.StringArrayVar(&request.Tables, "table", nil, "bring over only this `TABLE` or view; may be repeated")
 	flags.BoolVar(&request.SkipUnsupported, "skip-unsupported", false, "leave out, by name, the tables that cannot be shown exactly")
+	flags.BoolVar(&request.RecordChanges, "follow", false, "go on bringing over new versions, with their changes, until interrupted")
+	interval := span(time.Second)
+	flags.Var(&interval, "interval", "how long --follow rests between looks at the source")
 	connection := a.newSessionFlags(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -40,10 +42,11 @@ Run again, it goes on after a kill, or brings over the snapshots that are new.`,
 		if err := engine.Available(); err != nil {
 			return err
 		}
-		if err := locateSource(request, args[1]); err != nil {
+		if err := locateSource(request, args[1], connection.allowData); err != nil {
 			return err
 		}
 		request.FromSnapshot = from.value
+		connection.connectOptions.Share = request.RecordChanges // so that expire, gc and tag need not wait for its end
 
 		connect := func(options writer.ConnectOptions) (*writer.Session, error) {
 			return writer.ConnectForImport(ctx, args[0], request, options)
@@ -53,7 +56,11 @@ Run again, it goes on after a kill, or brings over the snapshots that are new.`,
 			if err != nil {
 				return err
 			}
-			return a.reportImport(response)
+			if err := a.reportImport(response); err != nil || !request.RecordChanges {
+				return err
+			}
+			f := &follower{app: a, session: session, request: request, interval: time.Duration(interval), told: response.Notices}
+			return f.run(ctx)
 		})
 	}
 	return command
@@ -69,16 +76,19 @@ func (a *app) reportImport(response *api.ImportResponse) error {
 }
 
 // locateSource gives a request absolute paths, since the writer may run in another folder.
-func locateSource(request *api.ImportRequest, catalog string) error {
-	if ducklake.IsURL(catalog) {
-		return fault.Usage.Errorf("the catalog must be a local file; copy it here first (its data may stay where it is)")
-	}
-
-	var err error
-	request.Catalog, err = filepath.Abs(catalog)
+func locateSource(request *api.ImportRequest, source string, allowData []string) (err error) {
+	request.Catalog, err = locate.Absolute(source, "")
 	if err != nil {
 		return err
 	}
+	for _, prefix := range allowData {
+		allowed, err := absolute(prefix)
+		if err != nil {
+			return err
+		}
+		request.AllowData = append(request.AllowData, allowed)
+	}
+
 	if request.DataPath == "" {
 		return nil
 	}

@@ -101,6 +101,8 @@ type Table struct {
 	Names []TableName
 	// Redefinitions are the versions at which its columns, partitioning or comments may have changed.
 	Redefinitions []int64
+	// Since is the first version at which the source tells of the table. Until then, a root keeps the table as it has it.
+	Since int64
 }
 
 // TableName is a table's name during some versions.

@@ -54,7 +54,7 @@ func TestImportOfChosenTables(t *testing.T) {
 
 	m.Refused(1, "table main.odd: column v: its type, VARIANT.*--skip-unsupported.*--table", "import", "lake", catalog)
 	m.Refused(1, "never had a table or view named main.plane", "import", "lake", catalog, "--table", "plane")
-	m.Refused(1, `^[^(]*it is a folder.*rlfs append`, "import", "lake", "seed")
+	m.Refused(1, "is an rlfs root", "import", "lake", "seed")
 	failsWith(t, "the root of refused imports", errorOf(os.Stat(m.Path("lake"))), syscall.ENOENT)
 
 	m.Run("import", "lake", catalog, "--table", "PLAIN", "--table", "main.names")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/joined"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -125,7 +126,12 @@ func (im *importer) record(version int64) *records.Import {
 		fingerprint = partialMark + fingerprint
 	}
 
+	var cursors []*records.Cursor
+	if tables, isJoined := im.source.(*joined.Source); isJoined {
+		cursors = tables.Cursors(version)
+	}
 	return &records.Import{
+		Cursors:         cursors,
 		Snapshot:        version,
 		Fingerprint:     []byte(fingerprint),
 		Tables:          im.choice.names,
@@ -156,6 +162,9 @@ func (im *importer) resume(ctx context.Context, current *catalog.Catalog) error 
 	for _, m := range members {
 		if m.View != nil {
 			im.views[m.Name] = m.View
+			continue
+		}
+		if theirs := im.outline.Tables[sourceID(m.Table)]; theirs != nil && theirs.Since == lakes.Open { // it stays as it is
 			continue
 		}
 		im.tables[sourceID(m.Table)], err = resumeTable(ctx, current, m, im.last)

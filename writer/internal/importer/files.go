@@ -76,7 +76,8 @@ func (f *sourceFiles) reach(ctx context.Context, file store.Location) error {
 
 // prefixToAllow returns what holds a file. It refuses a place that neither the user nor the source's own name has allowed.
 func (f *sourceFiles) prefixToAllow(file store.Location) (store.Location, error) {
-	if f.reachesAnywhere || isUnder(file, f.outline.Data) {
+	isInOwnFolder := f.outline.Data != store.Location{} && isUnder(file, f.outline.Data)
+	if f.reachesAnywhere || isInOwnFolder {
 		return prefixFor(file, f.outline.Data)
 	}
 	holder, _, err := f.job.Data.Places.Find(f.job.Data.Places.Name(file))

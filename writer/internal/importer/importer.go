@@ -14,7 +14,6 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/lakes"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
@@ -85,26 +84,6 @@ func newImporter(writer Writer, request *api.ImportRequest, source lakes.Source,
 		doubtful: map[int64]bool{},
 		leftOut:  map[int64]*records.LeftOut{},
 	}, nil
-}
-
-// Open opens the source that a request names.
-func Open(ctx context.Context, job *stage.Job, request *api.ImportRequest) (lakes.Source, error) {
-	scratch, err := job.TempPath()
-	if err != nil {
-		return nil, err
-	}
-
-	source, err := ducklake.Open(ctx, ducklake.SourceOptions{
-		Catalog:  request.Catalog,
-		DataPath: request.DataPath,
-		Scratch:  scratch,
-		Engine:   job.Engine,
-		Notice:   job.Notice,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", request.Catalog, err)
-	}
-	return source, nil
 }
 
 // Check reports what a first import would refuse by the source's metadata alone, so that no root need be made for it.

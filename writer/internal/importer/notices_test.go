@@ -45,9 +45,9 @@ func TestManyNoticesOfASourceHideNoneOfAnotherKind(t *testing.T) {
 	r := newRoot(t, duck)
 	job := r.shop.NewJob()
 	defer job.Close()
-	source := assert.Must(Open(t.Context(), job, request))
-	defer source.Close(t.Context())
-	response := assert.Must(Run(t.Context(), r.writer(job), source, request))
+	origin := assert.Must(OpenOrigin(t.Context(), job, request, 256<<20))
+	defer origin.Close(t.Context())
+	response := assert.Must(origin.Import(t.Context(), r.writer(job), request))
 
 	assert.Equal(t, "the notices", response.Notices, []string{
 		"table main.t: the default of column a, f(), is not a constant of its type, and is left out",

@@ -111,8 +111,17 @@ func (im *importer) scheduleNames() {
 		}
 	}
 	for id := range im.tables { // which the source may have forgotten
-		im.events[0].of(id).redefined = true
+		im.at(im.firstFor(id)).of(id).redefined = true
 	}
+}
+
+// firstFor is the first version at which a table is to be brought in step with the source.
+func (im *importer) firstFor(id int64) int64 {
+	table := im.outline.Tables[id]
+	if table == nil {
+		return im.todo[0].ID
+	}
+	return max(table.Since, im.todo[0].ID)
 }
 
 // redefinitions returns the versions at which a table's name or definition may change.
@@ -170,7 +179,7 @@ func (im *importer) findFiles(ctx context.Context, pieces []*lakes.Piece) error 
 		if err := im.files.reach(ctx, p.File.Location); err != nil {
 			return err
 		}
-		isKept := keepsColumns[p.Table] && im.tables[p.Table].holds(p.Signature) && p.Has(im.todo[0].ID)
+		isKept := keepsColumns[p.Table] && im.tables[p.Table].holds(p.Signature) && p.Has(im.firstFor(p.Table))
 		if isKept {
 			continue
 		}

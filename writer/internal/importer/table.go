@@ -33,7 +33,7 @@ func sourceID(root uint64) int64 { return int64(root - 1) }
 type tableStep struct {
 	id, version int64
 	*tableEvents
-	// isFirst is set at the first version of a run, when the root may hold pieces that the source no longer knows.
+	// isFirst is set at the first version of a run that has the table, when the root may hold pieces that the source no longer knows.
 	isFirst bool
 	// keepsRows is set if the source says that the version only moved rows between files.
 	keepsRows bool

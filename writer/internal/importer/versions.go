@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
@@ -100,6 +102,7 @@ func (im *importer) replay(ctx context.Context, position int) (*plan.Replay, err
 		Micros:    version.Micros,
 		Author:    version.Author,
 		Message:   version.Message,
+		Label:     labelToKeep(version),
 		Stamp:     version.Stamp,
 		AfterGap:  !im.followsOn(position),
 		KnowsRows: im.recordsChanges,
@@ -107,7 +110,7 @@ func (im *importer) replay(ctx context.Context, position int) (*plan.Replay, err
 		Views:     map[names.Table]*records.Name{},
 	}
 	for _, id := range slices.Sorted(maps.Keys(happened.tables)) {
-		step := tableStep{id: id, version: version.ID, tableEvents: happened.tables[id], isFirst: position == 0}
+		step := tableStep{id: id, version: version.ID, tableEvents: happened.tables[id], isFirst: version.ID == im.firstFor(id)}
 		step.keepsRows = version.KeepsRows && im.followsOn(position)
 		im.follow(step)
 		change, err := im.changeOrLeaveOut(ctx, step)
@@ -180,4 +183,12 @@ func (im *importer) store(ctx context.Context, replays []*plan.Replay) error {
 		}
 	}
 	return nil
+}
+
+// labelToKeep is empty if the snapshot's number says the same.
+func labelToKeep(version lakes.Version) string {
+	if version.Label == strconv.FormatInt(version.ID, 10) {
+		return ""
+	}
+	return version.Label
 }

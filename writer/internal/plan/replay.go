@@ -19,9 +19,9 @@ import (
 type Replay struct {
 	Number, Micros  int64
 	Author, Message string
-	// Stamp and AfterGap are those of records.Snapshot.
-	Stamp    string
-	AfterGap bool
+	// Label, Stamp and AfterGap are those of records.Snapshot.
+	Label, Stamp string
+	AfterGap     bool
 	// KnowsRows is set if the tables' pieces say which rows were inserted and deleted.
 	KnowsRows bool
 	// Schemas and Views have what each name that changes now stands for, or nil.
@@ -57,7 +57,7 @@ type PieceFiles struct {
 
 // Apply writes the snapshot. The job must have stored its files. After an error, the transaction must be dropped.
 func (r *Replay) Apply(ctx context.Context, txn *catalog.Txn, job *stage.Job) error {
-	record := &records.Snapshot{Micros: r.Micros, Author: r.Author, Message: r.Message, Stamp: r.Stamp, AfterGap: r.AfterGap}
+	record := &records.Snapshot{Micros: r.Micros, Author: r.Author, Message: r.Message, Label: r.Label, Stamp: r.Stamp, AfterGap: r.AfterGap}
 	for _, name := range slices.Sorted(maps.Keys(r.Schemas)) {
 		if err := txn.SetSchema(ctx, r.Number, name, r.Schemas[name]); err != nil {
 			return err

@@ -24,6 +24,7 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer/internal/capture"
 	"github.com/rlfs/rlfs/writer/internal/gc"
+	"github.com/rlfs/rlfs/writer/internal/importer"
 	"github.com/rlfs/rlfs/writer/internal/presence"
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
@@ -76,9 +77,11 @@ type Service struct {
 
 	// collecting is held for the whole of a gc, and importing for the whole of an import.
 	collecting, importing ctxlock.Mutex
-	locks                 tableLocks
-	uploads               uploads
-	openKeys              openKeys
+	// origin is the source that the last import has left open, if any. importing guards it.
+	origin   *importer.Origin
+	locks    tableLocks
+	uploads  uploads
+	openKeys openKeys
 
 	// mu guards jobs, and what each of them has reserved. It is never held across a request to the store.
 	mu   sync.Mutex
@@ -204,6 +207,7 @@ func (s *Service) Abandon() {
 	s.log.Abandon()
 	s.background.Wait()
 	s.streams.Wait()
+	s.endImports()
 	s.shop.Close()
 	s.cache.Close()
 }

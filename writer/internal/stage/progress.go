@@ -26,6 +26,13 @@ func (s *shared) Begin(step string, total int64) {
 	s.progress = Progress{Step: step, Total: total}
 }
 
+// Report sets the step and its progress, for work that does its own counting.
+func (s *shared) Report(step string, done, total int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.progress = Progress{Step: step, Done: done, Total: total}
+}
+
 // Advance adds to the current step's progress.
 func (s *shared) Advance(done int64) {
 	s.mu.Lock()

@@ -1,0 +1,197 @@
+package importer
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/locate"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/writer/internal/stage"
+)
+
+// Origin is the lake that a root is imported from. It can stay open from one import to the next, each of which then
+// costs only what is new. One import runs at a time.
+type Origin struct {
+	address, dataPath string
+	access            lakes.Access
+	found             locate.Found
+	// job is that of the import in hand, and gets the lake's notices.
+	job atomic.Pointer[stage.Job]
+
+	mu sync.Mutex
+	// tables are those of a warehouse that are open.
+	tables map[names.Table]lakes.Lake
+}
+
+// OpenOrigin opens the source that a request names.
+func OpenOrigin(ctx context.Context, job *stage.Job, request *api.ImportRequest, memory int64) (*Origin, error) {
+	if err := checkAbsolute(request.Catalog); err != nil {
+		return nil, err
+	}
+	o := &Origin{address: request.Catalog, dataPath: request.DataPath, tables: map[names.Table]lakes.Lake{}}
+	o.job.Store(job)
+	o.access = lakes.Access{
+		Places:   job.Data.Places,
+		Engine:   job.Engine,
+		Scratch:  job.Scratch,
+		Memory:   memory,
+		Notice:   func(format string, args ...any) { o.job.Load().Notice(format, args...) },
+		Progress: func(step string, done, total int64) { o.job.Load().Report(step, done, total) },
+	}
+
+	var err error
+	o.found, err = locate.Open(ctx, o.access, o.address, o.dataPath)
+	if err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// checkAbsolute refuses a path that would depend on the writer's working folder.
+func checkAbsolute(address string) error {
+	isPath := !locate.IsAddress(address) && !store.IsURL(address)
+	if isPath && !filepath.IsAbs(address) {
+		return fault.Usage.Errorf("the source's path must be absolute")
+	}
+	return nil
+}
+
+// IsOf reports whether a request names this source.
+func (o *Origin) IsOf(request *api.ImportRequest) bool {
+	return request.Catalog == o.address && request.DataPath == o.dataPath
+}
+
+// Close lets go of the source.
+func (o *Origin) Close(ctx context.Context) {
+	for _, table := range o.tables {
+		table.Close(ctx)
+	}
+	if o.found.Warehouse != nil {
+		o.found.Warehouse.Close(ctx)
+	} else {
+		o.found.Lake.Close(ctx)
+	}
+}
+
+// Import brings over what the root lacks.
+func (o *Origin) Import(ctx context.Context, writer Writer, request *api.ImportRequest) (*api.ImportResponse, error) {
+	o.job.Store(writer.Job)
+	s := &selection{Origin: o, writer: writer, request: request}
+	if err := writer.Read(ctx, func(current *catalog.Catalog) error { return s.noteRoot(ctx, current) }); err != nil {
+		return nil, err
+	}
+
+	source, err := s.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close(ctx)
+	return Run(ctx, writer, source, request)
+}
+
+// Check reports what a first import would refuse at little cost, so that no root need be made for it.
+func (o *Origin) Check(ctx context.Context, request *api.ImportRequest) error {
+	s := &selection{Origin: o, request: request, isTrial: true, last: lakes.Version{ID: -1}}
+	source, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer source.Close(ctx)
+	return Check(ctx, source, request)
+}
+
+// selection chooses the versions of one import.
+type selection struct {
+	*Origin
+	writer  Writer
+	request *api.ImportRequest
+	// isTrial is set if nothing will be imported. Where each version costs requests, only the newest is then opened.
+	isTrial bool
+
+	// earlier is nil, and last has the ID -1, if the root has had no import.
+	earlier *records.Import
+	last    lakes.Version
+	// nextTable is an id that no table of the root has had.
+	nextTable int64
+}
+
+func (s *selection) noteRoot(ctx context.Context, current *catalog.Catalog) error {
+	s.earlier = current.Head.Import
+	s.last = lakes.Version{ID: -1}
+	s.nextTable = sourceID(current.Head.NextId)
+	if s.earlier == nil {
+		return nil
+	}
+	for _, cursor := range s.earlier.Cursors {
+		s.nextTable = max(s.nextTable, cursor.TableId+1)
+	}
+
+	s.last.ID = s.earlier.Snapshot
+	if s.last.ID < current.Head.Oldest {
+		return nil
+	}
+	commits, err := current.Commits(ctx, []int64{s.last.ID})
+	if err != nil {
+		return err
+	}
+	s.last.Micros = commits[0].Micros
+	return nil
+}
+
+func (s *selection) open(ctx context.Context) (lakes.Source, error) {
+	if s.found.Warehouse != nil {
+		return s.openWarehouse(ctx)
+	}
+	state, err := s.found.Lake.Look(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	if state.Summary().Versions[0].IsNumberedByTime() {
+		return s.openTable(ctx, state)
+	}
+	return s.openCounted(ctx, state)
+}
+
+// openCounted opens a lake whose own numbers become the root's.
+func (s *selection) openCounted(ctx context.Context, state lakes.State) (lakes.Source, error) {
+	summary := state.Summary()
+	newest := summary.Versions.From(summary.Versions.Newest())
+	isDuckLake := summary.Kind == duckLake
+	hasNothingNew := newest[0].ID == s.last.ID
+	if hasNothingNew || (s.isTrial && !isDuckLake) {
+		return state.Open(ctx, newest)
+	}
+
+	ids, err := state.Numbers(ctx, lakes.EveryTable)
+	if err != nil {
+		return nil, err
+	}
+	start, _ := slices.BinarySearch(ids, s.request.GetFromSnapshot())
+	if s.earlier != nil { // the newest that both may have shows whether they are one lake
+		start, _ = slices.BinarySearch(ids, s.last.ID+1)
+		start--
+	}
+	source, err := openIDs(ctx, state, ids[min(max(start, 0), len(ids)-1):])
+	if err != nil || isDuckLake {
+		return source, err
+	}
+	return s.withoutLost(ctx, source, s.last.ID)
+}
+
+func openIDs(ctx context.Context, state lakes.State, ids []int64) (lakes.Source, error) {
+	versions, err := state.Describe(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	return state.Open(ctx, versions)
+}
