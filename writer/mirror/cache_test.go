@@ -1,0 +1,109 @@
+package mirror_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rlfs/rlfs/blockcache"
+	"github.com/rlfs/rlfs/snapshots"
+	"github.com/rlfs/rlfs/test/assert"
+	"github.com/rlfs/rlfs/test/rig"
+)
+
+func TestTheCacheCanBeDeletedUnderAnOpenFile(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	w.putRows("f/day=1/a.parquet", 1) // its key makes a column, which only the mirror has
+	r := w.open(w.shelf.URL("f"))
+	file := assert.Must(r.Open("main/f/data/" + r.list("main/f/data")[0]))
+	defer file.Close()
+
+	assert.NoError(t, os.RemoveAll(w.cache))
+	assert.Equal(t, "the file has its key", bytes.Contains(assert.Must(io.ReadAll(file)), []byte("day")), true)
+	w.putRows("f/day=2/b.parquet", 2)
+	r.expect("main/f/data", 1, 2)
+}
+
+func TestADamagedMirrorIsMadeAgain(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("t")
+	table.Append(1)
+	first := w.open(table.URL())
+	first.expect("main/t/data", 1)
+	first.roots.Close()
+	path := w.spans()[0]
+	whole := assert.Must(os.ReadFile(path))
+
+	for at := 0; at < len(whole); at += 41 {
+		flipped := bytes.Clone(whole)
+		flipped[at] ^= 0x10
+		for _, damaged := range [][]byte{flipped, whole[:at]} {
+			assert.NoError(t, os.WriteFile(path, damaged, 0o600))
+			r := w.open(table.URL())
+			r.expect("main/t/data", 1)
+			r.roots.Close()
+		}
+	}
+}
+
+func TestProcessesThatShareACacheMakeOneMirror(t *testing.T) {
+	w := newWorld(t, rig.BucketShelf)
+	table := w.delta("t")
+	table.Append(1)
+	w.shelf.Bucket.Delay(20 * time.Millisecond)
+
+	var all sync.WaitGroup
+	for range 4 {
+		r := w.open(table.URL())
+		all.Go(func() { assert.NoError(t, r.roots.Prepare(t.Context())) })
+	}
+	all.Wait()
+
+	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET .*\.parquet`)
+	assert.Equal(t, "requests for the file", reads, 1)
+	assert.Equal(t, "spans", len(w.spans()), 1)
+}
+
+func TestACacheThatIsTooSmallSaysSoAndNoneAtAllWorks(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("t")
+	table.Append(1)
+
+	tiny := w.open(table.URL(), func(o *snapshots.Options) { o.CacheSize = 8 << 10 })
+	tiny.fails("main/t/data", blockcache.ErrNoRoom, "raise ‹cache_size›")
+
+	w.open(table.URL(), func(o *snapshots.Options) { o.CacheSize = 0 }).expect("main/t/data", 1)
+	assert.Equal(t, "spans", len(w.spans()), 0)
+}
+
+func TestAReaderOutwaitsItsTimeoutWhileTheStatusShowsProgress(t *testing.T) {
+	const timeout = 300 * time.Millisecond
+	w := newWorld(t, rig.BucketShelf)
+	table := w.delta("t")
+	table.Append(1)
+	r := w.open(table.URL(), func(o *snapshots.Options) { o.Timeout = timeout })
+
+	release := make(chan struct{})
+	w.shelf.Bucket.Intercept(func(_ http.ResponseWriter, request *http.Request) bool {
+		if strings.HasSuffix(request.URL.Path, ".parquet") {
+			<-release
+		}
+		return false
+	})
+	var reading sync.WaitGroup
+	reading.Go(func() { r.expect("main/t/data", 1) })
+
+	rig.Eventually(t, "the step shows", func() bool {
+		progress := r.status().Progress
+		return len(progress) == 1 && progress[0].Table == "main.t" && progress[0].Step == "finding files" && progress[0].Total == 1
+	})
+	time.Sleep(2 * timeout)
+	close(release)
+	reading.Wait()
+	assert.Equal(t, "steps afterwards", len(r.status().Progress), 0)
+}
