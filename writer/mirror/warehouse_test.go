@@ -66,7 +66,7 @@ func TestListingAWarehouseOpensNoTableAndABadOneFailsAlone(t *testing.T) {
 	r := w.open(w.shelf.URL("wh"))
 
 	for _, name := range r.list("main") {
-		assert.NoError(t, assert.ErrOf(fs.Stat(r, "main/"+name)))
+		assert.NoError(t, assert.ErrOf(fs.Stat(r.FS, "main/"+name)))
 	}
 	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET`)
 	assert.Equal(t, "reads", reads, 0)

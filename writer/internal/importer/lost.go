@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -47,7 +49,7 @@ func (s *selection) withoutLost(ctx context.Context, source lakes.Source, after 
 			outline.Versions = append(outline.Versions, version)
 		}
 	}
-	s.writer.Job.Notice("%s: %d old versions are passed over, since some of their files are gone", outline.Tables[lakes.OnlyTable].LastName(), len(lost))
+	s.writer.Job.Notice("%s: some files are gone, so the import passes over %s", outline.Tables[lakes.OnlyTable].LastName(), english.Plural(len(lost), "old version", ""))
 	return narrowed{Source: source, outline: &outline}, nil
 }
 

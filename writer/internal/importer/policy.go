@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"fmt"
+
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/lakes"
 )
@@ -34,4 +36,12 @@ func policyOf(request *api.ImportRequest, outline *lakes.Outline) policy {
 			"by starting after it was dropped (‹from_snapshot›) or by choosing other tables (‹table›)"
 	}
 	return p
+}
+
+// locate puts the table or the version before an error. A mirror's caller knows both already.
+func (p policy) locate(where string, err error) error {
+	if p.isMirror {
+		return err
+	}
+	return fmt.Errorf("%s %w", where, err)
 }
