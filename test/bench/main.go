@@ -32,6 +32,8 @@ var benchmarks = []benchmark{
 	{"idle", idle},
 	{"large", largeFile},
 	{"import", imports},
+	{"sources", sources},
+	{"source-requests", sourceRequests},
 	{"capture", capture},
 	{"visibility", visibility},
 	{"roots", manyRoots},
@@ -42,7 +44,7 @@ var benchmarks = []benchmark{
 
 var (
 	rounds = flag.Int("rounds", 5, "how many times to measure each thing")
-	peers  = flag.Bool("peers", true, "also measure rclone, s3fs and httpfs, which takes minutes")
+	peers  = flag.Bool("peers", true, "also measure rclone, s3fs, httpfs, Polars and pyiceberg, which takes minutes")
 	chart  = flag.String("chart", "", "write the chart of the scan to this SVG `file`")
 	binary = flag.String("rlfs", "", "measure this `binary` rather than build one")
 )

@@ -22,12 +22,7 @@ func (b *bench) loadTPCH(files map[string]int) *rig.Duck {
 	duck.Exec("CALL dbgen(sf = 1)")
 
 	for stored, count := range files {
-		table, _, _ := strings.Cut(stored, "_")
-		rows := must(strconv.Atoi(duck.Text("SELECT count(*) FROM %s", table)))
-		parallel(2, count, func(i int) {
-			share := fmt.Sprintf("FROM %s WHERE rowid >= %d AND rowid < %d", table, i*rows/count, (i+1)*rows/count)
-			duck.Save(b.Path("plain", stored, fmt.Sprintf("%04d.parquet", i)), share)
-		})
+		b.saveAsFiles(duck, stored, count)
 	}
 	b.upload(b.Path("plain"), "plain")
 
@@ -39,6 +34,16 @@ func (b *bench) loadTPCH(files map[string]int) *rig.Duck {
 	}
 	syscall.Sync()
 	return duck
+}
+
+// saveAsFiles writes a table to the local disk as so many files. The name that it is stored under may have a suffix.
+func (b *bench) saveAsFiles(duck *rig.Duck, stored string, count int) {
+	table, _, _ := strings.Cut(stored, "_")
+	rows := must(strconv.Atoi(duck.Text("SELECT count(*) FROM %s", table)))
+	parallel(2, count, func(i int) {
+		share := fmt.Sprintf("FROM %s WHERE rowid >= %d AND rowid < %d", table, i*rows/count, (i+1)*rows/count)
+		duck.Save(b.Path("plain", stored, fmt.Sprintf("%04d.parquet", i)), share)
+	})
 }
 
 // scan times one query over many small files and over a few large ones, cold and warm.

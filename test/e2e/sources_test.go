@@ -43,7 +43,7 @@ func TestTheWholeTreeWorksOnASource(t *testing.T) {
 	assert.Equal(t, "a compaction deletes nothing", valuesIn(duck, mount.Parquet("@changes/4/main/events/deleted")), "")
 
 	assert.Equal(t, "sql", m.Run("sql", table.URL(), "SELECT sum(n) AS s FROM events", "--snapshot", "2", "--format", "csv"), "s\n13")
-	assert.Equal(t, "log", strings.Contains(m.Run("log", table.URL(), "events", "--last", "2"), "write main.events +1\n"), true)
+	assert.Equal(t, "log", strings.Contains(m.Run("log", table.URL(), "events", "--last", "2"), "optimize main.events"), true)
 }
 
 func TestARootAndSourcesAreJoinedInOneQueryAndOneUnion(t *testing.T) {

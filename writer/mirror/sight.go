@@ -204,7 +204,12 @@ func (s *sight) log(ctx context.Context, table, upTo int64, last int) ([]catalog
 // commitOf shows a version as a snapshot, with its changes to one table or to all.
 func (s *sight) commitOf(version lakes.Version, table int64) catalog.Snapshot {
 	record := &catalog.SnapshotRecord{Micros: version.Micros, Author: version.Author, Message: version.Message, Label: version.Label}
-	for _, change := range version.Changes {
+	changes := version.Changes
+	if len(changes) == 0 && version.IsNumberedByTime() { // such a lake is one table, and may not say what became of it
+		changes = []lakes.Change{{Table: lakes.OnlyTable, Operation: "change"}}
+	}
+
+	for _, change := range changes {
 		changed := s.summary.Tables[change.Table]
 		isWanted := table == lakes.EveryTable || table == change.Table
 		if changed == nil || !isWanted {
