@@ -11,7 +11,7 @@ import (
 )
 
 // Walk yields the files under a folder in key order, with their keys for paths. On a disk it stays out of
-// rlfs's own mounts, since a mount that lists itself would wait for itself.
+// rlfs's own mounts, whose files are not the folder's, and which may be waiting for this very listing.
 func Walk(ctx context.Context, objects *store.Store, folder string) iter.Seq2[hive.Entry, error] {
 	return func(yield func(hive.Entry, error) bool) {
 		if objects.Location.IsLocal() {
