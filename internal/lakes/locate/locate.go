@@ -35,6 +35,8 @@ func Open(ctx context.Context, access lakes.Access, text, dataPath string) (Foun
 		return s.openDuckLake(ctx)
 	case isREST(text):
 		return s.openREST(ctx)
+	case isBareServer(text):
+		return Found{}, fault.Usage.Errorf("a database is no source by itself; for a DuckLake whose catalog it holds, write ducklake:postgres:DSN")
 	}
 
 	s.place, err = store.Parse(text)

@@ -150,3 +150,20 @@ func TestOnlyADuckLakeTakesADataPath(t *testing.T) {
 		assert.FailsAs(t, err, fault.ErrUsage, "‹data_path› is for a DuckLake")
 	}
 }
+
+func TestADatabaseAloneIsRefusedWithAdvice(t *testing.T) {
+	_, err := locate.Open(t.Context(), lakestest.NewAccess(t).Access, "postgres:dbname=sales", "")
+	assert.FailsAs(t, err, fault.ErrUsage, "write ducklake:postgres:DSN")
+}
+
+func TestAnIcebergTableIsNamedAfterItsFolder(t *testing.T) {
+	f := newFixture(t, rig.BucketShelf(t))
+	f.Put("events/metadata/v1.metadata.json", []byte(emptyIceberg))
+	assert.Equal(t, "by its folder", f.table("events"), "Iceberg table events")
+	assert.Equal(t, "by its metadata", f.table("events/metadata/v1.metadata.json"), "Iceberg table events")
+}
+
+const emptyIceberg = `{"format-version": 2, "table-uuid": "0198a1f0-0000-7000-8000-0123456789ab", "location": "s3://bucket/events",
+"last-sequence-number": 0, "last-updated-ms": 1700000000000, "last-column-id": 1, "last-partition-id": 999,
+"current-schema-id": 0, "schemas": [{"type": "struct", "schema-id": 0, "fields": [{"id": 1, "name": "id", "required": false, "type": "int"}]}],
+"default-spec-id": 0, "partition-specs": [{"spec-id": 0, "fields": []}], "default-sort-order-id": 0, "sort-orders": [{"order-id": 0, "fields": []}]}`

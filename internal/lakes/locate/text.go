@@ -17,9 +17,14 @@ const (
 )
 
 // IsAddress reports whether a text names a catalog, and so is no path.
-func IsAddress(text string) bool { return isDuckLake(text) || isREST(text) }
+func IsAddress(text string) bool { return isDuckLake(text) || isREST(text) || isBareServer(text) }
 
 func isDuckLake(text string) bool { return strings.HasPrefix(text, duckLakePrefix) }
+
+// isBareServer reports whether a text is a DuckLake's address without its prefix. Taken for a path, it would be shown with its password.
+func isBareServer(text string) bool {
+	return strings.HasPrefix(text, "postgres:") || strings.HasPrefix(text, "postgresql:")
+}
 
 func isREST(text string) bool {
 	return strings.HasPrefix(text, restPrefix+"https://") || strings.HasPrefix(text, restPrefix+"http://")
@@ -33,7 +38,7 @@ var (
 
 // splitPath returns the path or URL in a text, and what stands before it. The path is empty for a server's address.
 func splitPath(text string) (prefix, place string) {
-	if isREST(text) || serverCatalog.MatchString(text) {
+	if isREST(text) || isBareServer(text) || serverCatalog.MatchString(text) {
 		return text, ""
 	}
 	prefix = fileCatalog.FindString(text)
@@ -60,6 +65,9 @@ func Absolute(text, dir string) (string, error) {
 
 // Redact returns a source without its password and its settings, so that it is safe to print and to store.
 func Redact(text string) string {
+	if isBareServer(text) {
+		return strings.TrimPrefix(Redact(duckLakePrefix+text), duckLakePrefix)
+	}
 	if serverCatalog.MatchString(text) {
 		withoutSettings, _, _ := strings.Cut(ducklake.Redact(text), "?")
 		return withoutSettings

@@ -14,6 +14,7 @@ func TestIsAddress(t *testing.T) {
 		"ducklake:postgres:dbname=lake":  true,
 		"iceberg+https://host/api":       true,
 		"iceberg+http://host:8181":       true,
+		"postgres:dbname=lake":           true,
 		"a.ducklake":                     false,
 		"./ducklake:a":                   false,
 		"iceberg+backup/events":          false,
@@ -73,12 +74,14 @@ func TestNoPasswordOfAServerIsShown(t *testing.T) {
 
 func TestName(t *testing.T) {
 	for text, want := range map[string]string{
-		"/data/events/":                                  "events",
-		"/data/my events (old)":                          "my_events_old_",
-		"/data/.events":                                  "events",
-		"/data/東京":                                       "lake",
-		"s3://bucket?region=a/b":                         "bucket",
-		"s3://b/events/metadata/v3.metadata.json":        "events",
+		"/data/events/":                           "events",
+		"/data/my events (old)":                   "my_events_old_",
+		"/data/.events":                           "events",
+		"/data/東京":                                "lake",
+		"s3://bucket?region=a/b":                  "bucket",
+		"s3://b/events/metadata/v3.metadata.json": "events",
+		"ducklake:postgres:host=db dbname=sales":  "sales",
+		"ducklake:postgres:postgresql://me:secret@db/sales?sslmode=require": "sales",
 		"/data/sales.ducklake":                           "sales",
 		"ducklake:sqlite:/data/sales.db":                 "sales",
 		"iceberg+https://me:secret@host.example:8181/a":  "host.example",
