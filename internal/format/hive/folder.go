@@ -63,7 +63,7 @@ func (w *walk) sort(ctx context.Context, entry Entry) error {
 	case marker.MatchString(name):
 		return nil
 	case entry.IsFolderLink:
-		return fault.Invalid.Errorf("%s is a link to a folder, which is not followed; move it out, and append that folder too", w.shown(entry))
+		return fault.Invalid.Errorf("%s is a link to a folder, which is not followed; move it out, and give that folder by itself", w.shown(entry))
 	case !hasDataEnding:
 		w.skip(entry)
 		return nil

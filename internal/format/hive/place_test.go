@@ -54,7 +54,7 @@ func TestWhatStopsAWalk(t *testing.T) {
 	}{
 		{err: errListing, want: "the listing failed"},
 		{entry: Entry{Path: "a.csv"}, want: "the visit failed"},
-		{entry: Entry{Path: "old", IsFolderLink: true}, want: "o/old is a link to a folder, which is not followed; move it out, and append that folder too"},
+		{entry: Entry{Path: "old", IsFolderLink: true}, want: "o/old is a link to a folder, which is not followed; move it out, and give that folder by itself"},
 	} {
 		entries := func(yield func(Entry, error) bool) { yield(c.entry, c.err) }
 		folder := Target{Place: files{}, Shown: "o/", Path: "/o", Typed: "/o"}

@@ -206,7 +206,7 @@ func (p *probe) judgeBySubfolders(ctx context.Context) (Folder, error) {
 
 	isMarked := slices.ContainsFunc(p.level.Objects, func(object store.Info) bool { return hive.MarksTable(path.Base(object.Key)) })
 	hasOtherNames := slices.ContainsFunc(p.subfolders, func(name string) bool { return !dated.MatchString(name) })
-	if isMarked || !hasOtherNames {
+	if isMarked || !hasOtherNames { // or has no subfolder so far, as when the first page has only Spark's checksums
 		return Folder{Kind: Parquet}, nil
 	}
 	return Folder{Kind: Folders}, nil

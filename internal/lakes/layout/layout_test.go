@@ -59,6 +59,7 @@ func TestProbe(t *testing.T) {
 
 		{"files", "a.parquet", layout.Parquet, "", 1},
 		{"many files", "part-%d.parquet", layout.Parquet, "", 1},
+		{"files behind many checksums", ".part-%d.parquet.crc part-0.parquet", layout.Parquet, "", 3},
 		{"files with no ending", "000000_0", layout.Parquet, "", 2},
 		{"partitions", "day=1/a.parquet", layout.Parquet, "", 1},
 		{"files and plain subfolders", "a.parquet old/b.parquet", layout.Parquet, "", 2},

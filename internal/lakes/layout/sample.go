@@ -89,7 +89,7 @@ func (p *probe) takeSample(ctx context.Context) error {
 	}
 	first := slices.IndexFunc(p.subfolders, func(name string) bool { return !hive.IsKey(name) })
 	if first < 0 {
-		p.sample = &sample{objects: p.objects}
+		p.sample = &sample{objects: p.objects, isPartial: p.level.Next != ""}
 		return nil
 	}
 
