@@ -142,12 +142,12 @@ func (s Snapshot) feedPartsSince(ctx context.Context, start int64, name TableNam
 		return []*feedPart{{root: s.Root, start: start, end: s.Number}}, nil
 	}
 
-	stretches, err := source.Changes(ctx, name, start, s.Number)
+	ranges, err := source.Changes(ctx, name, start, s.Number)
 	if err != nil {
 		return nil, err
 	}
-	for _, stretch := range stretches {
-		parts = append(parts, &feedPart{root: s.Root.rootOf(stretch.Mirror), start: stretch.From, end: stretch.To})
+	for _, changed := range ranges {
+		parts = append(parts, &feedPart{root: s.Root.rootOf(changed.Mirror), start: changed.From, end: changed.To})
 	}
 	return parts, nil
 }

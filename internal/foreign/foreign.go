@@ -73,8 +73,8 @@ type Lake interface {
 	// Log returns the commits up to a snapshot, oldest first: those that changed a table, or all if that is nil.
 	// Unless last is zero, it returns only that many of the newest.
 	Log(ctx context.Context, table *names.Table, upTo int64, last int) ([]catalog.Snapshot, error)
-	// Changes returns the stretches of history in which a name changed from one snapshot to another.
-	Changes(ctx context.Context, name names.Table, from, to int64) ([]Stretch, error)
+	// Changes returns the ranges of history in which a name changed from one snapshot to another.
+	Changes(ctx context.Context, name names.Table, from, to int64) ([]Range, error)
 
 	// Losses counts the mirrors that have become unusable. Their files can be found again, by name, in new ones.
 	Losses() uint64
@@ -128,8 +128,8 @@ type Place struct {
 	Snapshot int64
 }
 
-// Stretch is some snapshots of a mirror that follow each other as the source's versions did.
-type Stretch struct {
+// Range is some snapshots of a mirror that follow each other as the source's versions did.
+type Range struct {
 	Mirror   Mirror
 	From, To int64
 }

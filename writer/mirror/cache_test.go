@@ -36,7 +36,7 @@ func TestADamagedMirrorIsMadeAgain(t *testing.T) {
 	first := w.open(table.URL())
 	first.expect("main/t/data", 1)
 	first.roots.Close()
-	path := w.spans()[0]
+	path := w.mirrors()[0]
 	whole := assert.Must(os.ReadFile(path))
 
 	for at := 0; at < len(whole); at += 41 {
@@ -66,7 +66,7 @@ func TestProcessesThatShareACacheMakeOneMirror(t *testing.T) {
 
 	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET .*\.parquet`)
 	assert.Equal(t, "requests for the file", reads, 1)
-	assert.Equal(t, "spans", len(w.spans()), 1)
+	assert.Equal(t, "mirrors", len(w.mirrors()), 1)
 }
 
 func TestACacheThatIsTooSmallSaysSoAndNoneAtAllWorks(t *testing.T) {
@@ -78,7 +78,7 @@ func TestACacheThatIsTooSmallSaysSoAndNoneAtAllWorks(t *testing.T) {
 	tiny.fails("main/t/data", blockcache.ErrNoRoom, "raise ‹cache_size›")
 
 	w.open(table.URL(), func(o *snapshots.Options) { o.CacheSize = 0 }).expect("main/t/data", 1)
-	assert.Equal(t, "spans", len(w.spans()), 0)
+	assert.Equal(t, "mirrors", len(w.mirrors()), 0)
 }
 
 func TestAReaderOutwaitsItsTimeoutWhileTheStatusShowsProgress(t *testing.T) {

@@ -48,8 +48,8 @@ func (w *world) putRows(key string, n int) {
 	w.shelf.Put(key, w.duck.ParquetOf(fmt.Sprintf("SELECT %d::BIGINT AS n", n)))
 }
 
-// spans are the files of the mirrors in the cache.
-func (w *world) spans() []string { return assert.Must(filepath.Glob(w.cache + "/mirrors/*/*")) }
+// mirrors are the files of the mirrors in the cache.
+func (w *world) mirrors() []string { return assert.Must(filepath.Glob(w.cache + "/mirrors/*/*")) }
 
 // reader is one life of a process that shows a source.
 type reader struct {

@@ -17,26 +17,26 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/private"
 )
 
-// layout changes when a new release must not use the spans that older ones have made.
+// layout changes when a new release must not use the mirrors that older ones have made.
 const layout = 1
 
-// folder has the spans of one table, each in a file that is named by its first version.
+// folder has the mirrors of one table, each in a file that is named by its first version.
 type folder struct {
 	shelf *shelf
 	path  string
 
 	mu   sync.Mutex
-	open map[string]*span
+	open map[string]*mirror
 }
 
 // newFolder takes a text that tells a table from all others in its source.
 func newFolder(shelf *shelf, table string) *folder {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", layout, shelf.Places.Root.Location.Identity(), table))
-	return &folder{shelf: shelf, path: filepath.Join(shelf.dir, fmt.Sprintf("%.12x", sum)), open: map[string]*span{}}
+	return &folder{shelf: shelf, path: filepath.Join(shelf.dir, fmt.Sprintf("%.12x", sum)), open: map[string]*mirror{}}
 }
 
-// spanName is the same in every process, so that two which want the same versions make one span between them.
-func spanName(first, last lakes.Version) string {
+// mirrorName is the same in every process, so that two which want the same versions make one mirror between them.
+func mirrorName(first, last lakes.Version) string {
 	stamps := sha256.Sum256([]byte(first.Stamp + "\n" + last.Stamp))
 	if first.Aside {
 		return fmt.Sprintf("aside-%.8x", stamps)
@@ -44,8 +44,8 @@ func spanName(first, last lakes.Version) string {
 	return fmt.Sprintf("%d-%.8x", first.ID, stamps)
 }
 
-// span opens a span, which it makes if create is set.
-func (f *folder) span(name string, create bool) (*span, error) {
+// mirror opens a mirror, which it makes if create is set.
+func (f *folder) mirror(name string, create bool) (*mirror, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	known := f.open[name]
@@ -57,12 +57,12 @@ func (f *folder) span(name string, create bool) (*span, error) {
 	}
 	delete(f.open, name)
 
-	opened, err := openSpan(f.shelf, filepath.Join(f.path, name), create)
+	opened, err := openMirror(f.shelf, filepath.Join(f.path, name), create)
 	for tries := 0; create && errors.Is(err, fs.ErrNotExist) && tries < 3; tries++ { // the cache removes empty folders
 		if err := private.MakeDir(f.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("cache folder: %w; choose another with ‹cache_dir›", err)
 		}
-		opened, err = openSpan(f.shelf, filepath.Join(f.path, name), create)
+		opened, err = openMirror(f.shelf, filepath.Join(f.path, name), create)
 	}
 	if err != nil {
 		return nil, err
@@ -71,24 +71,24 @@ func (f *folder) span(name string, create bool) (*span, error) {
 	return opened, nil
 }
 
-// opened returns the spans that this process has open.
-func (f *folder) opened() map[string]*span {
+// opened returns the mirrors that this process has open.
+func (f *folder) opened() map[string]*mirror {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	maps.DeleteFunc(f.open, func(_ string, s *span) bool { return s.isLost.Load() })
+	maps.DeleteFunc(f.open, func(_ string, s *mirror) bool { return s.isLost.Load() })
 	return maps.Clone(f.open)
 }
 
-// candidate is a span of the main line, of which only the name has been read.
+// candidate is a mirror of the main line, of which only the name has been read.
 type candidate struct {
 	name  string
 	first int64
 	used  time.Time
 }
 
-// near returns the few spans that are most likely to have a version, or to lead up to it: those that begin
+// near returns the few mirrors that are most likely to have a version, or to lead up to it: those that begin
 // closest before it, and those used last.
-func (f *folder) near(id int64) []*span {
+func (f *folder) near(id int64) []*mirror {
 	const closest, latest = 3, 3
 	all := slices.DeleteFunc(f.candidates(), func(c candidate) bool { return c.first > id })
 	slices.SortFunc(all, func(a, b candidate) int { return cmp.Compare(b.first, a.first) })
@@ -96,14 +96,14 @@ func (f *folder) near(id int64) []*span {
 		slices.SortFunc(all[closest:], func(a, b candidate) int { return b.used.Compare(a.used) })
 	}
 
-	var spans []*span
+	var mirrors []*mirror
 	for _, c := range all[:min(len(all), closest+latest)] {
-		opened, err := f.span(c.name, false)
+		opened, err := f.mirror(c.name, false)
 		if err == nil { // else it has just been evicted
-			spans = append(spans, opened)
+			mirrors = append(mirrors, opened)
 		}
 	}
-	return spans
+	return mirrors
 }
 
 func (f *folder) candidates() []candidate {

@@ -15,8 +15,8 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/importer"
 )
 
-// change runs work as the only one, in any process, that may add to a span. Work gets the span's present state.
-func (s *span) change(ctx context.Context, work func(*catalog.Catalog) error) error {
+// change runs work as the only one, in any process, that may add to a mirror. Work gets the mirror's present state.
+func (s *mirror) change(ctx context.Context, work func(*catalog.Catalog) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	unlock, err := s.file.Lock(ctx)
@@ -35,31 +35,31 @@ func (s *span) change(ctx context.Context, work func(*catalog.Catalog) error) er
 	return s.judge(work(state))
 }
 
-func (s *span) create(ctx context.Context) (*catalog.Catalog, error) {
+func (s *mirror) create(ctx context.Context) (*catalog.Catalog, error) {
 	if err := lsm.Create(ctx, s.places.Root); err != nil {
 		return nil, err
 	}
 	return s.refresh(ctx)
 }
 
-// intake is one run of the importer over a span, within span.change.
+// intake is one run of the importer over a mirror, within mirror.change.
 type intake struct {
 	*shop
-	span    *span
+	mirror  *mirror
 	table   int64
 	name    names.Table
 	log     *lsm.Writer
 	objects atomic.Uint64
 }
 
-// run adds those of some versions that come after the span's last.
+// run adds those of some versions that come after the mirror's last.
 func (in *intake) run(ctx context.Context, state lakes.State, versions lakes.Versions) error {
 	if err := in.intakes.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer in.intakes.Release(1)
 
-	reader, err := lsm.OpenReader(ctx, in.span.places.Root, in.Caches)
+	reader, err := lsm.OpenReader(ctx, in.mirror.places.Root, in.Caches)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (in *intake) run(ctx context.Context, state lakes.State, versions lakes.Ver
 
 	importErr := in.bringOver(ctx, state, versions)
 	closeErr := in.log.Close(ctx)
-	_, refreshErr := in.span.refresh(ctx) // even a run that failed may have added some versions
+	_, refreshErr := in.mirror.refresh(ctx) // even a run that failed may have added some versions
 	if importErr != nil {
 		return importErr
 	}
@@ -80,7 +80,7 @@ func (in *intake) run(ctx context.Context, state lakes.State, versions lakes.Ver
 
 func (in *intake) bringOver(ctx context.Context, state lakes.State, versions lakes.Versions) error {
 	tools := *in.tools
-	tools.Data = catalog.NewData(in.span.places, in.Cache, nil, in.read)
+	tools.Data = catalog.NewData(in.mirror.places, in.Cache, nil, in.read)
 	tools.NewObject = in.newObject
 	job := tools.NewJob()
 	defer job.Close()

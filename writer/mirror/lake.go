@@ -109,8 +109,8 @@ func (l *lake) Log(ctx context.Context, table *names.Table, upTo int64, last int
 	return now.log(ctx, id, upTo, last)
 }
 
-// Changes has a stretch for each table that had the name at some time.
-func (l *lake) Changes(ctx context.Context, name names.Table, from, to int64) (stretches []foreign.Stretch, err error) {
+// Changes has a range for each table that had the name at some time.
+func (l *lake) Changes(ctx context.Context, name names.Table, from, to int64) (ranges []foreign.Range, err error) {
 	now := l.latest()
 	first, err := now.version(ctx, from)
 	if err != nil {
@@ -128,11 +128,11 @@ func (l *lake) Changes(ctx context.Context, name names.Table, from, to int64) (s
 		if !hadIt {
 			continue
 		}
-		stretch, err := tableVersion{table: l.table(id), version: last, name: name}.stretchFrom(ctx, first)
+		changed, err := tableVersion{table: l.table(id), version: last, name: name}.rangeFrom(ctx, first)
 		if err != nil {
 			return nil, err
 		}
-		stretches = append(stretches, stretch)
+		ranges = append(ranges, changed)
 	}
-	return stretches, nil
+	return ranges, nil
 }

@@ -155,18 +155,18 @@ func (m *member) decide(ctx context.Context, snapshot int64, at int) (lakes.Vers
 	return version, nil
 }
 
-// changes returns where a span has the table's changes between two snapshots.
-func (m *member) changes(ctx context.Context, from, to int64) (foreign.Stretch, error) {
+// changes returns where a mirror has the table's changes between two snapshots.
+func (m *member) changes(ctx context.Context, from, to int64) (foreign.Range, error) {
 	last, err := m.versionAt(ctx, to)
 	if err != nil {
-		return foreign.Stretch{}, err
+		return foreign.Range{}, err
 	}
 	first, err := m.versionAt(ctx, from)
 	if err != nil {
-		return foreign.Stretch{}, err
+		return foreign.Range{}, err
 	}
 	if first.ID > last.ID {
-		return foreign.Stretch{}, fault.NotFound.Errorf("table %s was replaced in between, so its changes are not on record", m.name)
+		return foreign.Range{}, fault.NotFound.Errorf("table %s was replaced in between, so its changes are not on record", m.name)
 	}
-	return m.withVersion(last).stretchFrom(ctx, first)
+	return m.withVersion(last).rangeFrom(ctx, first)
 }

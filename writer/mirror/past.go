@@ -11,7 +11,7 @@ import (
 )
 
 // past gives a history to a lake that keeps none, such as a folder: the versions that this process has seen, after
-// those that the table's newest span has. Only a span can show an old one.
+// those that the table's newest mirror has. Only a mirror can show an old one.
 type past struct {
 	last *rememberedState
 }
@@ -19,13 +19,13 @@ type past struct {
 const mostRemembered = 4096
 
 // remember returns a state with the versions before it. One whose rows have not changed keeps the id that it had.
-func (p *past) remember(ctx context.Context, state lakes.State, spans *folder) lakes.State {
+func (p *past) remember(ctx context.Context, state lakes.State, mirrors *folder) lakes.State {
 	if p.last != nil && p.last.State == state {
 		return p.last
 	}
 	var versions lakes.Versions
 	if p.last == nil {
-		versions = storedVersions(ctx, spans)
+		versions = storedVersions(ctx, mirrors)
 	} else {
 		versions = p.last.versions
 	}
@@ -45,9 +45,9 @@ func (p *past) remember(ctx context.Context, state lakes.State, spans *folder) l
 	return p.last
 }
 
-// storedVersions returns those of the span that has come furthest. Without them, the lake only gets a new number.
-func storedVersions(ctx context.Context, spans *folder) (newest lakes.Versions) {
-	for _, s := range spans.near(math.MaxInt64) {
+// storedVersions returns those of the mirror that has come furthest. Without them, the lake only gets a new number.
+func storedVersions(ctx context.Context, mirrors *folder) (newest lakes.Versions) {
+	for _, s := range mirrors.near(math.MaxInt64) {
 		versions, err := s.versions(ctx)
 		if err != nil || len(versions) == 0 {
 			continue
@@ -59,7 +59,7 @@ func storedVersions(ctx context.Context, spans *folder) (newest lakes.Versions) 
 	return newest
 }
 
-func (s *span) versions(ctx context.Context) (versions lakes.Versions, err error) {
+func (s *mirror) versions(ctx context.Context) (versions lakes.Versions, err error) {
 	state, err := s.refresh(ctx)
 	if err != nil || state.Head.Snapshot < 0 {
 		return nil, err
@@ -115,7 +115,7 @@ func (r *rememberedState) errForgotten() error {
 	return fault.NotFound.Errorf("a %s keeps no history, so only what was read from it, and is still in the cache, can be read again", r.State.Summary().Kind)
 }
 
-// Open can open only the newest. The one before may come with it, as the span's last.
+// Open can open only the newest. The one before may come with it, as the mirror's last.
 func (r *rememberedState) Open(ctx context.Context, versions lakes.Versions) (lakes.Source, error) {
 	if versions.Newest() != r.versions.Newest() {
 		return nil, r.errForgotten()

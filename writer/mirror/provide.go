@@ -12,27 +12,27 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// On its way to the newest version a span takes in each one between, so that their changes are on record, unless they are
-// more than these. It then jumps, which is as good for a replica, and a change feed gets a span of its own.
+// On its way to the newest version a mirror takes in each one between, so that their changes are on record, unless they are
+// more than these. It then jumps, which is as good for a replica, and a change feed gets a mirror of its own.
 const (
 	mostSteps        = 256
 	mostFilesInSteps = 4096
 )
 
-// errUnrelated means that a span cannot lead to the versions that are wanted.
+// errUnrelated means that a mirror cannot lead to the versions that are wanted.
 var errUnrelated = errors.New("the mirror has another history")
 
-// provide finds a span that has what is wanted, or else adds to the one that lacks least, or else makes one.
-func (t *table) provide(ctx context.Context, w want, isNewest bool) (*span, error) {
+// provide finds a mirror that has what is wanted, or else adds to the one that lacks least, or else makes one.
+func (t *table) provide(ctx context.Context, w want, isNewest bool) (*mirror, error) {
 	if w.first.Aside {
-		return t.makeSpan(ctx, w)
+		return t.makeMirror(ctx, w)
 	}
 	complete, base, err := t.survey(ctx, w)
 	if err != nil || complete != nil {
 		return complete, err
 	}
 	if base == nil {
-		return t.makeSpan(ctx, w)
+		return t.makeMirror(ctx, w)
 	}
 
 	err = t.extend(ctx, base, w, isNewest)
@@ -43,7 +43,7 @@ func (t *table) provide(ctx context.Context, w want, isNewest bool) (*span, erro
 		return nil, err
 	}
 	t.Logger.Debug("a mirror could not go on, so another is made", "table", w.name.String(), "error", err)
-	return t.makeSpan(ctx, w)
+	return t.makeMirror(ctx, w)
 }
 
 // isBeyondHelp reports whether another way to the same version would fail alike.
@@ -51,8 +51,8 @@ func isBeyondHelp(ctx context.Context, err error) bool {
 	return ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrDenied)
 }
 
-// survey returns a span that has all that is wanted, or else the best to add it to, if there is any.
-func (t *table) survey(ctx context.Context, w want) (complete, base *span, err error) {
+// survey returns a mirror that has all that is wanted, or else the best to add it to, if there is any.
+func (t *table) survey(ctx context.Context, w want) (complete, base *mirror, err error) {
 	baseEnd := int64(-1)
 	for _, s := range t.folder.near(w.first.ID) {
 		state, err := s.refresh(ctx)
@@ -78,7 +78,7 @@ func (t *table) survey(ctx context.Context, w want) (complete, base *span, err e
 	return nil, base, nil
 }
 
-// assess reports whether a span's state has all that is wanted, and if not, whether later versions could complete it.
+// assess reports whether a mirror's state has all that is wanted, and if not, whether later versions could complete it.
 func (t *table) assess(ctx context.Context, state *catalog.Catalog, w want) (isComplete, mayGoOn bool, err error) {
 	end := state.Head.Snapshot
 	if end < w.first.ID {
@@ -104,8 +104,8 @@ func (t *table) assess(ctx context.Context, state *catalog.Catalog, w want) (isC
 	return isComplete, false, err
 }
 
-func (t *table) makeSpan(ctx context.Context, w want) (*span, error) {
-	made, err := t.folder.span(spanName(w.first, w.last), true)
+func (t *table) makeMirror(ctx context.Context, w want) (*mirror, error) {
+	made, err := t.folder.mirror(mirrorName(w.first, w.last), true)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +121,8 @@ func (t *table) makeSpan(ctx context.Context, w want) (*span, error) {
 	return nil, err
 }
 
-// extend adds to a span what it lacks. With stepwise, it tries to take the versions on the way too.
-func (t *table) extend(ctx context.Context, s *span, w want, stepwise bool) error {
+// extend adds to a mirror what it lacks. With stepwise, it tries to take the versions on the way too.
+func (t *table) extend(ctx context.Context, s *mirror, w want, stepwise bool) error {
 	if stepwise {
 		err := s.change(ctx, func(state *catalog.Catalog) error { return t.add(ctx, s, state, w, true) })
 		if err == nil || isBeyondHelp(ctx, err) || errors.Is(err, errUnrelated) {
@@ -133,7 +133,7 @@ func (t *table) extend(ctx context.Context, s *span, w want, stepwise bool) erro
 	return s.change(ctx, func(state *catalog.Catalog) error { return t.add(ctx, s, state, w, false) })
 }
 
-func (t *table) add(ctx context.Context, s *span, state *catalog.Catalog, w want, stepwise bool) error {
+func (t *table) add(ctx context.Context, s *mirror, state *catalog.Catalog, w want, stepwise bool) error {
 	isComplete, mayGoOn, err := t.assess(ctx, state, w) // another process may have been at work
 	if err != nil || isComplete {
 		return err
@@ -155,11 +155,11 @@ func (t *table) add(ctx context.Context, s *span, state *catalog.Catalog, w want
 		}
 	}
 
-	in := &intake{shop: t.shop, span: s, table: t.id, name: w.name}
+	in := &intake{shop: t.shop, mirror: s, table: t.id, name: w.name}
 	return in.run(ctx, source.state, versions)
 }
 
-// withApproach makes some versions go on from a span's last. That comes first, if the source still has it, and with
+// withApproach makes some versions go on from a mirror's last. That comes first, if the source still has it, and with
 // stepwise so do those after it, unless they are too many.
 func (s *sight) withApproach(ctx context.Context, state *catalog.Catalog, versions lakes.Versions, stepwise bool) (lakes.Versions, error) {
 	end := state.Head.Snapshot

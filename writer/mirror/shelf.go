@@ -14,7 +14,7 @@ import (
 	"github.com/rlfs/rlfs/internal/foreign"
 )
 
-// shelf keeps a source's open spans within the budgets of memory and of the disk cache.
+// shelf keeps a source's open mirrors within the budgets of memory and of the disk cache.
 type shelf struct {
 	foreign.Host
 	// dir holds a folder for each table. isTemporary is set if there is no disk cache, and so nothing evicts from it.
@@ -22,48 +22,48 @@ type shelf struct {
 	isTemporary bool
 	losses      atomic.Uint64
 
-	mu    sync.Mutex
-	spans map[*span]bool
+	mu      sync.Mutex
+	mirrors map[*mirror]bool
 }
 
 const (
 	tendEvery = 2 * time.Second
-	// A span that has not been used for idleAfter may be evicted. When the cache is full, busyFor is enough.
+	// A mirror that has not been used for idleAfter may be evicted. When the cache is full, busyFor is enough.
 	idleAfter = 10 * time.Minute
 	busyFor   = 2 * time.Second
 )
 
 func newShelf(host foreign.Host, temporary string) *shelf {
 	dir := host.Cache.MirrorsDir()
-	return &shelf{Host: host, dir: cmp.Or(dir, temporary), isTemporary: dir == "", spans: map[*span]bool{}}
+	return &shelf{Host: host, dir: cmp.Or(dir, temporary), isTemporary: dir == "", mirrors: map[*mirror]bool{}}
 }
 
-func (s *shelf) add(added *span) {
+func (s *shelf) add(added *mirror) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.spans[added] = true
+	s.mirrors[added] = true
 }
 
-func (s *shelf) remove(lost *span) {
+func (s *shelf) remove(lost *mirror) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.spans, lost)
+	delete(s.mirrors, lost)
 	s.losses.Add(1)
 }
 
-// usage is when a span was last used, as that stood at one moment.
+// usage is when a mirror was last used, as that stood at one moment.
 type usage struct {
-	*span
+	*mirror
 	idle time.Duration
 }
 
-// all returns the spans, those used last first.
+// all returns the mirrors, those used last first.
 func (s *shelf) all() []usage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	all := make([]usage, 0, len(s.spans))
-	for open := range s.spans {
-		all = append(all, usage{span: open, idle: time.Since(time.Unix(0, open.used.Load()))})
+	all := make([]usage, 0, len(s.mirrors))
+	for open := range s.mirrors {
+		all = append(all, usage{mirror: open, idle: time.Since(time.Unix(0, open.used.Load()))})
 	}
 	slices.SortFunc(all, func(a, b usage) int { return cmp.Compare(a.idle, b.idle) })
 	return all
@@ -76,7 +76,7 @@ func (s *shelf) bytes() (total int64) {
 	return total
 }
 
-// tend tells the cache which spans are in use, lets go of the others, and notices those that it has evicted since.
+// tend tells the cache which mirrors are in use, lets go of the others, and notices those that it has evicted since.
 func (s *shelf) tend(ctx context.Context) {
 	ticker := time.NewTicker(tendEvery)
 	defer ticker.Stop()
@@ -102,9 +102,9 @@ func (s *shelf) tend(ctx context.Context) {
 	}
 }
 
-// fitInMemory has the spans that were used longest ago forget their state, which they can read again.
+// fitInMemory has the mirrors that were used longest ago forget their state, which they can read again.
 func (s *shelf) fitInMemory() {
-	// A span's state is the tail of its log, which is flushed before it grows past this.
+	// A mirror's state is the tail of its log, which is flushed before it grows past this.
 	const longestTail, overhead = 4 << 20, 32 << 10
 	left := s.Memory / 8
 	for i, open := range s.all() {
@@ -115,7 +115,7 @@ func (s *shelf) fitInMemory() {
 	}
 }
 
-// withRoom is a span's onefile.Room.
+// withRoom is a mirror's onefile.Room.
 func (s *shelf) withRoom(size int64, write func() error) error {
 	err := s.Cache.WithRoom(size, write)
 	if !errors.Is(err, blockcache.ErrNoRoom) {

@@ -19,7 +19,7 @@ import (
 type shop struct {
 	foreign.Host
 	scratch *scratch.Dir
-	// tools has the engine. Each intake works with a copy that has its own span's data.
+	// tools has the engine. Each intake works with a copy that has its own mirror's data.
 	tools  *stage.Workshop
 	access lakes.Access
 	board  *board
@@ -93,7 +93,7 @@ func (s *shop) close() {
 	_ = s.scratch.Close() // the next process clears what is left
 }
 
-// Losses counts the spans that have become unusable.
+// Losses counts the mirrors that have become unusable.
 func (s *shop) Losses() uint64 { return s.shelf.losses.Load() }
 
 func (s *shop) status(kind string) foreign.Status {

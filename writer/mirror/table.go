@@ -17,7 +17,7 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/importer"
 )
 
-// table finds or makes the spans of one of a lake's tables. Callers who want the same share the work.
+// table finds or makes the mirrors of one of a lake's tables. Callers who want the same share the work.
 type table struct {
 	*followed
 	id     int64
@@ -29,7 +29,7 @@ type table struct {
 	tasks map[wantKey]*task
 }
 
-// want is the versions that a span must have: first, last, and all between.
+// want is the versions that a mirror must have: first, last, and all between.
 type want struct {
 	first, last lakes.Version
 	name        names.Table
@@ -46,12 +46,12 @@ func (w want) key() wantKey {
 
 func (w want) isOneVersion() bool { return w.first.ID == w.last.ID }
 
-// task is the search for a span. Its other fields are set before done is closed.
+// task is the search for a mirror. Its other fields are set before done is closed.
 type task struct {
-	done  chan struct{}
-	span  *span
-	err   error
-	ended time.Time
+	done   chan struct{}
+	mirror *mirror
+	err    error
+	ended  time.Time
 }
 
 // isSpent reports whether a task has ended with a result that no longer holds.
@@ -66,7 +66,7 @@ func (t *task) isSpent() bool {
 	const failureLasts, refusalLasts = time.Second, time.Minute
 	switch {
 	case t.err == nil:
-		return t.span.isLost.Load()
+		return t.mirror.isLost.Load()
 	case errors.Is(t.err, fault.ErrInvalid):
 		return time.Since(t.ended) > refusalLasts
 	default:
@@ -74,12 +74,12 @@ func (t *task) isSpent() bool {
 	}
 }
 
-// hold returns a span that has what is wanted.
-func (t *table) hold(ctx context.Context, w want) (*span, error) {
+// hold returns a mirror that has what is wanted.
+func (t *table) hold(ctx context.Context, w want) (*mirror, error) {
 	running := t.start(w)
 	select {
 	case <-running.done:
-		return running.span, running.err
+		return running.mirror, running.err
 	case <-ctx.Done():
 	}
 
@@ -107,7 +107,7 @@ func (t *table) start(w want) *task {
 	started := &task{done: make(chan struct{})}
 	t.tasks[w.key()] = started
 	finish := func() {
-		started.span, started.err = t.run(t.life, w)
+		started.mirror, started.err = t.run(t.life, w)
 		started.ended = time.Now()
 		close(started.done)
 	}
@@ -117,7 +117,7 @@ func (t *table) start(w want) *task {
 	return started
 }
 
-func (t *table) run(ctx context.Context, w want) (*span, error) {
+func (t *table) run(ctx context.Context, w want) (*mirror, error) {
 	isNewest := w.isOneVersion() && t.isRecent(w.last)
 	lane := t.pastLane
 	if isNewest {
@@ -129,7 +129,7 @@ func (t *table) run(ctx context.Context, w want) (*span, error) {
 	defer lane.Unlock()
 
 	found, err := t.provide(ctx, w, isNewest)
-	if errors.Is(err, errLost) { // the span was damaged, and is now out of the way
+	if errors.Is(err, errLost) { // the mirror was damaged, and is now out of the way
 		found, err = t.provide(ctx, w, isNewest)
 	}
 

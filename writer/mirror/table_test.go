@@ -22,7 +22,7 @@ func TestAnOldVersionIsTakenInOnlyWhenItIsAskedFor(t *testing.T) {
 
 	r := w.open(table.URL())
 	assert.Equal(t, "the versions", r.list("main/t/@version"), []string{"0", "1", "2", "3"})
-	assert.Equal(t, "spans before any file is wanted", len(w.spans()), 0)
+	assert.Equal(t, "mirrors before any file is wanted", len(w.mirrors()), 0)
 
 	r.expect("main/t/data", 3)
 	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET .*\.parquet`)
@@ -33,7 +33,7 @@ func TestAnOldVersionIsTakenInOnlyWhenItIsAskedFor(t *testing.T) {
 	r.expect("main/t/@snapshot/1/data", 1)
 	r.expect("@time/"+snapshots.FormatTime(table.Times[2])+"/main/t/data", 2)
 	r.fails("main/t/@version/4/data", fs.ErrNotExist, "4")
-	assert.Equal(t, "spans: the head's, and one for versions 1 and 2", len(w.spans()), 2)
+	assert.Equal(t, "mirrors: the head's, and one for versions 1 and 2", len(w.mirrors()), 2)
 
 	writes, _ := rig.Count(w.shelf.Bucket.Take(), `^(PUT|POST|DELETE)`)
 	assert.Equal(t, "writes", writes, 0)
@@ -54,7 +54,7 @@ func TestANewProcessReadsNoFileThatTheCacheHas(t *testing.T) {
 
 	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET .*\.parquet`)
 	assert.Equal(t, "requests for files", reads, 1)
-	assert.Equal(t, "spans", len(w.spans()), 1)
+	assert.Equal(t, "mirrors", len(w.mirrors()), 1)
 }
 
 func TestAFileThatWasListedCanBeReadAfterLaterCommits(t *testing.T) {
@@ -81,7 +81,7 @@ func TestAVacuumedVersionFailsAndTheHeadGoesOnPastIt(t *testing.T) {
 	table.Overwrite(3)
 	table.Vacuum()
 	r.expect("main/t/data", 3)
-	assert.Equal(t, "spans", len(w.spans()), 1)
+	assert.Equal(t, "mirrors", len(w.mirrors()), 1)
 
 	r.fails("main/t/@version/2/data", snapshots.ErrUnreadable, "is missing")
 	r.fails("@changes/1..3/main/t/inserted", snapshots.ErrUnreadable, "is missing")

@@ -122,11 +122,11 @@ func (t tableVersion) Log(ctx context.Context, last int) (commits []catalog.Snap
 	return commits, err
 }
 
-// stretchFrom returns where a span has the table's changes from an earlier version to this one.
-func (t tableVersion) stretchFrom(ctx context.Context, first lakes.Version) (foreign.Stretch, error) {
+// rangeFrom returns where a mirror has the table's changes from an earlier version to this one.
+func (t tableVersion) rangeFrom(ctx context.Context, first lakes.Version) (foreign.Range, error) {
 	held, err := t.table.hold(ctx, want{first: first, last: t.version, name: t.name})
 	if err != nil {
-		return foreign.Stretch{}, err
+		return foreign.Range{}, err
 	}
-	return foreign.Stretch{Mirror: held, From: first.ID, To: t.version.ID}, nil
+	return foreign.Range{Mirror: held, From: first.ID, To: t.version.ID}, nil
 }

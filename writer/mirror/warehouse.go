@@ -114,13 +114,13 @@ func (w *warehouse) Table(ctx context.Context, snapshot int64, name names.Table)
 	return m.at(ctx, snapshot)
 }
 
-func (w *warehouse) Changes(ctx context.Context, name names.Table, from, to int64) ([]foreign.Stretch, error) {
+func (w *warehouse) Changes(ctx context.Context, name names.Table, from, to int64) ([]foreign.Range, error) {
 	m, err := w.member(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	stretch, err := m.changes(ctx, from, to)
-	return []foreign.Stretch{stretch}, err
+	changed, err := m.changes(ctx, from, to)
+	return []foreign.Range{changed}, err
 }
 
 // renumber gives a table's commits the numbers of the first snapshots that have them.

@@ -1,0 +1,81 @@
+// Package mirror lets the read side show other systems' lakes: Delta, Iceberg, DuckLake and folders of Parquet.
+//
+//	roots, err := snapshots.Open(ctx, []string{"s3://bucket/events"}, snapshots.Options{Sources: mirror.Sources{}})
+//
+// Names, numbers and times come straight from the source's metadata (lake.go, warehouse.go). Only when a table's files
+// are wanted does the importer take that version in, in place, into a mirror: a small root in one file of the cache, with
+// some versions of that one table (mirror.go, table.go). Nothing is ever written to the source.
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rlfs/rlfs/internal/foreign"
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/locate"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/storage/store"
+)
+
+// Sources is what snapshots.Options.Sources takes. Its methods are plumbing.
+type Sources struct{}
+
+// Address reports whether a text names a catalog, and returns a short name and a location for it.
+func (Sources) Address(text string) (name string, location store.Location, isAddress bool) {
+	if !locate.IsAddress(text) {
+		return "", store.Location{}, false
+	}
+	return locate.Name(text), store.Named(locate.Redact(text), text), true
+}
+
+// Open makes the first look at a lake.
+func (Sources) Open(ctx context.Context, text string, host foreign.Host) (foreign.Lake, error) {
+	shop, err := newShop(host)
+	if err != nil {
+		return nil, err
+	}
+	lake, err := open(ctx, shop, text)
+	if err != nil {
+		shop.close()
+		return nil, shop.scratch.Hide(err)
+	}
+	return lake, nil
+}
+
+func open(ctx context.Context, shop *shop, text string) (foreign.Lake, error) {
+	found, err := locate.Open(ctx, shop.access, text, "")
+	if errors.Is(err, locate.ErrNothing) {
+		return nil, nothing{err}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if found.Warehouse != nil {
+		return openWarehouse(ctx, shop, found.Warehouse)
+	}
+
+	reopen := func(ctx context.Context) (lakes.Lake, error) {
+		again, err := locate.Open(ctx, shop.access, text, "")
+		if err != nil {
+			return nil, err
+		}
+		if again.Warehouse != nil {
+			again.Warehouse.Close(ctx)
+			return nil, fault.NotFound.Errorf("the table is gone, and its folder now holds others; open it again")
+		}
+		return again.Lake, nil
+	}
+	l := &lake{followed: newFollowed(shop, "", found.Lake, reopen)}
+	if err := l.Sync(ctx); err != nil {
+		l.followed.close()
+		return nil, fmt.Errorf("%s: %w", locate.Redact(text), err)
+	}
+	return l, nil
+}
+
+// nothing gives locate's error the read side's mark.
+type nothing struct{ error }
+
+func (n nothing) Unwrap() []error { return []error{n.error, foreign.ErrNothing} }
