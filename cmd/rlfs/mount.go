@@ -16,9 +16,10 @@ func (a *app) mountCommand() *cobra.Command {
 		Use:   "mount [NAME=]ROOT... MNT",
 		Short: "Mount lakes as a read-only directory tree",
 		Long: `Mount lakes as a read-only directory tree, until unmounted or interrupted. MNT/@README.txt is its map.
-
-Several roots appear side by side, or with --union as one lake. A mount never writes to a root.`,
-		Example: `  rlfs mount lake mnt --daemon
+A ROOT is one of rlfs's own, or another system's lake: a Delta or Iceberg table, a folder of Parquet, a folder of
+such tables, iceberg+https://host/path?warehouse=W, FILE.ducklake, ducklake:sqlite:FILE or ducklake:postgres:DSN.
+Several appear side by side, or with --union as one lake. A mount never writes to any of them.`,
+		Example: `  rlfs mount s3://bucket/warehouse/events mnt --daemon
   rlfs mount s3://bucket/lake /mnt/lake --cache-size 100GiB --allow-other
   rlfs mount a=s3://bucket/a b=s3://bucket/b /mnt/market --union`,
 		Args: cobra.MinimumNArgs(1),

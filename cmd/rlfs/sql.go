@@ -15,6 +15,7 @@ func (a *app) sqlCommand() *cobra.Command {
 		Short: "Answer one query at any snapshot, without a mount",
 		Long: `Answer one read-only query, in DuckDB's SQL, straight from the lake. It needs no FUSE.
 
+A ROOT may also be a Delta or Iceberg table, or any other lake that rlfs mount takes.
 With several roots, a table is root.schema.table; with --union it is schema.table.`,
 		Example: `  rlfs sql lake 'SELECT count(*) FROM orders'
   rlfs sql lake 'FROM orders WHERE id = 42' --snapshot 7 --format json

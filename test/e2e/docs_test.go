@@ -20,6 +20,7 @@ var (
 func TestTheManual(t *testing.T) {
 	t.Parallel()
 	pages := must(filepath.Glob(rig.Checkout() + "/docs/*.md"))
+	pages = append(pages, must(filepath.Glob(rig.Checkout()+"/docs/*/*.md"))...)
 	pages = append(pages, rig.Checkout()+"/README.md")
 
 	for _, page := range pages {
@@ -44,7 +45,9 @@ func runExamples(t *testing.T, page string, blocks [][]string) {
 	for _, tool := range []string{"duckdb", "jq", "curl", "rsync"} {
 		rig.Tool(t, tool)
 	}
-	m.Env = append(m.Env, "AWS_ENDPOINT_URL="+rig.FakeS3(t).Endpoint)
+	bucket := rig.BucketShelf(t)
+	m.Env = append(m.Env, "AWS_ENDPOINT_URL="+bucket.Bucket.Endpoint)
+	rig.NewHandmadeDelta(bucket, rig.NewDuck(t), "warehouse/events").Append(1, 2, 3)
 
 	script := "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\nrlfs demo >/dev/null\n"
 	if page != "README.md" {
