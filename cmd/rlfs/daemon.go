@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,15 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 	"golang.org/x/sys/unix"
+
+	"github.com/rlfs/rlfs/internal/lakes/locate"
+	"github.com/rlfs/rlfs/snapshots"
 )
 
 // A daemon is this program run again with this variable set. Until it is ready, its standard error
@@ -21,6 +27,31 @@ import (
 const daemonVariable = "_RLFS_DAEMON"
 
 func isDaemon() bool { return os.Getenv(daemonVariable) != "" }
+
+// Every user can see a process's arguments, and a catalog's address may hold a password. So a daemon gets that in a variable.
+func argumentVariable(position int) string { return fmt.Sprint("_RLFS_ARGUMENT_", position) }
+
+// hideAddresses returns arguments that are fit to be seen, and variables for what they lack.
+func hideAddresses(arguments []string) (shown, variables []string) {
+	shown = slices.Clone(arguments)
+	for i, argument := range arguments {
+		_, source := snapshots.CutSpec(argument)
+		if locate.IsAddress(source) {
+			shown[i] = strings.TrimSuffix(argument, source) + locate.Redact(source)
+			variables = append(variables, argumentVariable(i)+"="+argument)
+		}
+	}
+	return shown, variables
+}
+
+// restoreAddresses undoes hideAddresses in a daemon.
+func restoreAddresses(shown []string) []string {
+	arguments := slices.Clone(shown)
+	for i := range arguments {
+		arguments[i] = cmp.Or(os.Getenv(argumentVariable(i)), shown[i])
+	}
+	return arguments
+}
 
 // daemonExit is the status of a daemon that failed to start, and has said why.
 type daemonExit int
@@ -34,9 +65,10 @@ func startDaemon(ctx context.Context, arguments []string) error {
 		return err
 	}
 
-	child := exec.Command(self, arguments...) //nolint:noctx // it outlives this process
+	shown, hidden := hideAddresses(arguments)
+	child := exec.Command(self, shown...) //nolint:noctx // it outlives this process
 	child.Args[0] = "rlfs"
-	child.Env = append(os.Environ(), daemonVariable+"=1")
+	child.Env = slices.Concat(os.Environ(), hidden, []string{daemonVariable + "=1"})
 	child.Stderr = os.Stderr
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	ready, err := child.StdoutPipe()

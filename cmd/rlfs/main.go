@@ -66,6 +66,9 @@ func (a *app) reportFailure(out io.Writer, err error) int {
 
 func (a *app) execute(ctx context.Context, commandLine []string) error {
 	a.arguments = commandLine[1:]
+	if isDaemon() {
+		a.arguments = restoreAddresses(a.arguments)
+	}
 	if filepath.Base(commandLine[0]) == mountHelper {
 		translated, err := a.mountHelperArguments(a.arguments)
 		if err != nil {
