@@ -116,6 +116,7 @@ func TestFilesAreFoundAgainAfterTheirMirrorIsLost(t *testing.T) {
 	m, duck := machine(t), rig.NewDuck(t)
 	table := rig.NewHandmadeDelta(rig.LocalShelf(t), duck, "t")
 	table.Append(1)
+	m.Mount(table.URL()).Stop() // so that the next has the mirror, and none of the file's bytes
 	mount := m.Mount(table.URL())
 	file := mount.Path("@snapshot/1/main/t/data", mount.List("@snapshot/1/main/t/data")[0])
 	modified := assert.Must(os.Stat(file)).ModTime()
@@ -123,9 +124,6 @@ func TestFilesAreFoundAgainAfterTheirMirrorIsLost(t *testing.T) {
 	// A file that has another version than the pinned one makes the mount give up its mirror.
 	source := assert.Must(filepath.Glob(table.URL() + "/*.parquet"))[0]
 	assert.NoError(t, os.Chtimes(source, modified, modified))
-	mount.Stop()
-	assert.NoError(t, os.RemoveAll(m.Path(".home/.cache/rlfs/blocks")))
-	mount = m.MountAt(mount.Dir, table.URL())
 	failsWith(t, "the first read", errorOf(os.ReadFile(file)), syscall.EIO)
 
 	rig.Eventually(t, "the same path can be read", func() bool { return errorOf(os.ReadFile(file)) == nil })

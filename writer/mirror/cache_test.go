@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,8 +66,8 @@ func TestProcessesThatShareACacheMakeOneMirror(t *testing.T) {
 	}
 	all.Wait()
 
-	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET .*\.parquet`)
-	assert.Equal(t, "requests for the file", reads, 1)
+	reads := slices.DeleteFunc(w.shelf.Bucket.Take(), func(r rig.StoreRequest) bool { return !strings.HasSuffix(r.Key, ".parquet") || r.Bytes == 1 })
+	assert.Equal(t, "requests for the footer", len(reads), 1)
 	assert.Equal(t, "mirrors", len(w.mirrors()), 1)
 }
 
@@ -106,4 +108,15 @@ func TestAReaderOutwaitsItsTimeoutWhileTheStatusShowsProgress(t *testing.T) {
 	close(release)
 	reading.Wait()
 	assert.Equal(t, "steps afterwards", len(r.status().Progress), 0)
+}
+
+func TestAMirrorOfATableThatWasCopiedOverItselfIsMadeAgain(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("t")
+	table.Append(1)
+	assert.NoError(t, w.open(table.URL()).roots.Prepare(t.Context()))
+
+	later := time.Now().Add(time.Hour)
+	assert.NoError(t, os.Chtimes(assert.Must(filepath.Glob(table.URL() + "/*.parquet"))[0], later, later))
+	w.open(table.URL()).expect("main/t/data", 1)
 }

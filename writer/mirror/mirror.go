@@ -36,6 +36,8 @@ type mirror struct {
 	firstSize atomic.Int64
 	used      atomic.Int64
 	isLost    atomic.Bool
+	// isTrusted is set once this process has made the mirror, or checked it against the source's files.
+	isTrusted atomic.Bool
 }
 
 // errLost is what a mirror answers once it is gone. To a reader that is a stale file.

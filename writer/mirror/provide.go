@@ -5,11 +5,13 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/writer/internal/importer"
 )
 
 // On its way to the newest version a mirror takes in each one between, so that their changes are on record, unless they are
@@ -67,6 +69,10 @@ func (t *table) survey(ctx context.Context, w want) (complete, base *mirror, err
 		if err != nil {
 			return nil, nil, s.judge(err)
 		}
+		if (isComplete || mayGoOn) && t.isOutdated(ctx, s, state) {
+			s.Discard()
+			continue
+		}
 		if isComplete {
 			return s, nil, nil
 		}
@@ -76,6 +82,26 @@ func (t *table) survey(ctx context.Context, w want) (complete, base *mirror, err
 		}
 	}
 	return nil, base, nil
+}
+
+// isOutdated looks, once, at one file that a mirror from an earlier process has pinned. If a table has been copied over
+// itself, its versions are the same but its files are not, and every read through that mirror would fail.
+func (t *table) isOutdated(ctx context.Context, s *mirror, state *catalog.Catalog) bool {
+	wasTrusted := s.isTrusted.Swap(true)
+	if wasTrusted || t.latest().summary.HasNoHistory { // there a file that changes makes a new version
+		return false
+	}
+	file, err := state.File(ctx, importer.MirroredID(t.id), state.Head.NextFile-1)
+	if err != nil {
+		return false
+	}
+
+	at := slices.IndexFunc(file.Objects, func(use *catalog.ObjectUse) bool { return use.Version != "" })
+	if at < 0 {
+		return false
+	}
+	object, err := s.Data().Object(file.Objects[at].Name, file.Objects[at].Size, file.Objects[at].Version)
+	return err == nil && errors.Is(object.CheckPresent(ctx), blockcache.ErrDamaged)
 }
 
 // assess reports whether a mirror's state has all that is wanted, and if not, whether later versions could complete it.
@@ -109,6 +135,7 @@ func (t *table) makeMirror(ctx context.Context, w want) (*mirror, error) {
 	if err != nil {
 		return nil, err
 	}
+	made.isTrusted.Store(true)
 	err = t.extend(ctx, made, w, false)
 	if err == nil {
 		return made, nil

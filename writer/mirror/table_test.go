@@ -53,7 +53,7 @@ func TestANewProcessReadsNoFileThatTheCacheHas(t *testing.T) {
 	w.open(table.URL()).expect("main/t/data", 1, 2, 3)
 
 	reads, _ := rig.Count(w.shelf.Bucket.Take(), `^GET .*\.parquet`)
-	assert.Equal(t, "requests for files", reads, 1)
+	assert.Equal(t, "requests for files: the new one, and a byte of an old one", reads, 2)
 	assert.Equal(t, "mirrors", len(w.mirrors()), 1)
 }
 
