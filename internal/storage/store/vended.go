@@ -55,7 +55,13 @@ func openVended(location Location, vendor Vendor) *Store {
 		vended.kinds = azureCloud{}
 	}
 
-	opened := New(location, newBucket(location, vended))
+	// Another program wrote the table, without storedPrefix's escapes. SeaweedFS puts 0x1F in the paths of nested namespaces.
+	backend := newBucket(location, vended)
+	if location.path != "" {
+		backend.prefix = location.path + "/"
+	}
+
+	opened := New(location, backend)
 	opened.vended = vended
 	return opened
 }

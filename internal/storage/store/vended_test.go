@@ -143,6 +143,20 @@ func TestAVendedPrefixComesBeforeThoseThatTheUserAllowed(t *testing.T) {
 	says(t, objects.Delete(t.Context(), "file"), "only ever read")
 }
 
+func TestAVendedPrefixIsReadByItsTrueName(t *testing.T) {
+	inEachCloud(t, func(t *testing.T, f *front, places *store.Places) {
+		f.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if !strings.HasSuffix(r.URL.Path, "/a\x1fb/file") {
+				t.Errorf("it asked for %q", r.URL.Path)
+			}
+			return false
+		})
+
+		_, err := readIn(t, places, places.AllowVended(parse(t, f.url("a\x1fb", true)), &secrets{"secret"}))
+		rig.Check(t, err)
+	})
+}
+
 func TestCredentialsAreNeverPrinted(t *testing.T) {
 	credentials := store.Credentials{Secret: "s", Token: "t"}
 	assert.Equal(t, "the text", fmt.Sprintf("%v %#v", credentials, credentials), "(credentials) (credentials)")
