@@ -16,6 +16,8 @@ type Bucket struct {
 	Endpoint string
 	t        T
 	server   http.Handler
+	// minio is the server's own address, in the Bucket that MinIO returns.
+	minio string
 
 	// mu guards the rest, and the requests that it points to.
 	mu        sync.Mutex

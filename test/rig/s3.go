@@ -48,7 +48,9 @@ func MinIO(t T) *Bucket {
 	}
 	Start(t, command).Await("MinIO answered", func() bool { return isHealthy(address) })
 
-	return newBucket(t, proxyTo(t, address))
+	bucket := newBucket(t, proxyTo(t, address))
+	bucket.minio = address
+	return bucket
 }
 
 func isHealthy(minioAddress string) bool {
