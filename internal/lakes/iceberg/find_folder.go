@@ -32,8 +32,8 @@ type choice struct {
 	file   store.Info
 	parsed *metadata
 
-	// hint is set if it named the file, rather than giving a number to go on from. Then the rest is not set.
-	hint string
+	// isByName is set if the file has no number to go on from. Then the rest is not set.
+	isByName bool
 
 	naming naming
 	number int64
@@ -66,7 +66,7 @@ func (f *folderFinder) find(ctx context.Context) (*found, error) {
 }
 
 func (f *folderFinder) choose(ctx context.Context) (choice, error) {
-	if f.last == nil || f.chosen.hint != "" {
+	if f.last == nil || f.chosen.isByName {
 		return f.discover(ctx)
 	}
 
@@ -165,7 +165,7 @@ func (f *folderFinder) followName(ctx context.Context, hint string) (chosen choi
 		return choice{}, false, nil
 	}
 	parsed, err := f.read(ctx, page[at])
-	return choice{file: page[at], parsed: parsed, hint: hint}, true, err
+	return choice{file: page[at], parsed: parsed, isByName: true}, true, err
 }
 
 // read spares the request for the file that was chosen last.

@@ -90,6 +90,11 @@ func TestAHintThatNamesAFileIsBelieved(t *testing.T) {
 func TestWithNoHintTheNewestFileIsAGuess(t *testing.T) {
 	b := newTable(t)
 	assert.FailsAs(t, assert.ErrOf(b.tryLook()), fault.ErrNotFound, "no numbered Iceberg metadata")
+	b.put(8, "final.metadata.json")
+	b.expectAt(8)
+	b.put(9, "other.metadata.json")
+	assert.FailsAs(t, assert.ErrOf(b.tryLook()), fault.ErrNotFound, "name its *.metadata.json")
+
 	b.put(1, "v7.metadata.json")
 	b.put(2, "00000-a.metadata.json")
 	b.expectAt(2)

@@ -34,7 +34,7 @@ func (f *folderFinder) guess(ctx context.Context) (choice, error) {
 		}
 	}
 	if len(seen.files) == 0 {
-		return choice{}, f.noTable()
+		return f.onlyFile(ctx)
 	}
 
 	if err := seen.climb(ctx); err != nil {
@@ -46,6 +46,25 @@ func (f *folderFinder) guess(ctx context.Context) (choice, error) {
 		}
 	}
 	return f.chooseAmong(ctx, seen, seen.ends())
+}
+
+// onlyFile takes a metadata file that has no number, if a small folder has no other.
+func (f *folderFinder) onlyFile(ctx context.Context) (choice, error) {
+	page, err := f.objects.List(ctx, metadataFolder, "", pageSize)
+	if err != nil {
+		return choice{}, err
+	}
+	isSmall := len(page) < pageSize
+	files := slices.DeleteFunc(page, func(object store.Info) bool {
+		_, isMetadata := metadataStem(object.Key)
+		return !isMetadata
+	})
+	if !isSmall || len(files) != 1 {
+		return choice{}, f.noTable()
+	}
+
+	parsed, err := f.read(ctx, files[0])
+	return choice{file: files[0], parsed: parsed, isByName: true}, err
 }
 
 // chooseHighest goes on from the files that have been seen to those with the highest number.
