@@ -161,8 +161,11 @@ func TestOneTableOfALargeWarehouseCostsLittleMore(t *testing.T) {
 				awaitRows(t, duck, mount, schema+"/a7", "1")
 				return len(shelf.Bucket.Take())
 			}
-			if few, many := requestsAmong(10), requestsAmong(1000); many > few+2 {
-				t.Errorf("it takes %d requests among 10 tables, and %d among 1,000", few, many)
+			few := requestsAmong(10)
+			many := requestsAmong(1000)
+			t.Logf("%d requests among 10 tables, and %d among 1,000", few, many)
+			if many > few+2 {
+				t.Error("the large warehouse may cost only the two listings that its first page leaves open")
 			}
 		})
 	}
