@@ -88,6 +88,10 @@ func refusing(status int, kind string) interceptor {
 	return func(w http.ResponseWriter, _ *http.Request) bool { return rig.RefuseREST(w, status, kind, "no") }
 }
 
+func refusingToVend(w http.ResponseWriter, r *http.Request) bool {
+	return r.Header.Get("X-Iceberg-Access-Delegation") != "" && rig.RefuseREST(w, http.StatusBadRequest, "IllegalArgumentException", "no STS")
+}
+
 func answering(status int, body string) interceptor {
 	return func(w http.ResponseWriter, _ *http.Request) bool {
 		w.WriteHeader(status)

@@ -157,7 +157,7 @@ func (l *lease) renew() {
 // fetchOffers loads the table, which every catalog can do. It sends no ETag, since a reply of 304 has no credentials.
 func (l *lease) fetchOffers() (offers, error) {
 	c := l.table.catalog
-	result, err := l.table.fetchWithCredentials(c.life, withoutHistory())
+	result, err := l.table.fetch(c.life, request{url: l.table.url, query: withoutHistory(), header: askingForCredentials()})
 	if err != nil {
 		return nil, err
 	}

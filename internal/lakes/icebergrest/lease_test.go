@@ -132,6 +132,7 @@ func TestARenewalThatFailsIsNoMissingFile(t *testing.T) {
 		kind  error
 	}{
 		{func(server *rig.RESTCatalog) { server.Intercept(answering(503, "")) }, store.ErrUnavailable},
+		{func(server *rig.RESTCatalog) { server.Intercept(refusingToVend) }, store.ErrDenied},
 		{func(server *rig.RESTCatalog) { server.Drop("sales", "orders") }, store.ErrDenied},
 		{func(server *rig.RESTCatalog) { server.Put(emptyTable("s3://bucket/new"), "sales", "orders") }, store.ErrDenied},
 	} {

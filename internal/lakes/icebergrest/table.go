@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/rlfs/rlfs/internal/lakes/iceberg"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -86,7 +85,10 @@ func (t *table) refresh(ctx context.Context) error {
 }
 
 func (t *table) loadAnew(ctx context.Context) error {
-	result, err := t.fetchWithCredentials(ctx, nil)
+	result, err := t.fetch(ctx, request{url: t.url, header: askingForCredentials()})
+	if hasStatus(err, http.StatusBadRequest) { // which is how some catalogs say that they cannot vend any
+		result, err = t.fetch(ctx, request{url: t.url})
+	}
 	if err != nil {
 		return err
 	}
@@ -111,17 +113,11 @@ func (t *table) keep(result *loadResult) {
 	t.etag = result.etag
 }
 
-// fetchWithCredentials does without them if the catalog cannot vend any, which some say with a status of 400.
-// It changes nothing, so a lease may call it at any time.
-func (t *table) fetchWithCredentials(ctx context.Context, query url.Values) (*loadResult, error) {
-	header := http.Header{"X-Iceberg-Access-Delegation": {"vended-credentials"}}
-	result, err := t.fetch(ctx, request{url: t.url, query: query, header: header})
-	if hasStatus(err, http.StatusBadRequest) {
-		return t.fetch(ctx, request{url: t.url, query: query})
-	}
-	return result, err
+func askingForCredentials() http.Header {
+	return http.Header{"X-Iceberg-Access-Delegation": {"vended-credentials"}}
 }
 
+// fetch changes nothing, so a lease may call it at any time.
 func (t *table) fetch(ctx context.Context, r request) (*loadResult, error) {
 	got, err := t.catalog.send(ctx, r)
 	if err != nil {

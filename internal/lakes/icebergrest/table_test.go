@@ -52,9 +52,7 @@ func TestLaterLoadsAskOnlyForWhatHasChanged(t *testing.T) {
 func TestACatalogThatCannotVendIsAskedWithout(t *testing.T) {
 	server := serverWithOrders(t, rig.RESTOptions{})
 	c := connect(t, server)
-	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		return r.Header.Get("X-Iceberg-Access-Delegation") != "" && rig.RefuseREST(w, http.StatusBadRequest, "IllegalArgumentException", "no STS")
-	})
+	server.Intercept(refusingToVend)
 
 	assert.NoError(t, loadOnce(t, c, orders))
 	assert.Equal(t, "the requests", server.Take(), []string{loadOrders + " vended", loadOrders})
