@@ -15,7 +15,7 @@ const (
 )
 
 // unconnected is a catalog that has no client, so that it can only decide.
-func unconnected(t *testing.T, source string, allowed ...string) *catalog {
+func unconnected(t testing.TB, source string, allowed ...string) *catalog {
 	return &catalog{access: lakestest.NewAccess(t, allowed...).Access, address: assert.Must(parseAddress(source))}
 }
 
