@@ -33,8 +33,8 @@ func (s *source) newPiece(add *fileAction, then *shape) *piece {
 	p.File = &file.File
 
 	if add.Vector != nil {
-		p.Deleted = func(ctx context.Context, _ lakes.Files) (lakes.Deletes, error) {
-			positions, err := s.readVector(ctx, add.Vector, file)
+		p.Deleted = func(ctx context.Context, files lakes.Files) (lakes.Deletes, error) {
+			positions, err := vectorReader{table: s.table, vector: add.Vector, of: file, files: files}.read(ctx)
 			return lakes.Deletes{Positions: positions}, err
 		}
 	}

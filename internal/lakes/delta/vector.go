@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -43,54 +44,69 @@ func (v *vector) id() vectorID {
 	return vectorID{storage: v.Storage, text: v.Text, offset: v.Offset}
 }
 
-// readVector returns the positions of a file's deleted rows.
-func (t *table) readVector(ctx context.Context, v *vector, file *dataFile) ([]int64, error) {
-	const bytesPerPosition, mostOffset = 8, 1 << 48
+// vectorReader reads the vector of one data file.
+type vectorReader struct {
+	*table
+	vector *vector
+	of     *dataFile
+	files  lakes.Files
+}
 
-	if v.Size < 0 || v.Cardinality < 0 || v.Offset < 0 {
-		return nil, damagedVector(file, errors.New("its size, cardinality or offset is negative"))
+// read returns the positions of the file's deleted rows.
+func (r vectorReader) read(ctx context.Context) ([]int64, error) {
+	if err := r.checkBounds(); err != nil {
+		return nil, err
 	}
-	if v.Offset > mostOffset {
-		return nil, damagedVector(file, errors.New("its offset is past any file's end"))
-	}
-	if v.Size > t.access.Memory || v.Cardinality > t.access.Memory/bytesPerPosition {
-		return nil, fault.Invalid.Errorf("its deletion vector, of %d bytes and %d rows, does not fit in the budget of memory; raise ‹memory›", v.Size, v.Cardinality)
-	}
-
-	positions, err := t.readPositions(ctx, v, file)
+	positions, err := r.readPositions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rows := file.rows.Load()
+
+	rows := r.of.rows.Load()
 	isPastTheEnd := rows > 0 && len(positions) > 0 && positions[len(positions)-1] >= rows
 	if isPastTheEnd {
-		return nil, damagedVector(file, fmt.Errorf("it deletes row %d of a file that has %d", positions[len(positions)-1], rows))
+		return nil, r.damagedInLog(fmt.Errorf("it deletes row %d of a file that has %d", positions[len(positions)-1], rows))
 	}
 	return positions, nil
 }
 
-func damagedVector(file *dataFile, cause error) error {
-	return fault.Invalid.Errorf("the log's deletion vector for %s is damaged: %s", file.Location, cause.Error())
+func (r vectorReader) checkBounds() error {
+	const bytesPerPosition, mostOffset = 8, 1 << 48
+
+	v := r.vector
+	switch {
+	case v.Size < 0 || v.Cardinality < 0 || v.Offset < 0:
+		return r.damagedInLog(errors.New("its size, cardinality or offset is negative"))
+	case v.Offset > mostOffset:
+		return r.damagedInLog(errors.New("its offset is past any file's end"))
+	case v.Size > r.access.Memory || v.Cardinality > r.access.Memory/bytesPerPosition:
+		return fault.Invalid.Errorf("its deletion vector, of %d bytes and %d rows, does not fit in the budget of memory; raise ‹memory›", v.Size, v.Cardinality)
+	}
+	return nil
 }
 
-func (t *table) readPositions(ctx context.Context, v *vector, file *dataFile) ([]int64, error) {
-	if v.Storage == storedInline {
-		positions, err := parseInline(v)
+func (r vectorReader) damagedInLog(cause error) error {
+	return fault.Invalid.Errorf("the log's deletion vector for %s is damaged: %s", r.of.Location, cause.Error())
+}
+
+func (r vectorReader) readPositions(ctx context.Context) ([]int64, error) {
+	if r.vector.Storage == storedInline {
+		positions, err := parseInline(r.vector)
 		if err != nil {
-			return nil, damagedVector(file, err)
+			return nil, r.damagedInLog(err)
 		}
 		return positions, nil
 	}
 
-	location, err := t.locateVector(v)
+	location, err := r.locateVector(r.vector)
 	if err != nil {
-		return nil, damagedVector(file, err)
+		return nil, r.damagedInLog(err)
 	}
-	record, err := t.readRecord(ctx, location, v)
+	record, err := r.readRecord(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	positions, err := parseRecord(record, v.Cardinality)
+	positions, err := parseRecord(record, r.vector.Cardinality)
 	if err != nil {
 		return nil, damaged(location, err)
 	}
@@ -143,21 +159,29 @@ const (
 )
 
 // readRecord asks for one vector's bytes alone, since a file may have those of thousands of data files.
-func (t *table) readRecord(ctx context.Context, location store.Location, v *vector) ([]byte, error) {
-	holder, key, err := t.access.Places.Find(location.String())
+func (r vectorReader) readRecord(ctx context.Context, location store.Location) ([]byte, error) {
+	holder, key, err := r.access.Places.Find(location.String())
 	if err != nil {
 		return nil, err
 	}
 
-	record := make([]byte, lengthBytes+v.Size+crc32.Size)
-	_, err = holder.ReadInto(ctx, key, max(v.Offset, formatBytes), record)
+	record := make([]byte, lengthBytes+r.vector.Size+crc32.Size)
+	_, err = holder.ReadInto(ctx, key, max(r.vector.Offset, formatBytes), record)
 	switch {
 	case isMissing(err):
-		return nil, fault.NotFound.Errorf("the Delta table's deletion vector %s is missing; vacuum may have removed it", location)
+		return nil, r.explainMissing(ctx, location, err)
 	case errors.Is(err, store.ErrSize):
 		return nil, damaged(location, errors.New("it is too short"))
+	case err != nil:
+		return nil, err
 	}
-	return record, err
+	return record, nil
+}
+
+// explainMissing has the importer find for itself that a file is gone. It then treats the version
+// as it does any other that vacuum has taken a file from.
+func (r vectorReader) explainMissing(ctx context.Context, location store.Location, cause error) error {
+	return r.files.With(ctx, location, func(string) error { return cause })
 }
 
 func parseRecord(record []byte, cardinality int64) ([]int64, error) {

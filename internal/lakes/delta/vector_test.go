@@ -126,7 +126,4 @@ func TestDamagedVectors(t *testing.T) {
 	} {
 		assert.FailsAs(t, assert.ErrOf(l.deletedBy(member)), fault.ErrInvalid, words)
 	}
-
-	l.remove(exampleKey)
-	assert.FailsAs(t, assert.ErrOf(l.deletedBy(vectorMember("u", exampleUUID, 1, size, 2))), fault.ErrNotFound, exampleKey+" is missing")
 }
