@@ -26,6 +26,8 @@ type history struct {
 	// mu guards the fields below. It is not held during a request.
 	mu     sync.Mutex
 	listed listing
+	// gained counts the versions that looks have added to listed since it was last replaced or cut.
+	gained int64
 	// rebuilt is the newest version that has been rebuilt, or nil. It is never changed in place.
 	rebuilt *snapshot
 }
@@ -74,16 +76,20 @@ func (h *history) catchUp(ctx context.Context) (int64, error) {
 	return tail.newest(), nil
 }
 
-func (h *history) extend(tail listing) {
-	// mostRemembered keeps a mount that runs for years from remembering every name that it has seen.
-	const mostRemembered = 100_000
+// mostGained keeps a mount that runs for years from remembering every name that it has seen. It does not
+// bound the listing itself, or a long log whose versions are asked for would be listed again at each commit.
+const mostGained = 100_000
 
+func (h *history) extend(tail listing) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.listed.commits) > mostRemembered {
-		h.listed = h.listed.since(h.listed.newest() - mostRemembered/2)
-	}
+
+	h.gained += tail.newest() - tail.from
 	h.listed = h.listed.followedBy(tail)
+	if h.gained > mostGained {
+		h.listed = h.listed.since(max(h.listed.from, tail.newest()-mostGained))
+		h.gained = 0
+	}
 }
 
 // listAgain lists the log from a version on, as far as the looks have come.
@@ -100,6 +106,7 @@ func (h *history) listAgain(ctx context.Context, from int64) (listing, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.listed = fresh.followedBy(h.listed.since(before.newest() + 1))
+	h.gained = 0
 	return h.listed, nil
 }
 

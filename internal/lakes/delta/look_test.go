@@ -184,3 +184,15 @@ func TestAGapInTheLogIsDamage(t *testing.T) {
 	assert.Equal(t, "the versions", l.numbers(), []int64{0, 1, 4})
 	assert.Equal(t, "a version after it", l.files(l.pieces(l.open(0, 1, 4), 4)), "f0 f1 f2 f3 f4")
 }
+
+func TestALookForgetsNamesThatItSawLongAgo(t *testing.T) {
+	const late = mostGained + 5
+	l := newLog(t)
+	l.appends(0)
+	l.look()
+
+	l.checkpoint(late, "g")
+	assert.Equal(t, "the files", l.files(l.newestPieces()), "g")
+	assert.Equal(t, "the commits remembered", len(l.look().(*state).history.listing().commits), 0)
+	assert.Equal(t, "the versions", l.numbers(), []int64{0, late})
+}
