@@ -33,6 +33,8 @@ func Parse(text string) (Location, error) {
 	switch {
 	case text == "":
 		return Location{}, fault.Usage.Errorf("the path is empty; give a folder or an s3://, gs:// or azblob:// URL")
+	case strings.HasPrefix(text, "ducklake:"): // which may have a password, and so must not become a path
+		return Location{}, fault.Usage.Errorf("a ducklake: address names a catalog, which rlfs only reads; give a folder or a bucket here, and to change its tables, rlfs import them first")
 	case !IsURL(text):
 		return parseLocal(text)
 	case scheme == "file":

@@ -37,6 +37,7 @@ func TestLocationsThatAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                      "the path is empty",
 		"ftp://bucket/a":        "ftp:// is not supported",
+		"ducklake:sqlite:a":     "which rlfs only reads",
 		"s3:///a":               "starts with a bucket's name",
 		"s3://localhost:9000/a": "a host goes in ?endpoint=",
 		"s3://a b":              "starts with a bucket's name",
