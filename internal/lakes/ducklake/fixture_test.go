@@ -60,13 +60,16 @@ func (l *lake) save(path, query string, options ...string) string {
 	return l.duck.Save(filepath.Join(l.dir, path), query, options...)
 }
 
+// tryOpen opens every snapshot.
 func (l *lake) tryOpen() (lakes.Source, error) {
-	return ducklake.Open(l.t.Context(), ducklake.SourceOptions{
-		Catalog: l.catalog,
-		Scratch: filepath.Join(l.dir, uuid.NewString()),
-		Engine:  l.engine,
-		Notice:  l.notice,
-	})
+	f := l.follow(l.catalog, "")
+	defer f.Close(l.t.Context())
+
+	state, err := f.Look(l.t.Context())
+	if err != nil {
+		return nil, err
+	}
+	return state.Open(l.t.Context(), state.Summary().Versions)
 }
 
 func (l *lake) open() lakes.Source {
@@ -121,6 +124,7 @@ func (l *lake) follow(address, dataPath string) *follower {
 	l.t.Helper()
 	access := lakestest.NewAccess(l.t)
 	access.Engine = l.engine
+	access.Notice = l.notice
 	access.Scratch = assert.Must(scratch.New(l.dir))
 
 	opened, err := ducklake.New(l.t.Context(), access.Access, address, dataPath)

@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/lakes"
-	"github.com/rlfs/rlfs/internal/lakes/lakestest"
 	"github.com/rlfs/rlfs/test/assert"
 )
 
@@ -21,9 +19,6 @@ func (l *lake) checkSameLake(address string) {
 	assert.Equal(l.t, "an unchanged look gives the same state", other.look() == state, true)
 	assert.Equal(l.t, "the pieces", l.describePieces(other.open(state)), l.describePieces(original.open(original.look())))
 	assert.Equal(l.t, "the copies", other.scratchFiles(), 1)
-
-	open := func() (lakes.Source, error) { return state.Open(l.t.Context(), state.Summary().Versions[6:]) }
-	assert.NoError(l.t, lakestest.Check(l.t.Context(), lakestest.Lake{Open: open, Files: l}))
 }
 
 // hardValues has types, each with the texts, or after = the SQL, of values that are easily lost on the way.

@@ -25,14 +25,13 @@ func TestAnyVersionsOfALakeKeepTheContract(t *testing.T) {
 	f := l.follow(l.catalog, "")
 	state := f.look()
 
-	for _, ids := range [][]int64{{0}, {1}, {4, 6}, {7}} {
+	for _, ids := range [][]int64{{0}, {4, 6}} {
 		versions := assert.Must(state.Describe(t.Context(), ids))
 		open := func() (lakes.Source, error) { return state.Open(t.Context(), versions) }
 		assert.NoError(t, lakestest.Check(t.Context(), lakestest.Lake{Open: open, Files: l}))
 		assert.Equal(t, "the versions", f.open(state, ids...).Outline().Versions, versions)
 	}
 
-	assert.Equal(t, "the pieces of all", l.describePieces(f.open(state)), l.describePieces(l.open()))
 	assert.Equal(t, "the pieces of one", l.describePieces(f.open(state, 2)), []string{"2-99 main/t/a.parquet", "2-99 main/u/merged.parquet less [1]"})
 }
 

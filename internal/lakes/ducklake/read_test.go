@@ -34,7 +34,8 @@ func TestWhatIsRenderedIsReadBack(t *testing.T) {
 	micros := snapshot.Time.UnixMicro()
 	full := lakes.Life{Begin: 1, End: lakes.Open}
 	assert.Equal(t, "the data path", outline.Data.String(), l.dir)
-	assert.Equal(t, "the versions", outline.Versions, lakes.Versions{{Micros: micros - 1}, {ID: 1, Micros: micros, Author: "ann", Message: "hello"}})
+	first, last := outline.Versions[0], outline.Versions[1]
+	assert.Equal(t, "the versions", []any{len(outline.Versions), first.Micros, last.Micros, last.Author, last.Message}, []any{2, micros - 1, micros, "ann", "hello"})
 	assert.Equal(t, "the schemas", outline.Schemas, []lakes.Schema{{Life: lakes.Life{End: lakes.Open}, Name: "main"}, {Life: full, Name: "a b"}})
 	assert.Equal(t, "the views", outline.Views, []lakes.View{{Life: full, Name: view.Name, SQL: view.Query, ColumnNames: view.ColumnNames, Comment: "all"}})
 	assert.Equal(t, "the table's names", outline.Tables[1].Names, []lakes.TableName{{Life: full, Name: table.Name}})

@@ -1,33 +1,15 @@
 package ducklake
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
-
-// SourceOptions say which DuckLake to open, and with what.
-type SourceOptions struct {
-	// Catalog is the absolute path of the catalog's file.
-	Catalog string
-	// DataPath, if set, replaces the one that the catalog records.
-	DataPath string
-	// Scratch is a path that the engine may read, at which the catalog is copied. DuckDB would lock
-	// the original against the process that writes it, and fail if that has it open.
-	Scratch string
-	Engine  *engine.Engine
-	Notice  lakes.Notice
-}
 
 // Source is a DuckLake as a lakes.Source.
 type Source struct {
@@ -45,41 +27,6 @@ type contents struct {
 	// home is the folder at which relative paths start, and data where the lake's files are.
 	home string
 	data store.Location
-}
-
-// Open reads a DuckLake's catalog, which must be a DuckDB file on this machine.
-func Open(ctx context.Context, options SourceOptions) (*Source, error) {
-	if !filepath.IsAbs(options.Catalog) {
-		return nil, fault.Usage.Errorf("the catalog's path must be absolute")
-	}
-	format, _, err := copyDatabase(ctx, localDatabase(options.Catalog), options.Scratch)
-	if err != nil {
-		return nil, err
-	}
-	if format == sqliteFormat {
-		return nil, fault.Invalid.Errorf("it is a SQLite catalog, and rlfs reads only DuckDB ones; copy its tables to a DuckDB file first (COPY FROM DATABASE)")
-	}
-	if format != duckDBFormat {
-		return nil, fault.Invalid.Errorf("it is not a DuckDB file, which a DuckLake's catalog is")
-	}
-
-	c := &contents{catalog: newCatalogCopy(options.Engine, options.Scratch, options.Catalog), home: filepath.Dir(options.Catalog)}
-	s := &Source{contents: c, access: lakes.Access{Engine: options.Engine, Notice: options.Notice, Memory: math.MaxInt64}}
-	if err := s.load(ctx, options.DataPath); err != nil {
-		s.Close(ctx)
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *Source) load(ctx context.Context, dataPath string) (err error) {
-	s.metadata, err = readMetadata(ctx, s.catalog)
-	if err != nil {
-		return err
-	}
-	s.versions = s.snapshots
-	s.data, err = store.Parse(joinPath(s.home, pathPart{text: cmp.Or(dataPath, s.dataPath)}))
-	return err
 }
 
 // Close lets go of the catalog's copy.
