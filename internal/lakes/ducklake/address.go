@@ -12,7 +12,7 @@ import (
 var (
 	// filePrefix matches what may stand before a catalog file's path or URL.
 	filePrefix = regexp.MustCompile(`^(ducklake:((?i:sqlite:|duckdb:))?)?(file://)?`)
-	// postgresPrefix matches what stands before a DSN, or else the scheme of one that is a URL.
+	// postgresPrefix matches what stands before a DSN, or runs into the scheme of one that is a URL.
 	postgresPrefix = regexp.MustCompile(`^ducklake:(?i:postgres|postgresql):`)
 	// serverPrefix matches the start of the address of a catalog in another server, and its group is the kind of server.
 	serverPrefix = regexp.MustCompile(`^ducklake:((?i:mysql|md|motherduck|quack)):`)

@@ -18,8 +18,8 @@ type metadata struct {
 	comments map[int64][]commentRow
 	mappings map[int64][]*mappingRow
 	macros   int
-	// stored has the names of the catalog's own tables.
-	stored map[string]bool
+	// mayHaveRows has each of the catalog's own tables, by name.
+	mayHaveRows map[string]bool
 }
 
 // pathPart is a part of a file's path.

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ type foreignCatalog struct {
 	prefix string
 	// tables has all that may be the catalog's.
 	tables map[string][]foreignColumn
+	// empty has the literals of the names of those that are left out.
+	empty []string
 	// explain words an error of the database.
 	explain func(error) error
 }
@@ -50,7 +53,34 @@ const (
 	tablePrefix          = "ducklake_"
 	inlinedDataPrefix    = tablePrefix + "inlined_data_"
 	inlinedDeletesPrefix = tablePrefix + "inlined_delete_"
+	inlinedRegister      = tablePrefix + "inlined_data_tables"
 )
+
+var inlinedName = regexp.MustCompile(`^ducklake_inlined_(data|delete)_[0-9_]+$`)
+
+// leaveOutEmptyTables spares the copy those for inlined rows, of which a lake has at least one for each of its own tables.
+func (c *foreignCatalog) leaveOutEmptyTables(ctx context.Context) error {
+	var probes []string
+	for table := range c.tables {
+		if inlinedName.MatchString(table) {
+			probes = append(probes, fmt.Sprintf("SELECT '%s' WHERE NOT EXISTS (SELECT 1 FROM %s%[1]s)", table, c.prefix))
+		}
+	}
+
+	const atOnce = 200 // SQLite takes no more than 500
+	for some := range slices.Chunk(probes, atOnce) {
+		var table string
+		err := c.each(ctx, strings.Join(some, " UNION ALL "), []any{&table}, func() error {
+			c.empty = append(c.empty, names.Literal(table))
+			delete(c.tables, table)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // copiedColumn is a column with its type in the copy.
 type copiedColumn struct {
@@ -63,6 +93,10 @@ type copiedColumn struct {
 func (c *foreignCatalog) plan(table string) (columns []copiedColumn, condition string) {
 	short := strings.TrimPrefix(table, tablePrefix)
 	condition, isFixed := copiedTables[short]
+	if table == inlinedRegister && len(c.empty) > 0 {
+		condition = " WHERE table_name NOT IN (" + strings.Join(c.empty, ", ") + ")"
+	}
+
 	for position, column := range c.tables[table] {
 		kind := ""
 		switch {
@@ -112,6 +146,10 @@ func kindOfInlined(position int, column foreignColumn) string {
 
 // convert writes a foreign catalog's tables to a new DuckDB file.
 func (c *foreignCatalog) convert(ctx context.Context, e *engine.Engine, to string) error {
+	if err := c.leaveOutEmptyTables(ctx); err != nil {
+		return err
+	}
+
 	database := uuid.NewString()
 	defer detach(ctx, e, database)
 

@@ -15,33 +15,44 @@ const fileEvents = `SELECT table_id, begin_snapshot, record_count, 0, 1, 0 FROM 
 		FROM @delete_file d JOIN @data_file f USING (data_file_id)`
 
 // inlinedDeleteEvents is fileEvents for one table's inlined deletes.
-const inlinedDeleteEvents = ` UNION ALL SELECT %[1]d, unnest([d.begin_snapshot, f.end_snapshot]), 0, unnest([1, -1]), 0, 0
+const inlinedDeleteEvents = `SELECT %[1]d, unnest([d.begin_snapshot, f.end_snapshot]), 0, unnest([1, -1]), 0, 0
 	FROM %[2]s d JOIN @data_file f ON f.data_file_id = d.file_id`
 
 // readCounts adds to the changes what the lives of files and of inlined rows tell.
 func (r *historyReader) readCounts() error {
-	events := fileEvents
-	for id, t := range r.tables {
-		if name, exists := r.inlinedDeletesOf(id); exists {
-			events += fmt.Sprintf(inlinedDeleteEvents, id, name)
+	if err := r.countEvents(fileEvents); err != nil {
+		return err
+	}
+	for _, t := range r.tables {
+		if err := r.countInlined(t); err != nil {
+			return err
 		}
-		for _, inlined := range t.inlined {
-			for _, batch := range inlined.batches {
-				r.count(batch.Begin, lakes.Change{Table: id, RowsInserted: batch.rows})
-				r.count(batch.End, lakes.Change{Table: id, RowsDeleted: batch.rows})
-			}
+	}
+	return r.forgetRewrittenCounts()
+}
+
+func (r *historyReader) countInlined(t *tableRows) error {
+	for _, inlined := range t.inlined {
+		for _, batch := range inlined.batches {
+			r.count(batch.Begin, lakes.Change{Table: t.id, RowsInserted: batch.rows})
+			r.count(batch.End, lakes.Change{Table: t.id, RowsDeleted: batch.rows})
 		}
 	}
 
+	name, exists := r.inlinedDeletesOf(t.id)
+	if !exists {
+		return nil
+	}
+	return r.countEvents(fmt.Sprintf(inlinedDeleteEvents, t.id, name))
+}
+
+func (r *historyReader) countEvents(events string) error {
 	var snapshot int64
 	var c lakes.Change
 	query := `SELECT table_id, snapshot, coalesce(sum(inserted)::BIGINT, 0), coalesce(sum(deleted)::BIGINT, 0), sum(added)::BIGINT, sum(removed)::BIGINT
 		FROM (` + events + `) AS events(table_id, snapshot, inserted, deleted, added, removed) WHERE snapshot IS NOT NULL GROUP BY ALL`
 	into := []any{&c.Table, &snapshot, &c.RowsInserted, &c.RowsDeleted, &c.FilesAdded, &c.FilesRemoved}
-	if err := r.each(query, into, func() { r.count(snapshot, c) }); err != nil {
-		return err
-	}
-	return r.forgetRewrittenCounts()
+	return r.each(query, into, func() { r.count(snapshot, c) })
 }
 
 func (r *historyReader) count(snapshot int64, counts lakes.Change) {

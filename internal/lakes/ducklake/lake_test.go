@@ -75,6 +75,11 @@ func TestALakeIsFollowedWhileAWriterHasItOpen(t *testing.T) {
 		assert.Equal(t, "the newest snapshot", f.newest(), int64(id))
 	}
 
+	l.duck.Exec("INSERT INTO c.ducklake_inlined_data_2_1 VALUES (9, 6, 7, 99)")
+	logged := f.open(f.look(), 6)
+	assert.Equal(t, "a table's first row, in the log", slices.Contains(l.describePieces(logged), "6-99 ducklake_inlined_data_2_1 [99]"), true)
+	logged.Close(t.Context())
+
 	assert.Equal(t, "the pieces of a source that was open", l.describePieces(kept), want)
 	assert.Equal(t, "the attached copies", l.attached(), "2")
 	kept.Close(t.Context())

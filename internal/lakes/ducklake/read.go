@@ -30,10 +30,10 @@ const pathColumns = "coalesce(path, ''), coalesce(path_is_relative, true)"
 func readMetadata(ctx context.Context, catalog *catalogCopy) (m *metadata, err error) {
 	err = catalog.with(ctx, func(session *engine.Session) error {
 		m = &metadata{
-			tables:   map[int64]*tableRows{},
-			comments: map[int64][]commentRow{},
-			mappings: map[int64][]*mappingRow{},
-			stored:   map[string]bool{},
+			tables:      map[int64]*tableRows{},
+			comments:    map[int64][]commentRow{},
+			mappings:    map[int64][]*mappingRow{},
+			mayHaveRows: map[string]bool{},
 		}
 		return (&reader{metadata: m, ctx: ctx, session: session, catalog: catalog}).readAll()
 	})
@@ -84,12 +84,14 @@ func (r *reader) table(id int64) *tableRows {
 
 func (r *reader) checkIsCatalog() error {
 	var name string
+	var rowsWritten int64 // DuckDB calls it an estimate, since it counts deleted rows too
 	inDatabase := " AND database_name = " + names.Literal(r.catalog.database)
-	err := r.each("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"+inDatabase, []any{&name}, func() { r.stored[name] = true })
+	query := "SELECT table_name, estimated_size FROM duckdb_tables() WHERE schema_name = 'main'" + inDatabase
+	err := r.eachAsWritten(query, []any{&name, &rowsWritten}, func() { r.mayHaveRows[name] = rowsWritten > 0 })
 	if err != nil {
 		return err
 	}
-	if !r.stored["ducklake_metadata"] {
+	if _, exists := r.mayHaveRows["ducklake_metadata"]; !exists {
 		return fault.Invalid.Errorf("it is a DuckDB database, but not a DuckLake catalog: it has no table ducklake_metadata")
 	}
 

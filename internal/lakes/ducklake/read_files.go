@@ -147,8 +147,8 @@ func (r *fileReader) readInlinedDeletes() error {
 	return nil
 }
 
-// inlinedDeletesOf names, for a query, the catalog's table of the small deletes from a table's files.
+// inlinedDeletesOf names, for a query, the catalog's table of the small deletes from a table's files, if there are any.
 func (m *metadata) inlinedDeletesOf(table int64) (name string, exists bool) {
 	name = fmt.Sprint("inlined_delete_", table)
-	return "@" + name, m.stored["ducklake_"+name]
+	return "@" + name, m.mayHaveRows["ducklake_"+name]
 }

@@ -33,8 +33,12 @@ func (r *reader) readInlinedTables() error {
 }
 
 func (r *reader) readBatches(inlined *inlinedTable) error {
-	if !r.stored[inlined.name] {
+	mayHaveRows, exists := r.mayHaveRows[inlined.name]
+	if !exists {
 		return fault.Invalid.Errorf("its table %s, of inlined rows, is missing", inlined.name)
+	}
+	if !mayHaveRows {
+		return nil
 	}
 
 	var batch inlinedBatch

@@ -45,6 +45,9 @@ func lakeWithHistory(t *testing.T) *lake {
 		CREATE TABLE ducklake_inlined_data_1_2 (row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT, id INT, label VARCHAR);
 		INSERT INTO ducklake_inlined_data_1_2 VALUES (5, 4, NULL, 11, 'stays'), (4, 4, 6, 10, 'goes');
 
+		INSERT INTO ducklake_inlined_data_tables VALUES (2, 'ducklake_inlined_data_2_1', 1);
+		CREATE TABLE ducklake_inlined_data_2_1 (row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT, id INT);
+
 		INSERT INTO ducklake_table SELECT * REPLACE (5 AS begin_snapshot, 'renamed' AS table_name) FROM ducklake_table WHERE table_name = 't';
 		UPDATE ducklake_table SET end_snapshot = 5 WHERE table_name = 't';
 		CREATE TABLE ducklake_inlined_delete_1 AS SELECT 0 AS file_id, 2 AS row_id, 5 AS begin_snapshot;
