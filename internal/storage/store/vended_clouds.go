@@ -42,11 +42,17 @@ func openS3With(ctx context.Context, location Location, credentials Credentials)
 	}
 
 	keys := aws.Credentials{AccessKeyID: credentials.KeyID, SecretAccessKey: credentials.Secret, SessionToken: credentials.SessionToken}
+	options := ambient.client.Options()
+	options.Credentials = aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return keys, nil })
+	options.HTTPClient = ambient.direct
+
+	// These have state, which two clients must not share. The SDK makes new ones.
+	options.ExpressCredentials = nil
+	options.HTTPSignerV4 = nil
+	options.AuthSchemes = nil
+
 	account := *ambient
-	account.client = s3.New(ambient.client.Options(), func(o *s3.Options) {
-		o.Credentials = aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return keys, nil })
-		o.HTTPClient = ambient.direct
-	})
+	account.client = s3.New(options)
 	return s3Cloud{&account, &location.bucket}, nil
 }
 
