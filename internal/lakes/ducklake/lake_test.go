@@ -2,6 +2,7 @@ package ducklake_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -248,6 +249,17 @@ func TestACatalogInABucket(t *testing.T) {
 	upload(".wal")
 	bucket.Take()
 	assert.Equal(t, "the newest snapshot", f.newest(), 8)
-	wrote := slices.ContainsFunc(bucket.Take(), func(r rig.StoreRequest) bool { return r.Method != "GET" })
+	wrote := slices.ContainsFunc(bucket.Take(), func(r rig.StoreRequest) bool { return r.Method != http.MethodGet })
 	assert.Equal(t, "anything was written", wrote, false)
+
+	// A SQLite file takes its place. It has come here with its data, from a disk.
+	l.duck.Exec("DETACH c")
+	l.setDataPath(l.dir + "/gone/files/")
+	l.edit(addSnapshot(9) + "; UPDATE ducklake_data_file SET file_size_bytes = 4")
+	l.duck.ToSQLite(l.catalog, l.catalog+".sqlite")
+	assert.NoError(t, os.Rename(l.catalog+".sqlite", l.catalog))
+	assert.NoError(t, objects.PutBytes(t.Context(), "files/main/t/a.parquet", []byte("PAR1")))
+	upload("")
+	assert.Equal(t, "the newest snapshot in SQLite", f.newest(), 9)
+	assert.Equal(t, "the moved data", f.look().Summary().Data.URL(), bucket.URL("lake/files"))
 }
