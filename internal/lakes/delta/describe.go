@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"slices"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -17,13 +16,7 @@ const readingStep = "reading the log"
 
 // describeAll takes ids in ascending order.
 func (h *history) describeAll(ctx context.Context, ids []int64) (lakes.Versions, error) {
-	hasAll := func(l listing) bool {
-		return !slices.ContainsFunc(ids, func(id int64) bool {
-			files, _ := l.filesOf(id)
-			return files == nil
-		})
-	}
-	listed, err := h.listUntil(ctx, ids[0], hasAll)
+	_, listed, err := h.routeTo(ctx, ids, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +75,7 @@ func newStamp(id int64) hash.Hash {
 	return digest
 }
 
-func textOf(digest hash.Hash) string {
-	const keptBytes = 16
-	return hex.EncodeToString(digest.Sum(nil)[:keptBytes])
-}
+// hashBytes is how much of a SHA-256 a stamp or a signature keeps.
+const hashBytes = 16
+
+func textOf(digest hash.Hash) string { return hex.EncodeToString(digest.Sum(nil)[:hashBytes]) }

@@ -163,6 +163,7 @@ func TestALogThatIsCleanedUpMeanwhile(t *testing.T) {
 	for _, text := range []string{"0", "2"} {
 		assert.FailsAs(t, assert.ErrOf(before.Find(t.Context(), lakes.OnlyTable, text)), fault.ErrNotFound, "cleaned up")
 	}
+	assert.FailsAs(t, assert.ErrOf(before.Describe(t.Context(), []int64{2})), fault.ErrNotFound, "cleaned up")
 
 	l.checkpoint(4, "f0", "f1", "f2", "f3", "f4")
 	l.remove(commitKey(2))
@@ -182,6 +183,7 @@ func TestAGapInTheLogIsDamage(t *testing.T) {
 
 	l.checkpoint(4, "f0", "f1", "f2", "f3", "f4")
 	assert.Equal(t, "the versions", l.numbers(), []int64{0, 1, 4})
+	assert.FailsAs(t, assert.ErrOf(l.look().Describe(t.Context(), []int64{3})), fault.ErrNotFound, "cleaned up")
 	assert.Equal(t, "a version after it", l.files(l.pieces(l.open(0, 1, 4), 4)), "f0 f1 f2 f3 f4")
 }
 

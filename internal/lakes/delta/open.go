@@ -32,11 +32,7 @@ func (s *state) checkVersions(ctx context.Context, versions lakes.Versions) erro
 		return err
 	}
 
-	ids := make([]int64, len(versions))
-	for i, version := range versions {
-		ids[i] = version.ID
-	}
-	ours, err := s.Describe(ctx, ids)
+	ours, err := s.Describe(ctx, idsOf(versions))
 	if err != nil {
 		return err
 	}
@@ -49,6 +45,14 @@ func (s *state) checkVersions(ctx context.Context, versions lakes.Versions) erro
 	return nil
 }
 
+func idsOf(versions lakes.Versions) []int64 {
+	ids := make([]int64, len(versions))
+	for i, version := range versions {
+		ids[i] = version.ID
+	}
+	return ids
+}
+
 // openAroundDamage does without a damaged checkpoint if the log has another way, as Spark does.
 func (s *state) openAroundDamage(ctx context.Context, versions lakes.Versions) (*source, error) {
 	const mostAvoided = 3
@@ -56,7 +60,7 @@ func (s *state) openAroundDamage(ctx context.Context, versions lakes.Versions) (
 	var avoided []string
 	var damage error
 	for len(avoided) <= mostAvoided {
-		legs, err := s.findLegs(ctx, versions, avoided)
+		legs, _, err := s.history.routeTo(ctx, idsOf(versions), avoided)
 		if damage != nil && fault.KindOf(err) != fault.Failed {
 			return nil, damage
 		}
@@ -81,21 +85,6 @@ func (s *state) openAroundDamage(ctx context.Context, versions lakes.Versions) (
 		return opened, nil
 	}
 	return nil, damage
-}
-
-func (s *state) findLegs(ctx context.Context, versions lakes.Versions, avoided []string) ([]leg, error) {
-	known := s.history.lastRebuilt()
-	find := func(l listing) route { return findRoute(l.without(avoided), known, versions) }
-
-	listed, err := s.history.listUntil(ctx, versions[0].ID, func(l listing) bool { return !find(l).isBroken })
-	if err != nil {
-		return nil, err
-	}
-	found := find(listed)
-	if found.isBroken {
-		return nil, s.whyNot(listed.without(avoided), found.unreachable)
-	}
-	return found.legs, nil
 }
 
 // replay follows one route, and shows each version on it to a builder.

@@ -1,6 +1,11 @@
 package delta
 
-import "github.com/rlfs/rlfs/internal/lakes"
+import (
+	"context"
+
+	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
 
 // leg is a stretch of the log that is replayed without a break.
 type leg struct {
@@ -22,17 +27,51 @@ type route struct {
 	isBroken    bool
 }
 
+// routeTo returns a way to some versions that avoids the checkpoints with some keys, and the listing that it is in.
+func (h *history) routeTo(ctx context.Context, versions []int64, avoided []string) ([]leg, listing, error) {
+	known := h.lastRebuilt()
+	find := func(l listing) route { return findRoute(l.without(avoided), known, versions) }
+
+	listed, err := h.listUntil(ctx, versions[0], func(l listing) bool { return !find(l).isBroken })
+	if err != nil {
+		return nil, listing{}, err
+	}
+	found := find(listed)
+	if found.isBroken {
+		return nil, listing{}, h.whyNot(listed.without(avoided), found.unreachable)
+	}
+	return found.legs, listed, nil
+}
+
+// whyNot explains why a version cannot be rebuilt from the whole log. What a later checkpoint covers may be
+// cleaned up. Any other missing commit is damage, since the newest version needs it too.
+func (t *table) whyNot(listed listing, version int64) error {
+	if listed.baseFor(listed.newest()) > version {
+		return fault.NotFound.Errorf("the Delta table %s no longer has version %d, since its log has been cleaned up", t.folder.Location, version)
+	}
+
+	missing := listed.baseFor(version) + 1
+	commits, _ := listed.commitsAfter(missing-1, version)
+	for _, c := range commits {
+		if c.version == missing {
+			missing++
+		}
+	}
+	return fault.Invalid.Errorf("version %d needs %s, which is missing, or a later checkpoint; put back one of them",
+		version, t.folder.Location.Join(commitKey(missing)))
+}
+
 // findRoute takes versions in ascending order, and a snapshot that may spare some reading, or nil.
-func findRoute(listed listing, known *snapshot, versions lakes.Versions) (r route) {
-	if known == nil || known.version > versions[0].ID {
+func findRoute(listed listing, known *snapshot, versions []int64) (r route) {
+	if known == nil || known.version > versions[0] {
 		known = emptySnapshot()
 	}
 	at := known.version
 	current := leg{snapshot: known}
 
 	for i, version := range versions {
-		commits, canGoOn := listed.commitsAfter(at, version.ID)
-		shortcut := listed.checkpointFor(version.ID)
+		commits, canGoOn := listed.commitsAfter(at, version)
+		shortcut := listed.checkpointFor(version)
 		hasShortcut := shortcut != nil && shortcut.version > at
 		isNear := canGoOn && at != beforeFirst && len(commits) <= mostCommitsForCheckpoint
 
@@ -41,14 +80,14 @@ func findRoute(listed listing, known *snapshot, versions lakes.Versions) (r rout
 				r.legs = append(r.legs, current)
 			}
 			current = leg{checkpoint: shortcut}
-			commits, canGoOn = listed.commitsAfter(shortcut.version, version.ID)
+			commits, canGoOn = listed.commitsAfter(shortcut.version, version)
 		}
 		if !canGoOn {
-			return route{unreachable: version.ID, isBroken: true}
+			return route{unreachable: version, isBroken: true}
 		}
 
 		current.commits = append(current.commits, commits...)
-		at = version.ID
+		at = version
 	}
 
 	r.legs = append(r.legs, current)

@@ -40,12 +40,12 @@ func (s *state) Numbers(ctx context.Context, _ int64) ([]int64, error) {
 	}
 	// Otherwise a log with a gap would pass for one that ends before it.
 	if !listed.canRebuild(s.head.ID) {
-		return nil, s.whyNot(listed, s.head.ID)
+		return nil, s.history.whyNot(listed, s.head.ID)
 	}
 	return slices.DeleteFunc(listed.rebuildable(), func(version int64) bool { return version > s.head.ID }), nil
 }
 
-// Describe reads the commits of some versions.
+// Describe reads the commits of some versions. One that cannot be rebuilt is not there, even if its commit is.
 func (s *state) Describe(ctx context.Context, ids []int64) (versions lakes.Versions, err error) {
 	if len(ids) == 0 {
 		return nil, nil
@@ -90,40 +90,11 @@ func (s *state) Find(ctx context.Context, _ int64, text string) (lakes.Version, 
 		return s.head, nil
 	}
 
-	listed, err := s.history.listUntil(ctx, id, func(l listing) bool { return l.canRebuild(id) })
-	if err != nil {
-		return lakes.Version{}, err
-	}
-	if !listed.canRebuild(id) {
-		return lakes.Version{}, s.whyNot(listed, id)
-	}
-
 	versions, err := s.Describe(ctx, []int64{id})
 	if err != nil {
 		return lakes.Version{}, err
 	}
 	return versions[0], nil
-}
-
-// whyNot explains why a version cannot be rebuilt from the whole log. A log that lacks its beginning
-// has been cleaned up, but one that has a gap, or no way to its newest version, is damaged.
-func (s *state) whyNot(listed listing, version int64) error {
-	base := listed.baseFor(version)
-	commits, _ := listed.commitsAfter(base, version)
-	missing := base + 1
-	for _, c := range commits {
-		if c.version == missing {
-			missing++
-		}
-	}
-
-	folder := s.history.folder.Location
-	isCleanedUp := missing == 0 && version != listed.newest()
-	if isCleanedUp {
-		return fault.NotFound.Errorf("the Delta table %s no longer has version %d, since its log has been cleaned up", folder, version)
-	}
-	return fault.Invalid.Errorf("version %d needs %s, which is missing, or a later checkpoint; put back one of them",
-		version, folder.Join(commitKey(missing)))
 }
 
 func (t *table) noVersion(label string) error {
