@@ -3,9 +3,11 @@ package delta
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -43,20 +45,28 @@ func (s *source) newPiece(add *fileAction, then *shape) *piece {
 
 // signFile hashes what the log says of a data file and of how to read it.
 func signFile(add *fileAction, then *shape) string {
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %d %q", add.identity, add.Size, then.layout)
+	parts := []string{add.identity, strconv.FormatInt(add.Size, 10), then.layout}
 	for _, name := range slices.Sorted(maps.Keys(add.PartitionValues)) {
 		if value := add.PartitionValues[name]; value != "" { // a checkpoint may leave out a NULL
-			fmt.Fprintf(digest, " %q=%q", name, value)
+			parts = append(parts, name, value)
 		}
 	}
-	return textOf(digest)
+	return sign(parts...)
 }
 
 // signPiece takes in the file's time too, which tells apart two tables whose writer did not give files unique names.
 func signPiece(ofFile string, add *fileAction) string {
 	deleted := add.Vector.id()
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%s %d %q %q %d", ofFile, add.Modified, deleted.storage, deleted.text, deleted.offset)
-	return textOf(digest)
+	return sign(ofFile, strconv.FormatInt(add.Modified, 10), deleted.storage, deleted.text, strconv.FormatInt(deleted.offset, 10))
+}
+
+// sign avoids fmt and a hash's own buffers, since each commit that is followed has it sign all of a table's files.
+func sign(parts ...string) string {
+	joined := make([]byte, 0, 256)
+	for _, part := range parts {
+		joined = binary.AppendUvarint(joined, uint64(len(part)))
+		joined = append(joined, part...)
+	}
+	sum := sha256.Sum256(joined)
+	return hex.EncodeToString(sum[:hashBytes])
 }
