@@ -23,6 +23,8 @@ type Access struct {
 	// Memory is the budget, in bytes, for what is known of one table.
 	Memory int64
 	Notice Notice
+	// IsImport is set for an import, which has always taken a DuckLake of any number of files.
+	IsImport bool
 	// Progress, if set, is told how far a long step has come.
 	Progress func(step string, done, total int64)
 }

@@ -67,7 +67,6 @@ func (p tablePlace) versionHere(ctx context.Context, wanted freshness) (snapshot
 
 // versionsDir is @version.
 func (p tablePlace) versionsDir() *vfs.Dir {
-	p.pinned = nil // a table has the same versions from wherever it is seen
 	dir := p.unopenedDir()
 	dir.Open = p.listVersions
 	dir.Lookup = p.lookupVersion

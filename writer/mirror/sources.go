@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/internal/lakes"
@@ -70,9 +71,17 @@ func open(ctx context.Context, shop *shop, text string) (foreign.Lake, error) {
 	l := &lake{followed: newFollowed(shop, "", found.Lake, reopen)}
 	if err := l.Sync(ctx); err != nil {
 		l.followed.close()
-		return nil, fmt.Errorf("%s: %w", locate.Redact(text), err)
+		return nil, withAddress(err, locate.Redact(text))
 	}
 	return l, nil
+}
+
+// withAddress says which source an error is from, unless it does so already.
+func withAddress(err error, address string) error {
+	if strings.Contains(err.Error(), address) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", address, err)
 }
 
 // nothing gives locate's error the read side's mark.

@@ -55,7 +55,7 @@ func (r *fileReader) readAll(access lakes.Access) error {
 	if err := r.each(query, []any{&most}, func() {}); err != nil {
 		return err
 	}
-	if err := access.CheckFileCount(most); err != nil {
+	if err := access.CheckFileCount(most); err != nil && !access.IsImport {
 		return err
 	}
 

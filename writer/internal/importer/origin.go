@@ -44,6 +44,7 @@ func OpenOrigin(ctx context.Context, job *stage.Job, request *api.ImportRequest,
 		Engine:   job.Engine,
 		Scratch:  job.Scratch,
 		Memory:   memory,
+		IsImport: true,
 		Notice:   func(format string, args ...any) { o.job.Load().Notice(format, args...) },
 		Progress: func(step string, done, total int64) { o.job.Load().Report(step, done, total) },
 	}
