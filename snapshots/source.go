@@ -71,15 +71,10 @@ func (r *Root) openSource(ctx context.Context, text string, noRoot error) (forei
 		Logger: options.Logger,
 	})
 	if errors.Is(err, foreign.ErrNothing) && errors.Is(noRoot, lsm.ErrNoLake) {
-		return nil, noLake{err}
+		return nil, fmt.Errorf("%w; check the path, or make one with rlfs init", err)
 	}
 	return lake, err
 }
-
-// noLake is the error for a place that holds neither a root nor a source.
-type noLake struct{ error }
-
-func (n noLake) Unwrap() []error { return []error{n.error, lsm.ErrNoLake} }
 
 // askIndex puts a question about snapshots or names to the root's catalog, or to its source.
 func askIndex[T any](ctx context.Context, r *Root, question func(foreign.Index) (T, error)) (T, error) {

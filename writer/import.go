@@ -7,6 +7,7 @@ import (
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/lakes/locate"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -17,6 +18,10 @@ import (
 // ConnectForImport is Connect for a root that an import may have to make. It makes none for a source
 // whose metadata the import would refuse.
 func ConnectForImport(ctx context.Context, root string, request *api.ImportRequest, options ConnectOptions) (*Session, error) {
+	if err := checkOutsideSource(root, request.Catalog); err != nil {
+		return nil, err
+	}
+
 	options.Create = false
 	session, err := Connect(ctx, root, options)
 	if !fault.NotFound.Is(err) {
@@ -28,6 +33,27 @@ func ConnectForImport(ctx context.Context, root string, request *api.ImportReque
 	}
 	options.Create = true
 	return Connect(ctx, root, options)
+}
+
+// checkOutsideSource refuses a root that would be written into the source's own folder.
+func checkOutsideSource(root, source string) error {
+	if locate.IsAddress(source) {
+		return nil
+	}
+	rootLocation, err := store.Parse(root)
+	if err != nil {
+		return err
+	}
+	folder, err := store.Parse(source)
+	if err != nil {
+		return err
+	}
+
+	key, isInside := folder.KeyOf(rootLocation.String())
+	if isInside && folder.Join(key).Identity() == rootLocation.Identity() {
+		return fault.Usage.Errorf("the root %s would lie in the source's folder, whose own clean-up could delete it; choose a place outside", rootLocation)
+	}
+	return nil
 }
 
 func checkImport(ctx context.Context, root string, request *api.ImportRequest, options Options) error {

@@ -73,6 +73,8 @@ func TestImportOfAWarehouseChoosesTablesAndLeavesOutBadOnes(t *testing.T) {
 	rig.NewHandmadeDelta(shelf, duck, "wh/bad").RequireFeature("teleport")
 
 	m.Refused(1, "main.bad.*teleport.*--skip-unsupported", "import", "lake", shelf.URL("wh"))
+	m.Refused(2, "would lie in the source's folder", "import", shelf.URL("wh/lake"), shelf.URL("wh"))
+	m.Refused(1, "can only be mounted, queried or imported", "drop", shelf.URL("wh/Good"), "Good")
 	m.Refused(1, "never had a table or view named main.nope", "import", "lake", shelf.URL("wh"), "--table", "nope")
 	failsWith(t, "the root of refused imports", errorOf(os.Stat(m.Path("lake"))), syscall.ENOENT)
 

@@ -20,7 +20,7 @@ func Explain(err error) error {
 	isLocal := store.IsLocalFailure(err) // a folder has no endpoint and no credentials
 	switch {
 	case errors.Is(err, ErrNoLake):
-		return fault.NotFound.Errorf("%w; check the path, or make one with rlfs init", err)
+		return fault.NotFound.Errorf("%w; check the path, or make one with rlfs init (another system's lake can only be mounted, queried or imported)", err)
 	case errors.Is(err, store.ErrNoRoot) && isLocal:
 		return fault.NotFound.Errorf("%w; check the path, or make a lake there with rlfs init", err)
 	case errors.Is(err, store.ErrDenied) && isLocal:
