@@ -36,7 +36,7 @@ func TestSixteenBareBytesCanBeAUUID(t *testing.T) {
 	leaf := parquetschema.NewFixedLenByteArrayNode("id", parquet.Repetitions.Required, 16, -1)
 	root := assert.Must(parquetschema.NewGroupNode("schema", parquet.Repetitions.Required, parquetschema.FieldList{leaf}, -1))
 	w := file.NewParquetWriter(assert.Must(os.Create(rows.Location.String())), root)
-	chunk := assert.Must(w.AppendRowGroup().NextColumn()).(*file.FixedLenByteArrayColumnChunkWriter)
+	chunk := assert.Must(assert.Must(w.AppendRowGroupChecked()).NextColumn()).(*file.FixedLenByteArrayColumnChunkWriter)
 	assert.Must(chunk.WriteBatch([]parquet.FixedLenByteArray{[]byte("aaaaaaaaaaaaaaaa"), []byte("bbbbbbbbbbbbbbbb")}, nil, nil))
 	assert.NoError(t, w.Close())
 
