@@ -90,6 +90,24 @@ func TestPartitionFieldsBecomeKeysOrNotices(t *testing.T) {
 	assert.Equal(t, "the transform", strings.Contains(notices, "truncate[2]"), true)
 }
 
+func TestAVersionIsPartitionedAsItsFilesAre(t *testing.T) {
+	b := newTable(t)
+	b.push("partition-specs", specOf(2, "bucket[4]"))
+	byValue := b.manifest(1, dataFile("a").in("x"))
+	b.advance(b.manifest(0, dataFile("z")))
+	b.advance(byValue, b.manifest(0))
+	b.advance(byValue, b.manifestOfType(2, `"int"`, dataFile("b").in(1)))
+	b.json["default-spec-id"] = 2
+	assert.Equal(t, "the files", b.history(), []string{"z", "a", "a b"})
+
+	opened := b.open()
+	var keys []string
+	for _, v := range opened.Outline().Versions {
+		keys = append(keys, fmt.Sprint(partitioning.KeysOf(assert.Must(opened.Define(lakes.OnlyTable, v.ID, quietly)))))
+	}
+	assert.Equal(t, "the keys", keys, []string{"[]", "[part]", "[bucket(4, part)]"})
+}
+
 func TestAPartitionsValueBecomesItsColumns(t *testing.T) {
 	for _, c := range []struct {
 		kind  string

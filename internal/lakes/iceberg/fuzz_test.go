@@ -41,6 +41,7 @@ func FuzzMetadata(f *testing.F) {
 			assert.NoError(t, assert.ErrOf(s.Find(t.Context(), lakes.OnlyTable, label.Name)))
 		}
 
+		m.specs = map[int64]*spec{m.DefaultSpecID: m.specs[m.DefaultSpecID]} // so that Open reads no file
 		opened, err := s.Open(t.Context(), allVersions(t.Context(), s))
 		if err != nil {
 			assert.FailsAs(t, err, fault.ErrInvalid, "f ")

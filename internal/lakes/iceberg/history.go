@@ -16,6 +16,8 @@ type point struct {
 	schema   *tableSchema
 	// before is the snapshot of the version before this one on the main line, if there is one.
 	before *snapshot
+	// spec is set when the version is opened.
+	spec *spec
 
 	// isTail is set for the version that shows what was changed after the last snapshot.
 	isTail  bool

@@ -16,6 +16,7 @@ type manifestRef struct {
 	sequence int64
 	// These may be unknown. liveFiles counts the entries that are not marked as deleted.
 	specID, length, liveFiles int64
+	hasDeletes                bool
 }
 
 const unknown = -1
@@ -25,6 +26,7 @@ type listRecord struct {
 	Path     string `avro:"manifest_path"`
 	Length   int64  `avro:"manifest_length"`
 	SpecID   int64  `avro:"partition_spec_id"`
+	Content  int64  `avro:"content"`
 	Sequence int64  `avro:"sequence_number"`
 	Added    *int64 `avro:"added_files_count"`
 	Existing *int64 `avro:"existing_files_count"`
@@ -35,6 +37,7 @@ var listFields = []avroField{
 	{id: 500, name: "manifest_path", isRequired: true},
 	{id: 501, name: "manifest_length"},
 	{id: 502, name: "partition_spec_id", isRequired: true},
+	{id: 517, name: "content"},
 	{id: 515, name: "sequence_number"},
 	{id: 504, name: "added_files_count"},
 	{id: 505, name: "existing_files_count"},
@@ -114,7 +117,7 @@ func parseManifestList(data []byte, access lakes.Access) (refs []manifestRef, er
 			return err
 		}
 
-		ref := manifestRef{path: r.Path, sequence: r.Sequence, specID: r.SpecID, length: r.Length, liveFiles: unknown}
+		ref := manifestRef{path: r.Path, sequence: r.Sequence, specID: r.SpecID, length: r.Length, liveFiles: unknown, hasDeletes: r.Content != 0}
 		if r.Added != nil && r.Existing != nil {
 			ref.liveFiles = *r.Added + *r.Existing
 		}

@@ -37,8 +37,7 @@ func (s *source) point(version int64) (point, error) {
 	return p, nil
 }
 
-// Define returns a version's own columns. A snapshot does not say how the table was partitioned,
-// or what its comment was, so those are as they are now.
+// Define returns a version's own columns. The table's comment is as it is now.
 func (s *source) Define(_, version int64, notice lakes.Notice) (*schema.Definition, error) {
 	p, err := s.point(version)
 	if err != nil {
@@ -53,7 +52,7 @@ func (s *source) Define(_, version int64, notice lakes.Notice) (*schema.Definiti
 	for path := range schema.All(columns) {
 		definition.NextColumnId = max(definition.NextColumnId, path.Column().Id+1)
 	}
-	definition.PartitionBy = s.specs[s.DefaultSpecID].keys(columns, notice)
+	definition.PartitionBy = p.spec.keys(columns, notice)
 	return definition, nil
 }
 

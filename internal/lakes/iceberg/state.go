@@ -117,25 +117,71 @@ func (m *metadata) byRef(name string) *snapshot {
 	return m.snapshots[target.SnapshotID]
 }
 
-// Open makes no request. The manifests are read when pieces are asked for.
-func (s *state) Open(_ context.Context, versions lakes.Versions) (lakes.Source, error) {
+// Open reads only manifest lists, and those only if the table has had several partitionings.
+func (s *state) Open(ctx context.Context, versions lakes.Versions) (lakes.Source, error) {
 	if err := s.refusal(); err != nil {
 		return nil, err
 	}
 
-	opened := &source{state: s, outline: s.outline(versions), points: make([]point, len(versions))}
-	table := opened.outline.Tables[lakes.OnlyTable]
+	points := make([]point, len(versions))
 	for i, v := range versions {
 		p, exists := s.pointOf(v)
 		if !exists {
 			return nil, noVersion(v.ID)
 		}
-		opened.points[i] = p
-		if i > 0 && p.schema != opened.points[i-1].schema {
-			table.Redefinitions = append(table.Redefinitions, v.ID)
+		points[i] = p
+	}
+	if err := s.findSpecs(ctx, points); err != nil {
+		return nil, err
+	}
+
+	outline := s.outline(versions)
+	table := outline.Tables[lakes.OnlyTable]
+	for i := 1; i < len(points); i++ {
+		if points[i].schema != points[i-1].schema || points[i].spec != points[i-1].spec {
+			table.Redefinitions = append(table.Redefinitions, points[i].id)
 		}
 	}
-	return opened, nil
+	return &source{state: s, outline: outline, points: points}, nil
+}
+
+// findSpecs gives each version a partitioning, which a snapshot does not record. It is the one that all
+// its data files have, and failing that, the table's present one.
+func (s *state) findSpecs(ctx context.Context, points []point) error {
+	for i := range points {
+		points[i].spec = s.specs[s.DefaultSpecID]
+	}
+	if len(s.specs) == 1 {
+		return nil
+	}
+
+	return s.access.Each(ctx, "reading manifest lists", len(points), func(ctx context.Context, i int) error {
+		if points[i].isTail {
+			return nil
+		}
+		refs, err := s.manifestsOf(ctx, points[i].snapshot)
+		if err != nil {
+			return err
+		}
+		points[i].spec = cmp.Or(s.specs[commonSpecID(refs)], points[i].spec)
+		return nil
+	})
+}
+
+// commonSpecID is unknown unless there are data files, and all have one spec.
+func commonSpecID(refs []manifestRef) int64 {
+	var ids []int64
+	for _, ref := range refs {
+		if !ref.hasDeletes && ref.liveFiles != 0 {
+			ids = append(ids, ref.specID)
+		}
+	}
+
+	ids = slices.Compact(ids)
+	if len(ids) != 1 {
+		return unknown
+	}
+	return ids[0]
 }
 
 // pointOf returns false unless the table still has the version, with the same rows.
