@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rlfs/rlfs/internal/platform/loan"
 	"github.com/rlfs/rlfs/internal/platform/private"
 )
 
@@ -51,7 +52,7 @@ func (d *disk) path(id blockID) string {
 
 // read fills the gaps that it can in blocks, which start at block first. It calls found for each, and returns
 // how many blocks were damaged.
-func (d *disk) read(object *Object, first int64, blocks [][]byte, found func(blockID, []byte)) (damaged int64) {
+func (d *disk) read(object *Object, first int64, blocks [][]byte, lent *loan.Loan, found func(blockID, []byte)) (damaged int64) {
 	if d == nil {
 		return 0
 	}
@@ -63,7 +64,7 @@ func (d *disk) read(object *Object, first int64, blocks [][]byte, found func(blo
 					continue
 				}
 
-				data := s.read(object.block(index), object.blockLength(index))
+				data := s.read(object.block(index), lent.Take(object.blockLength(index)))
 				if data == nil {
 					damaged++
 					continue

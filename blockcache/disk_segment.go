@@ -2,6 +2,7 @@ package blockcache
 
 import (
 	"encoding/binary"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
@@ -62,9 +63,8 @@ func (s *segment) sum(index int64) uint64 {
 
 func (s *segment) has(index int64) bool { return s.sum(index) != 0 }
 
-// read returns a block that the segment has, or nil if it is damaged.
-func (s *segment) read(id blockID, length int64) []byte {
-	data := make([]byte, length)
+// read fills a buffer with a block that the segment has. It returns that, or nil if it is damaged.
+func (s *segment) read(id blockID, data []byte) []byte {
 	n, err := unix.Pread(s.fd, data, blockOffset(id.index))
 	if err != nil || n != len(data) || diskSum(id, data) != s.sum(id.index) {
 		return nil
@@ -72,8 +72,15 @@ func (s *segment) read(id blockID, length int64) []byte {
 	return data
 }
 
-// markUsed sets the file's mtime, which orders eviction.
-func (s *segment) markUsed() { _ = unix.Futimes(s.fd, nil) }
+// markUsed sets the file's mtime, which orders eviction. That is a write, and costs more than a read, so a recent one stays.
+func (s *segment) markUsed() {
+	const recent = 5 * time.Second
+	var stat unix.Stat_t
+	if unix.Fstat(s.fd, &stat) == nil && time.Since(time.Unix(stat.Mtim.Unix())).Abs() < recent {
+		return
+	}
+	_ = unix.Futimes(s.fd, nil)
+}
 
 // segmentWrite is a run of blocks of one segment, ready to be saved.
 type segmentWrite struct {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rlfs/rlfs/internal/platform/loan"
 	"github.com/rlfs/rlfs/test/assert"
 )
 
@@ -162,4 +163,23 @@ func TestAnOfferedObjectReachesTheDiskOnlyIfItIsRead(t *testing.T) {
 
 	assert.Equal(t, "requests", f.takeRequests(), "")
 	assert.Equal(t, "the next life", f.session(dir, roomyDisk, read, unread), Counts{Disk: 2, Store: 1})
+}
+
+func TestABlockInALentBufferIsNotKept(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	a := f.object("a", BlockSize)
+	f.session(dir, roomyDisk, a)
+	cache := f.open(dir, roomyDisk)
+	file := &ScanFile{File: cache.NewFile([]Extent{blocksOf(a, 0, 1)})}
+
+	var lent loan.Loan
+	pieces := assert.Must(cache.NewScan(nil).Read(lent.Offer(t.Context()), file, 0, BlockSize))
+	assert.Equal(t, "the bytes", pieces[0], f.data[a])
+	clear(pieces[0]) // as its next borrower would
+	lent.End()
+
+	cache.hot.Wait()
+	f.readWhole(cache, a)
+	assert.Equal(t, "the counts", cache.Counts(), Counts{Disk: 2})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"sort"
+
+	"github.com/rlfs/rlfs/internal/platform/loan"
 )
 
 // Extent is a range of an object, or a run of zeros if Object is nil.
@@ -58,7 +60,7 @@ func (f *File) slice(offset, length int64) []Extent {
 
 // Read returns as much of a range as lies in the file, in pieces that the caller must not change.
 func (f *File) Read(ctx context.Context, offset, length int64) ([][]byte, error) {
-	reads, err := f.start(offset, length)
+	reads, err := f.start(offset, length, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +68,11 @@ func (f *File) Read(ctx context.Context, offset, length int64) ([][]byte, error)
 }
 
 // start begins the read of a range. What lies before a file's first extent belongs to other files, or has been removed.
-func (f *File) start(offset, length int64) ([]pending, error) {
+func (f *File) start(offset, length int64, lent *loan.Loan) ([]pending, error) {
 	if offset < 0 {
 		return nil, f.outsideError(offset, length)
 	}
-	return f.cache.start(f.slice(offset, length))
+	return f.cache.start(f.slice(offset, length), lent)
 }
 
 func (f *File) outsideError(offset, length int64) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/rlfs/rlfs/internal/platform/loan"
 )
 
 // Read returns a range of an object, in pieces that the caller must not change.
@@ -12,7 +14,7 @@ func (c *Cache) Read(ctx context.Context, object *Object, offset, length int64) 
 }
 
 func (c *Cache) readAll(ctx context.Context, extents []Extent) ([][]byte, error) {
-	reads, err := c.start(extents)
+	reads, err := c.start(extents, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -28,8 +30,9 @@ type pending struct {
 
 func (p pending) needsStore() bool { return len(p.flights) > 0 }
 
-// start begins every fetch that the extents need, and waits for none.
-func (c *Cache) start(extents []Extent) ([]pending, error) {
+// start begins every fetch that the extents need, and waits for none. With a loan, blocks from the disk are read into its
+// buffers and not kept: the disk's own cache has them, and so will the kernel's cache of the mount.
+func (c *Cache) start(extents []Extent, lent *loan.Loan) ([]pending, error) {
 	reads := make([]pending, len(extents))
 	for i, extent := range extents {
 		reads[i].Extent = extent
@@ -40,13 +43,13 @@ func (c *Cache) start(extents []Extent) ([]pending, error) {
 		if err := extent.Object.checkRange(extent.Offset, extent.Length); err != nil {
 			return nil, err
 		}
-		reads[i].blocks, reads[i].flights = c.startExtent(extent)
+		reads[i].blocks, reads[i].flights = c.startExtent(extent, lent)
 	}
 	return reads, nil
 }
 
 // startExtent returns the blocks of an extent that are cached, and the flights that bring the rest.
-func (c *Cache) startExtent(extent Extent) ([][]byte, []*flight) {
+func (c *Cache) startExtent(extent Extent, lent *loan.Loan) ([][]byte, []*flight) {
 	object := extent.Object
 	first, end := blockSpan(extent.Offset, extent.Length)
 	blocks := make([][]byte, end-first)
@@ -58,9 +61,11 @@ func (c *Cache) startExtent(extent Extent) ([][]byte, []*flight) {
 		return blocks, nil
 	}
 
-	damaged := c.disk.read(object, first, blocks, func(id blockID, data []byte) {
+	damaged := c.disk.read(object, first, blocks, lent, func(id blockID, data []byte) {
 		c.fromDisk.Add(1)
-		c.offerHot(id, data)
+		if lent == nil {
+			c.offerHot(id, data)
+		}
 	})
 	c.damaged.Add(damaged)
 	if !hasGaps(blocks) {

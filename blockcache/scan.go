@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/rlfs/rlfs/internal/platform/loan"
 )
 
 // Upcoming returns, in order, up to count files that follow one in the listing that a reader is going through.
@@ -28,7 +30,7 @@ func (c *Cache) NewScan(upcoming Upcoming) *Scan { return &Scan{cache: c, upcomi
 
 // Read is [File.Read], and asks at once for what surely follows the range.
 func (s *Scan) Read(ctx context.Context, f *ScanFile, offset, length int64) ([][]byte, error) {
-	reads, err := f.start(offset, length)
+	reads, err := f.start(offset, length, loan.From(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/rlfs/rlfs/internal/platform/loan"
 	"github.com/rlfs/rlfs/internal/vfs"
 )
 
@@ -14,8 +15,9 @@ const mostPieces = 1000
 
 func (f *fileSystem) Read(cancel <-chan struct{}, input *fuse.ReadIn, _ []byte) (fuse.ReadResult, fuse.Status) {
 	var pieces [][]byte
+	lent := &loan.Loan{}
 	status := f.request(cancel, &input.InHeader).run(func(ctx context.Context) (err error) {
-		pieces, err = f.read(ctx, input.NodeId, int64(input.Offset), int64(input.Size))
+		pieces, err = f.read(lent.Offer(ctx), input.NodeId, int64(input.Offset), int64(input.Size))
 		return err
 	})
 	if !status.Ok() {
@@ -23,10 +25,23 @@ func (f *fileSystem) Read(cancel <-chan struct{}, input *fuse.ReadIn, _ []byte) 
 	}
 
 	if len(pieces) == 0 || len(pieces) > mostPieces {
+		defer lent.End()
 		return fuse.ReadResultData(slices.Concat(pieces...)), fuse.OK
 	}
-	return fuse.ReadResultVector(pieces), fuse.OK
+	return lentResult{ReadResult: fuse.ReadResultVector(pieces), pieces: pieces, lent: lent}, fuse.OK
 }
+
+// lentResult ends a loan once the reply has been sent.
+type lentResult struct {
+	fuse.ReadResult
+	pieces [][]byte
+	lent   *loan.Loan
+}
+
+// Slices has go-fuse send the pieces as they are.
+func (r lentResult) Slices() ([][]byte, fuse.Status) { return r.pieces, fuse.OK }
+
+func (r lentResult) Done() { r.lent.End() }
 
 func (f *fileSystem) read(ctx context.Context, id uint64, offset, length int64) ([][]byte, error) {
 	if isDataID(id) {
