@@ -45,7 +45,7 @@ func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 
 // withSources lets another system's lake stand for a root.
 func (r *readerFlags) withSources() *readerFlags {
-	r.options.Sources = mirror.Sources{}
+	r.options.Sources = mirror.Sources()
 	return r
 }
 

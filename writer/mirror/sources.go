@@ -1,6 +1,6 @@
 // Package mirror lets the read side show other systems' lakes: Delta, Iceberg, DuckLake and folders of Parquet.
 //
-//	roots, err := snapshots.Open(ctx, []string{"s3://bucket/events"}, snapshots.Options{Sources: mirror.Sources{}})
+//	roots, err := snapshots.Open(ctx, []string{"s3://bucket/events"}, snapshots.Options{Sources: mirror.Sources()})
 //
 // Names, numbers and times come straight from the source's metadata (lake.go, warehouse.go). Only when a table's files
 // are wanted does the importer take that version in, in place, into a mirror: a small root in one file of the cache, with
@@ -20,11 +20,13 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// Sources is what snapshots.Options.Sources takes. Its methods are plumbing.
-type Sources struct{}
+// Sources returns what snapshots.Options.Sources takes.
+func Sources() foreign.Opener { return opener{} }
+
+type opener struct{}
 
 // Address reports whether a text names a catalog, and returns a short name and a location for it.
-func (Sources) Address(text string) (name string, location store.Location, isAddress bool) {
+func (opener) Address(text string) (name string, location store.Location, isAddress bool) {
 	if !locate.IsAddress(text) {
 		return "", store.Location{}, false
 	}
@@ -32,7 +34,7 @@ func (Sources) Address(text string) (name string, location store.Location, isAdd
 }
 
 // Open makes the first look at a lake.
-func (Sources) Open(ctx context.Context, text string, host foreign.Host) (foreign.Lake, error) {
+func (opener) Open(ctx context.Context, text string, host foreign.Host) (foreign.Lake, error) {
 	shop, err := newShop(host)
 	if err != nil {
 		return nil, err
