@@ -75,7 +75,7 @@ func (f *folder) mirror(name string, create bool) (*mirror, error) {
 func (f *folder) opened() map[string]*mirror {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	maps.DeleteFunc(f.open, func(_ string, s *mirror) bool { return s.isLost.Load() })
+	maps.DeleteFunc(f.open, func(_ string, m *mirror) bool { return m.isLost.Load() })
 	return maps.Clone(f.open)
 }
 
@@ -115,8 +115,8 @@ func (f *folder) candidates() []candidate {
 			used[entry.Name()] = info.ModTime()
 		}
 	}
-	for name, s := range f.opened() { // which may have been deleted
-		used[name] = time.Unix(0, s.used.Load())
+	for name, m := range f.opened() { // which may have been deleted
+		used[name] = time.Unix(0, m.used.Load())
 	}
 
 	var all []candidate

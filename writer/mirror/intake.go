@@ -16,30 +16,30 @@ import (
 )
 
 // change runs work as the only one, in any process, that may add to a mirror. Work gets the mirror's present state.
-func (s *mirror) change(ctx context.Context, work func(*catalog.Catalog) error) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	unlock, err := s.file.Lock(ctx)
+func (m *mirror) change(ctx context.Context, work func(*catalog.Catalog) error) error {
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	unlock, err := m.file.Lock(ctx)
 	if err != nil {
-		return s.judge(err)
+		return m.judge(err)
 	}
 	defer unlock()
 
-	state, err := s.refresh(ctx)
+	state, err := m.refresh(ctx)
 	if errors.Is(err, lsm.ErrNoLake) {
-		state, err = s.create(ctx)
+		state, err = m.create(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return s.judge(work(state))
+	return m.judge(work(state))
 }
 
-func (s *mirror) create(ctx context.Context) (*catalog.Catalog, error) {
-	if err := lsm.Create(ctx, s.places.Root); err != nil {
+func (m *mirror) create(ctx context.Context) (*catalog.Catalog, error) {
+	if err := lsm.Create(ctx, m.places.Root); err != nil {
 		return nil, err
 	}
-	return s.refresh(ctx)
+	return m.refresh(ctx)
 }
 
 // intake is one run of the importer over a mirror, within mirror.change.

@@ -4,15 +4,12 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rlfs/rlfs/catalog"
-	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/ctxlock"
-	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 	"github.com/rlfs/rlfs/internal/storage/onefile"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -60,71 +57,71 @@ func openMirror(shelf *shelf, path string, create bool) (*mirror, error) {
 
 	objects := store.New(location, file)
 	objects.IsInCache = true
-	s := &mirror{shelf: shelf, file: file, places: shelf.Places.Beside(objects), loading: ctxlock.New()}
-	s.markUsed()
-	shelf.add(s)
-	return s, nil
+	m := &mirror{shelf: shelf, file: file, places: shelf.Places.Beside(objects), loading: ctxlock.New()}
+	m.markUsed()
+	shelf.add(m)
+	return m, nil
 }
 
-func (s *mirror) markUsed() { s.used.Store(time.Now().UnixNano()) }
+func (m *mirror) markUsed() { m.used.Store(time.Now().UnixNano()) }
 
 // ID is the root's lake id. It is known once the mirror has been read.
-func (s *mirror) ID() string { return *s.id.Load() }
+func (m *mirror) ID() string { return *m.id.Load() }
 
 // Read runs work on the newest state that this process has seen.
-func (s *mirror) Read(ctx context.Context, work func(*catalog.Catalog) error) error {
-	if s.isLost.Load() {
+func (m *mirror) Read(ctx context.Context, work func(*catalog.Catalog) error) error {
+	if m.isLost.Load() {
 		return errLost
 	}
-	s.markUsed()
+	m.markUsed()
 
-	state := s.state.Load()
+	state := m.state.Load()
 	if state == nil {
 		var err error
-		state, err = s.refresh(ctx)
+		state, err = m.refresh(ctx)
 		if err != nil {
 			return err
 		}
 	}
-	return s.judge(work(state))
+	return m.judge(work(state))
 }
 
 // refresh reads the state afresh, with whatever any process has added. It fails with lsm.ErrNoLake if there is nothing yet.
-func (s *mirror) refresh(ctx context.Context) (*catalog.Catalog, error) {
-	if err := s.loading.Lock(ctx); err != nil {
+func (m *mirror) refresh(ctx context.Context) (*catalog.Catalog, error) {
+	if err := m.loading.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer s.loading.Unlock()
-	s.markUsed()
+	defer m.loading.Unlock()
+	m.markUsed()
 
-	reader, err := lsm.OpenReader(ctx, s.places.Root, s.shelf.Caches)
+	reader, err := lsm.OpenReader(ctx, m.places.Root, m.shelf.Caches)
 	if err != nil {
-		return nil, s.judge(err)
+		return nil, m.judge(err)
 	}
 	state, err := catalog.Open(ctx, reader.View())
 	if err != nil {
-		return nil, s.judge(err)
+		return nil, m.judge(err)
 	}
 
-	s.id.Store(new(hex.EncodeToString(state.View().Lake())))
+	m.id.Store(new(hex.EncodeToString(state.View().Lake())))
 	if state.Head.Snapshot >= 0 {
-		s.firstSize.CompareAndSwap(0, s.file.Size())
+		m.firstSize.CompareAndSwap(0, m.file.Size())
 	}
-	wasForgotten := s.state.Swap(state) == nil
+	wasForgotten := m.state.Swap(state) == nil
 	if wasForgotten {
-		s.shelf.fitInMemory()
+		m.shelf.fitInMemory()
 	}
 	return state, nil
 }
 
 // judge gives up the mirror if an error shows that it is gone or damaged. Another can always be made.
-func (s *mirror) judge(err error) error {
+func (m *mirror) judge(err error) error {
 	switch {
 	case errors.Is(err, onefile.ErrLost):
-		s.lose()
+		m.lose()
 	case errors.Is(err, lsm.ErrDamaged), errors.Is(err, lsm.ErrStale):
-		s.shelf.Logger.Warn("a mirror in the cache is damaged, and is made again", "error", err)
-		s.Discard()
+		m.shelf.Logger.Warn("a mirror in the cache is damaged, and is made again", "error", err)
+		m.Discard()
 	default:
 		return err
 	}
@@ -132,66 +129,36 @@ func (s *mirror) judge(err error) error {
 }
 
 // Data opens the mirror's objects. It names no lake, so that all mirrors share the cached blocks of the source's files.
-func (s *mirror) Data() catalog.Data { return catalog.NewData(s.places, s.shelf.Cache, nil, s.Read) }
+func (m *mirror) Data() catalog.Data { return catalog.NewData(m.places, m.shelf.Cache, nil, m.Read) }
 
 // Discard takes the mirror out of the cache.
-func (s *mirror) Discard() {
-	_ = s.file.Remove() // if it stays, the next to open it finds the same fault
-	s.lose()
+func (m *mirror) Discard() {
+	_ = m.file.Remove() // if it stays, the next to open it finds the same fault
+	m.lose()
 }
 
-func (s *mirror) lose() {
-	wasLost := s.isLost.Swap(true)
+func (m *mirror) lose() {
+	wasLost := m.isLost.Swap(true)
 	if wasLost {
 		return
 	}
-	s.state.Store(nil)
-	s.shelf.remove(s)
-	go s.file.Close() // which waits for any use of the file, and the caller may be one
+	m.state.Store(nil)
+	m.shelf.remove(m)
+	go m.file.Close() // which waits for any use of the file, and the caller may be one
 }
 
 // release lets the cache evict the mirror, unless versions are being added to it.
-func (s *mirror) release() {
-	if !s.writing.TryLock() {
+func (m *mirror) release() {
+	if !m.writing.TryLock() {
 		return
 	}
-	defer s.writing.Unlock()
-	s.state.Store(nil)
-	s.file.Release()
+	defer m.writing.Unlock()
+	m.state.Store(nil)
+	m.file.Release()
 }
 
 // isOutgrown reports whether most of the mirror is history. A new one then takes over, so that the cache can evict this.
-func (s *mirror) isOutgrown() bool {
+func (m *mirror) isOutgrown() bool {
 	const least, growth = 64 << 20, 4
-	return s.file.Size() > max(least, growth*s.firstSize.Load())
-}
-
-// has reports whether a state has a version.
-func has(ctx context.Context, state *catalog.Catalog, version lakes.Version) (bool, error) {
-	snapshot, err := state.Snapshot(ctx, version.ID)
-	if fault.NotFound.Is(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	return snapshot.Stamp == version.Stamp, nil
-}
-
-// hasGap reports whether a state lacks any of the source's versions after one snapshot, up to another.
-func hasGap(ctx context.Context, state *catalog.Catalog, after, upTo int64) (bool, error) {
-	if after >= upTo {
-		return false, nil
-	}
-	numbers, err := state.Kept(ctx, upTo)
-	if err != nil {
-		return false, err
-	}
-	numbers = slices.DeleteFunc(numbers, func(n int64) bool { return n <= after })
-
-	snapshots, err := state.Commits(ctx, numbers)
-	if err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(snapshots, func(s catalog.Snapshot) bool { return s.AfterGap }), nil
+	return m.file.Size() > max(least, growth*m.firstSize.Load())
 }

@@ -47,8 +47,8 @@ func (p *past) remember(ctx context.Context, state lakes.State, mirrors *folder)
 
 // storedVersions returns those of the mirror that has come furthest. Without them, the lake only gets a new number.
 func storedVersions(ctx context.Context, mirrors *folder) (newest lakes.Versions) {
-	for _, s := range mirrors.near(math.MaxInt64) {
-		versions, err := s.versions(ctx)
+	for _, m := range mirrors.near(math.MaxInt64) {
+		versions, err := m.versions(ctx)
 		if err != nil || len(versions) == 0 {
 			continue
 		}
@@ -59,8 +59,8 @@ func storedVersions(ctx context.Context, mirrors *folder) (newest lakes.Versions
 	return newest
 }
 
-func (s *mirror) versions(ctx context.Context) (versions lakes.Versions, err error) {
-	state, err := s.refresh(ctx)
+func (m *mirror) versions(ctx context.Context) (versions lakes.Versions, err error) {
+	state, err := m.refresh(ctx)
 	if err != nil || state.Head.Snapshot < 0 {
 		return nil, err
 	}
