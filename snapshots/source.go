@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/foreign"
@@ -118,6 +117,9 @@ func (r *Root) rootOf(mirror foreign.Mirror) *Root {
 // member is the root of the set that a root is, or is a mirror of.
 func (r *Root) member() *Root { return cmp.Or(r.origin, r) }
 
+// IsMirrored reports whether the part is a source's table.
+func (p Part) IsMirrored() bool { return p.version != nil }
+
 // partOf takes in one of the source's tables, unless a mirror has it.
 func (r *Root) partOf(ctx context.Context, table foreign.Table) (Part, error) {
 	part, err := r.tryPartOf(ctx, table)
@@ -141,44 +143,4 @@ func (r *Root) tryPartOf(ctx context.Context, table foreign.Table) (Part, error)
 	}
 	part.version = table
 	return part, nil
-}
-
-// Prepare takes in each source that is a single table, so that its first reader need not wait. It warns of those that
-// fail, unless nothing else is left to show. Then it returns their errors.
-func (r *Roots) Prepare(ctx context.Context) error {
-	roots := r.All()
-	failures := make([]error, len(roots))
-	var running sync.WaitGroup
-	for i, root := range roots {
-		running.Go(func() { failures[i] = root.prepare(ctx) })
-	}
-	running.Wait()
-
-	if !slices.Contains(failures, nil) {
-		return errors.Join(failures...)
-	}
-	for i, err := range failures {
-		if err != nil {
-			r.Options.Logger.Warn(fmt.Sprintf("%s: %s", roots[i].Name, err))
-		}
-	}
-	return nil
-}
-
-func (r *Root) prepare(ctx context.Context) error {
-	source := r.source()
-	if source == nil {
-		return nil
-	}
-	name, isOnly := source.OnlyTable()
-	if !isOnly {
-		return nil
-	}
-
-	table, err := source.Table(ctx, source.Head().Snapshot, name)
-	if err != nil {
-		return err
-	}
-	_, err = r.partOf(ctx, table)
-	return err
 }

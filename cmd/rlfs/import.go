@@ -56,9 +56,13 @@ The source is never changed. Run again, it goes on after a kill, or brings over 
 			if err != nil {
 				return err
 			}
-			if err := a.reportImport(response); err != nil || !request.RecordChanges {
+			if err := a.reportImport(response); err != nil {
 				return err
 			}
+			if !request.RecordChanges {
+				return nil
+			}
+
 			f := &follower{app: a, session: session, request: request, interval: time.Duration(interval), told: response.Notices}
 			return f.run(ctx)
 		})

@@ -27,7 +27,10 @@ func perFile(table *snapshots.Table, lines fileLines) vfs.PageFunc {
 		parts: len(table.Parts),
 		items: func(ctx context.Context, part int) ([]catalog.Entry, error) {
 			files, err := table.Parts[part].Files(ctx)
-			return table.Parts[part].Data().InNameOrder(files), err
+			if err != nil {
+				return nil, err
+			}
+			return table.Parts[part].Data().InNameOrder(files), nil
 		},
 		lines: lines,
 	}

@@ -71,11 +71,14 @@ func (r commitRun) items(ctx context.Context) ([]int64, error) {
 		return r.numbers(ctx)
 	}
 	commits, err := r.commits(ctx)
+	if err != nil {
+		return nil, err
+	}
 	positions := make([]int64, len(commits))
 	for i := range positions {
 		positions[i] = int64(i)
 	}
-	return positions, err
+	return positions, nil
 }
 
 // read returns the commits of some items that follow each other.
@@ -95,11 +98,15 @@ func (r commitRun) read(ctx context.Context, items []int64) ([]snapshots.Commit,
 	if errors.Is(err, catalog.ErrGone) { // gc has deleted some since the file was opened
 		return nil, vfs.ErrChanged
 	}
+	if err != nil {
+		return nil, err
+	}
+
 	var commits []snapshots.Commit
 	for _, record := range records {
 		commits = append(commits, snapshots.Describe(record, r.table))
 	}
-	return commits, err
+	return commits, nil
 }
 
 func (p place) commitPages(runs []commitRun) vfs.PageFunc {

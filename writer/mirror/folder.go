@@ -57,18 +57,29 @@ func (f *folder) mirror(name string, create bool) (*mirror, error) {
 	}
 	delete(f.open, name)
 
-	opened, err := openMirror(f.shelf, filepath.Join(f.path, name), create)
-	for tries := 0; create && errors.Is(err, fs.ErrNotExist) && tries < 3; tries++ { // the cache removes empty folders
-		if err := private.MakeDir(f.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cache folder: %w; choose another with ‹cache_dir›", err)
-		}
-		opened, err = openMirror(f.shelf, filepath.Join(f.path, name), create)
-	}
+	opened, err := f.openAfresh(name, create)
 	if err != nil {
 		return nil, err
 	}
 	f.open[name] = opened
 	return opened, nil
+}
+
+// openAfresh makes the folder too, more than once if need be, since the cache removes empty ones.
+func (f *folder) openAfresh(name string, create bool) (*mirror, error) {
+	const mostTries = 3
+	for tries := 0; ; tries++ {
+		opened, err := openMirror(f.shelf, filepath.Join(f.path, name), create)
+		lacksFolder := create && errors.Is(err, fs.ErrNotExist)
+		if !lacksFolder || tries == mostTries {
+			return opened, err
+		}
+
+		err = private.MakeDir(f.path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("cache folder: %w; choose another with ‹cache_dir›", err)
+		}
+	}
 }
 
 // opened returns the mirrors that this process has open.

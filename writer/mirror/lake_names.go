@@ -67,12 +67,15 @@ func (l *lake) Members(ctx context.Context, snapshot int64) ([]catalog.Member, e
 
 func (l *lake) Names(ctx context.Context, snapshot int64, schema string) (inSchema []catalog.Name, err error) {
 	members, err := l.Members(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
 	for _, m := range members {
 		if names.Fold(m.Name.Schema) == names.Fold(schema) {
 			inSchema = append(inSchema, nameRecord(m.Name.Name, m.Table, m.View))
 		}
 	}
-	return inSchema, err
+	return inSchema, nil
 }
 
 func (l *lake) Lookup(ctx context.Context, snapshot int64, name names.Table) (*catalog.Name, error) {
@@ -83,10 +86,13 @@ func (l *lake) Lookup(ctx context.Context, snapshot int64, name names.Table) (*c
 	}
 
 	views, err := l.views.at(ctx, now, snapshot)
+	if err != nil {
+		return nil, err
+	}
 	for _, view := range views {
 		if view.Name.Fold() == name.Fold() {
 			return new(nameRecord(view.Name.Name, 0, view.View)), nil
 		}
 	}
-	return nil, err
+	return nil, nil
 }

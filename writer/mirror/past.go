@@ -146,9 +146,12 @@ func (r renumberedSource) Define(table, _ int64, notice lakes.Notice) (*schema.D
 
 func (r renumberedSource) Pieces(ctx context.Context, tables []int64, _ lakes.Versions, files lakes.Files) ([]*lakes.Piece, error) {
 	pieces, err := r.Source.Pieces(ctx, tables, r.own, files)
+	if err != nil {
+		return nil, err
+	}
 	for i, piece := range pieces {
 		pieces[i] = new(*piece)
 		pieces[i].Life = lakes.Life{Begin: r.outline.Versions.Newest(), End: lakes.Open}
 	}
-	return pieces, err
+	return pieces, nil
 }

@@ -115,11 +115,14 @@ func (t tableVersion) Log(ctx context.Context, last int) (commits []catalog.Snap
 	} else {
 		commits, err = source.log(ctx, t.table.id, t.version.ID, last)
 	}
+	if err != nil {
+		return nil, err
+	}
 
 	if t.member != nil {
 		t.member.warehouse.renumber(commits)
 	}
-	return commits, err
+	return commits, nil
 }
 
 // rangeFrom returns where a mirror has the table's changes from an earlier version to this one.

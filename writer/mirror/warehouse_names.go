@@ -50,18 +50,24 @@ func (w *warehouse) list(snapshot int64, key listingKey, ask func() ([]string, e
 
 func (w *warehouse) Schemas(ctx context.Context, snapshot int64) (schemas []catalog.Name, err error) {
 	listed, err := w.list(snapshot, listingKey{}, func() ([]string, error) { return w.source.Schemas(ctx) })
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range listed {
 		schemas = append(schemas, nameRecord(name, 0, nil))
 	}
-	return schemas, err
+	return schemas, nil
 }
 
 func (w *warehouse) Names(ctx context.Context, snapshot int64, schema string) (tables []catalog.Name, err error) {
 	listed, err := w.list(snapshot, listingKey{ofTables: true, schema: schema}, func() ([]string, error) { return w.source.Tables(ctx, schema) })
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range listed {
 		tables = append(tables, nameRecord(name, importer.MirroredID(lakes.OnlyTable), nil))
 	}
-	return tables, err
+	return tables, nil
 }
 
 func (w *warehouse) Members(ctx context.Context, snapshot int64) ([]catalog.Member, error) {
@@ -74,12 +80,18 @@ func (w *warehouse) Members(ctx context.Context, snapshot int64) ([]catalog.Memb
 	err = w.access.Each(ctx, "listing tables", len(schemas), func(ctx context.Context, i int) error {
 		schema := schemas[i].GetName()
 		tables, err := w.Names(ctx, snapshot, schema)
+		if err != nil {
+			return err
+		}
 		for _, table := range tables {
 			bySchema[i] = append(bySchema[i], catalog.Member{Name: names.Table{Schema: schema, Name: table.GetName()}, Table: table.TableId})
 		}
-		return err
+		return nil
 	})
-	return slices.Concat(bySchema...), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(bySchema...), nil
 }
 
 // Schema asks only once for a schema that is there. If it goes, what lies in it is found to be gone.

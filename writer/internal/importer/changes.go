@@ -84,14 +84,17 @@ func (im *importer) noteLostRows(ctx context.Context, step tableStep, change *pl
 	}
 
 	for i, pair := range pairs {
-		if onlyLost[i] {
-			pair.filesBefore.RowsDeleted = false
-			pair.filesAfter.RowsInserted = false
-			change.Removed.Files = append(change.Removed.Files, removed[i]...)
-			if im.isMirror {
-				lostFrom := pair.before.Signature + " less " + pair.after.Signature
-				change.Removed.Identities = append(change.Removed.Identities, im.identify(lostFrom, pair.after, removed[i], change.Definition)...)
-			}
+		if !onlyLost[i] {
+			continue
+		}
+		pair.filesBefore.RowsDeleted = false
+		pair.filesAfter.RowsInserted = false
+		change.Removed.Files = append(change.Removed.Files, removed[i]...)
+
+		if im.isMirror {
+			lostFrom := pair.before.Signature + " less " + pair.after.Signature
+			identities := im.identify(lostFrom, pair.after, removed[i], change.Definition)
+			change.Removed.Identities = append(change.Removed.Identities, identities...)
 		}
 	}
 	return nil

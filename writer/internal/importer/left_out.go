@@ -41,7 +41,7 @@ func (im *importer) checkDefinitions() error {
 func (im *importer) checkDefinitionsOf(id int64) error {
 	for _, version := range im.redefinedAt(id) {
 		if _, _, err := im.define(id, version, quietly); err != nil {
-			return im.locate(fmt.Sprintf("at snapshot %d,", version), err)
+			return im.prefixed(fmt.Sprintf("at snapshot %d,", version), err)
 		}
 	}
 	return nil

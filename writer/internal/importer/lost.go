@@ -49,7 +49,8 @@ func (s *selection) withoutLost(ctx context.Context, source lakes.Source, after 
 			outline.Versions = append(outline.Versions, version)
 		}
 	}
-	s.writer.Job.Notice("%s: some files are gone, so the import passes over %s", outline.Tables[lakes.OnlyTable].LastName(), english.Plural(len(lost), "old version", ""))
+	name := outline.Tables[lakes.OnlyTable].LastName()
+	s.writer.Job.Notice("%s: some files are gone, so the import passes over %s", name, english.Plural(len(lost), "old version", ""))
 	return narrowed{Source: source, outline: &outline}, nil
 }
 
@@ -97,8 +98,11 @@ func (s *selection) lostVersions(ctx context.Context, source lakes.Source, doubt
 
 // findAllOf fails unless a piece's file is there, and those that say what is deleted from it.
 func (f *sourceFiles) findAllOf(ctx context.Context, p *lakes.Piece) error {
-	if _, err := f.pin(ctx, p.File); err != nil || p.Deleted == nil {
+	if _, err := f.pin(ctx, p.File); err != nil {
 		return err
+	}
+	if p.Deleted == nil {
+		return nil
 	}
 	deletes, err := p.Deleted(ctx, f)
 	if err != nil {

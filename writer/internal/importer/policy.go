@@ -38,8 +38,8 @@ func policyOf(request *api.ImportRequest, outline *lakes.Outline) policy {
 	return p
 }
 
-// locate puts the table or the version before an error. A mirror's caller knows both already.
-func (p policy) locate(where string, err error) error {
+// prefixed puts the table or the version before an error. A mirror's caller knows both already.
+func (p policy) prefixed(where string, err error) error {
 	if p.isMirror {
 		return err
 	}

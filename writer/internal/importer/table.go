@@ -72,7 +72,7 @@ func (im *importer) changeTable(ctx context.Context, step tableStep) (*plan.Tabl
 	var needed []*placedPiece
 	change.Ended, needed = t.compare(im.wanted[step.id], step, change.Reshaped)
 	if err := im.makeChange(ctx, step, t, change, needed); err != nil {
-		return nil, im.locate(fmt.Sprintf("table %s:", change.After), err)
+		return nil, im.prefixed(fmt.Sprintf("table %s:", change.After), err)
 	}
 
 	t.apply(change)
@@ -142,7 +142,7 @@ func (im *importer) define(id, version int64, notice lakes.Notice) (names.Table,
 	}
 	definition, err := im.source.Define(id, version, noticeOfTable)
 	if err != nil {
-		return names.Table{}, nil, im.locate(fmt.Sprintf("table %s:", name), err)
+		return names.Table{}, nil, im.prefixed(fmt.Sprintf("table %s:", name), err)
 	}
 	return name, definition, nil
 }

@@ -42,7 +42,7 @@ func (im *importer) bringOver(ctx context.Context) error {
 		for position := start; position < end; position++ {
 			replay, err := im.replay(ctx, position)
 			if err != nil {
-				return im.locate(fmt.Sprintf("snapshot %d of the %s:", im.todo[position].ID, im.outline.Kind), err)
+				return im.prefixed(fmt.Sprintf("snapshot %d of the %s:", im.todo[position].ID, im.outline.Kind), err)
 			}
 			replays = append(replays, replay)
 			im.Job.Advance(1)
