@@ -68,6 +68,9 @@ func (l Life) Within(other Life) Life {
 	return Life{Begin: max(l.Begin, other.Begin), End: min(l.End, other.End)}
 }
 
+// Is reports whether two are one version. A lake that goes back to earlier rows gives an earlier Stamp a new ID.
+func (v Version) Is(other Version) bool { return v.ID == other.ID && v.Stamp == other.Stamp }
+
 // IsNumberedByTime reports whether the version's ID is a time, rather than a count of the lake's commits.
 // No count comes near the microseconds of the first two weeks of 1970.
 func (v Version) IsNumberedByTime() bool { return v.ID >= 1<<40 }

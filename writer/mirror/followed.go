@@ -96,7 +96,7 @@ func relate(ctx context.Context, earlier []*sight, next *sight) ([]*sight, error
 	}
 	before := earlier[0].newest
 	next.lineage = earlier[0].lineage
-	if before.ID == next.newest.ID && before.Stamp == next.newest.Stamp {
+	if before.Is(next.newest) {
 		return earlier[1:], nil
 	}
 
@@ -129,14 +129,14 @@ func continues(ctx context.Context, before lakes.Version, next *sight) (bool, er
 
 // isRecent reports whether a version is the newest, or was so a moment ago.
 func (f *followed) isRecent(version lakes.Version) bool {
-	return f.sightOf(version).newest.Stamp == version.Stamp
+	return f.sightOf(version).newest.Is(version)
 }
 
 // sightOf returns the sight from which a version is best opened. A lake may have forgotten what was its newest.
 func (f *followed) sightOf(version lakes.Version) *sight {
 	sights := *f.sights.Load()
 	for _, s := range sights {
-		if s.newest.ID == version.ID && s.newest.Stamp == version.Stamp {
+		if s.newest.Is(version) {
 			return s
 		}
 	}

@@ -117,7 +117,7 @@ func (m *member) lookAgain(ctx context.Context) error {
 	seen.version = m.latest().newest
 	seen.last = seen.first
 	last := len(m.sightings) - 1
-	if last >= 0 && m.sightings[last].version.ID == seen.version.ID && m.sightings[last].version.Stamp == seen.version.Stamp {
+	if last >= 0 && m.sightings[last].version.Is(seen.version) {
 		m.sightings[last].last = seen.last
 		return nil
 	}
