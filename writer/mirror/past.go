@@ -104,21 +104,21 @@ func (r *rememberedState) Describe(_ context.Context, ids []int64) (versions lak
 	for _, id := range ids {
 		from := r.versions.From(id)
 		if len(from) == 0 || from[0].ID != id {
-			return nil, r.errForgotten()
+			return nil, errForgotten(r.State.Summary().Kind)
 		}
 		versions = append(versions, from[0])
 	}
 	return versions, nil
 }
 
-func (r *rememberedState) errForgotten() error {
-	return fault.NotFound.Errorf("a %s keeps no history, so only what was read from it, and is still in the cache, can be read again", r.State.Summary().Kind)
+func errForgotten(kind string) error {
+	return fault.NotFound.Errorf("a %s keeps no history, so only what was read from it, and is still in the cache, can be read again", kind)
 }
 
 // Open can open only the newest. The one before may come with it, as the mirror's last.
 func (r *rememberedState) Open(ctx context.Context, versions lakes.Versions) (lakes.Source, error) {
 	if versions.Newest() != r.versions.Newest() {
-		return nil, r.errForgotten()
+		return nil, errForgotten(r.State.Summary().Kind)
 	}
 	own := r.State.Summary().Versions
 	source, err := r.State.Open(ctx, own)

@@ -81,6 +81,11 @@ func (t *table) add(ctx context.Context, m *mirror, state *catalog.Catalog, w wa
 	}
 
 	source := t.sightOf(w.last)
+	lacksFirst := !w.isOneVersion() && state.Head.Snapshot < w.first.ID
+	if lacksFirst && source.summary.HasNoHistory { // it would bring only the last
+		return errForgotten(source.summary.Kind)
+	}
+
 	versions, err := source.between(ctx, w.first, w.last)
 	if err != nil {
 		return err

@@ -142,6 +142,23 @@ func TestAFolderKeepsItsNumbersWhileTheCacheHasThem(t *testing.T) {
 	w.open(w.shelf.URL("f"), w.ownCache).fails(before+"/main/f/data", snapshots.ErrExpired, "keeps no history")
 }
 
+func TestAFoldersChangesStartWhereTheyAreAskedToOrFail(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	w.putRows("f/0.parquet", 0)
+	r := w.open(w.shelf.URL("f"))
+	r.expect("main/f/data", 0)
+
+	// Each of these listings is seen, but none is read.
+	heads := []string{""}
+	for n := 1; n <= 8; n++ {
+		w.putRows(fmt.Sprintf("f/%d.parquet", n), n)
+		heads = append(heads, strings.TrimPrefix(r.link("@head"), "@snapshot/"))
+	}
+
+	r.expect("@changes/"+heads[7]+".."+heads[8]+"/main/f/inserted", 8)
+	r.fails("@changes/"+heads[1]+".."+heads[8]+"/main/f/inserted", snapshots.ErrExpired, "keeps no history")
+}
+
 // Whatever was read before, and in whichever order, a version has the same rows under the same names.
 func TestRandomReadsOfRandomHistories(t *testing.T) {
 	for seed := range uint64(6) {

@@ -127,6 +127,12 @@ func (t tableVersion) Log(ctx context.Context, last int) (commits []catalog.Snap
 
 // rangeFrom returns where a mirror has the table's changes from an earlier version to this one.
 func (t tableVersion) rangeFrom(ctx context.Context, first lakes.Version) (foreign.Range, error) {
+	if t.table.latest().summary.HasNoHistory { // it opens one version at a time, so a mirror must have the first already
+		if _, err := t.table.hold(ctx, want{first: first, last: first, name: t.name}); err != nil {
+			return foreign.Range{}, err
+		}
+	}
+
 	held, err := t.table.hold(ctx, want{first: first, last: t.version, name: t.name})
 	if err != nil {
 		return foreign.Range{}, err
