@@ -20,6 +20,8 @@ type Version struct {
 	Aside bool
 	// KeepsRows is set if the version only moved rows between files, as a compaction does.
 	KeepsRows bool
+	// AfterGap is set, by a caller of Open, if it has left out some versions just before this one.
+	AfterGap bool
 	// Changes are what the lake's own record says that the version did.
 	Changes []Change
 }
@@ -75,6 +77,11 @@ func (v Version) Is(other Version) bool { return v.ID == other.ID && v.Stamp == 
 // No count comes near the microseconds of the first two weeks of 1970.
 func (v Version) IsNumberedByTime() bool { return v.ID >= 1<<40 }
 
-// Follows reports whether no commit lay between a version and the one that the lake's main line has before it.
+// Follows reports whether no commit lay between a version and the one before it in an outline.
 // A lake that counts its commits may have let go of some in between.
-func (v Version) Follows(before Version) bool { return v.IsNumberedByTime() || v.ID == before.ID+1 }
+func (v Version) Follows(before Version) bool {
+	if v.AfterGap {
+		return false
+	}
+	return v.IsNumberedByTime() || v.ID == before.ID+1
+}

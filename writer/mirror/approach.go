@@ -37,19 +37,33 @@ func (s *sight) withApproach(ctx context.Context, state *catalog.Catalog, versio
 	if !isSame {
 		return nil, errUnrelated
 	}
-	if !stepwise {
-		return slices.Concat(described, versions), nil
-	}
-
-	steps, err := s.stepsBetween(ctx, last, versions[0])
-	return slices.Concat(described, steps, versions), err
+	return s.wayFrom(ctx, last, versions, stepwise)
 }
 
-// stepsBetween returns the versions that lie between two, or none if they are not worth taking in.
-func (s *sight) stepsBetween(ctx context.Context, from, to lakes.Version) (lakes.Versions, error) {
-	ids, err := s.idsBetween(ctx, from, to)
-	if err != nil || len(ids) > mostSteps || s.summary.HasNoHistory {
+// wayFrom returns a version, the steps after it if any are taken, and some later versions.
+func (s *sight) wayFrom(ctx context.Context, last lakes.Version, versions lakes.Versions, stepwise bool) (lakes.Versions, error) {
+	skipped, err := s.idsBetween(ctx, last, versions[0])
+	if err != nil {
 		return nil, err
+	}
+	var steps lakes.Versions
+	if stepwise {
+		steps, err = s.stepsOf(ctx, skipped)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	// Without the mark, a compaction would be taken to keep the rows of the mirror's last, which a skipped version has changed.
+	next := versions[0]
+	next.AfterGap = len(steps) < len(skipped)
+	return slices.Concat(lakes.Versions{last}, steps, lakes.Versions{next}, versions[1:]), nil
+}
+
+// stepsOf returns the versions that have some ids, or none if they are not worth taking in.
+func (s *sight) stepsOf(ctx context.Context, ids []int64) (lakes.Versions, error) {
+	if len(ids) > mostSteps || s.summary.HasNoHistory {
+		return nil, nil
 	}
 	steps, err := s.describe(ctx, ids)
 	if err != nil {
@@ -68,7 +82,8 @@ func (s *sight) stepsBetween(ctx context.Context, from, to lakes.Version) (lakes
 	return steps, nil
 }
 
-// idsBetween spares a lake that counts its commits the listing of them all, if they are few.
+// idsBetween spares a lake that counts its commits the listing of them all, if they are few. Of many, it may return only
+// enough to show that they are more than mostSteps.
 func (s *sight) idsBetween(ctx context.Context, from, to lakes.Version) (ids []int64, err error) {
 	if to.IsNumberedByTime() {
 		return s.numbersBetween(ctx, from.ID, to.ID)

@@ -43,7 +43,7 @@ func (s *selection) withoutLost(ctx context.Context, source lakes.Source, after 
 	outline.Versions = nil
 	var followsLost bool
 	for _, version := range source.Outline().Versions {
-		version.KeepsRows = version.KeepsRows && !followsLost
+		version.AfterGap = followsLost
 		followsLost = lost[version.ID]
 		if !followsLost {
 			outline.Versions = append(outline.Versions, version)
