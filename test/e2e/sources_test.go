@@ -129,3 +129,15 @@ func TestFilesAreFoundAgainAfterTheirMirrorIsLost(t *testing.T) {
 	rig.Eventually(t, "the same path can be read", func() bool { return errorOf(os.ReadFile(file)) == nil })
 	assert.Equal(t, "its rows", valuesIn(duck, rig.Parquet(file)), "1")
 }
+
+func TestChangesAcrossASnapshotThatTheSourceHasExpiredAreFoundAgain(t *testing.T) {
+	m, duck := machine(t), rig.NewDuck(t)
+	catalog := m.AppendOnlyDuckLake(duck, "old", 3)
+	inCatalog(duck, catalog, "DELETE FROM ducklake_snapshot WHERE snapshot_id = 2; DELETE FROM ducklake_snapshot_changes WHERE snapshot_id = 2")
+
+	cache := m.Path("shared-cache")
+	for range 2 {
+		mount := m.Mount(catalog, "--cache-dir", cache)
+		assert.Equal(t, "the rows inserted", duck.Text("SELECT count(*) FROM %s", mount.Parquet("@changes/1..3/main/t/inserted")), "2")
+	}
+}

@@ -75,12 +75,9 @@ func (t *table) assess(ctx context.Context, state *catalog.Catalog, w want) (isC
 	if err != nil || !hasFirst {
 		return false, false, err
 	}
-	gap, err := hasGap(ctx, state, w.first.ID, min(end, w.last.ID))
-	if err != nil {
+	lacksSome, err := t.latest().hasMoreThan(ctx, state, w.first.ID, min(end, w.last.ID))
+	if err != nil || lacksSome {
 		return false, false, err
-	}
-	if gap && !t.latest().summary.HasNoHistory {
-		return false, false, nil
 	}
 	if end < w.last.ID {
 		return false, true, nil
@@ -102,20 +99,33 @@ func has(ctx context.Context, state *catalog.Catalog, version lakes.Version) (bo
 	return snapshot.Stamp == version.Stamp, nil
 }
 
-// hasGap reports whether a state lacks any of the source's versions after one snapshot, up to another.
-func hasGap(ctx context.Context, state *catalog.Catalog, after, upTo int64) (bool, error) {
-	if after >= upTo {
+// hasMoreThan reports whether the source has a version that a mirror's state lacks, between two that it has.
+func (s *sight) hasMoreThan(ctx context.Context, state *catalog.Catalog, after, upTo int64) (bool, error) {
+	if after >= upTo || s.summary.HasNoHistory {
 		return false, nil
 	}
-	numbers, err := state.Kept(ctx, upTo)
+	ours, err := state.Kept(ctx, upTo)
 	if err != nil {
 		return false, err
 	}
-	numbers = slices.DeleteFunc(numbers, func(n int64) bool { return n <= after })
+	ours = slices.DeleteFunc(ours, func(n int64) bool { return n <= after })
 
-	snapshots, err := state.Commits(ctx, numbers)
+	snapshots, err := state.Commits(ctx, ours)
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(snapshots, func(one catalog.Snapshot) bool { return one.AfterGap }), nil
+	hasGap := slices.ContainsFunc(snapshots, func(one catalog.Snapshot) bool { return one.AfterGap })
+	if !hasGap {
+		return false, nil
+	}
+
+	// The source may have the same gap, where it has expired some versions.
+	theirs, err := s.numbersBetween(ctx, after, upTo)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(theirs, func(id int64) bool {
+		_, isOurs := slices.BinarySearch(ours, id)
+		return !isOurs
+	}), nil
 }
