@@ -17,10 +17,9 @@ type followed struct {
 	*shop
 	// key tells it from the other lakes of its source.
 	key string
-	// lake is nil while it is not open. Only look and close use it, one at a time.
-	lake   lakes.Lake
-	reopen func(context.Context) (lakes.Lake, error)
-	past   past
+	// Only look and close use lake, one at a time.
+	lake lakes.Lake
+	past past
 
 	// sights has the last few that differed, the newest first. Readers who began a moment ago still want the others.
 	sights atomic.Pointer[[]*sight]
@@ -34,9 +33,8 @@ const sightsKept = 4
 // lineages numbers the histories that this process has seen. A lake that is replaced begins another.
 var lineages atomic.Uint64
 
-// newFollowed takes a lake that is open, or nil.
-func newFollowed(shop *shop, key string, lake lakes.Lake, reopen func(context.Context) (lakes.Lake, error)) *followed {
-	return &followed{shop: shop, key: key, lake: lake, reopen: reopen, tables: map[int64]*table{}}
+func newFollowed(shop *shop, key string, lake lakes.Lake) *followed {
+	return &followed{shop: shop, key: key, lake: lake, tables: map[int64]*table{}}
 }
 
 // latest is the newest sight. There must have been one.
@@ -44,7 +42,7 @@ func (f *followed) latest() *sight { return (*f.sights.Load())[0] }
 
 // look asks the source. One call runs at a time.
 func (f *followed) look(ctx context.Context) error {
-	state, err := f.lookOrReopen(ctx)
+	state, err := f.lake.Look(ctx)
 	if err != nil {
 		return f.scratch.Hide(err)
 	}
@@ -68,24 +66,6 @@ func (f *followed) look(ctx context.Context) error {
 	next.remember(next.newest)
 	f.sights.Store(new(slices.Concat([]*sight{next}, earlier[:min(len(earlier), sightsKept-1)])))
 	return nil
-}
-
-// lookOrReopen opens a lake afresh once it is gone, since another kind may have taken its place.
-func (f *followed) lookOrReopen(ctx context.Context) (state lakes.State, err error) {
-	if f.lake != nil {
-		state, err = f.lake.Look(ctx)
-		if !fault.NotFound.Is(err) {
-			return state, err
-		}
-		f.close()
-	}
-
-	f.lake, err = f.reopen(ctx)
-	if err != nil {
-		f.lake = nil
-		return nil, err
-	}
-	return f.lake.Look(ctx)
 }
 
 // relate gives a new sight its lineage, and returns those of the earlier ones that still hold beside it.
@@ -159,9 +139,4 @@ func (f *followed) table(id int64) *table {
 	return f.tables[id]
 }
 
-func (f *followed) close() {
-	if f.lake != nil {
-		f.lake.Close(context.Background())
-		f.lake = nil
-	}
-}
+func (f *followed) close() { f.lake.Close(context.Background()) }

@@ -46,7 +46,7 @@ const mostSightings = 4096
 func newMember(w *warehouse, name names.Table) *member {
 	open := func(ctx context.Context) (lakes.Lake, error) { return w.source.Open(ctx, name) }
 	return &member{
-		followed:  newFollowed(w.shop, name.String(), nil, open),
+		followed:  newFollowed(w.shop, name.String(), lakes.NewReopening(nil, open)),
 		warehouse: w,
 		name:      name,
 		looking:   ctxlock.New(),

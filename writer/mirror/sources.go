@@ -70,7 +70,7 @@ func open(ctx context.Context, shop *shop, text string) (foreign.Lake, error) {
 		}
 		return again.Lake, nil
 	}
-	l := &lake{followed: newFollowed(shop, "", found.Lake, reopen)}
+	l := &lake{followed: newFollowed(shop, "", lakes.NewReopening(found.Lake, reopen))}
 	if err := l.Sync(ctx); err != nil {
 		l.followed.close()
 		return nil, withAddress(err, locate.Redact(text))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -110,6 +111,37 @@ func TestAReplacedTableIsNeverTakenForTheOldOne(t *testing.T) {
 		r.expect("@snapshot/2/main/t/data", 7, 8)
 		r.expect("@changes/1..3/main/t/inserted", 8, 9)
 	}
+}
+
+func TestTheFilesThatATableLeavesBehindAreNotShownAsAFolder(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("wh/t")
+	table.Append(1)
+	table.Overwrite(2)
+	readers := []*reader{w.open(table.URL()), w.open(w.shelf.URL("wh"))}
+	for _, r := range readers {
+		r.expect("main/t/data", 2)
+	}
+
+	assert.NoError(t, os.RemoveAll(table.URL()+"/_delta_log"))
+	for _, r := range readers {
+		assert.Fails(t, assert.ErrOf(r.tryValues("main/t/data")), "has lost its table's metadata")
+	}
+
+	w.delta("wh/t").Append(3)
+	for _, r := range readers {
+		r.expect("main/t/data", 3)
+	}
+}
+
+func TestAFolderThatBecomesATableIsFollowedOn(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	w.putRows("t/a.parquet", 1)
+	r := w.open(w.shelf.URL("t"))
+	r.expect("main/t/data", 1)
+
+	w.delta("t").Append(2)
+	r.expect("main/t/data", 2)
 }
 
 func TestOldVersionsOutliveAHeadThatCannotBeRead(t *testing.T) {

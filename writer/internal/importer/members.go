@@ -36,6 +36,7 @@ func (s *selection) openWarehouse(ctx context.Context) (lakes.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.keepOpen(ctx, tables)
 
 	members := make([]joined.Member, len(tables))
 	notices := make([]string, len(tables))
@@ -110,7 +111,7 @@ func (s *selection) allTables(ctx context.Context) (tables []names.Table, err er
 
 // openInWarehouse returns the zero Member for a table that has gone since it was listed.
 func (s *selection) openInWarehouse(ctx context.Context, name names.Table) (joined.Member, error) {
-	state, err := s.lookAt(ctx, name)
+	state, err := s.tables[name].Look(ctx)
 	if fault.NotFound.Is(err) {
 		return joined.Member{}, nil
 	}
@@ -118,31 +119,6 @@ func (s *selection) openInWarehouse(ctx context.Context, name names.Table) (join
 		return joined.Member{}, err
 	}
 	return s.openMember(ctx, name, state)
-}
-
-// lookAt opens a table afresh if it has gone, since another kind may have taken its place.
-func (o *Origin) lookAt(ctx context.Context, name names.Table) (lakes.State, error) {
-	o.mu.Lock()
-	known := o.tables[name]
-	o.mu.Unlock()
-	if known != nil {
-		state, err := known.Look(ctx)
-		if !fault.NotFound.Is(err) {
-			return state, err
-		}
-	}
-
-	opened, err := o.found.Warehouse.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if known != nil {
-		known.Close(ctx)
-	}
-	o.mu.Lock()
-	o.tables[name] = opened
-	o.mu.Unlock()
-	return opened.Look(ctx)
 }
 
 // openMember opens the versions of a table that the root lacks. A table that has been replaced is a new one.

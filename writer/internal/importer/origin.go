@@ -3,7 +3,6 @@ package importer
 import (
 	"context"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
 	"github.com/rlfs/rlfs/api"
@@ -25,8 +24,7 @@ type Origin struct {
 	// job is that of the import in hand, and gets the lake's notices.
 	job atomic.Pointer[stage.Job]
 
-	mu sync.Mutex
-	// tables are those of a warehouse that are open.
+	// tables are those that a warehouse had at the last import.
 	tables map[names.Table]lakes.Lake
 }
 
@@ -67,6 +65,24 @@ func checkAbsolute(address string) error {
 // IsOf reports whether a request names this source.
 func (o *Origin) IsOf(request *api.ImportRequest) bool {
 	return request.Catalog == o.address && request.DataPath == o.dataPath
+}
+
+// keepOpen makes some of a warehouse's tables those that the origin has, and closes the others. It makes no request.
+func (o *Origin) keepOpen(ctx context.Context, wanted []names.Table) {
+	others := o.tables
+	o.tables = make(map[names.Table]lakes.Lake, len(wanted))
+	for _, name := range wanted {
+		table := others[name]
+		if table == nil {
+			table = lakes.NewReopening(nil, func(ctx context.Context) (lakes.Lake, error) { return o.found.Warehouse.Open(ctx, name) })
+		}
+		o.tables[name] = table
+		delete(others, name)
+	}
+
+	for _, table := range others {
+		table.Close(ctx)
+	}
 }
 
 // Close lets go of the source.
