@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/blockcache"
+	"github.com/rlfs/rlfs/internal/storage/onefile"
 	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
@@ -119,4 +120,22 @@ func TestAMirrorOfATableThatWasCopiedOverItselfIsMadeAgain(t *testing.T) {
 	later := time.Now().Add(time.Hour)
 	assert.NoError(t, os.Chtimes(assert.Must(filepath.Glob(table.URL() + "/*.parquet"))[0], later, later))
 	w.open(table.URL()).expect("main/t/data", 1)
+}
+
+func TestAMirrorThatEarlierProcessesHaveOutgrownGivesWay(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("t")
+	table.Append(1)
+	first := w.open(table.URL())
+	first.expect("main/t/data", 1)
+	first.roots.Close()
+
+	file := assert.Must(onefile.Open(w.mirrors()[0], false, func(_ int64, write func() error) error { return write() }))
+	defer file.Close()
+	history := bytes.NewReader(make([]byte, 64<<20))
+	assert.NoError(t, file.Put(t.Context(), "history", io.NewSectionReader(history, 0, history.Size()), false))
+
+	table.Append(2)
+	w.open(table.URL()).expect("main/t/data", 1, 2)
+	assert.Equal(t, "mirrors", len(w.mirrors()), 2)
 }

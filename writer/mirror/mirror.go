@@ -29,7 +29,7 @@ type mirror struct {
 
 	// writing is held, with the file's lock, to add versions.
 	writing sync.Mutex
-	// firstSize is the file's size when this process first saw a version in it.
+	// firstSize is the file's size when it first had a version. It is zero until this process has seen one there.
 	firstSize atomic.Int64
 	used      atomic.Int64
 	isLost    atomic.Bool
@@ -104,8 +104,8 @@ func (m *mirror) refresh(ctx context.Context) (*catalog.Catalog, error) {
 	}
 
 	m.id.Store(new(hex.EncodeToString(state.View().Lake())))
-	if state.Head.Snapshot >= 0 {
-		m.firstSize.CompareAndSwap(0, m.file.Size())
+	if state.Head.Snapshot >= 0 && !m.hasBeenOfUse() {
+		m.firstSize.Store(m.readFirstSize(ctx))
 	}
 	wasForgotten := m.state.Swap(state) == nil
 	if wasForgotten {
@@ -155,10 +155,4 @@ func (m *mirror) release() {
 	defer m.writing.Unlock()
 	m.state.Store(nil)
 	m.file.Release()
-}
-
-// isOutgrown reports whether most of the mirror is history. A new one then takes over, so that the cache can evict this.
-func (m *mirror) isOutgrown() bool {
-	const least, growth = 64 << 20, 4
-	return m.file.Size() > max(least, growth*m.firstSize.Load())
 }

@@ -98,5 +98,11 @@ func (t *table) add(ctx context.Context, m *mirror, state *catalog.Catalog, w wa
 	}
 
 	in := &intake{shop: t.shop, mirror: m, table: t.id, name: w.name}
-	return in.run(ctx, source.state, versions)
+	if err := in.run(ctx, source.state, versions); err != nil {
+		return err
+	}
+	if isEmpty {
+		return m.writeFirstSize(ctx)
+	}
+	return nil
 }
