@@ -139,3 +139,16 @@ func TestAMirrorThatEarlierProcessesHaveOutgrownGivesWay(t *testing.T) {
 	w.open(table.URL()).expect("main/t/data", 1, 2)
 	assert.Equal(t, "mirrors", len(w.mirrors()), 2)
 }
+
+func TestAMirrorThatHasFilledTheCacheGivesWay(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("t")
+	r := w.open(table.URL(), func(o *snapshots.Options) { o.CacheSize = 64 << 10 })
+	for n := range 40 {
+		table.Overwrite(n)
+		assert.Equal(t, "files", len(r.list("main/t/data")), 1)
+	}
+
+	r.expect("main/t/data", 39)
+	assert.Equal(t, "the first mirror", assert.Must(filepath.Glob(w.cache+"/mirrors/*/1-*")), nil)
+}

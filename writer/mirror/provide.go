@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
@@ -32,6 +33,9 @@ func (t *table) provide(ctx context.Context, w want, isNewest bool) (*mirror, er
 		return nil, err
 	}
 	t.Logger.Debug("a mirror could not go on, so another is made", "table", w.name.String(), "error", err)
+	if errors.Is(err, blockcache.ErrNoRoom) { // it may be what has filled the cache
+		base.release()
+	}
 	return t.makeMirror(ctx, w)
 }
 
