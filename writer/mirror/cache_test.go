@@ -152,3 +152,18 @@ func TestAMirrorThatHasFilledTheCacheGivesWay(t *testing.T) {
 	r.expect("main/t/data", 39)
 	assert.Equal(t, "the first mirror", assert.Must(filepath.Glob(w.cache+"/mirrors/*/1-*")), nil)
 }
+
+func TestAMirrorThatLacksWhatItsNameSaysIsMadeAgain(t *testing.T) {
+	w := newWorld(t, rig.LocalShelf)
+	table := w.delta("t")
+	table.Append(1)
+	table.Append(2)
+	first := w.open(table.URL())
+	first.expect("main/t/@version/2/data", 1, 2)
+	first.expect("main/t/@version/1/data", 1)
+	first.roots.Close()
+
+	mirrors := w.mirrors()
+	assert.NoError(t, os.Rename(mirrors[1], mirrors[0]))
+	w.open(table.URL()).expect("main/t/@version/1/data", 1)
+}

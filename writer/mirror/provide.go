@@ -55,8 +55,11 @@ func (t *table) makeMirror(ctx context.Context, w want) (*mirror, error) {
 		return made, nil
 	}
 
-	state := made.state.Load()
-	if state == nil || state.Head.Snapshot < 0 {
+	if errors.Is(err, errUnrelated) { // it has this name, but went another way after a failure
+		made.Discard()
+		return nil, errLost
+	}
+	if !made.hasBeenOfUse() {
 		made.Discard()
 	}
 	return nil, err

@@ -48,7 +48,9 @@ func (s *shelf) remove(lost *mirror) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.mirrors, lost)
-	s.losses.Add(1)
+	if lost.hasBeenOfUse() { // or else every failure of one table would make readers look up the files of all
+		s.losses.Add(1)
+	}
 }
 
 // usage is when a mirror was last used, as that stood at one moment.

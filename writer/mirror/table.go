@@ -129,7 +129,7 @@ func (t *table) run(ctx context.Context, w want) (*mirror, error) {
 	defer lane.Unlock()
 
 	found, err := t.provide(ctx, w, isNewest)
-	if errors.Is(err, errLost) { // the mirror was damaged, and is now out of the way
+	if errors.Is(err, errLost) { // the mirror was of no use, and is now out of the way
 		found, err = t.provide(ctx, w, isNewest)
 	}
 

@@ -73,6 +73,7 @@ func TestListingAWarehouseOpensNoTableAndABadOneFailsAlone(t *testing.T) {
 
 	r.fails("main/bad/data", snapshots.ErrUnreadable, "teleport")
 	r.expect("main/good/data", 1)
+	assert.Equal(t, "mirrors lost", r.roots.All()[0].Lake().Losses(), 0)
 	assert.Equal(t, "failures", len(r.status().Failed), 1)
 	assert.Equal(t, "the status names the cause", strings.Contains(r.status().Failed["main.bad"], "teleport"), true)
 }
