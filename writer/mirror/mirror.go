@@ -147,6 +147,14 @@ func (m *mirror) lose() {
 	go m.file.Close() // which waits for any use of the file, and the caller may be one
 }
 
+func (m *mirror) isBeingWritten() bool {
+	if !m.writing.TryLock() {
+		return true
+	}
+	m.writing.Unlock()
+	return false
+}
+
 // release lets the cache evict the mirror, unless versions are being added to it.
 func (m *mirror) release() {
 	if !m.writing.TryLock() {

@@ -90,17 +90,21 @@ func (s *shelf) tend(ctx context.Context) {
 		}
 
 		for _, open := range s.all() {
-			switch {
-			case open.idle <= tendEvery:
-				open.file.MarkUsed()
-			case open.file.IsLost():
-				open.lose()
-			case open.idle > idleAfter && s.isTemporary:
-				open.Discard()
-			case open.idle > idleAfter:
-				open.release()
-			}
+			s.tendOne(open)
 		}
+	}
+}
+
+func (s *shelf) tendOne(open usage) {
+	switch {
+	case open.idle <= tendEvery || open.isBeingWritten():
+		open.file.MarkUsed()
+	case open.file.IsLost():
+		open.lose()
+	case open.idle > idleAfter && s.isTemporary:
+		open.Discard()
+	case open.idle > idleAfter:
+		open.release()
 	}
 }
 
