@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
@@ -95,21 +96,24 @@ func (s Snapshot) checkKept(ctx context.Context) error {
 	return err
 }
 
-// rootOf returns the Root that reads one of the source's mirrors. There is one for each.
+// rootOf returns the Root that reads one of the source's mirrors. There is one for each, until that is lost.
 func (r *Root) rootOf(mirror foreign.Mirror) *Root {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.mirrors[mirror] == nil {
-		r.mirrors[mirror] = &Root{
-			Name:     r.Name,
-			id:       rootsOpened.Add(1),
-			roots:    r.roots,
-			places:   r.places,
-			follower: r.follower,
-			mirror:   mirror,
-			origin:   r,
-			tables:   map[uint64]*TableData{},
-		}
+	if known := r.mirrors[mirror]; known != nil {
+		return known
+	}
+
+	maps.DeleteFunc(r.mirrors, func(other foreign.Mirror, _ *Root) bool { return other.IsLost() })
+	r.mirrors[mirror] = &Root{
+		Name:     r.Name,
+		id:       rootsOpened.Add(1),
+		roots:    r.roots,
+		places:   r.places,
+		follower: r.follower,
+		mirror:   mirror,
+		origin:   r,
+		tables:   map[uint64]*TableData{},
 	}
 	return r.mirrors[mirror]
 }

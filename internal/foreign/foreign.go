@@ -117,6 +117,8 @@ type Mirror interface {
 	ID() string
 	Read(ctx context.Context, work func(*catalog.Catalog) error) error
 	Data() catalog.Data
+	// IsLost reports whether it has become unusable, which it then stays.
+	IsLost() bool
 	// Discard gives up a mirror that has turned out to be damaged, or whose source's files have changed.
 	Discard()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -126,6 +127,7 @@ func (m *member) lookAgain(ctx context.Context) error {
 	if len(m.sightings) > mostSightings {
 		m.forgotten = m.sightings[0].last
 		m.sightings = m.sightings[1:]
+		maps.DeleteFunc(m.decided, func(snapshot int64, _ lakes.Version) bool { return snapshot <= m.forgotten })
 	}
 	return nil
 }

@@ -131,6 +131,9 @@ func (m *mirror) judge(err error) error {
 // Data opens the mirror's objects. It names no lake, so that all mirrors share the cached blocks of the source's files.
 func (m *mirror) Data() catalog.Data { return catalog.NewData(m.places, m.shelf.Cache, nil, m.Read) }
 
+// IsLost reports whether the mirror has been given up.
+func (m *mirror) IsLost() bool { return m.isLost.Load() }
+
 // Discard takes the mirror out of the cache.
 func (m *mirror) Discard() {
 	_ = m.file.Remove() // if it stays, the next to open it finds the same fault
