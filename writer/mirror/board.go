@@ -3,11 +3,12 @@ package mirror
 import (
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/rlfs/rlfs/internal/foreign"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -20,17 +21,22 @@ type board struct {
 
 	mu      sync.Mutex
 	notices []string
-	failed  map[string]string
-	jobs    map[*stage.Job]names.Table
+	// failed has the latest failures, by what failed.
+	failed *simplelru.LRU[string, string]
+	jobs   map[*stage.Job]names.Table
 	// metadata is the last word on the reading of the source's own metadata, and heard is when it came.
 	metadata foreign.Progress
 	heard    time.Time
 }
 
-const mostNotices = 100
+const (
+	mostNotices  = 100
+	mostFailures = 1000
+)
 
 func newBoard(logger *slog.Logger) *board {
-	return &board{logger: logger, failed: map[string]string{}, jobs: map[*stage.Job]names.Table{}}
+	failed, _ := simplelru.NewLRU[string, string](mostFailures, nil) // it fails only for a size below one
+	return &board{logger: logger, failed: failed, jobs: map[*stage.Job]names.Table{}}
 }
 
 func (b *board) notice(format string, args ...any) {
@@ -70,20 +76,19 @@ func (b *board) settle(what string, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err == nil {
-		delete(b.failed, what)
+		b.failed.Remove(what)
 		return
 	}
-
-	const mostFailures = 1000
-	if len(b.failed) < mostFailures || b.failed[what] != "" {
-		b.failed[what] = err.Error()
-	}
+	b.failed.Add(what, err.Error())
 }
 
 func (b *board) status() foreign.Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	status := foreign.Status{Notices: append([]string{}, b.notices...), Progress: []foreign.Progress{}, Failed: maps.Clone(b.failed)}
+	status := foreign.Status{Notices: append([]string{}, b.notices...), Progress: []foreign.Progress{}, Failed: map[string]string{}}
+	for _, what := range b.failed.Keys() {
+		status.Failed[what], _ = b.failed.Peek(what)
+	}
 
 	const silence = 5 * time.Second // a step that fails never says that it has ended
 	if b.metadata.Done < b.metadata.Total && time.Since(b.heard) < silence {

@@ -25,8 +25,9 @@ type member struct {
 	isGone    atomic.Bool
 
 	// looking is held for a whole look, and guards the rest.
-	looking   ctxlock.Mutex
-	sightings []sighting
+	looking        ctxlock.Mutex
+	lastLookFailed bool
+	sightings      []sighting
 	// forgotten is the last snapshot of the sightings that have been dropped.
 	forgotten int64
 	// decided has the answers that came from the table's history, of which it may since have lost some.
@@ -104,15 +105,13 @@ func (s sighting) includes(snapshot int64) bool {
 func (m *member) lookAgain(ctx context.Context) error {
 	seen := sighting{first: m.warehouse.head.Load(), began: time.Now().UnixMicro()}
 	err := m.look(ctx)
-	m.isGone.Store(fault.NotFound.Is(err))
-	if fault.NotFound.Is(err) {
-		m.board.settle(m.name.String(), nil)
-		return err
-	}
 	if err != nil {
-		err = explain(m.name.String(), err)
-		m.board.settle(m.name.String(), err)
-		return err
+		return m.noteFailure(err)
+	}
+	m.isGone.Store(false)
+	if m.lastLookFailed { // a mirror may have the version already, and then nothing else would clear the failure
+		m.board.settle(m.name.String(), nil)
+		m.lastLookFailed = false
 	}
 
 	seen.version = m.latest().newest
@@ -130,6 +129,20 @@ func (m *member) lookAgain(ctx context.Context) error {
 		maps.DeleteFunc(m.decided, func(snapshot int64, _ lakes.Version) bool { return snapshot <= m.forgotten })
 	}
 	return nil
+}
+
+// noteFailure takes the error of a look, and returns that for the reader.
+func (m *member) noteFailure(err error) error {
+	m.isGone.Store(fault.NotFound.Is(err))
+	if fault.NotFound.Is(err) {
+		m.board.settle(m.name.String(), nil)
+		return err
+	}
+
+	err = explain(m.name.String(), err)
+	m.board.settle(m.name.String(), err)
+	m.lastLookFailed = true
+	return err
 }
 
 // decide finds the version of a snapshot that was made before the version of a sighting.

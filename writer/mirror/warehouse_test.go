@@ -94,3 +94,19 @@ func TestAWarehousesLogHasAllItsTablesInTheOrderOfTime(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Equal(t, "the log", lines, []string{"b0[]", "b1[1]", "a1[2]"})
 }
+
+func TestATableThatRecoversLeavesTheStatus(t *testing.T) {
+	const nextCommit = "wh/t/_delta_log/00000000000000000002.json"
+	w := newWorld(t, rig.LocalShelf)
+	w.delta("wh/t").Append(1)
+	r := w.open(w.shelf.URL("wh"))
+	r.expect("main/t/data", 1)
+
+	w.shelf.Put(nextCommit, []byte("{damaged\n"))
+	r.fails("main/t/data", snapshots.ErrUnreadable, "00002.json")
+	assert.Equal(t, "failures", len(r.status().Failed), 1)
+
+	w.shelf.Delete(nextCommit)
+	r.expect("main/t/data", 1)
+	assert.Equal(t, "failures afterwards", r.status().Failed, map[string]string{})
+}
