@@ -58,13 +58,19 @@ func (f *follower) once(ctx context.Context) (imported int64, err error) {
 		return 0, err
 	}
 	f.trouble = ""
-	if response.Imported == 0 {
-		return 0, nil
-	}
 
 	notices := response.Notices
 	response.Notices = slices.DeleteFunc(slices.Clone(notices), func(notice string) bool { return slices.Contains(f.told, notice) })
-	f.told = notices
+	if response.Imported > 0 { // only then are the notices all that still hold
+		f.told = notices
+	} else {
+		f.told = append(f.told, response.Notices...)
+	}
+
+	hasNews := response.Imported > 0 || len(response.Notices) > 0 // a new table that is left out makes no snapshot
+	if !hasNews {
+		return 0, nil
+	}
 	return response.Imported, f.reportImport(response)
 }
 

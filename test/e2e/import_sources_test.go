@@ -118,3 +118,21 @@ func TestImportOfAWarehouseGoesOnAfterAKill(t *testing.T) {
 	assert.Equal(t, "the head", m.Run("sql", bucket.URL("lake"), totals, "--format", "csv"), "a,b\n11175,-11175")
 	assert.Equal(t, "where it went on", m.Run("sql", bucket.URL("lake"), totals, "--format", "csv", "--snapshot", "256"), "a,b\n8128,-8001")
 }
+
+func TestAFollowerNamesWhatItLeavesOutAndNeverTakesATablesRemains(t *testing.T) {
+	m, duck, shelf := machine(t), rig.NewDuck(t), rig.LocalShelf(t)
+	rig.NewHandmadeDelta(shelf, duck, "wh/stays").Append(1)
+	doomed := rig.NewHandmadeDelta(shelf, duck, "wh/doomed")
+	doomed.Append(1)
+	doomed.Overwrite(2)
+	follow := m.Start("import", "lake", shelf.URL("wh"), "--skip-unsupported", "--follow", "--interval", "50ms")
+	follow.Await("it has imported", func() bool { return follow.Stdout() == "4\n" })
+
+	shelf.Put("wh/bad/_delta_log/00000000000000000000.json", []byte("{damaged\n"))
+	follow.Await("it names the table", func() bool { return strings.Contains(follow.Stderr(), "main.bad is left out") })
+
+	assert.NoError(t, os.Rename(shelf.URL("wh/doomed/_delta_log"), shelf.URL("elsewhere")))
+	follow.Await("it has imported again", func() bool { return strings.HasSuffix(follow.Stdout(), "5\n") })
+	assert.Equal(t, "the tables", m.Mount("lake").List("main"), []string{"stays"})
+	assert.Equal(t, "times that it was named", strings.Count(follow.Stop().Stderr, "main.bad is left out"), 1)
+}
