@@ -118,6 +118,10 @@ func create(ctx context.Context, objects *store.Store) error {
 	if err := objects.Location.MakeRoot(); err != nil {
 		return err
 	}
+	if err := refuseOtherTable(ctx, objects); err != nil {
+		return err
+	}
+
 	err := lsm.Create(ctx, objects)
 	if errors.Is(err, lsm.ErrExists) {
 		return nil

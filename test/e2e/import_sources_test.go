@@ -74,6 +74,9 @@ func TestImportOfAWarehouseChoosesTablesAndLeavesOutBadOnes(t *testing.T) {
 
 	m.Refused(1, "main.bad.*teleport.*--skip-unsupported", "import", "lake", shelf.URL("wh"))
 	m.Refused(2, "would lie in the source's folder", "import", shelf.URL("wh/lake"), shelf.URL("wh"))
+	shelf.Touch("ice/metadata/v1.metadata.json")
+	m.Refused(2, "is a Delta table, and a root needs a folder of its own", "init", shelf.URL("wh/Good"))
+	m.Refused(2, "is an Iceberg table", "import", shelf.URL("ice"), shelf.URL("wh/Good"))
 	m.Refused(1, "can only be mounted, queried or imported", "drop", shelf.URL("wh/Good"), "Good")
 	m.Refused(1, "never had a table or view named main.nope", "import", "lake", shelf.URL("wh"), "--table", "nope")
 	failsWith(t, "the root of refused imports", errorOf(os.Stat(m.Path("lake"))), syscall.ENOENT)
