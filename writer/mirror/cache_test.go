@@ -2,6 +2,7 @@ package mirror_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -166,4 +167,18 @@ func TestAMirrorThatLacksWhatItsNameSaysIsMadeAgain(t *testing.T) {
 	mirrors := w.mirrors()
 	assert.NoError(t, os.Rename(mirrors[1], mirrors[0]))
 	w.open(table.URL()).expect("main/t/@version/1/data", 1)
+}
+
+func TestACrawlOfMoreTablesThanTheCacheHoldsReadsThemAll(t *testing.T) {
+	const tables = 8
+	w := newWorld(t, rig.LocalShelf)
+	for n := range tables {
+		w.delta(fmt.Sprint("wh/t", n)).Append(n)
+	}
+
+	r := w.open(w.shelf.URL("wh"), func(o *snapshots.Options) { o.CacheSize = 64 << 10 })
+	for n := range tables {
+		r.expect(fmt.Sprintf("main/t%d/data", n), n)
+	}
+	assert.Equal(t, "some mirrors were evicted", len(w.mirrors()) < tables, true)
 }

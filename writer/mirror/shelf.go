@@ -124,20 +124,28 @@ func (s *shelf) fitInMemory() {
 // withRoom is a mirror's onefile.Room.
 func (s *shelf) withRoom(size int64, write func() error) error {
 	err := s.Cache.WithRoom(size, write)
-	if !errors.Is(err, blockcache.ErrNoRoom) {
-		return err
+	if errors.Is(err, blockcache.ErrNoRoom) {
+		s.releaseIdle()
+		err = s.Cache.WithRoom(size, write)
+	}
+	if errors.Is(err, blockcache.ErrNoRoom) && len(s.all()) > 1 { // a crawl's last tables may soon be idle too
+		time.Sleep(busyFor)
+		s.releaseIdle()
+		err = s.Cache.WithRoom(size, write)
 	}
 
-	for _, open := range s.all() {
-		if open.idle > busyFor {
-			open.release()
-		}
-	}
-	err = s.Cache.WithRoom(size, write)
 	if errors.Is(err, blockcache.ErrNoRoom) {
 		return fmt.Errorf("%w, so the table's mirror does not fit; raise ‹cache_size›", err)
 	}
 	return err
+}
+
+func (s *shelf) releaseIdle() {
+	for _, open := range s.all() {
+		if open.idle >= busyFor {
+			open.release()
+		}
+	}
 }
 
 func (s *shelf) close() {
