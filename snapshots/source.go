@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/foreign"
@@ -49,6 +50,22 @@ func (l *Lake) Losses() (losses uint64) {
 		}
 	}
 	return losses
+}
+
+// Unreadable says, by their names, why some of the sources' tables could not be shown when that was last tried. It opens none.
+func (l *Lake) Unreadable() map[string]string {
+	unreadable := map[string]string{}
+	for _, root := range l.Roots() {
+		if !root.IsSource() {
+			continue
+		}
+		for name, why := range root.SourceStatus().Failed {
+			if strings.Contains(why, ErrUnreadable.Error()) { // and not an outage, say
+				unreadable[name] = why
+			}
+		}
+	}
+	return unreadable
 }
 
 // SourceStatus is nil unless the root shows another system's lake.

@@ -17,18 +17,24 @@ type Broken struct {
 }
 
 // Definitions returns the point's tables, and its views in an order in which they can be made. A view
-// that reads a table or a column that is gone, and a table whose roots disagree, are set apart.
+// that reads a table or a column that is gone, a table whose roots disagree, and a source's table that has been found
+// unreadable, are set apart.
 func (p Point) Definitions(ctx context.Context) (tables []TableName, views []catalog.Member, broken []Broken, err error) {
 	members, err := p.members(ctx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 
+	unreadable := p.Lake.Unreadable()
 	usable := map[TableName]bool{}
 	var unordered []catalog.Member
 	for _, member := range members {
 		if member.View != nil {
 			unordered = append(unordered, member)
+			continue
+		}
+		if why, isKnown := unreadable[member.Name.String()]; isKnown {
+			broken = append(broken, Broken{Name: member.Name, Reason: why})
 			continue
 		}
 		reason, err := p.disagreement(ctx, member.Name)

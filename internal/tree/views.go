@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/vfs"
@@ -40,6 +42,9 @@ func (p place) views(ctx context.Context) (vfs.Node, error) {
 		return nil, err
 	}
 
+	if unreadable := p.lake.Unreadable(); len(unreadable) > 0 { // which it leaves out
+		version.Content += fmt.Sprint(slices.Sorted(maps.Keys(unreadable)))
+	}
 	page := func(ctx context.Context, base vfs.Base, _ int) ([]byte, bool, error) {
 		script, err := p.viewsScript(ctx, base, point)
 		return script, false, err

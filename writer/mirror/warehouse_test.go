@@ -74,6 +74,8 @@ func TestListingAWarehouseOpensNoTableAndABadOneFailsAlone(t *testing.T) {
 	r.fails("main/bad/data", snapshots.ErrUnreadable, "teleport")
 	r.expect("main/good/data", 1)
 	assert.Equal(t, "mirrors lost", r.roots.All()[0].Lake().Losses(), 0)
+	views := string(assert.Must(fs.ReadFile(r, "@views.sql")))
+	assert.Equal(t, "@views.sql leaves it out", strings.Contains(views, `Left out: "main.bad"`) && !strings.Contains(views, "/bad/data"), true)
 	assert.Equal(t, "failures", len(r.status().Failed), 1)
 	assert.Equal(t, "the status names the cause", strings.Contains(r.status().Failed["main.bad"], "teleport"), true)
 }
