@@ -27,6 +27,7 @@ func (a *app) logCommand() *cobra.Command {
 	last := number{value: new(int64)}
 	command.Flags().VarP(&last, "last", "n", "list only this many of the newest")
 	reader := a.newReaderFlags(command.Flags()).withSources()
+	command.Flags().Lookup("cache-dir").Usage = "a mount's cache `FOLDER`, to read through"
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()

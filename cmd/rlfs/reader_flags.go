@@ -43,22 +43,22 @@ func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 	return r
 }
 
-// withSources lets another system's lake stand for a root.
+// withSources lets another system's lake stand for a root, and adds the flags of the disk cache.
 func (r *readerFlags) withSources() *readerFlags {
 	r.options.Sources = mirror.Sources()
+	r.cacheSize = defaultCacheSize
+	r.flags.StringVar(&r.options.CacheDir, "cache-dir", "", "the cache's `FOLDER`, which may be shared or deleted (default ~/.cache/rlfs)")
+	r.flags.Var(&r.cacheSize, "cache-size", "the most that the cache takes of the disk; 0 for none")
 	return r
 }
 
-// withRoots adds the flags of a command that reads any number of roots, through the disk cache.
+// withRoots adds the flags of a command that reads any number of roots.
 func (r *readerFlags) withRoots() *readerFlags {
 	r.withSources()
 	r.takesNames = true
-	r.cacheSize = defaultCacheSize
 
 	r.flags.BoolVar(&r.options.Union, "union", false, "join the roots' tables by name")
 	r.flags.StringVar(&r.rootsFile, "roots-file", "", "a `FILE` with more roots, NAME=ROOT on each line; SIGHUP rereads it")
-	r.flags.StringVar(&r.options.CacheDir, "cache-dir", "", "the cache's `FOLDER`, which may be shared or deleted (default ~/.cache/rlfs)")
-	r.flags.Var(&r.cacheSize, "cache-size", "the most that the cache takes of the disk; 0 for none")
 	r.flags.Var(&r.staleness, "max-staleness", "how old the head may be (default 0 for a local root, 1s for a bucket)")
 	return r
 }
@@ -125,7 +125,7 @@ func (r *readerFlags) open(ctx context.Context, arguments []string) (*snapshots.
 // resolvePaths makes every path among the flags absolute, since a daemon leaves its folder.
 func (r *readerFlags) resolvePaths() error {
 	var err error
-	if r.takesNames {
+	if r.takesNames || r.options.CacheDir != "" { // a command that reads one root once has no cache unless it is given one
 		r.options.CacheDir, err = filepath.Abs(cmp.Or(r.options.CacheDir, defaultCacheDir()))
 		if err != nil {
 			return err
