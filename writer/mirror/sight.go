@@ -72,6 +72,10 @@ func (s *sight) version(ctx context.Context, id int64) (lakes.Version, error) {
 	if id == s.newest.ID {
 		return s.newest, nil
 	}
+	if id > s.newest.ID && s.newest.IsNumberedByTime() {
+		return lakes.Version{}, fault.NotFound.Errorf("there is no snapshot %d; here they are times, and the newest is %d; the %s's own ids are under a table's @version",
+			id, s.newest.ID, s.summary.Kind)
+	}
 	if id > s.newest.ID {
 		return lakes.Version{}, fault.NotFound.Errorf("there is no snapshot %d; the newest is %d", id, s.newest.ID)
 	}

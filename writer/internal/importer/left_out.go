@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/plan"
@@ -45,6 +46,14 @@ func (im *importer) checkDefinitionsOf(id int64) error {
 		}
 	}
 	return nil
+}
+
+// explainProblem says which table has a piece that cannot be shown, and what an import can do about it.
+func (im *importer) explainProblem(p *lakes.Piece) error {
+	if im.isMirror {
+		return p.Problem
+	}
+	return fmt.Errorf("table %s: %w; or %s", im.outline.Tables[p.Table].LastName(), p.Problem, skipAdvice)
 }
 
 // changeOrLeaveOut is changeTable for a table that may not be fit to show. If the user allows it, the

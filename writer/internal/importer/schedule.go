@@ -75,7 +75,7 @@ func (im *importer) schedule(ctx context.Context) error {
 
 	for position, p := range pieces {
 		if p.Problem != nil && !im.choice.skipUnsupported {
-			return p.Problem
+			return im.explainProblem(p)
 		}
 		placed := &placedPiece{Piece: p, position: position}
 		atBegin := im.at(p.Begin).of(p.Table)
