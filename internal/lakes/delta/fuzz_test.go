@@ -92,28 +92,6 @@ func FuzzPartitionValue(f *testing.F) {
 	})
 }
 
-func FuzzBitmap(f *testing.F) {
-	dense := make([]uint64, 5000)
-	for i := range dense {
-		dense[i] = uint64(2 * i)
-	}
-	f.Add(bitmapOf(1, 2, 3, 4, 70_000, 1<<32+5), uint16(6))
-	f.Add(bitmapOf(dense...), uint16(len(dense)))
-	f.Add(assert.Must(decodeZ85(exampleInline)), uint16(6))
-
-	f.Fuzz(func(t *testing.T, data []byte, cardinality uint16) {
-		positions, err := parseRecord(recordOf(data), int64(cardinality))
-		if err != nil {
-			return
-		}
-
-		assert.Equal(t, "the count of distinct positions", len(slices.Compact(positions)), int(cardinality))
-		if !slices.IsSorted(positions) || len(positions) > 0 && positions[0] < 0 {
-			t.Fatalf("the positions are %v", positions)
-		}
-	})
-}
-
 func FuzzZ85(f *testing.F) {
 	f.Add(exampleInline)
 	f.Add("%nSc0")

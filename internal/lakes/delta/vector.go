@@ -2,14 +2,13 @@ package delta
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"path"
 
 	"github.com/google/uuid"
 
+	"github.com/rlfs/rlfs/internal/format/deletions"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -71,7 +70,7 @@ func (r vectorReader) read(ctx context.Context) ([]int64, error) {
 }
 
 func (r vectorReader) checkBounds() error {
-	const bytesPerPosition, mostOffset = 8, 1 << 48
+	const mostOffset = 1 << 48
 
 	v := r.vector
 	switch {
@@ -79,7 +78,7 @@ func (r vectorReader) checkBounds() error {
 		return r.damagedInLog(errors.New("its size, cardinality or offset is negative"))
 	case v.Offset > mostOffset:
 		return r.damagedInLog(errors.New("its offset is past any file's end"))
-	case v.Size > r.access.Memory || v.Cardinality > r.access.Memory/bytesPerPosition:
+	case v.Size > r.access.Memory || v.Cardinality > r.access.Memory/deletions.PositionBytes:
 		return fault.Invalid.Errorf("its deletion vector, of %d bytes and %d rows, does not fit in the budget of memory; raise ‹memory›", v.Size, v.Cardinality)
 	}
 	return nil
@@ -108,7 +107,7 @@ func (r vectorReader) readPositions(ctx context.Context) ([]int64, error) {
 	}
 	positions, err := parseRecord(record, r.vector.Cardinality)
 	if err != nil {
-		return nil, damaged(location, err)
+		return nil, damaged(location, fmt.Errorf("the vector at byte %d: %w", r.vector.Offset, err))
 	}
 	return positions, nil
 }
@@ -122,7 +121,7 @@ func parseInline(v *vector) ([]int64, error) {
 	if padding < 0 || padding >= z85Bytes {
 		return nil, fmt.Errorf("it has %d bytes, not %d", len(data), v.Size)
 	}
-	return parseBitmap(data[:v.Size], v.Cardinality)
+	return deletions.Exactly(data[:v.Size], v.Cardinality)
 }
 
 func (t *table) locateVector(v *vector) (store.Location, error) {
@@ -152,11 +151,8 @@ func (t *table) locateVector(v *vector) (store.Location, error) {
 	return t.folder.Location.Join(key), nil
 }
 
-// A file of vectors has one byte for its format, and then a record for each: a length, the vector, and a CRC-32.
-const (
-	formatBytes = 1
-	lengthBytes = 4
-)
+// formatBytes come first in a file of vectors, before the records.
+const formatBytes = 1
 
 // readRecord asks for one vector's bytes alone, since a file may have those of thousands of data files.
 func (r vectorReader) readRecord(ctx context.Context, location store.Location) ([]byte, error) {
@@ -165,7 +161,7 @@ func (r vectorReader) readRecord(ctx context.Context, location store.Location) (
 		return nil, err
 	}
 
-	record := make([]byte, lengthBytes+r.vector.Size+crc32.Size)
+	record := make([]byte, r.vector.Size+deletions.RecordOverhead)
 	_, err = holder.ReadInto(ctx, key, max(r.vector.Offset, formatBytes), record)
 	switch {
 	case isMissing(err):
@@ -185,12 +181,9 @@ func (r vectorReader) explainMissing(ctx context.Context, location store.Locatio
 }
 
 func parseRecord(record []byte, cardinality int64) ([]int64, error) {
-	data := record[lengthBytes : len(record)-crc32.Size]
-	if length := binary.BigEndian.Uint32(record); int64(length) != int64(len(data)) {
-		return nil, fmt.Errorf("a vector in it has %d bytes, not the %d in the log", length, len(data))
+	data, err := deletions.Unwrap(record)
+	if err != nil {
+		return nil, err
 	}
-	if crc32.ChecksumIEEE(data) != binary.BigEndian.Uint32(record[lengthBytes+len(data):]) {
-		return nil, errors.New("a vector in it fails its checksum")
-	}
-	return parseBitmap(data, cardinality)
+	return deletions.Exactly(data, cardinality)
 }

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
+	"github.com/rlfs/rlfs/internal/format/deletions/vectortest"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/test/assert"
@@ -22,17 +20,6 @@ const (
 	exampleKey    = "ab/deletion_vector_d2c639aa-8816-431a-aaf6-d3fe2512ff61.bin"
 	exampleInline = "wi5b=000010000siXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L"
 )
-
-func bitmapOf(positions ...uint64) []byte {
-	set := roaring64.BitmapOf(positions...)
-	set.RunOptimize()
-	return append(binary.LittleEndian.AppendUint32(nil, portableMagic), assert.Must(set.ToBytes())...)
-}
-
-func recordOf(data []byte) []byte {
-	record := append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)
-	return binary.BigEndian.AppendUint32(record, crc32.ChecksumIEEE(data))
-}
 
 // encodeZ85 pads with zeros, as Spark does.
 func encodeZ85(data []byte) string {
@@ -54,7 +41,7 @@ func vectorMember(storage, text string, offset, size, cardinality int) string {
 }
 
 func inline(positions ...uint64) string {
-	data := bitmapOf(positions...)
+	data := vectortest.Vector(positions...)
 	return vectorMember("i", encodeZ85(data), 0, len(data), len(positions))
 }
 
@@ -67,12 +54,12 @@ func (l *handLog) deletedBy(member string) ([]int64, error) {
 }
 
 func TestVectorsInEachPlace(t *testing.T) {
-	first := bitmapOf(0)
-	second := bitmapOf(1, 2, 3, 4, 70_000, 1<<32+5)
+	first := vectortest.Vector(0)
+	second := vectortest.Vector(1, 2, 3, 4, 70_000, 1<<32+5)
 	want := []int64{1, 2, 3, 4, 70_000, 1<<32 + 5}
-	offset := 1 + len(recordOf(first))
+	offset := 1 + len(vectortest.Record(first))
 	l := newLog(t)
-	l.write(exampleKey, "\x01"+string(recordOf(first))+string(recordOf(second)))
+	l.write(exampleKey, "\x01"+string(vectortest.Record(first))+string(vectortest.Record(second)))
 
 	assert.Equal(t, "inline", assert.Must(l.deletedBy(inline(1, 2, 3, 4, 70_000, 1<<32+5))), want)
 	assert.Equal(t, "padded", assert.Must(l.deletedBy(inline(7))), []int64{7})
@@ -83,9 +70,9 @@ func TestVectorsInEachPlace(t *testing.T) {
 }
 
 func TestAVectorElsewhereMustBeAllowed(t *testing.T) {
-	data := bitmapOf(3)
+	data := vectortest.Vector(3)
 	elsewhere := t.TempDir()
-	assert.NoError(t, os.WriteFile(filepath.Join(elsewhere, "a b.bin"), append([]byte{1}, recordOf(data)...), 0o600))
+	assert.NoError(t, os.WriteFile(filepath.Join(elsewhere, "a b.bin"), append([]byte{1}, vectortest.Record(data)...), 0o600))
 	member := vectorMember("p", "file://"+elsewhere+"/a%20b.bin", 1, len(data), 1)
 	l := newLog(t)
 
@@ -96,15 +83,15 @@ func TestAVectorElsewhereMustBeAllowed(t *testing.T) {
 }
 
 func TestDamagedVectors(t *testing.T) {
-	data := bitmapOf(3, 4)
+	data := vectortest.Vector(3, 4)
 	size := len(data)
-	flipped := recordOf(data)
-	flipped[lengthBytes+size-1] ^= 1
+	flipped := vectortest.Record(data)
+	flipped[size] ^= 1
 	unsorted := bytes.Clone(data)
 	unsorted[size-2] = 2
 
 	l := newLog(t)
-	l.write(exampleKey, "\x01"+string(recordOf(data))+string(flipped))
+	l.write(exampleKey, "\x01"+string(vectortest.Record(data))+string(flipped))
 	for words, member := range map[string]string{
 		"fails its checksum":   vectorMember("u", exampleUUID, 1+len(flipped), size, 2),
 		"bytes, not the":       vectorMember("u", exampleUUID, 1, size+1, 2),

@@ -146,7 +146,7 @@ func (f *dataFile) readPositions(ctx context.Context, path, format string) (bySn
 		if err != nil {
 			return nil, err
 		}
-		positions, err := readVector(data, f.rows)
+		positions, err := readVector(data, f.rows, f.source.access.Memory)
 		if err != nil {
 			return nil, err
 		}

@@ -2,14 +2,10 @@ package ducklake
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 )
@@ -106,35 +102,6 @@ func TestJoinPath(t *testing.T) {
 	} {
 		if got := joinPath("/home", parts...); got != want {
 			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
-func vectorOf(positions ...uint64) []byte {
-	bitmap, _ := roaring64.BitmapOf(positions...).ToBytes()
-	blob := append([]byte(vectorMagic), bitmap...)
-	data := binary.BigEndian.AppendUint32(nil, uint32(len(blob)))
-	return binary.BigEndian.AppendUint32(append(data, blob...), crc32.ChecksumIEEE(blob))
-}
-
-func TestReadVector(t *testing.T) {
-	vector := vectorOf(1, 5, 1<<32)
-	flipped := slices.Clone(vector)
-	flipped[20] ^= 1
-	for name, c := range map[string]struct {
-		data []byte
-		rows int64
-		want string
-	}{
-		"bare":          {vector, 1 << 33, "[1 5 4294967296] <nil>"},
-		"in Puffin":     {slices.Concat([]byte(puffinMagic), vector, []byte(puffinMagic+"{}")), 1 << 33, "[1 5 4294967296] <nil>"},
-		"past the end":  {vector, 1 << 32, "[] it is not a sound deletion vector"},
-		"a flipped bit": {flipped, 1 << 33, "[] it is not a sound deletion vector"},
-		"cut short":     {vector[:len(vector)-1], 1 << 33, "[] it is not a sound deletion vector"},
-		"two":           {slices.Concat(vector, vector), 1 << 33, "[] it holds more than one deletion vector, which format 1.0 does not describe"},
-	} {
-		if got := fmt.Sprint(readVector(c.data, c.rows)); got != c.want {
-			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }
