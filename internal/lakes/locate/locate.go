@@ -112,5 +112,5 @@ func (s *source) openWithoutTables(ctx context.Context, examples []string) (Foun
 }
 
 func (s *source) nothing(why string) error {
-	return fault.NotFound.Errorf("%s: %w: %s", Redact(s.place.String()), ErrNothing, why)
+	return fault.NotFound.Errorf("%s: %w: %s", Redact(s.text), ErrNothing, why)
 }

@@ -49,7 +49,8 @@ func splitPath(text string) (prefix, place string) {
 // or if that is empty at the working folder. Links stay, since a table is named as it was typed.
 func Absolute(text, dir string) (string, error) {
 	prefix, place := splitPath(text)
-	if place == "" || store.IsURL(place) {
+	hasPassword := ducklake.Redact(text) != text // which would pass for a folder's name once a path stood before it
+	if place == "" || store.IsURL(place) || hasPassword {
 		return text, nil
 	}
 

@@ -66,8 +66,11 @@ func TestNoPasswordOfAServerIsShown(t *testing.T) {
 		"ducklake:Postgres:postgresql://me:secret@host/sales?password=secret",
 		"ducklake:postgress:dbname=sales password=secret",
 		"postgres:dbname=sales password=secret",
+		"ducklake:password=secret dbname=sales",
+		"password=secret dbname=sales",
 	} {
-		shown := locate.Redact(text) + " " + locate.Name(text)
+		absolute := assert.Must(locate.Absolute(text, "/home"))
+		shown := locate.Redact(text) + " " + locate.Name(text) + " " + locate.Redact(absolute)
 		assert.Equal(t, shown+" has the password", strings.Contains(shown, "secret"), false)
 	}
 }
