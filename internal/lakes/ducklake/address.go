@@ -11,11 +11,11 @@ import (
 
 var (
 	// filePrefix matches what may stand before a catalog file's path or URL.
-	filePrefix = regexp.MustCompile(`^(ducklake:((?i:sqlite:|duckdb:))?)?(file://)?`)
+	filePrefix = regexp.MustCompile(`^ducklake:(?i:sqlite:|duckdb:)?`)
 	// postgresPrefix matches what stands before a DSN, or runs into the scheme of one that is a URL.
 	postgresPrefix = regexp.MustCompile(`^ducklake:(?i:postgres|postgresql):`)
-	// serverPrefix matches the start of the address of a catalog in another server, and its group is the kind of server.
-	serverPrefix = regexp.MustCompile(`^ducklake:((?i:mysql|md|motherduck|quack)):`)
+	// otherServerPrefix matches the start of the address of a catalog in another server, and its group is the kind of server.
+	otherServerPrefix = regexp.MustCompile(`^ducklake:((?i:mysql|md|motherduck|quack)):`)
 )
 
 // hidden stands for the part of an address that cannot be shown, since a password in it could not be told from the rest.
@@ -25,11 +25,12 @@ func newKeeper(ctx context.Context, access lakes.Access, address string) (keeper
 	if _, text, isPostgres := cutPostgres(address); isPostgres {
 		return newPostgresKeeper(access, text)
 	}
-	if server := serverPrefix.FindStringSubmatch(address); server != nil {
+	if server := otherServerPrefix.FindStringSubmatch(address); server != nil {
 		return nil, fault.Usage.Errorf("rlfs reads a DuckLake's catalog from a DuckDB file, SQLite or PostgreSQL, and not from %s", server[1])
 	}
 
-	place := address[len(filePrefix.FindString(address)):]
+	_, place := CutFilePrefix(address)
+	place = strings.TrimPrefix(place, "file://")
 	if place == "" {
 		return nil, fault.Usage.Errorf("the address lacks the path of the catalog's file")
 	}
@@ -37,6 +38,17 @@ func newKeeper(ctx context.Context, access lakes.Access, address string) (keeper
 		return nil, fault.Usage.Errorf("a file's path takes no password; a catalog in PostgreSQL is written ducklake:postgres:DSN, and a bucket's credentials come from the environment")
 	}
 	return newFileKeeper(ctx, access, place)
+}
+
+// IsServer reports whether an address is that of a catalog in a server, whether or not rlfs can read that kind.
+func IsServer(address string) bool {
+	return postgresPrefix.MatchString(address) || otherServerPrefix.MatchString(address)
+}
+
+// CutFilePrefix splits the address of a catalog's file before its path or URL. The prefix may be empty.
+func CutFilePrefix(address string) (prefix, place string) {
+	prefix = filePrefix.FindString(address)
+	return prefix, address[len(prefix):]
 }
 
 // cutPostgres splits an address before its DSN.
@@ -60,12 +72,12 @@ func Redact(address string) string {
 		}
 		return prefix + parsed.shown
 	}
-	if prefix := serverPrefix.FindString(address); prefix != "" {
+	if prefix := otherServerPrefix.FindString(address); prefix != "" {
 		return prefix + hidden
 	}
 
-	prefix := filePrefix.FindString(address)
-	if hasPassword(address[len(prefix):]) {
+	prefix, place := CutFilePrefix(address)
+	if hasPassword(strings.TrimPrefix(place, "file://")) {
 		return prefix + hidden
 	}
 	return address

@@ -53,14 +53,18 @@ var logsOf = map[format][]string{
 }
 
 func formatOf(head []byte) format {
+	const duckDBChecksumSize = 8
 	switch {
 	case bytes.HasPrefix(head, []byte("SQLite")):
 		return sqliteFormat
-	case string(head[8:12]) == "DUCK":
+	case len(head) > duckDBChecksumSize && bytes.HasPrefix(head[duckDBChecksumSize:], []byte("DUCK")):
 		return duckDBFormat
 	}
 	return unknownFormat
 }
+
+// HasMagic reports whether a file starts as a DuckDB or a SQLite database does.
+func HasMagic(head []byte) bool { return formatOf(head) != unknownFormat }
 
 // fileStates has what stat returned, by suffix.
 type fileStates map[string]store.Info

@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/hive"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -40,9 +40,8 @@ func (s *source) openFile(ctx context.Context) (Found, error) {
 		return Found{}, err
 	}
 
-	isDatabase := bytes.HasPrefix(head, []byte("SQLite")) || string(head[8:12]) == "DUCK"
 	switch {
-	case isDatabase || catalogEnding.MatchString(s.place.String()):
+	case ducklake.HasMagic(head) || catalogEnding.MatchString(s.place.String()):
 		return s.openDuckLake(ctx)
 	case footer.HasMagic(head) || hive.IsParquetName(s.place.String()):
 		return s.openParquetFile(ctx)
@@ -62,7 +61,8 @@ func (s *source) readHead(ctx context.Context) ([]byte, error) {
 	}
 	defer objects.Close()
 
-	head := make([]byte, 12)
+	const longestMagic = 12 // DuckDB's, with the checksum before it
+	head := make([]byte, longestMagic)
 	_, err = objects.ReadInto(ctx, name, 0, head)
 	if err != nil && !errors.Is(err, store.ErrSize) {
 		return nil, err

@@ -30,19 +30,13 @@ func isREST(text string) bool {
 	return strings.HasPrefix(text, restPrefix+"https://") || strings.HasPrefix(text, restPrefix+"http://")
 }
 
-// fileCatalog matches what stands before the path in the address of a DuckLake that is a file. serverCatalog matches the others.
-var (
-	fileCatalog   = regexp.MustCompile(`^ducklake:(?i:sqlite:|duckdb:)?`)
-	serverCatalog = regexp.MustCompile(`^ducklake:(?i:postgres|postgresql|mysql|md|motherduck|quack):`)
-)
-
 // splitPath returns the path or URL in a text, and what stands before it. The path is empty for a server's address.
 func splitPath(text string) (prefix, place string) {
-	if isREST(text) || isBareServer(text) || serverCatalog.MatchString(text) {
+	if isREST(text) || isBareServer(text) || ducklake.IsServer(text) {
 		return text, ""
 	}
-	prefix = fileCatalog.FindString(text)
-	return prefix, strings.TrimPrefix(text[len(prefix):], "file://")
+	prefix, place = ducklake.CutFilePrefix(text)
+	return prefix, strings.TrimPrefix(place, "file://")
 }
 
 // Absolute spells a source so that it does not depend on the working folder. A relative path starts at dir,
@@ -69,13 +63,12 @@ func Redact(text string) string {
 	if isBareServer(text) {
 		return strings.TrimPrefix(Redact(duckLakePrefix+text), duckLakePrefix)
 	}
-	if serverCatalog.MatchString(text) {
+	if ducklake.IsServer(text) {
 		withoutSettings, _, _ := strings.Cut(ducklake.Redact(text), "?")
 		return withoutSettings
 	}
 
-	prefix := fileCatalog.FindString(text)
-	place := text[len(prefix):]
+	prefix, place := ducklake.CutFilePrefix(text)
 	if !store.IsURL(place) { // it may be a server's address with a mistyped prefix
 		return ducklake.Redact(text)
 	}
@@ -119,7 +112,7 @@ func rawName(text string) string {
 	if isREST(text) {
 		return restName(text)
 	}
-	if serverCatalog.MatchString(text) {
+	if ducklake.IsServer(text) {
 		return serverName(Redact(text))
 	}
 
