@@ -38,7 +38,7 @@ func (l *lake) knownFooters() map[identity]summary {
 // readFooters reads those that are new, and forgets those of the files that have gone.
 func (l *lake) readFooters(ctx context.Context, files []file) ([]readFile, error) {
 	known := l.knownFooters()
-	r := &footerReader{objects: l.objects, room: l.access.Memory / 4}
+	r := newFooterReader(l.objects, l.access.Memory/4, known)
 	read := make([]readFile, len(files))
 	var missing []*readFile
 	for i, f := range files {
@@ -81,6 +81,20 @@ type footerReader struct {
 	longest atomic.Int64
 	// shapes has each shape once, by its spelling.
 	shapes sync.Map
+}
+
+// newFooterReader starts with the shapes that are known. Otherwise each file that came alone would have a shape
+// of its own, and every later Open would unite them all again.
+func newFooterReader(objects *store.Store, room int64, known map[identity]summary) *footerReader {
+	r := &footerReader{objects: objects, room: room}
+	isStored := map[*shape]bool{}
+	for _, earlier := range known {
+		if !isStored[earlier.shape] {
+			isStored[earlier.shape] = true
+			r.shapes.Store(earlier.shape.spelling(), earlier.shape)
+		}
+	}
+	return r
 }
 
 func (r *footerReader) read(ctx context.Context, f *readFile) error {
