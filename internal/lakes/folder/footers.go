@@ -3,6 +3,7 @@ package folder
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -193,6 +194,9 @@ func (e *fileEnd) fetch(p []byte, offset int64) error {
 	info, err := e.objects.ReadInto(e.ctx, e.key, offset, p)
 	if err != nil && !hasChanged(err) {
 		return err
+	}
+	if errors.Is(err, store.ErrNotFound) && e.objects.Location.IsLocal() {
+		return fmt.Errorf("%s changed or went while its folder was read, or is a link to nothing; try again, or remove the link", e.objects.Location.Join(e.key))
 	}
 	if err != nil || info.Size != e.size || info.Version != e.version {
 		return fmt.Errorf("%s changed or went while its folder was read; try again", e.objects.Location.Join(e.key))

@@ -199,3 +199,10 @@ func TestTooManyFilesAreRefused(t *testing.T) {
 	f.Touch("t/a.parquet", "t/b.parquet", "t/c.parquet")
 	assert.FailsAs(t, assert.ErrOf(f.open()), fault.ErrInvalid, "more than 2 files")
 }
+
+func TestALinkToNothingFailsTheTable(t *testing.T) {
+	f := newFixture(t, rig.LocalShelf(t))
+	f.write("a.parquet", "1 AS id")
+	assert.NoError(t, os.Symlink("unmounted/b.parquet", f.URL("t/b.parquet")))
+	assert.Fails(t, assert.ErrOf(f.open()), "b.parquet changed or went while its folder was read, or is a link to nothing")
+}

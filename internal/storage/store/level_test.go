@@ -2,6 +2,8 @@ package store_test
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -77,4 +79,12 @@ func TestPeekingAllowsNothingAndIsCounted(t *testing.T) {
 
 func TestLevelsInMemory(t *testing.T) {
 	checkLevels(t, store.New(parse(t, "s3://memory"), &storetest.Memory{}))
+}
+
+func TestABrokenLinkIsListedAsAFile(t *testing.T) {
+	dir := t.TempDir()
+	rig.Check(t, os.Symlink("loop", filepath.Join(dir, "loop")))
+	rig.Check(t, os.Symlink("nothing", filepath.Join(dir, "dangling")))
+
+	assert.Equal(t, "the keys", pagesOfLevel(t, open(t, dir), "", 10), []string{"dangling", "loop"})
 }

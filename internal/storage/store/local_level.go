@@ -53,9 +53,14 @@ func (l *local) addToLevel(level *Level, key string) error {
 		return nil
 	}
 
-	stat, err := os.Stat(filepath.Join(l.path, key))
+	path := filepath.Join(l.path, key)
+	stat, err := os.Stat(path)
+	if err != nil { // a broken link is listed as a file, so that only those who read it fail
+		stat, err = os.Lstat(path)
+	}
+
 	switch {
-	case errors.Is(err, fs.ErrNotExist): // it has gone since, or is a link to nothing
+	case errors.Is(err, fs.ErrNotExist): // it has gone since
 		return nil
 	case err != nil:
 		return err
