@@ -139,7 +139,7 @@ func (r *checkpointReader) readSidecar(ctx context.Context, owner store.Location
 	local := r.access.Scratch.Name()
 	defer os.Remove(local)
 	err = r.downloadUnlisted(ctx, key, local)
-	if isMissing(err) {
+	if store.IsMissing(err) {
 		return nil, damaged(owner, fmt.Errorf("its sidecar %s is missing", r.folder.Location.Join(key)))
 	}
 	if err != nil {

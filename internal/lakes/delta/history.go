@@ -140,11 +140,10 @@ func (h *history) listWhole(ctx context.Context) (listing, error) {
 	}
 
 	first, err := h.folder.List(ctx, logFolder, keyPrefix(0), shortPage)
-	if err != nil && !isMissing(err) {
+	if err != nil && !store.IsMissing(err) {
 		return listing{}, err
 	}
-	oldest := listed.oldestFile()
-	if slices.ContainsFunc(first, func(file store.Info) bool { return isSameFile(file, oldest) }) {
+	if slices.ContainsFunc(first, listed.oldestFile().IsSameAs) {
 		return listed, nil
 	}
 	return h.listAgain(ctx, 0)

@@ -41,7 +41,7 @@ func commitKey(version int64) string { return keyPrefix(version) + ".json" }
 func (t *table) lastCheckpoint(ctx context.Context) (int64, error) {
 	const mostBytes = 16 << 20
 	data, err := t.folder.ReadAll(ctx, logFolder+"_last_checkpoint", mostBytes)
-	if isMissing(err) || errors.Is(err, store.ErrSize) {
+	if store.IsMissing(err) || errors.Is(err, store.ErrSize) {
 		return 0, nil
 	}
 	if err != nil {

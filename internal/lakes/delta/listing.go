@@ -94,11 +94,7 @@ func (l listing) filesOf(version int64) (files []store.Info, isCommit bool) {
 func (l listing) continues(earlier listing) bool {
 	then, _ := earlier.filesOf(earlier.newest())
 	now, _ := l.filesOf(earlier.newest())
-	return slices.EqualFunc(then, now, isSameFile)
-}
-
-func isSameFile(a, b store.Info) bool {
-	return a.Key == b.Key && a.Size == b.Size && a.Version == b.Version
+	return slices.EqualFunc(then, now, store.Info.IsSameAs)
 }
 
 // since returns the part of the listing from a version on.

@@ -23,14 +23,10 @@ func damaged(file store.Location, cause error) error {
 	return fault.Invalid.Errorf("%s %w: %s; put back a sound copy of it", file, errDamaged, cause.Error())
 }
 
-func isMissing(err error) bool {
-	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot)
-}
-
 // readAt fills a buffer from a file, which must still be as it was listed.
 func (t *table) readAt(ctx context.Context, file store.Info, offset int64, buffer []byte) error {
 	now, err := t.folder.ReadInto(ctx, file.Key, offset, buffer)
-	if isMissing(err) || errors.Is(err, store.ErrSize) {
+	if store.IsMissing(err) || errors.Is(err, store.ErrSize) {
 		return t.changed(file.Key)
 	}
 	if err != nil {

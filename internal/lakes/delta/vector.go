@@ -164,7 +164,7 @@ func (r vectorReader) readRecord(ctx context.Context, location store.Location) (
 	record := make([]byte, r.vector.Size+deletions.RecordOverhead)
 	_, err = holder.ReadInto(ctx, key, max(r.vector.Offset, formatBytes), record)
 	switch {
-	case isMissing(err):
+	case store.IsMissing(err):
 		return nil, r.explainMissing(ctx, location, err)
 	case errors.Is(err, store.ErrSize):
 		return nil, damaged(location, errors.New("it is too short"))

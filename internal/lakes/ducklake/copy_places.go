@@ -95,7 +95,7 @@ func (d bucketDatabase) head(ctx context.Context, suffix string) ([]byte, error)
 
 // explain passes over a missing log, and a file that is too short to be read. S3 denies a missing key to those who may not list.
 func (d bucketDatabase) explain(suffix string, err error) error {
-	isMissing := errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot)
+	isMissing := store.IsMissing(err)
 	switch {
 	case errors.Is(err, store.ErrSize):
 		return nil

@@ -4,7 +4,6 @@ package folder
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -64,7 +63,7 @@ func (l *lake) location() store.Location { return l.objects.Location.Join(l.only
 // Look lists the folder. On a disk, it also reads the last bytes of files that may still be being written.
 func (l *lake) Look(ctx context.Context) (lakes.State, error) {
 	entries, err := l.list(ctx)
-	if errors.Is(err, store.ErrNoRoot) || errors.Is(err, store.ErrNotFound) {
+	if store.IsMissing(err) {
 		return nil, fault.NotFound.Errorf("%s is not there", l.location())
 	}
 	if err != nil {

@@ -38,6 +38,9 @@ func hasKind(err error) bool {
 	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
+// IsMissing reports whether an object is not there, with or without its bucket or folder.
+func IsMissing(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoRoot) }
+
 // MayHaveLanded reports whether a failed write could still have taken effect, now or later.
 func MayHaveLanded(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {

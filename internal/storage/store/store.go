@@ -21,6 +21,11 @@ type Info struct {
 	Modified time.Time
 }
 
+// IsSameAs reports whether two sightings are of one object, with the same bytes.
+func (i Info) IsSameAs(other Info) bool {
+	return i.Key == other.Key && i.Size == other.Size && i.Version == other.Version
+}
+
 // Backend is one kind of storage.
 type Backend interface {
 	// Get opens length bytes from offset; a negative length means all the rest.
