@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -58,11 +59,10 @@ func (r *checkpointReader) readParquet(ctx context.Context, local string, origin
 		})
 	})
 
-	isSound := tooMany != nil || ctx.Err() != nil || errors.Is(err, engine.ErrMemory) || errors.Is(err, engine.ErrRestarted)
-	switch {
-	case err == nil:
+	if err == nil {
 		return all, nil
-	case isSound:
+	}
+	if tooMany != nil || !lakes.IsFileAtFault(ctx, err) {
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}
 	return nil, damaged(origin, errors.New(strings.ReplaceAll(err.Error(), local, origin.String())))

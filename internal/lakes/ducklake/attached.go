@@ -2,14 +2,13 @@ package ducklake
 
 import (
 	"context"
-	"errors"
-	"regexp"
 	"strings"
 	"sync/atomic"
 
 	"github.com/google/uuid"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -60,15 +59,9 @@ func (c *catalogCopy) with(ctx context.Context, work func(*engine.Session) error
 	})
 }
 
-var machineIsFull = regexp.MustCompile("No space left|Too many open files")
-
 // blame puts an error of the engine down to the catalog, unless the engine or the machine is the cause.
 func (c *catalogCopy) blame(ctx context.Context, what string, err error) error {
-	if err == nil {
-		return nil
-	}
-	isEngines := errors.Is(err, engine.ErrMemory) || errors.Is(err, engine.ErrRestarted)
-	if isEngines || machineIsFull.MatchString(err.Error()) || ctx.Err() != nil {
+	if !lakes.IsFileAtFault(ctx, err) {
 		return err
 	}
 	return fault.Invalid.Errorf("%s: %s", what, strings.NewReplacer(c.path, c.original, c.database, "catalog").Replace(err.Error()))
