@@ -78,7 +78,8 @@ func (r *historyReader) readRecords() error {
 	return r.each(query, []any{&id, &counters, &changes}, func() {
 		version := &r.versions[r.versions.Position(id)]
 		version.Label = labelOf(id)
-		version.Stamp = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendln(nil, r.identityAt(id), id, version.Micros, counters, changes)))
+		facts := fmt.Appendln(nil, r.identityAt(id), id, version.Micros, counters, changes)
+		version.Stamp = fmt.Sprintf("%.16x", sha256.Sum256(facts))
 		r.explain(version, changes)
 	})
 }

@@ -117,20 +117,20 @@ func (l *Lake) load(ctx context.Context, catalog *catalogCopy) (version string, 
 		return version, err
 	}
 
-	l.replace(ctx, &state{lake: l, contents: c, history: history, summary: c.outline(history.versions)})
+	l.replaceNewest(ctx, &state{lake: l, contents: c, history: history, summary: c.outline(history.versions)})
 	return version, nil
 }
 
-// replace makes a state the newest, or with nil, closes the lake.
-func (l *Lake) replace(ctx context.Context, next *state) {
+// replaceNewest does nothing once the lake has been closed.
+func (l *Lake) replaceNewest(ctx context.Context, next *state) {
 	l.mu.Lock()
-	old := l.newest
-	l.closed = l.closed || next == nil
-	l.newest = nil
-	if !l.closed {
-		next.contents.catalog.hold()
-		l.newest = next
+	if l.closed {
+		l.mu.Unlock()
+		return
 	}
+	old := l.newest
+	next.contents.catalog.hold()
+	l.newest = next
 	l.mu.Unlock()
 
 	if old != nil {
@@ -162,6 +162,14 @@ func (l *Lake) open(versions lakes.Versions) (lakes.Source, error) {
 
 // Close leaves the Sources that are open working.
 func (l *Lake) Close(ctx context.Context) {
-	l.replace(ctx, nil)
+	l.mu.Lock()
+	last := l.newest
+	l.newest = nil
+	l.closed = true
+	l.mu.Unlock()
+
+	if last != nil {
+		last.contents.catalog.release(ctx)
+	}
 	l.keeper.close()
 }

@@ -55,8 +55,10 @@ func (r *fileReader) readAll(access lakes.Access) error {
 	if err := r.each(query, []any{&most}, func() {}); err != nil {
 		return err
 	}
-	if err := access.CheckFileCount(most); err != nil && !access.IsImport {
-		return err
+	if !access.IsImport {
+		if err := access.CheckFileCount(most); err != nil {
+			return err
+		}
 	}
 
 	for _, step := range []func() error{r.readDataFiles, r.readDeleteFiles, r.readNaNs, r.readPartitionValues, r.readInlinedDeletes} {

@@ -39,8 +39,8 @@ func (s *server) retry(ctx context.Context, work func(*sql.DB) error) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		failure, isServers := errors.AsType[serverError](err)
-		if !isServers {
+		failure, isFromServer := errors.AsType[serverError](err)
+		if !isFromServer {
 			return err
 		}
 
@@ -48,7 +48,13 @@ func (s *server) retry(ctx context.Context, work func(*sql.DB) error) error {
 		if try == 1 {
 			giveUp = time.Now().Add(serverPatience)
 		}
-		if !failure.mayPass || try == tries || time.Now().After(giveUp) || !store.Backoff(ctx, try-1) {
+		isLastTry := try == tries || time.Now().After(giveUp)
+		if !failure.mayPass || isLastTry {
+			return err
+		}
+
+		mayGoOn := store.Backoff(ctx, try-1)
+		if !mayGoOn {
 			return err
 		}
 	}

@@ -23,7 +23,7 @@ func (s *state) Summary() *lakes.Outline { return s.summary }
 func (s *state) Numbers(_ context.Context, table int64) ([]int64, error) {
 	var ids []int64
 	for i, version := range s.versions {
-		if table == lakes.EveryTable || s.mayHaveChanged(i, table) {
+		if s.mayHaveChanged(i, table) {
 			ids = append(ids, version.ID)
 		}
 	}
@@ -32,6 +32,10 @@ func (s *state) Numbers(_ context.Context, table int64) ([]int64, error) {
 
 // mayHaveChanged reports whether a table may differ between the version at a position and the one before it.
 func (s *state) mayHaveChanged(position int, table int64) bool {
+	if table == lakes.EveryTable {
+		return true
+	}
+
 	version := s.versions[position]
 	wasThere := position > 0 && s.has(table, s.versions[position-1].ID)
 	if wasThere != s.has(table, version.ID) {
@@ -84,8 +88,7 @@ func (s *state) find(id int64) (lakes.Version, error) {
 func (s *state) Labels(_ context.Context, table int64) ([]lakes.Label, error) {
 	var labels []lakes.Label
 	for i, version := range s.versions {
-		isListed := table == lakes.EveryTable || s.mayHaveChanged(i, table)
-		if isListed && s.has(table, version.ID) {
+		if s.mayHaveChanged(i, table) && s.has(table, version.ID) {
 			labels = append(labels, lakes.Label{Name: version.Label})
 		}
 	}
