@@ -55,7 +55,10 @@ func (t *table) readCheckpoint(ctx context.Context, c checkpoint) (*snapshot, er
 			s.files[file.identity] = file
 		}
 	}
-	return s, t.access.CheckFileCount(len(s.files))
+	if err := t.access.CheckFileCount(len(s.files)); err != nil {
+		return nil, fmt.Errorf("%s: %w", whole.origin, err)
+	}
+	return s, nil
 }
 
 func (r *checkpointReader) readEach(ctx context.Context, count int, read func(context.Context, int) (*actions, error)) ([]*actions, error) {

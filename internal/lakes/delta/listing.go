@@ -47,11 +47,11 @@ func (l listing) newest() int64 {
 
 // oldestFile returns the first file, in the order of versions. The listing must not be empty.
 func (l listing) oldestFile() store.Info {
-	commitIsFirst := len(l.checkpoints) == 0 || len(l.commits) > 0 && l.commits[0].version <= l.checkpoints[0].version
-	if commitIsFirst {
-		return l.commits[0].Info
+	checkpointIsFirst := len(l.commits) == 0 || l.checkpointsBefore(l.commits[0].version) > 0
+	if checkpointIsFirst {
+		return l.checkpoints[0].parts[0]
 	}
-	return l.checkpoints[0].parts[0]
+	return l.commits[0].Info
 }
 
 // commitsBefore and checkpointsBefore count those that are older than a version.

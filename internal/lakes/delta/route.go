@@ -15,7 +15,7 @@ type leg struct {
 	commits    []commitFile
 }
 
-// mostCommitsForCheckpoint is how many commits are read rather than one checkpoint. They come in one round of
+// mostCommitsForCheckpoint is how many commits are read in place of one checkpoint. They come in one round of
 // requests, and only a checkpoint costs time for each of the table's files.
 const mostCommitsForCheckpoint = lakes.ParallelRequests
 

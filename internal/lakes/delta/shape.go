@@ -87,10 +87,11 @@ func (s *shape) number(parsed *parsedSchema) {
 	}
 
 	s.definition = lakes.NumberByName(parsed.columns, func(c *schema.Column) string {
-		if name := stored(c).name; name != "" {
-			return name
+		known := stored(c)
+		if known.name != "" {
+			return known.name
 		}
-		return fmt.Sprint("\x02", stored(c).fieldID)
+		return fmt.Sprint("\x02", known.fieldID) // the prefix keeps an id apart from a name that is a number
 	})
 	for path := range schema.All(parsed.columns) {
 		s.storedAs[path.Column().Id] = stored(path.Column())

@@ -106,15 +106,17 @@ func (l *login) token(ctx context.Context) (string, error) {
 	}
 
 	fresh, err := l.fetch(ctx)
-	oldStillWorks := l.current != nil && !isDue(l.current.Expiry)
-	if err != nil && !oldStillWorks {
-		return "", err
+	if err != nil {
+		oldStillWorks := l.current != nil && !isDue(l.current.Expiry)
+		if !oldStillWorks {
+			return "", err
+		}
+		fresh = l.current
 	}
-	if err == nil {
-		l.current = fresh
-	}
-	l.renewAt = renewalTime(time.Now(), l.current.Expiry)
-	return l.current.AccessToken, nil
+
+	l.current = fresh
+	l.renewAt = renewalTime(time.Now(), fresh.Expiry)
+	return fresh.AccessToken, nil
 }
 
 func (l *login) fetch(ctx context.Context) (*oauth2.Token, error) {

@@ -31,7 +31,7 @@ func FuzzARemoteCatalogNeverReachesThisMachine(f *testing.F) {
 	c := unconnected(f, elsewhere)
 
 	f.Fuzz(func(t *testing.T, location, reply string) {
-		result := &loadResult{layout: layout{Location: location}}
+		result := &loadResult{whereabouts: whereabouts{Location: location}}
 		if err := json.Unmarshal([]byte(reply), result); err != nil {
 			return
 		}

@@ -15,9 +15,9 @@ const assumedLife = 15 * time.Minute
 
 // lease keeps the credentials of one table fresh. Reads renew it, so it needs no looks, and costs nothing while there are no reads.
 type lease struct {
-	table  *table
-	layout layout
-	places []place
+	table       *table
+	whereabouts whereabouts
+	places      []place
 
 	// mu guards the rest. It is not held while the catalog is asked.
 	mu     sync.Mutex
@@ -35,7 +35,7 @@ func newLease(t *table, result *loadResult) (*lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &lease{table: t, layout: result.layout, places: places, offers: all, received: time.Now().Round(0)}, nil
+	return &lease{table: t, whereabouts: result.whereabouts, places: places, offers: all, received: time.Now().Round(0)}, nil
 }
 
 // open allows the table's places, and returns its own folder.
@@ -66,8 +66,8 @@ type vendor struct {
 
 func (v vendor) Credentials(ctx context.Context, object string) (store.Credentials, error) {
 	found, renewAt := v.find(object)
-	if found.isNone() {
-		return store.Credentials{}, v.place.noAmbient
+	if found.isNone() { // so those of the environment are used, if they may be
+		return store.Credentials{}, v.place.ambientRefusal
 	}
 	if isDue(found.expiry) {
 		return v.renewed(ctx, object)
@@ -106,7 +106,7 @@ func (v vendor) renewed(ctx context.Context, object string) (store.Credentials, 
 	}
 	found, _ := v.find(object)
 	if found.isNone() {
-		return store.Credentials{}, v.place.noAmbient
+		return store.Credentials{}, v.place.ambientRefusal
 	}
 	return found.credentials, nil
 }
@@ -161,7 +161,7 @@ func (l *lease) fetchOffers() (offers, error) {
 	if err != nil {
 		return nil, err
 	}
-	if result.layout.Location != l.layout.Location {
+	if result.whereabouts.Location != l.whereabouts.Location {
 		return nil, errors.New("the table has been moved or replaced")
 	}
 	return c.offersOf(result), nil

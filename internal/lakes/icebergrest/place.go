@@ -15,8 +15,8 @@ type place struct {
 	location store.Location
 	// isAllowed is set if the user has allowed it.
 	isAllowed bool
-	// noAmbient, if set, says why the credentials of the environment must not be sent there.
-	noAmbient error
+	// ambientRefusal, if set, says why the ambient credentials, which are those of the environment, must not be sent there.
+	ambientRefusal error
 }
 
 func (c *catalog) placeOf(text string, all offers) (place, error) {
@@ -70,7 +70,7 @@ func (c *catalog) withRoute(p place, settings properties) (place, error) {
 	// S3 is sent only a signature that is good for one host. The other clouds are sent a token that is good anywhere.
 	mayUseAmbient := isCatalogHere && p.site.scheme() == "s3"
 	if !mayUseAmbient {
-		p.noAmbient = notAllowed("the catalog vends no credentials for the table, and rlfs does not send your own to %s, which only the catalog names; %s", endpoint, advice)
+		p.ambientRefusal = notAllowed("the catalog vends no credentials for the table, and rlfs does not send your own to %s, which only the catalog names; %s", endpoint, advice)
 	}
 	return p, nil
 }
@@ -81,11 +81,11 @@ func notAllowed(format string, args ...any) error {
 
 // placesOf returns a table's own folder first. Any others are where it writes or has credentials, and the user has allowed them.
 func (c *catalog) placesOf(result *loadResult, all offers) ([]place, error) {
-	own, err := c.placeOf(result.layout.Location, all)
+	own, err := c.placeOf(result.whereabouts.Location, all)
 	if err != nil {
 		return nil, err
 	}
-	others := []string{result.layout.Properties.DataPath, result.layout.Properties.MetadataPath}
+	others := []string{result.whereabouts.Properties.DataPath, result.whereabouts.Properties.MetadataPath}
 	for _, o := range result.StorageCredentials {
 		others = append(others, o.Prefix)
 	}

@@ -49,7 +49,7 @@ func TestHowFarACatalogIsTrusted(t *testing.T) {
 		p, err := unconnected(t, test.source).placeOf(test.location, offers{{Config: test.config}})
 		assert.NoError(t, err)
 		trust := anyKeys
-		if p.noAmbient != nil {
+		if p.ambientRefusal != nil {
 			trust = onlyVended
 		}
 		assert.Equal(t, fmt.Sprint(test), p.location.URL()+" with "+trust, test.url+" with "+test.trust)
@@ -66,21 +66,21 @@ func TestWhatACatalogMayNotNameTheUserCanAllow(t *testing.T) {
 		all := offers{{Config: properties{"s3.endpoint": test.endpoint}}}
 		p, err := unconnected(t, test.source).placeOf(test.location, all)
 		if err == nil {
-			err = p.noAmbient
+			err = p.ambientRefusal
 		}
 		assert.FailsAs(t, err, store.ErrDenied, test.words)
 		assert.Fails(t, err, test.allow)
 
 		p, err = unconnected(t, test.source, test.allow).placeOf(test.location, all)
 		assert.NoError(t, err)
-		assert.NoError(t, p.noAmbient)
+		assert.NoError(t, p.ambientRefusal)
 	}
 }
 
 func TestOtherPlacesAreTakenOnlyIfTheUserAllowsThem(t *testing.T) {
 	result := &loadResult{StorageCredentials: []offer{{Prefix: "s3://b"}, {Prefix: "s3://b/t/data"}, {Prefix: "s3://c/t"}, {Prefix: "s3://d/t"}, {Prefix: "s3"}}}
-	result.layout.Location = "s3://b/t"
-	result.layout.Properties.DataPath = "s3://b/data"
+	result.whereabouts.Location = "s3://b/t"
+	result.whereabouts.Properties.DataPath = "s3://b/data"
 	c := unconnected(t, here, "s3://b", "s3://c?region=mine")
 
 	var urls []string

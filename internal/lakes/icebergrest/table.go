@@ -31,13 +31,13 @@ type loadResult struct {
 	Config             properties
 	StorageCredentials []offer `json:"storage-credentials"`
 
-	layout      layout
+	whereabouts whereabouts
 	etag        string
 	isUnchanged bool
 }
 
-// layout is the part of a table's metadata that says which credentials it needs.
-type layout struct {
+// whereabouts is the part of a table's metadata that says where its files are, and so which credentials it needs.
+type whereabouts struct {
 	UUID       string `json:"table-uuid"`
 	Location   string
 	Properties struct {
@@ -75,7 +75,7 @@ func (t *table) refresh(ctx context.Context) error {
 		t.lease.allow()
 		return nil
 	}
-	if result.layout != t.lease.layout {
+	if result.whereabouts != t.lease.whereabouts {
 		return t.loadAnew(ctx)
 	}
 
@@ -134,8 +134,8 @@ func (t *table) fetch(ctx context.Context, r request) (*loadResult, error) {
 	if result.Metadata == nil {
 		return nil, errors.New("the catalog's reply has no metadata")
 	}
-	err = json.Unmarshal(result.Metadata, &result.layout)
-	if err != nil || result.layout.Location == "" {
+	err = json.Unmarshal(result.Metadata, &result.whereabouts)
+	if err != nil || result.whereabouts.Location == "" {
 		return nil, fault.Invalid.Errorf("its metadata is damaged: it does not say where the table is")
 	}
 

@@ -13,49 +13,49 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-func (s *source) openOnDisk(ctx context.Context) (Found, error) {
-	stat, err := os.Stat(s.place.String())
+func (r *request) openOnDisk(ctx context.Context) (Found, error) {
+	stat, err := os.Stat(r.place.String())
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-		return Found{}, s.nothing("there is no such file or folder")
+		return Found{}, r.nothing("there is no such file or folder")
 	case err != nil:
 		return Found{}, err
 	case stat.IsDir():
-		return s.openFolder(ctx)
+		return r.openFolder(ctx)
 	case !stat.Mode().IsRegular():
-		return Found{}, s.nothing("it is neither a folder nor a plain file")
-	case metadataFile.MatchString(s.text):
-		return s.openMetadataFile(ctx)
+		return Found{}, r.nothing("it is neither a folder nor a plain file")
+	case metadataFile.MatchString(r.text):
+		return r.openMetadataFile(ctx)
 	}
-	return s.openFile(ctx)
+	return r.openFile(ctx)
 }
 
 // openFile goes by a file's first bytes, since a catalog may have any name.
-func (s *source) openFile(ctx context.Context) (Found, error) {
-	head, err := s.readHead(ctx)
+func (r *request) openFile(ctx context.Context) (Found, error) {
+	head, err := r.readHead(ctx)
 	if errors.Is(err, store.ErrNotFound) {
-		return Found{}, s.nothing("nothing has that name, and nothing lies under it")
+		return Found{}, r.nothing("nothing has that name, and nothing lies under it")
 	}
 	if err != nil {
 		return Found{}, err
 	}
 
 	switch {
-	case ducklake.HasMagic(head) || catalogEnding.MatchString(s.place.String()):
-		return s.openDuckLake(ctx)
-	case footer.HasMagic(head) || hive.IsParquetName(s.place.String()):
-		return s.openParquetFile(ctx)
+	case ducklake.HasMagic(head) || catalogEnding.MatchString(r.place.String()):
+		return r.openDuckLake(ctx)
+	case footer.HasMagic(head) || hive.IsParquetName(r.place.String()):
+		return r.openParquetFile(ctx)
 	}
-	return Found{}, s.nothing("it is a file, but not Parquet, Iceberg's metadata or a DuckLake's catalog")
+	return Found{}, r.nothing("it is a file, but not Parquet, Iceberg's metadata or a DuckLake's catalog")
 }
 
 // readHead returns zeros for a file that is too short to be anything.
-func (s *source) readHead(ctx context.Context) ([]byte, error) {
-	parent, name := s.place.Split()
+func (r *request) readHead(ctx context.Context) ([]byte, error) {
+	parent, name := r.place.Split()
 	if name == "" {
 		return nil, store.ErrNotFound
 	}
-	objects, err := s.access.Places.Peek(ctx, parent)
+	objects, err := r.access.Places.Peek(ctx, parent)
 	if err != nil {
 		return nil, err
 	}

@@ -16,56 +16,56 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
-func (s *source) openDuckLake(ctx context.Context) (Found, error) {
-	lake, err := ducklake.New(ctx, s.access, s.text, s.dataPath)
+func (r *request) openDuckLake(ctx context.Context) (Found, error) {
+	lake, err := ducklake.New(ctx, r.access, r.text, r.dataPath)
 	return Found{Lake: lake}, err
 }
 
-func (s *source) openREST(ctx context.Context) (Found, error) {
-	if err := s.checkNoDataPath(); err != nil {
+func (r *request) openREST(ctx context.Context) (Found, error) {
+	if err := r.checkNoDataPath(); err != nil {
 		return Found{}, err
 	}
-	tables, err := icebergrest.New(ctx, s.access, s.text)
+	tables, err := icebergrest.New(ctx, r.access, r.text)
 	return Found{Warehouse: tables}, err
 }
 
-func (s *source) openWarehouse(ctx context.Context) (Found, error) {
-	if err := s.checkNoDataPath(); err != nil {
+func (r *request) openWarehouse(ctx context.Context) (Found, error) {
+	if err := r.checkNoDataPath(); err != nil {
 		return Found{}, err
 	}
-	tables, err := warehouse.New(ctx, s.access, s.place, opener{s.access}.openChanging)
+	tables, err := warehouse.New(ctx, r.access, r.place, opener{r.access}.openChanging)
 	return Found{Warehouse: tables}, err
 }
 
 // openTable is for the table in a folder.
-func (s *source) openTable(ctx context.Context, kind layout.Kind) (Found, error) {
-	name, err := s.nameOnlyTable(tableName(s.text))
+func (r *request) openTable(ctx context.Context, kind layout.Kind) (Found, error) {
+	name, err := r.nameOnlyTable(tableName(r.text))
 	if err != nil {
 		return Found{}, err
 	}
-	lake, err := opener{s.access}.openChanging(ctx, kind, s.place, name)
+	lake, err := opener{r.access}.openChanging(ctx, kind, r.place, name)
 	return Found{Lake: lake}, err
 }
 
-func (s *source) openMetadataFile(ctx context.Context) (Found, error) {
-	name, err := s.nameOnlyTable(tableName(s.text))
+func (r *request) openMetadataFile(ctx context.Context) (Found, error) {
+	name, err := r.nameOnlyTable(tableName(r.text))
 	if err != nil {
 		return Found{}, err
 	}
-	lake, err := opener{s.access}.open(ctx, layout.Iceberg, s.place, name)
+	lake, err := opener{r.access}.open(ctx, layout.Iceberg, r.place, name)
 	return Found{Lake: lake}, err
 }
 
-func (s *source) openParquetFile(ctx context.Context) (Found, error) {
-	name, err := s.nameOnlyTable(fileStem(tableName(s.text)))
+func (r *request) openParquetFile(ctx context.Context) (Found, error) {
+	name, err := r.nameOnlyTable(fileStem(tableName(r.text)))
 	if err != nil {
 		return Found{}, err
 	}
-	if err := layout.CheckNotInside(ctx, s.access, s.place, true); err != nil {
+	if err := layout.CheckNotInside(ctx, r.access, r.place, true); err != nil {
 		return Found{}, err
 	}
 
-	lake, err := folder.NewFile(ctx, s.access, s.place, name)
+	lake, err := folder.NewFile(ctx, r.access, r.place, name)
 	return Found{Lake: lake}, err
 }
 
@@ -78,19 +78,19 @@ func fileStem(name string) string {
 }
 
 // nameOnlyTable is for a source that is one table.
-func (s *source) nameOnlyTable(name string) (names.Table, error) {
-	if err := s.checkNoDataPath(); err != nil {
+func (r *request) nameOnlyTable(name string) (names.Table, error) {
+	if err := r.checkNoDataPath(); err != nil {
 		return names.Table{}, err
 	}
 	if err := names.Check("table", name, ""); err != nil {
-		return names.Table{}, fmt.Errorf("%s: %w", s.place, err)
+		return names.Table{}, fmt.Errorf("%s: %w", r.place, err)
 	}
 	return names.Table{Schema: names.DefaultSchema, Name: name}, nil
 }
 
-func (s *source) checkNoDataPath() error {
-	if s.dataPath != "" {
-		return fault.Usage.Errorf("‹data_path› is for a DuckLake, and %s is none; leave it out", Redact(s.text))
+func (r *request) checkNoDataPath() error {
+	if r.dataPath != "" {
+		return fault.Usage.Errorf("‹data_path› is for a DuckLake, and %s is none; leave it out", Redact(r.text))
 	}
 	return nil
 }

@@ -29,46 +29,46 @@ func Open(ctx context.Context, access lakes.Access, text, dataPath string) (Foun
 		return Found{}, err
 	}
 
-	s := &source{access: access, text: text, dataPath: dataPath}
+	r := &request{access: access, text: text, dataPath: dataPath}
 	switch {
 	case isDuckLake(text):
-		return s.openDuckLake(ctx)
+		return r.openDuckLake(ctx)
 	case isREST(text):
-		return s.openREST(ctx)
+		return r.openREST(ctx)
 	case isBareServer(text):
 		return Found{}, fault.Usage.Errorf("a database is no source by itself; for a DuckLake whose catalog it holds, write ducklake:postgres:DSN")
 	}
 
-	s.place, err = store.Parse(text)
+	r.place, err = store.Parse(text)
 	if err != nil {
 		return Found{}, err
 	}
-	if err := layout.CheckNotMounted(s.place); err != nil {
+	if err := layout.CheckNotMounted(r.place); err != nil {
 		return Found{}, err
 	}
-	return s.openPlace(ctx)
+	return r.openPlace(ctx)
 }
 
-// source is one call of Open.
-type source struct {
+// request is one call of Open.
+type request struct {
 	access         lakes.Access
 	text, dataPath string
 	// place is set unless the text is an address.
 	place store.Location
 }
 
-func (s *source) openPlace(ctx context.Context) (Found, error) {
+func (r *request) openPlace(ctx context.Context) (Found, error) {
 	switch {
-	case s.place.IsLocal():
-		return s.openOnDisk(ctx)
-	case metadataFile.MatchString(s.place.String()):
-		return s.openMetadataFile(ctx)
+	case r.place.IsLocal():
+		return r.openOnDisk(ctx)
+	case metadataFile.MatchString(r.place.String()):
+		return r.openMetadataFile(ctx)
 	}
-	return s.openFolder(ctx)
+	return r.openFolder(ctx)
 }
 
-func (s *source) openFolder(ctx context.Context) (Found, error) {
-	objects, err := s.access.Places.Peek(ctx, s.place)
+func (r *request) openFolder(ctx context.Context) (Found, error) {
+	objects, err := r.access.Places.Peek(ctx, r.place)
 	if err != nil {
 		return Found{}, err
 	}
@@ -76,7 +76,7 @@ func (s *source) openFolder(ctx context.Context) (Found, error) {
 
 	found, err := layout.Probe(ctx, objects, "")
 	if errors.Is(err, store.ErrNoRoot) {
-		return Found{}, s.nothing("there is no such bucket; check its name and the endpoint")
+		return Found{}, r.nothing("there is no such bucket; check its name and the endpoint")
 	}
 	if err != nil {
 		return Found{}, err
@@ -86,31 +86,31 @@ func (s *source) openFolder(ctx context.Context) (Found, error) {
 	case found.Problem != nil:
 		return Found{}, found.Problem
 	case found.Kind == layout.Delta || found.Kind == layout.Iceberg:
-		return s.openTable(ctx, found.Kind)
+		return r.openTable(ctx, found.Kind)
 	case found.Kind == layout.Nothing:
-		return s.openWithoutTables(ctx, found.Examples)
+		return r.openWithoutTables(ctx, found.Examples)
 	}
 
-	if err := layout.CheckNotInside(ctx, s.access, s.place, false); err != nil {
+	if err := layout.CheckNotInside(ctx, r.access, r.place, false); err != nil {
 		return Found{}, err
 	}
 	if found.Kind == layout.Parquet {
-		return s.openTable(ctx, layout.Parquet)
+		return r.openTable(ctx, layout.Parquet)
 	}
-	return s.openWarehouse(ctx)
+	return r.openWarehouse(ctx)
 }
 
 // openWithoutTables is for a place under which there is no table. In a bucket, it may still be a file.
-func (s *source) openWithoutTables(ctx context.Context, examples []string) (Found, error) {
+func (r *request) openWithoutTables(ctx context.Context, examples []string) (Found, error) {
 	switch {
 	case len(examples) > 0:
-		return Found{}, s.nothing("it has " + strings.Join(examples, ", ") + ", but no Parquet file and no Delta or Iceberg table")
-	case s.place.IsLocal():
-		return Found{}, s.nothing("the folder is empty")
+		return Found{}, r.nothing("it has " + strings.Join(examples, ", ") + ", but no Parquet file and no Delta or Iceberg table")
+	case r.place.IsLocal():
+		return Found{}, r.nothing("the folder is empty")
 	}
-	return s.openFile(ctx)
+	return r.openFile(ctx)
 }
 
-func (s *source) nothing(why string) error {
-	return fault.NotFound.Errorf("%s: %w: %s", Redact(s.text), ErrNothing, why)
+func (r *request) nothing(why string) error {
+	return fault.NotFound.Errorf("%s: %w: %s", Redact(r.text), ErrNothing, why)
 }
