@@ -9,6 +9,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/format/deletions"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -35,10 +36,9 @@ func (s *state) readDeletes(ctx context.Context, files lakes.Files, data *entry,
 	return deletes, nil
 }
 
-// checkPositionCount refuses more deleted rows of one file than memory holds. A few bytes of a bitmap can stand for very many.
+// checkPositionCount refuses more deleted rows of one file than memory holds.
 func (s *state) checkPositionCount(count int64) error {
-	const positionSize = 8
-	if count > s.access.Memory/positionSize {
+	if count > s.access.Memory/deletions.PositionBytes {
 		return fault.Invalid.Errorf("the %d rows that are deleted from it do not fit in the budget of memory; raise ‹memory›", count)
 	}
 	return nil

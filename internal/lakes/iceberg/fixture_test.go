@@ -3,11 +3,9 @@ package iceberg
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,11 +14,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/format/deletions/vectortest"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/lakestest"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -156,13 +154,7 @@ func (b *table) positionFile(name, rows string) listed {
 }
 
 func vectorBlob(positions ...uint64) []byte {
-	return sealVector(assert.Must(roaring64.BitmapOf(positions...).ToBytes()))
-}
-
-func sealVector(bitmap []byte) []byte {
-	body := append([]byte(vectorMagic), bitmap...)
-	blob := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
-	return binary.BigEndian.AppendUint32(blob, crc32.ChecksumIEEE(body))
+	return vectortest.Record(vectortest.Vector(positions...))
 }
 
 // puffinFile has a vector for each of some data files.

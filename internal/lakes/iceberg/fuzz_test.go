@@ -2,10 +2,7 @@ package iceberg
 
 import (
 	"math/big"
-	"slices"
 	"testing"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -86,28 +83,10 @@ func FuzzManifest(f *testing.F) {
 	})
 }
 
-// FuzzVector gives the bitmap a right checksum, or next to nothing would get past that.
-func FuzzVector(f *testing.F) {
-	runs := roaring64.BitmapOf(1 << 33)
-	runs.AddRange(5, 9000)
-	f.Add(assert.Must(runs.ToBytes()), uint16(runs.GetCardinality()))
-	f.Add(assert.Must(roaring64.BitmapOf(1, 70_000).ToBytes()), uint16(2))
-
-	f.Fuzz(func(t *testing.T, bitmap []byte, count uint16) {
-		for _, blob := range [][]byte{bitmap, sealVector(bitmap)} {
-			positions, err := parseVector(blob, int64(count), unknown)
-			if err == nil {
-				assert.Equal(t, "the count", len(positions), int(count))
-				assert.Equal(t, "in order", slices.IsSorted(positions), true)
-			}
-		}
-	})
-}
-
 func TestAVectorMustAgreeWithItsEntry(t *testing.T) {
 	blob := vectorBlob(3, 1<<32)
 	assert.Equal(t, "the positions", assert.Must(parseVector(blob, 2, 1<<33)), []int64{3, 1 << 32})
-	assert.Fails(t, assert.ErrOf(parseVector(blob, 1, 1<<33)), "more than are on record")
+	assert.Fails(t, assert.ErrOf(parseVector(blob, 1, 1<<33)), "more than the 1 rows on record")
 	assert.Fails(t, assert.ErrOf(parseVector(blob, 3, 1<<33)), "not the 3 on record")
 	assert.Fails(t, assert.ErrOf(parseVector(blob, 2, 1<<32)), "deletes row 4294967296")
 }
