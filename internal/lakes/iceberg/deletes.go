@@ -19,7 +19,7 @@ type positionsByFile map[string]*roaring64.Bitmap
 
 // readDeletes returns what some deletes take from a data file.
 func (s *state) readDeletes(ctx context.Context, files lakes.Files, data *entry, a applying) (deletes lakes.Deletes, err error) {
-	for _, f := range slices.Concat(a.inPartition.files, a.inGlobal.files) {
+	for _, f := range slices.Concat(a.inPartition.files, a.global.files) {
 		deletes.Keys = append(deletes.Keys, f.keys)
 	}
 
@@ -70,7 +70,7 @@ func (s *state) positionsIn(ctx context.Context, files lakes.Files, f *liveFile,
 
 // readPositions reads a file of position deletes once for all the data files that it is for.
 func (s *state) readPositions(ctx context.Context, files lakes.Files, f *liveFile) (positionsByFile, error) {
-	return s.memory.positions.Load(ctx, f.identity, func() (byFile positionsByFile, cost int64, err error) {
+	return s.caches.positions.Load(ctx, f.identity, func() (byFile positionsByFile, cost int64, err error) {
 		err = files.With(ctx, f.file.Location, func(path string) error {
 			err := s.access.Engine.With(ctx, func(session *engine.Session) (err error) {
 				byFile, err = s.queryPositions(session, path)

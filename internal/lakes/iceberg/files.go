@@ -20,11 +20,13 @@ func (t *timeline) prepare(ctx context.Context, came []*liveFile) error {
 		f.identity = digestOf(f.name, f.partition.identity, f.sequence, f.rows, f.size, f.offset, f.keyIDs)
 		f.problem = t.resolve(f)
 
-		isPositions := f.problem == nil && f.content == positionDeletes
-		if isPositions && f.target != "" {
-			f.targets = []string{f.target}
-		} else if isPositions {
+		if f.problem != nil || f.content != positionDeletes {
+			continue
+		}
+		if f.target == "" {
 			unread = append(unread, f)
+		} else {
+			f.targets = []string{f.target}
 		}
 	}
 	if len(unread) == 0 {
@@ -33,8 +35,11 @@ func (t *timeline) prepare(ctx context.Context, came []*liveFile) error {
 
 	return t.files.Each(ctx, "reading deletes", len(unread), func(ctx context.Context, i int) error {
 		byFile, err := t.readPositions(ctx, t.files, unread[i])
+		if err != nil {
+			return err
+		}
 		unread[i].targets = slices.Collect(maps.Keys(byFile))
-		return err
+		return nil
 	})
 }
 
@@ -74,7 +79,8 @@ func (t *timeline) shareDataFile(f *liveFile) {
 	if f.rows >= 0 { // a table that was taken over from Hive may not have counted them
 		f.file.Rows = f.rows
 	}
-	m, e := t.metadata, f.entry
+
+	m, e := t.metadata, f.entry // so that the file does not keep the whole timeline in memory
 	f.file.Interpret = func(parsed *footer.Footer, definition *schema.Definition) (lakes.Reading, error) {
 		return m.interpret(e, parsed, definition)
 	}

@@ -56,14 +56,10 @@ func readMetadata(ctx context.Context, access lakes.Access, objects *store.Store
 // largestFile is the most bytes that one file of metadata may have, packed or unpacked.
 func largestFile(memory int64) int64 { return memory / 2 }
 
-func isMissing(err error) bool {
-	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoRoot)
-}
-
 // readFailure gives a kind to a failed read, unless it was the store that failed.
 func readFailure(err error, file store.Location) error {
 	switch {
-	case isMissing(err):
+	case store.IsMissing(err):
 		return fault.NotFound.Errorf("the Iceberg table's file %s is missing; its snapshot may have expired, or the table been dropped", file)
 	case errors.Is(err, store.ErrSize):
 		return fault.Invalid.Errorf("%w; if the file is sound, raise ‹memory›", err)

@@ -48,10 +48,11 @@ func (f *folderFinder) find(ctx context.Context) (*found, error) {
 	if fault.NotFound.Is(err) { // a busy writer may have deleted the file between its listing and its reading
 		chosen, err = f.discover(ctx)
 	}
-	if _, isYoung := errors.AsType[youngFileError](err); isYoung && f.last != nil {
+	_, isYoung := errors.AsType[youngFileError](err)
+	if isYoung && f.last != nil {
 		return f.last, nil
 	}
-	if isMissing(err) {
+	if store.IsMissing(err) {
 		return nil, f.noTable()
 	}
 	if err != nil {
@@ -170,7 +171,7 @@ func (f *folderFinder) followName(ctx context.Context, hint string) (chosen choi
 
 // read spares the request for the file that was chosen last.
 func (f *folderFinder) read(ctx context.Context, file store.Info) (*metadata, error) {
-	if f.last != nil && sameFile(file, f.chosen.file) {
+	if f.last != nil && file.IsSameAs(f.chosen.file) {
 		return f.chosen.parsed, nil
 	}
 
@@ -192,8 +193,4 @@ func (f *folderFinder) noTable() error {
 		f.objects.Location, metadataFolder)
 }
 
-func sameFile(a, b store.Info) bool {
-	return a.Key == b.Key && a.Version == b.Version && a.Size == b.Size
-}
-
-func sameFiles(a, b []store.Info) bool { return slices.EqualFunc(a, b, sameFile) }
+func sameFiles(a, b []store.Info) bool { return slices.EqualFunc(a, b, store.Info.IsSameAs) }

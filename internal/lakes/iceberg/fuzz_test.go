@@ -32,8 +32,8 @@ func FuzzMetadata(f *testing.F) {
 			assert.FailsAs(t, err, fault.ErrInvalid, "f ")
 			return
 		}
-		s := &state{found: &found{metadata: m, home: newHome(nil, &store.Store{}, m.Location)}, line: mainLine(m), memory: newMemory(fuzzAccess.Memory)}
-		s.memory.keepTail(s.line)
+		s := &state{found: &found{metadata: m, home: newHome(nil, &store.Store{}, m.Location)}, line: mainLine(m), caches: newCaches(fuzzAccess.Memory)}
+		s.caches.keepTail(s.line)
 		for _, label := range assert.Must(s.Labels(t.Context(), lakes.OnlyTable)) {
 			assert.NoError(t, assert.ErrOf(s.Find(t.Context(), lakes.OnlyTable, label.Name)))
 		}

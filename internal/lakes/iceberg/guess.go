@@ -87,7 +87,8 @@ func (l *listing) ends() []int64 {
 	wasMadeAgain := len(l.first()) > 1
 	for _, number := range slices.Sorted(maps.Keys(l.files)) {
 		here, next := len(l.files[number]), len(l.files[number+1])
-		isEnd := next == 0 || wasMadeAgain && next < here
+		oneTableEnds := wasMadeAgain && next < here
+		isEnd := next == 0 || oneTableEnds
 		if isEnd && number != l.highest {
 			ends = append(ends, number)
 		}

@@ -19,7 +19,7 @@ type point struct {
 	// spec is set when the version is opened.
 	spec *spec
 
-	// isTail is set for the version that shows what was changed after the last snapshot.
+	// isTail is set for the tail, which is the version that shows what was changed after the last snapshot.
 	isTail  bool
 	isAside bool
 }
@@ -33,7 +33,7 @@ func mainLine(m *metadata) (line []point) {
 		}
 
 		next := m.pointAt(entry.Millis, s)
-		for len(line) > 0 && line[len(line)-1].id >= next.id {
+		for len(line) > 0 && line[len(line)-1].id >= next.id { // ids must ascend, though writers' clocks need not
 			line = line[:len(line)-1]
 		}
 		if len(line) > 0 {
@@ -48,7 +48,8 @@ func mainLine(m *metadata) (line []point) {
 	}
 
 	last := line[len(line)-1]
-	if last.snapshot == m.current && last.schema == m.currentSchema && !m.mayHaveNewSpec(last.id/1000) {
+	isUpToDate := last.snapshot == m.current && last.schema == m.currentSchema && !m.mayHaveNewSpec(last.id/1000)
+	if isUpToDate {
 		return line
 	}
 	tail.id = max(tail.id, last.id+1)

@@ -89,11 +89,11 @@ func (l *lake) Look(ctx context.Context) (lakes.State, error) {
 
 	next := &state{found: now, access: l.access, name: l.name, line: mainLine(now.metadata)}
 	if l.last != nil && l.last.mark == now.mark {
-		next.memory = l.last.memory
+		next.caches = l.last.caches
 	} else {
-		next.memory = newMemory(l.access.Memory)
+		next.caches = newCaches(l.access.Memory)
 	}
-	next.memory.keepTail(next.line)
+	next.caches.keepTail(next.line)
 	l.last = next
 	return next, nil
 }

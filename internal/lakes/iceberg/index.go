@@ -161,14 +161,14 @@ func (r keyRun) digest() string {
 
 // applying is the deletes that apply to one data file.
 type applying struct {
-	positions             []*liveFile
-	inPartition, inGlobal keyRun
+	positions           []*liveFile
+	inPartition, global keyRun
 }
 
 func (d deleteIndex) applyingTo(data *liveFile) applying {
 	a := applying{
 		inPartition: d.sorted[data.partition.identity].after(data.sequence),
-		inGlobal:    d.sorted[everywhere].after(data.sequence),
+		global:      d.sorted[everywhere].after(data.sequence),
 	}
 	for f := range d.byTarget[data.path] {
 		// Iceberg's own readers match deletes that are for one file by its path alone.
@@ -179,7 +179,7 @@ func (d deleteIndex) applyingTo(data *liveFile) applying {
 	}
 
 	isNoVector := func(f *liveFile) bool { return !f.isVector() }
-	if slices.ContainsFunc(a.positions, (*liveFile).isVector) { // which has all that the files have
+	if slices.ContainsFunc(a.positions, (*liveFile).isVector) { // a vector has all the positions that earlier files of deletes had
 		a.positions = slices.DeleteFunc(a.positions, isNoVector)
 	}
 	slices.SortFunc(a.positions, bySequence)
@@ -187,7 +187,7 @@ func (d deleteIndex) applyingTo(data *liveFile) applying {
 }
 
 func (a applying) isEmpty() bool {
-	return len(a.positions)+len(a.inPartition.files)+len(a.inGlobal.files) == 0
+	return len(a.positions)+len(a.inPartition.files)+len(a.global.files) == 0
 }
 
 // digest is empty if there are no deletes.
@@ -196,7 +196,7 @@ func (a applying) digest() string {
 		return ""
 	}
 
-	parts := []any{a.inPartition.digest(), a.inGlobal.digest()}
+	parts := []any{a.inPartition.digest(), a.global.digest()}
 	for _, f := range a.positions {
 		parts = append(parts, f.identity)
 	}

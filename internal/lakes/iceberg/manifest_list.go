@@ -57,7 +57,7 @@ func (s *state) manifestsOf(ctx context.Context, of *snapshot) ([]manifestRef, e
 		return inlineManifests(of.Manifests), nil
 	}
 
-	return s.memory.lists.Load(ctx, of.ManifestList, func() (refs []manifestRef, cost int64, err error) {
+	return s.caches.lists.Load(ctx, of.ManifestList, func() (refs []manifestRef, cost int64, err error) {
 		err = s.parseFile(ctx, "manifest list", of.ManifestList, func(data []byte) (err error) {
 			refs, err = parseManifestList(data, s.access)
 			if err == nil && len(refs) == 0 && of.Summary.TotalFiles.count() > 0 {

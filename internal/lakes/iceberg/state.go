@@ -18,7 +18,7 @@ type state struct {
 	name   names.Table
 	// line has at least one version.
 	line   []point
-	memory *memory
+	caches *caches
 }
 
 // Summary has the newest version.
@@ -61,11 +61,12 @@ func (s *state) onLine(id int64) (point, bool) {
 		return s.line[at], true
 	}
 
-	tail, wasSeen := s.memory.tails.Get(id)
-	if !wasSeen || tail.snapshot != nil && s.snapshots[tail.snapshot.ID] == nil {
+	tail, wasSeen := s.caches.tails.Get(id)
+	if !wasSeen {
 		return point{}, false
 	}
-	return tail, true
+	hasExpired := tail.snapshot != nil && s.snapshots[tail.snapshot.ID] == nil
+	return tail, !hasExpired
 }
 
 func noVersion(id int64) error {

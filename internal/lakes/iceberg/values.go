@@ -107,7 +107,8 @@ func spell(c *schema.Column, value any) (text string, suits bool) {
 
 func spellBytes(c *schema.Column, value string) (text string, suits bool) {
 	const uuidSize = 16
-	if c.Kind == schema.Blob || c.Kind == schema.UUID && len(value) == uuidSize {
+	isRawUUID := c.Kind == schema.UUID && len(value) == uuidSize
+	if c.Kind == schema.Blob || isRawUUID {
 		return scalar.Format(c, scalar.Key(value)), true
 	}
 	return value, c.Kind == schema.Varchar || c.Kind == schema.UUID

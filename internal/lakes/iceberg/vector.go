@@ -48,7 +48,7 @@ func (s *state) readBlob(ctx context.Context, objects *store.Store, key string, 
 		return blob, err
 	}
 
-	whole, err := s.memory.puffins.Load(ctx, e.path, func() ([]byte, int64, error) {
+	whole, err := s.caches.puffins.Load(ctx, e.path, func() ([]byte, int64, error) {
 		data, err := objects.ReadAll(ctx, key, limit)
 		return data, int64(len(data)), err
 	})

@@ -6,8 +6,8 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/memo"
 )
 
-// memory keeps what has been read of a table from one look to the next. Iceberg never changes a file.
-type memory struct {
+// caches keep what has been read of a table from one look to the next. Iceberg never changes a file.
+type caches struct {
 	lists     *memo.Cache[string, []manifestRef]
 	manifests *memo.Cache[manifestRef, []*entry]
 	positions *memo.Cache[string, positionsByFile]
@@ -19,8 +19,8 @@ type memory struct {
 	mostInFlight int64
 }
 
-func newMemory(budget int64) *memory {
-	return &memory{
+func newCaches(budget int64) *caches {
+	return &caches{
 		lists:        memo.New[string, []manifestRef](budget / 32),
 		manifests:    memo.New[manifestRef, []*entry](budget / 4),
 		positions:    memo.New[string, positionsByFile](budget / 8),
@@ -32,10 +32,10 @@ func newMemory(budget int64) *memory {
 }
 
 // keepTail remembers the line's last version if the next commit will take it off the line.
-func (m *memory) keepTail(line []point) {
+func (c *caches) keepTail(line []point) {
 	last := line[len(line)-1]
 	if last.isTail {
 		const perByteOfSchema = 8
-		m.tails.Put(last.id, last, int64(len(last.schema.Fields))*perByteOfSchema)
+		c.tails.Put(last.id, last, int64(len(last.schema.Fields))*perByteOfSchema)
 	}
 }
