@@ -36,8 +36,8 @@ func TestReadVector(t *testing.T) {
 
 func TestAVectorThatCouldBeSmallerIsSound(t *testing.T) {
 	const oneBitmap = "\xd1\xd3\x39\x64" + "\x01\x00\x00\x00\x00\x00\x00\x00" + "\x00\x00\x00\x00"
-	const twoRunsOfOne = "\x3b\x30\x00\x00\x01" + "\x00\x00\x01\x00" + "\x02\x00" + "\x03\x00\x00\x00" + "\x07\x00\x00\x00"
+	const twoRunsThatTouch = "\x3b\x30\x00\x00\x01" + "\x00\x00\x01\x00" + "\x02\x00" + "\x03\x00\x00\x00" + "\x04\x00\x00\x00"
 
-	record := vectortest.Record([]byte(oneBitmap + twoRunsOfOne))
-	assert.Equal(t, "the positions", assert.Must(readVector(record, 10, someRoom)), []int64{3, 7})
+	record := vectortest.Record([]byte(oneBitmap + twoRunsThatTouch))
+	assert.Equal(t, "the positions", assert.Must(readVector(record, 10, someRoom)), []int64{3, 4})
 }
