@@ -146,7 +146,10 @@ func (s *selection) continueMember(ctx context.Context, cursor *records.Cursor, 
 	if newest.Stamp == cursor.Stamp && (newest.ID == cursor.Version || summary.HasNoHistory) {
 		return joined.Member{Cursor: cursor}, true, nil
 	}
-	if summary.HasNoHistory { // it has no identity but its name
+	if summary.HasNoHistory { // only its mark tells it from a table that has lost its metadata
+		if summary.Marks[0].Text != cursor.Mark {
+			return joined.Member{}, false, nil
+		}
 		source, err := s.openAfter(ctx, state, -1)
 		return joined.Member{Cursor: cursor, Source: source}, err == nil, err
 	}
