@@ -62,7 +62,7 @@ linters:
             - github.com/rlfs/rlfs/internal/engine
             - github.com/rlfs/rlfs/internal/records
         lakes:
-          files: ["**/internal/lakes/**", "!$test"]
+          files: ["**/internal/lakes/**", "!$test", "!**/lakestest/access.go"]
           list-mode: lax
           deny: [{pkg: github.com/rlfs/rlfs/, desc: "other lakes know nothing of our catalog"}]
           allow:
