@@ -26,6 +26,7 @@ type readerFlags struct {
 	cacheSize size
 	staleness span
 	rootsFile string
+	dataPath  string
 	// takesNames is set for a command that takes [NAME=]ROOT.
 	takesNames bool
 	// given are the roots among the command's arguments, once open has resolved them.
@@ -46,6 +47,8 @@ func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 // withSources lets another system's lake stand for a root, and adds the flags of the disk cache.
 func (r *readerFlags) withSources() *readerFlags {
 	r.options.Sources = mirror.Sources()
+	r.flags.StringVar(&r.dataPath, "data-path", "", "the `PATH` or URL of a DuckLake's data, if not where its catalog says")
+
 	r.cacheSize = defaultCacheSize
 	r.flags.StringVar(&r.options.CacheDir, "cache-dir", "", "the cache's `FOLDER`, which may be shared or deleted (default ~/.cache/rlfs)")
 	r.flags.Var(&r.cacheSize, "cache-size", "the most that the cache takes of the disk; 0 for none")
@@ -130,6 +133,13 @@ func (r *readerFlags) resolvePaths() error {
 		if err != nil {
 			return err
 		}
+	}
+	if r.dataPath != "" {
+		r.dataPath, err = absolute(r.dataPath)
+		if err != nil {
+			return err
+		}
+		r.options.Sources = mirror.SourcesWithDataPath(r.dataPath)
 	}
 	if r.rootsFile != "" {
 		r.rootsFile, err = filepath.Abs(r.rootsFile)

@@ -141,3 +141,14 @@ func TestChangesAcrossASnapshotThatTheSourceHasExpiredAreFoundAgain(t *testing.T
 		assert.Equal(t, "the rows inserted", duck.Text("SELECT count(*) FROM %s", mount.Parquet("@changes/1..3/main/t/inserted")), "2")
 	}
 }
+
+func TestADuckLakesDataCanBeNamedForReading(t *testing.T) {
+	m := machine(t)
+	m.Run("init", "lake")
+	m.Run("append", "lake", "t", m.Write("t.csv", "n\n7\n"), "--create")
+	m.Run("export", "lake", "shop.ducklake")
+	assert.NoError(t, os.Rename(m.Path("shop.ducklake.files"), m.Path("elsewhere")))
+
+	m.Refused(1, "is missing", "sql", "shop.ducklake", "FROM t")
+	assert.Equal(t, "the rows", m.Run("sql", "shop.ducklake", "FROM t", "--data-path", "elsewhere", "--format", "csv"), "n\n7")
+}

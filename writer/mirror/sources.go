@@ -23,7 +23,10 @@ import (
 // Sources returns what snapshots.Options.Sources takes.
 func Sources() foreign.Opener { return opener{} }
 
-type opener struct{}
+// SourcesWithDataPath is Sources for DuckLakes whose data is at an absolute path or a URL other than their catalogs say.
+func SourcesWithDataPath(path string) foreign.Opener { return opener{dataPath: path} }
+
+type opener struct{ dataPath string }
 
 // Address reports whether a text names a catalog, and returns a short name and a location for it.
 func (opener) Address(text string) (name string, location store.Location, isAddress bool) {
@@ -34,12 +37,12 @@ func (opener) Address(text string) (name string, location store.Location, isAddr
 }
 
 // Open makes the first look at a lake.
-func (opener) Open(ctx context.Context, text string, host foreign.Host) (foreign.Lake, error) {
+func (o opener) Open(ctx context.Context, text string, host foreign.Host) (foreign.Lake, error) {
 	shop, err := newShop(host)
 	if err != nil {
 		return nil, err
 	}
-	lake, err := open(ctx, shop, text)
+	lake, err := o.open(ctx, shop, text)
 	if err != nil {
 		shop.close()
 		return nil, shop.scratch.Hide(err)
@@ -47,8 +50,8 @@ func (opener) Open(ctx context.Context, text string, host foreign.Host) (foreign
 	return lake, nil
 }
 
-func open(ctx context.Context, shop *shop, text string) (foreign.Lake, error) {
-	found, err := locate.Open(ctx, shop.access, text, "")
+func (o opener) open(ctx context.Context, shop *shop, text string) (foreign.Lake, error) {
+	found, err := locate.Open(ctx, shop.access, text, o.dataPath)
 	if errors.Is(err, locate.ErrNothing) {
 		return nil, nothing{err}
 	}
@@ -60,7 +63,7 @@ func open(ctx context.Context, shop *shop, text string) (foreign.Lake, error) {
 	}
 
 	reopen := func(ctx context.Context) (lakes.Lake, error) {
-		again, err := locate.Open(ctx, shop.access, text, "")
+		again, err := locate.Open(ctx, shop.access, text, o.dataPath)
 		if err != nil {
 			return nil, err
 		}
