@@ -202,17 +202,7 @@ func (c conversion) checkFits(source, name, condition string, to *schema.Column)
 
 // spoolOutput checks the file that the engine made of a row group, adds it to the spool, and returns its footer.
 func (c conversion) spoolOutput(path string, group footer.Group, converted *spool) (*footer.Footer, error) {
-	in, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	info, err := in.Stat()
-	if err != nil {
-		return nil, err
-	}
-
-	parsed, err := footer.Read(in, info.Size())
+	parsed, err := footer.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -223,6 +213,12 @@ func (c conversion) spoolOutput(path string, group footer.Group, converted *spoo
 	if lostRows || len(parsed.Groups) > 1 {
 		return nil, fmt.Errorf("a row group has %d rows, but converting it gave %d in %d groups", group.Rows, parsed.Rows, len(parsed.Groups))
 	}
+
+	in, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
 
 	if err := converted.add(in, parsed, c.scratch.Name()); err != nil {
 		return nil, err

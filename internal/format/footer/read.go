@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"os"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -36,6 +37,21 @@ func Read(file io.ReaderAt, size int64) (*Footer, error) {
 		return nil, err
 	}
 	return parse(data, size)
+}
+
+// ReadFile reads the footer of a local file.
+func ReadFile(path string) (*Footer, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return Read(file, info.Size())
 }
 
 var errEncrypted = fault.Invalid.Errorf("it is encrypted, and readers of a mount have no keys; decrypt it first")

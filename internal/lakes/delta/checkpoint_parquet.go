@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
@@ -30,11 +29,11 @@ var neededFields = []struct {
 
 // readParquet has the engine spell each row of a local file as a commit would, so that one parser serves both.
 func (r *checkpointReader) readParquet(ctx context.Context, local string, origin store.Location) (all *actions, err error) {
-	columns, err := columnsOf(local)
+	parsed, err := footer.ReadFile(local)
 	if err != nil {
 		return nil, damaged(origin, err)
 	}
-	query, err := actionsSQL(local, columns)
+	query, err := actionsSQL(local, parsed.Columns)
 	if err != nil {
 		return nil, damaged(origin, err)
 	}
@@ -66,24 +65,6 @@ func (r *checkpointReader) readParquet(ctx context.Context, local string, origin
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}
 	return nil, damaged(origin, errors.New(strings.ReplaceAll(err.Error(), local, origin.String())))
-}
-
-func columnsOf(path string) ([]*schema.Column, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-
-	stat, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := footer.Read(file, stat.Size())
-	if err != nil {
-		return nil, err
-	}
-	return parsed.Columns, nil
 }
 
 // actionsSQL returns a query for the JSON of each action that is needed, or nothing if the file has no such column.
