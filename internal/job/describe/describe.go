@@ -14,7 +14,7 @@ import (
 type Options struct {
 	// WithoutStats leaves out the files' stats, which take memory for each column of each file.
 	// The DuckLake export sets it, since it measures exact stats. The catalog's are for a format whose metadata
-	// is served without reading any data file, and as yet only tests ask for them.
+	// is served without reading any data file.
 	WithoutStats bool
 }
 

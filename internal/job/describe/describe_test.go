@@ -220,3 +220,31 @@ func TestAUnionMatchesColumnsByPosition(t *testing.T) {
 	b.Apply(`{"alter": {"table": "t", "partition_by": {"keys": "id"}}}`)
 	expect(t, "the partitions of roots whose keys differ", partitionLines(union()), "1 rows", "1 rows")
 }
+
+func TestAnyRangeOfFilesIsAPartOfTheWhole(t *testing.T) {
+	a := testlake.New(t)
+	a.Apply(create("t", "id INT", ""), rig.AppendText("t", "id\n1\n"))
+	a.Apply(rig.AppendText("t", "id\n2\n"))
+	b := testlake.New(t)
+	b.Apply(create("t", "id INT", ""))
+	c := testlake.New(t)
+	c.Apply(create("t", "id INT", ""), rig.AppendText("t", "id\n3\n"))
+	c.Apply(rig.AppendText("t", "id\n4\n"))
+	point := head(t, snapshots.Options{Union: true}, "a="+a.Root, "b="+b.Root, "c="+c.Root)
+	table, err := point.Table(t.Context(), names.Table{Schema: "main", Name: "t"})
+	rig.Check(t, err)
+
+	ids := []string{"1", "2", "3", "4"}
+	for start := range len(ids) + 1 {
+		for end := start; end <= len(ids); end++ {
+			files, err := describe.Files(t.Context(), table, start, end, describe.Options{})
+			rig.Check(t, err)
+
+			var got []string
+			for _, file := range files {
+				got = append(got, file.Stats[0].Least.Text)
+			}
+			expect(t, fmt.Sprint("the files from ", start, " to ", end), got, ids[start:end]...)
+		}
+	}
+}

@@ -15,18 +15,57 @@ import (
 // Table describes a table, with its files as a mount serves them. In a union, the files come root by root, and the table is
 // partitioned only if every root has the same keys.
 func Table(ctx context.Context, table *snapshots.Table, options Options) (*description.Table, error) {
-	described := &description.Table{
+	_, count, _ := table.Totals()
+	files, err := Files(ctx, table, 0, int(count), options)
+	if err != nil {
+		return nil, err
+	}
+
+	described := WithoutFiles(table)
+	described.Files = files
+	return described, nil
+}
+
+// WithoutFiles is Table without its Files. It reads nothing.
+func WithoutFiles(table *snapshots.Table) *description.Table {
+	return &description.Table{
 		Name:         table.Name(),
 		Comment:      table.Parts[0].Definition.Comment,
 		Columns:      table.Columns(),
 		Partitioning: sharedKeys(table.Parts),
 	}
+}
+
+// Files returns those of Table's files that lie from one position up to another, so that a large table can be described
+// a little at a time.
+func Files(ctx context.Context, table *snapshots.Table, start, end int, options Options) ([]description.File, error) {
+	isPartitioned := len(sharedKeys(table.Parts)) > 0
+	files := make([]description.File, 0, end-start)
+
 	for _, part := range table.Parts {
-		if err := addFiles(ctx, described, part, options); err != nil {
+		count := int(part.State.Files)
+		from := max(start, 0)
+		to := min(end, count)
+		start -= count
+		end -= count
+		if from >= to {
+			continue
+		}
+
+		entries, err := part.Files(ctx)
+		if err != nil {
+			return nil, err
+		}
+		describeFile := fileDescriber(part, isPartitioned, options)
+		err = part.EachDetail(ctx, part.Data().InNameOrder(entries)[from:to], func(detail snapshots.Detail) error {
+			files = append(files, describeFile(detail))
+			return nil
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	return described, nil
+	return files, nil
 }
 
 // sharedKeys returns the first part's partition keys, or none if another part's differ.
@@ -41,31 +80,25 @@ func sharedKeys(parts []snapshots.Part) []partitioning.Key {
 	return keys
 }
 
-func addFiles(ctx context.Context, table *description.Table, part snapshots.Part, options Options) error {
-	entries, err := part.Files(ctx)
-	if err != nil {
-		return err
-	}
-
+func fileDescriber(part snapshots.Part, isPartitioned bool, options Options) func(snapshots.Detail) description.File {
 	// The keys and the leaves are the part's own, since each root gives the columns other ids.
 	var keys []partitioning.Key
-	if len(table.Partitioning) > 0 {
+	if isPartitioned {
 		keys = partitioning.KeysOf(part.Definition)
 	}
 	leaves := schema.Leaves(part.Definition.Columns...)
+	data := part.Data()
 
-	table.Files = slices.Grow(table.Files, len(entries))
-	return part.EachDetail(ctx, entries, func(detail snapshots.Detail) error {
-		file := description.File{Name: detail.String(), Rows: detail.Rows, Size: detail.Size}
+	return func(detail snapshots.Detail) description.File {
+		file := description.File{Name: data.NameOf(detail.Entry).String(), Rows: detail.Rows, Size: detail.Size}
 		for _, key := range keys {
 			file.Partition = append(file.Partition, partitionValue(key, detail))
 		}
 		if !options.WithoutStats {
 			file.Stats = fileStats(leaves, detail)
 		}
-		table.Files = append(table.Files, file)
-		return nil
-	})
+		return file
+	}
 }
 
 func partitionValue(key partitioning.Key, file snapshots.Detail) description.PartitionValue {

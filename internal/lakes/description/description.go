@@ -49,7 +49,7 @@ type Table struct {
 	// They are shared, and must not be changed.
 	Columns      []*schema.Column
 	Partitioning []partitioning.Key
-	// Files are in the order of their commits.
+	// Files are in the order of their names, which in a root is that of their commits. A union has them root by root.
 	Files []File
 }
 
@@ -93,7 +93,7 @@ type Stats struct {
 type Bound struct {
 	// Text is the value as DuckDB reads it from text. For text, JSON and blobs, it is the value's own bytes.
 	Text string
-	// Order is bytes that sort as the values do. Exact bounds can be compared only with exact ones, and the rest with the rest.
+	// Order is bytes that sort as the values do. Exact bounds can be compared only with exact ones. For the rest, it is a scalar.Key.
 	Order []byte
 }
 
