@@ -104,6 +104,10 @@ func lakeAt(ctx context.Context, place Place, folder string) LakeKind {
 		return ""
 	}
 
+	if isTableOfTree(ctx, place, folder) {
+		return ""
+	}
+
 	sample := func(name string) []string { return place.Sample(ctx, path.Join(folder, name)) }
 	switch {
 	case len(sample("_delta_log")) > 0:
@@ -116,6 +120,12 @@ func lakeAt(ctx context.Context, place Place, folder string) LakeKind {
 		return PaimonTable
 	}
 	return ""
+}
+
+// isTableOfTree reports whether a folder is a table's in rlfs's own tree. That may have a _delta_log, but its data/ holds
+// exactly the table's rows. These two files tell, and cost the tree next to nothing, where the log would have to be rendered.
+func isTableOfTree(ctx context.Context, place Place, folder string) bool {
+	return place.HasFile(ctx, path.Join(folder, "schema.sql")) && place.HasFile(ctx, path.Join(folder, "table.json"))
 }
 
 // Refusal says why a folder that holds some of the lake's files is not read as plain Parquet.

@@ -178,6 +178,8 @@ func TestWhatIsNotData(t *testing.T) {
 		{"Iceberg's data", "/t/metadata/v1.metadata.json /t/data/a.parquet", "/t/data", "/t/data holds files of an Iceberg table"},
 		{"an Iceberg partition", "/t/metadata/snap-1-1-x.avro /t/data/0101/d=1/a.parquet", "/t/data/0101/d=1", "/t/data/0101/d=1 holds files of an Iceberg table"},
 		{"a plain data/", "/t/metadata/notes.txt /t/data/a.parquet", "/t/data", "a.parquet"},
+		{"a table in a mount", "/t/_delta_log/0.json /t/schema.sql /t/table.json /t/data/a.parquet", "/t/data", "a.parquet"},
+		{"a Delta table's data/", "/t/_delta_log/0.json /t/schema.sql /t/data/a.parquet", "/t/data", "/t/data holds files of a Delta table"},
 		{"Paimon", "/t/snapshot/LATEST /t/bucket-0/a.parquet", "/t/bucket-0", "/t/bucket-0 holds files of a Paimon table"},
 		{"DuckLake", "/l.files/main/t/ducklake-" + uuid + ".parquet", "/l.files/main/t", "/l.files/main/t holds files of a DuckLake"},
 		{"rlfs", "/r/data/0b9a1f0e-0000000001-00000001-0123456789abcdef.pack", "/r/data", "/r/data holds files of an rlfs root"},
