@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rlfs/rlfs/internal/lakes/deltalog"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
@@ -105,6 +106,9 @@ func (p tablePlace) listChildren(ctx context.Context) (vfs.Listing, error) {
 func (p tablePlace) lookupChild(ctx context.Context, name string) (vfs.Node, error) {
 	children := p.children()
 	c := findChild(children, name)
+	if c == nil && name == deltalog.Folder {
+		return nil, p.noLiveDeltaLog()
+	}
 	if c == nil {
 		return nil, noSuchChild(children, name)
 	}
@@ -137,7 +141,7 @@ func (p tablePlace) children() []child {
 		children = append(children, child{name: versionsName, kind: vfs.Directory, unlisted: true, node: folder(p.versionsDir)})
 	}
 	if !p.isLive() {
-		return children
+		return append(children, child{name: deltalog.Folder, kind: vfs.Directory, unlisted: true, node: folder(p.deltaLogDir)})
 	}
 	return append(children,
 		child{name: snapshotsName, kind: vfs.Directory, unlisted: true, node: folder(p.pastDir)},
