@@ -12,7 +12,7 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/lakes/description"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -30,7 +30,7 @@ type copiedFile struct {
 }
 
 // copyTable copies a table's files, and gives add the description of each copy.
-func (e *exporter) copyTable(ctx context.Context, placement ducklake.Placement, add func(description.File) error) error {
+func (e *exporter) copyTable(ctx context.Context, placement render.Placement, add func(description.File) error) error {
 	table, err := e.point.Table(ctx, placement.Table.Name)
 	if err != nil {
 		return err

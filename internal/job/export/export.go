@@ -1,5 +1,5 @@
 // Package export writes one snapshot of a lake as a DuckLake. It copies the files and measures their values, and
-// internal/lakes/ducklake renders the catalog from the snapshot's description.
+// internal/lakes/ducklake/render makes the catalog from the snapshot's description.
 package export
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/job/describe"
 	"github.com/rlfs/rlfs/internal/lakes/description"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -99,11 +99,11 @@ func (e *exporter) fill(ctx context.Context) error {
 	defer db.Close()
 
 	return db.With(ctx, func(s *engine.Session) error {
-		return ducklake.Render(s, e.draft.workCatalog(), snapshot, ducklake.RenderOptions{
+		return render.Catalog(s, e.draft.workCatalog(), snapshot, render.Options{
 			DataPath:  e.draft.data,
 			ExtraInfo: fmt.Sprintf(`{"rlfs_snapshot": %d}`, e.result.Snapshot),
 			Notice:    e.notice,
-			Place: func(placement ducklake.Placement, add func(description.File) error) error {
+			Place: func(placement render.Placement, add func(description.File) error) error {
 				return e.copyTable(ctx, placement, add)
 			},
 		})

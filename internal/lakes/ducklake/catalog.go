@@ -1,11 +1,8 @@
-// Package ducklake reads and writes DuckLake catalogs of format 1.0, as the specification at
+// Package ducklake reads DuckLake catalogs of format 1.0, as the specification at
 // ducklake.select describes them. It knows nothing of rlfs's own catalog.
 package ducklake
 
 import "github.com/rlfs/rlfs/internal/lakes"
-
-// Version is the only format that is read and written.
-const Version = "1.0"
 
 // metadata is the rows of a catalog that an import needs, but for those about files, which are read for the tables that are asked for.
 type metadata struct {

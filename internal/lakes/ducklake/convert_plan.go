@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/spec"
 	"github.com/rlfs/rlfs/internal/model/names"
 )
 
@@ -88,7 +89,7 @@ func (c *foreignCatalog) plan(table string) (columns []copiedColumn, condition s
 
 // kindInLayout leaves times and UUIDs as text. It returns nothing for a column that is not to be copied.
 func kindInLayout(table, name string) string {
-	for _, column := range layoutOf(table) {
+	for _, column := range spec.Columns(table) {
 		candidate, kind, _ := strings.Cut(column, " ")
 		if candidate != name || slices.Contains(unusedColumns, name) {
 			continue

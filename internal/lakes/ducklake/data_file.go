@@ -11,6 +11,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/spec"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -160,7 +161,7 @@ func (f *dataFile) readPositions(ctx context.Context, path, format string) (bySn
 		return bySnapshot, err
 
 	default:
-		return nil, fault.Invalid.Errorf("its format, %s, is not one of DuckLake %s", format, Version)
+		return nil, fault.Invalid.Errorf("its format, %s, is not one of DuckLake %s", format, spec.Version)
 	}
 }
 

@@ -166,17 +166,3 @@ func (k keyRow) convert(columns []*schema.Column) *records.PartitionKey {
 	}
 	return key
 }
-
-// HashesAlike reports whether DuckLake puts a column's values in the same buckets as rlfs. It hashes a
-// value as DuckDB holds it in memory, which for decimals, unsigned integers, UUIDs and times in other
-// units than microseconds is not as Iceberg does.
-func HashesAlike(c *schema.Column) bool {
-	switch c.Kind {
-	case schema.Int8, schema.Int16, schema.Int32, schema.Int64,
-		schema.Date, schema.Time, schema.Timestamp, schema.TimestampTZ,
-		schema.Varchar, schema.JSON, schema.Blob:
-		return true
-	default:
-		return false
-	}
-}

@@ -7,6 +7,7 @@ import (
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/hive"
 	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/spec"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/scalar"
@@ -99,7 +100,7 @@ func (f *dataFile) buckets(definition *schema.Definition) (values []*records.Par
 		if ours.GetTransform() != partitioning.Bucket || text == nil {
 			continue
 		}
-		if !HashesAlike(schema.ByID(definition.Columns, key.column).Column()) {
+		if !spec.HashesAlike(schema.ByID(definition.Columns, key.column).Column()) {
 			continue
 		}
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/spec"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -114,9 +115,9 @@ func (r *reader) readSettings() error {
 		return err
 	}
 
-	if settings["version"] != Version {
+	if settings["version"] != spec.Version {
 		return fault.Invalid.Errorf("it is in DuckLake format %s, and rlfs reads only format %s; for an older one, attach it with DuckDB 1.5 and AUTOMATIC_MIGRATION, and for a newer one copy its tables to a lake of format %[2]s",
-			cmp.Or(settings["version"], "unknown"), Version)
+			cmp.Or(settings["version"], "unknown"), spec.Version)
 	}
 	if strings.EqualFold(settings["encrypted"], "true") {
 		return errEncrypted

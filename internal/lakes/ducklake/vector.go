@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/rlfs/rlfs/internal/format/deletions"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/spec"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -20,7 +21,7 @@ func readVector(data []byte, rows, memory int64) ([]int64, error) {
 	}
 	footerFollows := isPuffin && bytes.HasPrefix(rest, []byte(puffinMagic))
 	if len(rest) > 0 && !footerFollows {
-		return nil, fault.Invalid.Errorf("it holds more than one deletion vector, which format %s does not describe", Version)
+		return nil, fault.Invalid.Errorf("it holds more than one deletion vector, which format %s does not describe", spec.Version)
 	}
 
 	room := memory / deletions.PositionBytes

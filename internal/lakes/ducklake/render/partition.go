@@ -1,4 +1,4 @@
-package ducklake
+package render
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/spec"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -106,7 +107,7 @@ func (t *tableRenderer) straddles(file description.File) bool {
 func (t *tableRenderer) dropMisleadingBuckets() {
 	var alike []renderedKey
 	for _, key := range t.keys {
-		if key.isBucket() && !HashesAlike(key.ours.Column) {
+		if key.isBucket() && !spec.HashesAlike(key.ours.Column) {
 			t.notice("table %s: the partition key %s is left out, since DuckLake hashes %s in another way",
 				t.table.Name, key.ours, schema.TypeSQL(key.ours.Column))
 			continue

@@ -1,4 +1,4 @@
-package ducklake_test
+package render_test
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/description"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
@@ -24,16 +24,16 @@ type renderedCatalog struct {
 	notices []string
 }
 
-func tryRender(t *testing.T, snapshot *description.Snapshot, options ducklake.RenderOptions) (string, error) {
+func tryRender(t *testing.T, snapshot *description.Snapshot, options render.Options) (string, error) {
 	folder := t.TempDir()
 	db := engine.New(engine.Options{Dirs: []string{folder}, Memory: 256 << 20})
 	defer db.Close()
 
 	path := filepath.Join(folder, "catalog")
-	return path, db.With(t.Context(), func(s *engine.Session) error { return ducklake.Render(s, path, snapshot, options) })
+	return path, db.With(t.Context(), func(s *engine.Session) error { return render.Catalog(s, path, snapshot, options) })
 }
 
-func renderAndOpen(t *testing.T, snapshot *description.Snapshot, options ducklake.RenderOptions) *renderedCatalog {
+func renderAndOpen(t *testing.T, snapshot *description.Snapshot, options render.Options) *renderedCatalog {
 	t.Helper()
 	c := &renderedCatalog{t: t, duck: rig.NewDuck(t)}
 	options.Notice = func(text string) { c.notices = append(c.notices, text) }
@@ -78,7 +78,7 @@ func snapshotOfTables(tables ...*description.Table) *description.Snapshot {
 func TestRenderingAnEmptyLakeGivesMainAndOneSnapshot(t *testing.T) {
 	snapshot := snapshotOfTables()
 	snapshot.Schemas = nil
-	c := renderAndOpen(t, snapshot, ducklake.RenderOptions{DataPath: "/data"})
+	c := renderAndOpen(t, snapshot, render.Options{DataPath: "/data"})
 
 	c.expect("SELECT count(*) FROM duckdb_tables() WHERE database_name = 'c'", "28")
 	c.expect("SELECT * EXCLUDE (schema_uuid) FROM c.ducklake_schema", "0,0,NULL,main,main/,true")
@@ -95,7 +95,7 @@ func TestRenderingNumbersEverythingInOrderFromMain(t *testing.T) {
 	snapshot := snapshotOfTables(table)
 	snapshot.Author = "ann"
 	snapshot.Schemas = []description.Schema{{Name: "a b", Members: []description.Member{{View: view}}}, snapshot.Schemas[0]}
-	c := renderAndOpen(t, snapshot, ducklake.RenderOptions{ExtraInfo: "{}"})
+	c := renderAndOpen(t, snapshot, render.Options{ExtraInfo: "{}"})
 
 	c.expect("SELECT schema_id, begin_snapshot, schema_name, replace(path, schema_uuid::VARCHAR, 'UUID') FROM c.ducklake_schema",
 		"0,0,main,main/",
@@ -116,7 +116,7 @@ func TestRenderedColumnsAreNumberedParentsFirst(t *testing.T) {
 	table := describedTable(t, "t", "s STRUCT(x INT), row_id BIGINT NOT NULL DEFAULT 7, word VARCHAR DEFAULT 'NULL', fine TIME_NS", "")
 	table.Columns[0].Children[0].Id = 99
 	table.Columns[2].Comment = "a word"
-	c := renderAndOpen(t, snapshotOfTables(table), ducklake.RenderOptions{})
+	c := renderAndOpen(t, snapshotOfTables(table), render.Options{})
 
 	c.expect(`SELECT column_id, column_order, column_name, column_type, default_value, default_value_type, nulls_allowed, parent_column
 			FROM c.ducklake_column`,
@@ -142,26 +142,26 @@ func TestRenderingListsTheFilesThatArePlaced(t *testing.T) {
 	table.Columns[0].Id = 5
 	table.Files = []description.File{{Name: "original", Rows: 1, Size: 10}}
 
-	place := func(placement ducklake.Placement, add func(description.File) error) error {
+	place := func(placement render.Placement, add func(description.File) error) error {
 		if placement.Table != table || placement.Folder != "main/t/" || placement.Columns[0].Id != 1 {
 			t.Errorf("the placement is %v", placement)
 		}
 		return add(description.File{Name: "copy", Rows: 1, Size: 12})
 	}
-	c := renderAndOpen(t, snapshotOfTables(table), ducklake.RenderOptions{Place: place})
+	c := renderAndOpen(t, snapshotOfTables(table), render.Options{Place: place})
 	c.expect("SELECT path, file_size_bytes FROM c.ducklake_data_file", "copy,12")
 }
 
 func TestRenderingStopsAtAFailure(t *testing.T) {
 	full := errors.New("the disk is full")
 	placed := 0
-	place := func(ducklake.Placement, func(description.File) error) error {
+	place := func(render.Placement, func(description.File) error) error {
 		placed++
 		return full
 	}
 
 	snapshot := snapshotOfTables(describedTable(t, "t", "id INT", ""), describedTable(t, "u", "id INT", ""))
-	_, err := tryRender(t, snapshot, ducklake.RenderOptions{Place: place})
+	_, err := tryRender(t, snapshot, render.Options{Place: place})
 	if !errors.Is(err, full) || !strings.HasPrefix(err.Error(), "table main.t: ") || placed != 1 {
 		t.Errorf("got %v, after %d tables", err, placed)
 	}

@@ -1,11 +1,11 @@
-package ducklake_test
+package render_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -78,7 +78,7 @@ func TestRenderedPartitions(t *testing.T) {
 			for _, values := range c.files {
 				table.Files = append(table.Files, fileInPartition(t, table, values))
 			}
-			catalog := renderAndOpen(t, snapshotOfTables(table), ducklake.RenderOptions{})
+			catalog := renderAndOpen(t, snapshotOfTables(table), render.Options{})
 
 			catalog.expect("SELECT string_agg(transform, ' ' ORDER BY partition_key_index) FROM c.ducklake_partition_column", c.wantKeys)
 			catalog.expect(`SELECT if(partition_id IS NULL, 'none', string_agg(coalesce(partition_value, 'NULL'), ' ' ORDER BY partition_key_index))
@@ -101,7 +101,7 @@ func TestAMeasuredPartitionValueIsSpelledAsByDuckDB(t *testing.T) {
 		table.Files = append(table.Files, file)
 	}
 
-	catalog := renderAndOpen(t, snapshotOfTables(table), ducklake.RenderOptions{})
+	catalog := renderAndOpen(t, snapshotOfTables(table), render.Options{})
 	catalog.expect("SELECT partition_value FROM c.ducklake_file_partition_value", "1.0", "1")
 	catalog.expect("FROM c.ducklake_metadata WHERE scope = 'table'", "hive_file_pattern,false,table,1")
 }

@@ -1,4 +1,4 @@
-package ducklake_test
+package render_test
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 )
 
 // looseStats are those of a footer. The bounds sort as their texts do.
@@ -127,7 +127,7 @@ func TestRenderedStats(t *testing.T) {
 		}
 		tables = append(tables, table)
 	}
-	catalog := renderAndOpen(t, snapshotOfTables(tables...), ducklake.RenderOptions{})
+	catalog := renderAndOpen(t, snapshotOfTables(tables...), render.Options{})
 
 	for i, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
