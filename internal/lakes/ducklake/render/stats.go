@@ -123,13 +123,29 @@ func (s *leafSummary) add(stats description.Stats) {
 	}
 }
 
+// noColumn is an id that no column has.
+const noColumn = 0
+
 // addTableStats leaves out a column that it cannot bound. DuckLake never adds the row, and plans without it.
 // For a geometry, a row without a bounding box would mean an empty box.
-func (t *tableRenderer) addTableStats(c *schema.Column, summary leafSummary) {
-	if summary.inexact || c.Kind == schema.Geometry {
-		return
+func (t *tableRenderer) addTableStats() {
+	isAnyBounded := false
+	for i, leaf := range t.leaves {
+		if t.summaries[i].inexact || leaf.Column().Kind == schema.Geometry {
+			continue
+		}
+		t.addColumnTotals(leaf.Column(), t.summaries[i])
+		isAnyBounded = true
 	}
 
+	// Before DuckDB 1.5.4, DuckLake fails on a table that has totals and no such row. It passes over this one,
+	// as it does over that of a dropped column.
+	if !isAnyBounded {
+		t.out.add("table_column_stats", t.id, noColumn)
+	}
+}
+
+func (t *tableRenderer) addColumnTotals(c *schema.Column, summary leafSummary) {
 	var hasNaN *bool
 	if schema.FamilyOf(c) == schema.Floats {
 		hasNaN = &summary.hasNaN

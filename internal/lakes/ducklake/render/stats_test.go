@@ -134,7 +134,8 @@ func TestRenderedStats(t *testing.T) {
 			catalog.t = t
 			where := fmt.Sprint(" WHERE table_id = ", i+1)
 			catalog.expect("SELECT min_value, max_value, contains_nan FROM c.ducklake_file_column_stats"+where, c.wantFiles)
-			catalog.expect("SELECT contains_null, min_value, max_value, contains_nan FROM c.ducklake_table_column_stats"+where, c.wantTable)
+			catalog.expect("SELECT contains_null, min_value, max_value, contains_nan FROM c.ducklake_table_column_stats"+where+" AND column_id = 1", c.wantTable)
+			catalog.expect("SELECT count(*) FROM c.ducklake_table_column_stats"+where, "1") // which DuckDB 1.5.2 needs
 		})
 	}
 }

@@ -163,8 +163,6 @@ func (t *tableRenderer) addTotals() {
 	}
 
 	t.out.add("table_stats", t.id, t.rows, t.rows, t.bytes)
-	for i, leaf := range t.leaves {
-		t.addTableStats(leaf.Column(), t.summaries[i])
-	}
+	t.addTableStats()
 	t.changes = append(t.changes, fmt.Sprint("inserted_into_table:", t.id))
 }
