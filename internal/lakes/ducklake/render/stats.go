@@ -13,6 +13,9 @@ import (
 
 // withLakeBounds returns stats whose bounds are as DuckLake spells them. They have both bounds or neither.
 func withLakeBounds(c *schema.Column, stats description.Stats) description.Stats {
+	if !stats.Exact {
+		stats.Least, stats.Most = safeBounds(c, stats.Least, stats.Most)
+	}
 	stats.Least, stats.Most = lakeBounds(c, stats.Least, stats.Most)
 	return stats
 }

@@ -7,6 +7,9 @@ import (
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
+	"github.com/rlfs/rlfs/internal/model/scalar"
+	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/test/assert"
 )
 
 // looseStats are those of a footer. The bounds sort as their texts do.
@@ -15,6 +18,21 @@ func looseStats(least, most string) description.Stats {
 		Least: &description.Bound{Text: least, Order: []byte(least)},
 		Most:  &description.Bound{Text: most, Order: []byte(most)},
 	}
+}
+
+// footerStats are loose too, and sort as the catalog's keys do.
+func footerStats(t *testing.T, columnType, least, most string) description.Stats {
+	c := describedTable(t, "t", "c "+columnType, "").Columns[0]
+	bound := func(text string) *description.Bound {
+		key := assert.Must(scalar.ParseValue(c, text))
+		return description.NewBound(c, scalar.Format(c, key), key)
+	}
+
+	stats := description.Stats{Least: bound(least), Most: bound(most)}
+	if schema.FamilyOf(c) == schema.Floats {
+		stats.HasNaN = new(false)
+	}
+	return stats
 }
 
 func exactStats(least, most string) description.Stats {
@@ -68,7 +86,7 @@ func TestRenderedStats(t *testing.T) {
 		},
 		{
 			name: "nor has a file that may hold one", columnType: "DOUBLE",
-			files:     []description.Stats{looseStats("1", "2")},
+			files:     []description.Stats{{Least: footerStats(t, "DOUBLE", "1", "2").Least, Most: footerStats(t, "DOUBLE", "1", "2").Most}},
 			wantFiles: "NULL,NULL,NULL",
 		},
 		{
@@ -80,6 +98,29 @@ func TestRenderedStats(t *testing.T) {
 			name: "a table has no row for a geometry", columnType: "GEOMETRY",
 			files:     []description.Stats{onlyNulls},
 			wantFiles: "NULL,NULL,NULL",
+		},
+		{
+			name: "a footer's doubles are widened, but not past infinity", columnType: "DOUBLE",
+			files:     []description.Stats{footerStats(t, "DOUBLE", "1", "inf")},
+			wantFiles: "0.9999999999999996,inf,false",
+		},
+		{
+			name: "a footer's floats are widened by their own steps", columnType: "FLOAT",
+			files:     []description.Stats{footerStats(t, "FLOAT", "-inf", "1")},
+			wantFiles: "-inf,1.0000005,false",
+		},
+		{
+			name: "a time that DuckDB might not read from text is no bound", columnType: "TIMESTAMP_NS",
+			files: []description.Stats{
+				footerStats(t, "TIMESTAMP_NS", "1677-09-21 12:00:00", "2026-01-01"),
+				footerStats(t, "TIMESTAMP_NS", "1700-01-01", "infinity"),
+			},
+			wantFiles: "NULL,NULL,NULL\n1700-01-01 00:00:00,infinity,NULL",
+		},
+		{
+			name: "nor is such a date", columnType: "DATE",
+			files:     []description.Stats{footerStats(t, "DATE", "2026-01-01", "10000-01-01"), footerStats(t, "DATE", "0001-01-01", "9999-12-31")},
+			wantFiles: "NULL,NULL,NULL\n0001-01-01,9999-12-31,NULL",
 		},
 		{
 			name: "booleans are digits", columnType: "BOOLEAN",
