@@ -22,7 +22,7 @@ func TestWhatIsRenderedIsReadBack(t *testing.T) {
 	table.Comment = "it's ours"
 	table.Columns[1].Comment = "a day"
 	table.Files = []description.File{{Name: "a.parquet", Rows: 3, Size: 100, Partition: []description.PartitionValue{{Known: true}, {Known: true}, {Known: true}}}}
-	view := &description.View{Name: names.Table{Schema: "a b", Name: "v"}, Query: "FROM t", ColumnNames: []string{"x,", `y"`}, Comment: "all"}
+	view := &description.View{Name: names.Table{Schema: "a b", Name: "v"}, Query: "FROM main.t", ColumnNames: []string{"x,", `y"`}, Comment: "all"}
 	snapshot := snapshotOfTables(table)
 	snapshot.Author = "ann"
 	snapshot.Message = "hello"

@@ -49,6 +49,7 @@ const (
 type renderer struct {
 	out     *catalogWriter
 	options Options
+	queries map[*description.View]string
 
 	// nextID is for a schema, a table, a view or a partitioning, and nextFile is for a file.
 	nextID, nextFile int64
@@ -61,9 +62,15 @@ type renderer struct {
 // The catalog must hold up when DuckLake goes on to change the lake, so it follows what DuckDB's extension assumes, which is
 // more than the specification says.
 func Catalog(s *engine.Session, path string, snapshot *description.Snapshot, options Options) error {
+	schemas := mainFirst(snapshot.Schemas)
+	queries, err := viewQueries(s, schemas)
+	if err != nil {
+		return err
+	}
+
 	return writeCatalog(s, path, func(out *catalogWriter) error {
-		r := &renderer{out: out, options: options}
-		for _, described := range mainFirst(snapshot.Schemas) {
+		r := &renderer{out: out, options: options, queries: queries}
+		for _, described := range schemas {
 			if err := r.addSchema(described); err != nil {
 				return err
 			}
@@ -137,19 +144,6 @@ func (r *renderer) addSchema(described description.Schema) error {
 		}
 	}
 	return nil
-}
-
-func (r *renderer) addView(parent renderedSchema, view *description.View) {
-	aliases := make([]string, len(view.ColumnNames))
-	for i, alias := range view.ColumnNames {
-		aliases[i] = names.Identifier(alias)
-	}
-
-	id := r.newID()
-	name := names.Table{Schema: parent.name, Name: view.Name.Name}
-	r.out.add("view", id, uuid.New(), fullSnapshot, nil, parent.id, name.Name, "duckdb", view.Query, strings.Join(aliases, ","))
-	r.addComment(id, view.Comment)
-	r.changes = append(r.changes, "created_view:"+name.SQL())
 }
 
 func (r *renderer) addComment(id int64, text string) {

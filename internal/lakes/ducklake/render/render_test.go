@@ -101,7 +101,7 @@ func TestRenderingNumbersEverythingInOrderFromMain(t *testing.T) {
 		"0,0,main,main/",
 		"2,1,a b,UUID/")
 	c.expect("SELECT * EXCLUDE (table_uuid) FROM c.ducklake_table", "1,1,NULL,0,t,t/,true")
-	c.expect("SELECT * EXCLUDE (view_uuid) FROM c.ducklake_view", `3,1,NULL,2,v,duckdb,FROM t,"x","y"""`)
+	c.expect("SELECT * EXCLUDE (view_uuid) FROM c.ducklake_view", `3,1,NULL,2,v,duckdb,FROM main.t,"x","y"""`)
 	c.expect("FROM c.ducklake_tag", "1,1,NULL,comment,it's ours", "3,1,NULL,comment,all")
 	c.expect("FROM c.ducklake_data_file",
 		"0,1,1,NULL,NULL,a,true,parquet,3,100,NULL,0,NULL,NULL,NULL,NULL",
