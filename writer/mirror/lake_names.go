@@ -2,6 +2,8 @@ package mirror
 
 import (
 	"context"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,8 +31,7 @@ func (l *lake) Schemas(_ context.Context, snapshot int64) (schemas []catalog.Nam
 			schemas = append(schemas, nameRecord(s.Name, 0, nil))
 		}
 	}
-	slices.SortFunc(schemas, func(a, b catalog.Name) int { return strings.Compare(names.Fold(a.GetName()), names.Fold(b.GetName())) })
-	return schemas, nil
+	return inFoldedOrder(schemas, catalog.Name.GetName), nil
 }
 
 func (l *lake) Schema(_ context.Context, snapshot int64, name string) (*catalog.Name, error) {
@@ -42,9 +43,14 @@ func (l *lake) Schema(_ context.Context, snapshot int64, name string) (*catalog.
 	return nil, nil
 }
 
-func (s *sight) tablesAt(version int64) (tables []catalog.Member) {
-	for id, t := range s.summary.Tables {
-		name, exists := t.NameAt(version)
+func (s *sight) tablesAt(version int64) []catalog.Member {
+	return s.tablesAmong(maps.Keys(s.summary.Tables), version)
+}
+
+// tablesAmong returns those of some tables that exist at a version.
+func (s *sight) tablesAmong(ids iter.Seq[int64], version int64) (tables []catalog.Member) {
+	for id := range ids {
+		name, exists := s.summary.Tables[id].NameAt(version)
 		if exists && s.shop.isShowable("table", name.Name, "") {
 			tables = append(tables, catalog.Member{Name: name, Table: importer.MirroredID(id)})
 		}
@@ -60,22 +66,43 @@ func (l *lake) Members(ctx context.Context, snapshot int64) ([]catalog.Member, e
 	}
 
 	members := slices.Concat(now.tablesAt(snapshot), views)
-	inOrder := func(m catalog.Member) string { return names.Fold(m.Name.Schema + "\x00" + m.Name.Name) }
-	slices.SortFunc(members, func(a, b catalog.Member) int { return strings.Compare(inOrder(a), inOrder(b)) })
-	return members, nil
+	return inFoldedOrder(members, func(m catalog.Member) string { return m.Name.Schema + "\x00" + m.Name.Name }), nil
 }
 
-func (l *lake) Names(ctx context.Context, snapshot int64, schema string) (inSchema []catalog.Name, err error) {
-	members, err := l.Members(ctx, snapshot)
+func (l *lake) Names(ctx context.Context, snapshot int64, schema string) ([]catalog.Name, error) {
+	now := l.latest()
+	views, err := l.views.at(ctx, now, snapshot)
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range members {
-		if names.Fold(m.Name.Schema) == names.Fold(schema) {
+
+	folded := names.Fold(schema)
+	tables := now.tablesAmong(maps.Keys(now.bySchema()[folded]), snapshot)
+	var inSchema []catalog.Name
+	for _, m := range slices.Concat(tables, views) {
+		if names.Fold(m.Name.Schema) == folded { // a table may have been in this schema only at other versions
 			inSchema = append(inSchema, nameRecord(m.Name.Name, m.Table, m.View))
 		}
 	}
-	return inSchema, nil
+	return inFoldedOrder(inSchema, catalog.Name.GetName), nil
+}
+
+// inFoldedOrder sorts items by their names, and folds each of those only once.
+func inFoldedOrder[T any](items []T, nameOf func(T) string) []T {
+	type keyed struct {
+		key  string
+		item T
+	}
+	pairs := make([]keyed, len(items))
+	for i, item := range items {
+		pairs[i] = keyed{key: names.Fold(nameOf(item)), item: item}
+	}
+
+	slices.SortFunc(pairs, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
+	for i, pair := range pairs {
+		items[i] = pair.item
+	}
+	return items
 }
 
 func (l *lake) Lookup(ctx context.Context, snapshot int64, name names.Table) (*catalog.Name, error) {

@@ -23,6 +23,8 @@ type sight struct {
 	lineage uint64
 	// byName has the ids of the tables that have ever had each name, folded.
 	byName func() map[names.Table][]int64
+	// bySchema has the ids of those that have ever been in each schema, folded.
+	bySchema func() map[string]map[int64]bool
 }
 
 // versionKey stands for a version by its id, or else by a table's id and a label.
@@ -44,7 +46,21 @@ func newSight(shop *shop, state lakes.State) *sight {
 		}
 		return ids
 	})
+	s.bySchema = sync.OnceValue(s.groupBySchema)
 	return s
+}
+
+func (s *sight) groupBySchema() map[string]map[int64]bool {
+	groups := map[string]map[int64]bool{}
+	for name, ids := range s.byName() {
+		if groups[name.Schema] == nil {
+			groups[name.Schema] = map[int64]bool{}
+		}
+		for _, id := range ids {
+			groups[name.Schema][id] = true
+		}
+	}
+	return groups
 }
 
 // tableNamed returns the table that has a name, given in any case, at a version.
