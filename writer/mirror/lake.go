@@ -60,6 +60,15 @@ func (l *lake) Kept(ctx context.Context, upTo int64) ([]int64, error) {
 }
 
 func (l *lake) Before(ctx context.Context, snapshot int64) (int64, error) {
+	// Where versions are counted, it is nearly always the number before. That spares a listing of them all.
+	now := l.latest()
+	if snapshot > 0 && !now.newest.IsNumberedByTime() {
+		previous, err := now.version(ctx, snapshot-1)
+		if !fault.NotFound.Is(err) {
+			return previous.ID, err
+		}
+	}
+
 	earlier, err := l.Kept(ctx, snapshot-1)
 	if err != nil {
 		return 0, err
