@@ -46,7 +46,7 @@ func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 
 // withSources lets another system's lake stand for a root, and adds the flags of the disk cache.
 func (r *readerFlags) withSources() *readerFlags {
-	r.options.Sources = mirror.Sources()
+	r.options.Sources = mirror.Sources("")
 	r.flags.StringVar(&r.dataPath, "data-path", "", "the `PATH` or URL of a DuckLake's data, if not where its catalog says")
 
 	r.cacheSize = defaultCacheSize
@@ -139,7 +139,7 @@ func (r *readerFlags) resolvePaths() error {
 		if err != nil {
 			return err
 		}
-		r.options.Sources = mirror.SourcesWithDataPath(r.dataPath)
+		r.options.Sources = mirror.Sources(r.dataPath)
 	}
 	if r.rootsFile != "" {
 		r.rootsFile, err = filepath.Abs(r.rootsFile)

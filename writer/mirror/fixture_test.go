@@ -60,7 +60,7 @@ type reader struct {
 
 func (w *world) open(source string, change ...func(*snapshots.Options)) *reader {
 	options := snapshots.Options{
-		Sources:      mirror.Sources(),
+		Sources:      mirror.Sources(""),
 		CacheDir:     w.cache,
 		CacheSize:    1 << 30,
 		MaxStaleness: new(time.Duration(0)),

@@ -1,6 +1,6 @@
 // Package mirror lets the read side show other systems' lakes: Delta, Iceberg, DuckLake and folders of Parquet.
 //
-//	roots, err := snapshots.Open(ctx, []string{"s3://bucket/events"}, snapshots.Options{Sources: mirror.Sources()})
+//	roots, err := snapshots.Open(ctx, []string{"s3://bucket/events"}, snapshots.Options{Sources: mirror.Sources("")})
 //
 // Names, numbers and times come straight from the source's metadata (lake.go, warehouse.go). Only when a table's files
 // are wanted does the importer take that version in, in place, into a mirror: a small root in one file of the cache, with
@@ -20,11 +20,9 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
-// Sources returns what snapshots.Options.Sources takes.
-func Sources() foreign.Opener { return opener{} }
-
-// SourcesWithDataPath is Sources for DuckLakes whose data is at an absolute path or a URL other than their catalogs say.
-func SourcesWithDataPath(path string) foreign.Opener { return opener{dataPath: path} }
+// Sources returns what snapshots.Options.Sources takes. The data path is usually empty. Otherwise it is the absolute
+// path or the URL at which DuckLakes have their data, whatever their catalogs say.
+func Sources(dataPath string) foreign.Opener { return opener{dataPath: dataPath} }
 
 type opener struct{ dataPath string }
 
