@@ -73,21 +73,24 @@ func (k renderedKey) spell(value scalar.Key) *string {
 	return new(strconv.Itoa(parts[k.transform]))
 }
 
-func (t *tableRenderer) addPartitioning() {
+func (t *tableRenderer) addPartitioning() error {
 	t.keys = renderedKeys(t.table.Partitioning)
-	t.dropMisleadingBuckets()
+	if err := t.dropMisleadingBuckets(); err != nil {
+		return err
+	}
 	if len(t.keys) == 0 {
-		return
+		return nil
 	}
 
 	t.partitionID = new(t.newID())
-	t.out.add("partition_info", t.partitionID, t.id, fullSnapshot)
+	t.out.add("partition_info", t.partitionID, t.id, t.last)
 	for i, key := range t.keys {
 		t.out.add("partition_column", t.partitionID, t.id, i, t.leaves[t.leafOf(key)].Column().Id, key.transform)
 	}
 
 	// DuckLake fails to compact files of one partition that lie in different folders, so its own must lie with these.
 	t.setOption("hive_file_pattern", "false")
+	return nil
 }
 
 // leafOf returns the position of a key's column among the leaves.
@@ -104,7 +107,7 @@ func (t *tableRenderer) straddles(file description.File) bool {
 
 // dropMisleadingBuckets leaves out the bucket keys unless every file has its bucket. For "column = value",
 // DuckLake reads only the files that are on record as being in the value's bucket.
-func (t *tableRenderer) dropMisleadingBuckets() {
+func (t *tableRenderer) dropMisleadingBuckets() error {
 	var alike []renderedKey
 	for _, key := range t.keys {
 		if key.isBucket() && !spec.HashesAlike(key.ours.Column) {
@@ -115,10 +118,22 @@ func (t *tableRenderer) dropMisleadingBuckets() {
 		alike = append(alike, key)
 	}
 	t.keys = alike
-
-	if !slices.ContainsFunc(t.table.Files, t.straddles) {
-		return
+	if !slices.ContainsFunc(t.keys, renderedKey.isBucket) {
+		return nil
 	}
+
+	anyStraddles := false
+	err := t.eachDescribedFile(func(file description.File) error {
+		anyStraddles = anyStraddles || t.straddles(file)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if !anyStraddles {
+		return nil
+	}
+
 	for _, key := range t.keys {
 		if key.isBucket() {
 			t.notice("table %s: the partition key %s is left out, since some files hold several partitions; to keep it, run rlfs compact and export the snapshot that it makes",
@@ -126,6 +141,7 @@ func (t *tableRenderer) dropMisleadingBuckets() {
 		}
 	}
 	t.keys = slices.DeleteFunc(t.keys, renderedKey.isBucket)
+	return nil
 }
 
 // addPartitionValues records a file's partition, if it has just one, and returns its partition_id.

@@ -28,6 +28,8 @@ type Options struct {
 	// Place, if set, puts a table's files where the catalog expects them, and calls add with each as it then is.
 	// Otherwise the files are listed as they are described.
 	Place func(placement Placement, add func(description.File) error) error
+	// Overlay, if set, makes a catalog that is only to be read.
+	Overlay *Overlay
 }
 
 // Placement is what a catalog expects of a table's files.
@@ -39,21 +41,26 @@ type Placement struct {
 	Columns []*schema.Column
 }
 
-// A rendered catalog has two snapshots, as DuckLake itself would make them: one with the schema main, and one with the rest.
+// A catalog that is no overlay has two snapshots, as DuckLake itself would make them: one with the schema main, and one with the rest.
 const (
 	emptySnapshot = 0
 	fullSnapshot  = 1
 )
 
-// renderer turns a description into rows. The layout in write.go names their columns.
+// schemaVersion is that of the snapshot with the tables.
+const schemaVersion = 1
+
+// renderer turns a description into rows. The package spec names their columns.
 type renderer struct {
 	out     *catalogWriter
 	options Options
 	queries map[*description.View]string
 
-	// nextID is for a schema, a table, a view or a partitioning, and nextFile is for a file.
+	// first is the snapshot that has the schema main, and last is the one that has the rest. They are the same in an overlay.
+	first, last int64
+	// nextID is for a schema, a table, a view or a partitioning, and nextFile is for a file or a name mapping.
 	nextID, nextFile int64
-	// changes are those of fullSnapshot.
+	// changes are those of the last snapshot, but for the making of main.
 	changes []string
 }
 
@@ -68,8 +75,13 @@ func Catalog(s *engine.Session, path string, snapshot *description.Snapshot, opt
 		return err
 	}
 
-	return writeCatalog(s, path, func(out *catalogWriter) error {
-		r := &renderer{out: out, options: options, queries: queries}
+	return writeCatalog(s, path, options.Overlay != nil, func(out *catalogWriter) error {
+		r := &renderer{out: out, options: options, queries: queries, first: emptySnapshot, last: fullSnapshot}
+		if options.Overlay != nil {
+			r.first = options.Overlay.Snapshot
+			r.last = options.Overlay.Snapshot
+		}
+
 		for _, described := range schemas {
 			if err := r.addSchema(described); err != nil {
 				return err
@@ -87,7 +99,7 @@ func mainFirst(schemas []description.Schema) []description.Schema {
 	ordered := []description.Schema{{Name: names.DefaultSchema}}
 	for _, s := range schemas {
 		if names.Fold(s.Name) == names.DefaultSchema {
-			ordered[0].Members = s.Members
+			ordered[0] = s
 			continue
 		}
 		ordered = append(ordered, s)
@@ -99,6 +111,19 @@ func (r *renderer) newID() int64 {
 	id := r.nextID
 	r.nextID++
 	return id
+}
+
+func (r *renderer) newFileID() int64 {
+	id := r.nextFile
+	r.nextFile++
+	return id
+}
+
+func (r *renderer) uuidOf(id int64) uuid.UUID {
+	if r.options.Overlay != nil {
+		return r.options.Overlay.uuidOf(id)
+	}
+	return uuid.New()
 }
 
 func (r *renderer) notice(format string, args ...any) {
@@ -124,13 +149,18 @@ type renderedSchema struct {
 }
 
 func (r *renderer) addSchema(described description.Schema) error {
-	unique := uuid.New()
-	parent := renderedSchema{id: r.newID(), name: described.Name, folder: folderFor(described.Name, unique)}
-
-	begin := emptySnapshot
-	if parent.name != names.DefaultSchema {
-		begin = fullSnapshot
+	parent := renderedSchema{id: r.newID(), name: names.DefaultSchema}
+	begin := r.first
+	if names.Fold(described.Name) != names.DefaultSchema {
+		parent.name = described.Name
+		begin = r.last
 		r.changes = append(r.changes, "created_schema:"+names.Identifier(parent.name))
+	}
+
+	unique := r.uuidOf(parent.id)
+	parent.folder = folderFor(parent.name, unique)
+	if r.options.Overlay != nil {
+		parent.folder = r.options.Overlay.SchemaFolder(described.Name)
 	}
 	r.out.add("schema", parent.id, unique, begin, nil, parent.name, parent.folder, true)
 
@@ -148,7 +178,7 @@ func (r *renderer) addSchema(described description.Schema) error {
 
 func (r *renderer) addComment(id int64, text string) {
 	if text != "" {
-		r.out.add("tag", id, fullSnapshot, nil, "comment", text)
+		r.out.add("tag", id, r.last, nil, "comment", text)
 	}
 }
 
@@ -160,15 +190,23 @@ func (r *renderer) addSettings() {
 }
 
 func (r *renderer) addSnapshots(snapshot *description.Snapshot) {
-	// Of two snapshots with one time, AT (TIMESTAMP => …) could pick the empty one.
-	r.out.add("snapshot", emptySnapshot, snapshot.Time.Add(-time.Microsecond), emptySnapshot, 1, 0)
-	r.out.add("snapshot_changes", emptySnapshot, `created_schema:"main"`)
-	if len(r.changes) == 0 {
+	const madeMain = `created_schema:"main"`
+	if r.options.Overlay != nil {
+		r.addLastSnapshot(snapshot, append([]string{madeMain}, r.changes...))
 		return
 	}
 
-	r.out.add("snapshot", fullSnapshot, snapshot.Time, fullSnapshot, r.nextID, r.nextFile)
-	r.out.add("snapshot_changes", fullSnapshot, strings.Join(r.changes, ","),
+	// Of two snapshots with one time, AT (TIMESTAMP => …) could pick the empty one.
+	r.out.add("snapshot", r.first, snapshot.Time.Add(-time.Microsecond), 0, 1, 0)
+	r.out.add("snapshot_changes", r.first, madeMain)
+	if len(r.changes) > 0 {
+		r.addLastSnapshot(snapshot, r.changes)
+	}
+}
+
+func (r *renderer) addLastSnapshot(snapshot *description.Snapshot, changes []string) {
+	r.out.add("snapshot", r.last, snapshot.Time, schemaVersion, r.nextID, r.nextFile)
+	r.out.add("snapshot_changes", r.last, strings.Join(changes, ","),
 		nullIfEmpty(snapshot.Author), nullIfEmpty(snapshot.Message), nullIfEmpty(r.options.ExtraInfo))
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
@@ -22,6 +21,8 @@ type tableRenderer struct {
 	columns []*schema.Column
 	leaves  []schema.Path
 
+	// mappingID is set if the files' columns go by their names.
+	mappingID *int64
 	// partitionID is nil, and keys is empty, for a table that is not partitioned.
 	partitionID *int64
 	keys        []renderedKey
@@ -37,15 +38,23 @@ func (r *renderer) addTable(parent renderedSchema, table *description.Table) err
 	t.summaries = make([]leafSummary, len(t.leaves))
 
 	name := names.Table{Schema: parent.name, Name: table.Name.Name}
-	unique := uuid.New()
+	unique := r.uuidOf(t.id)
 	folder := folderFor(name.Name, unique)
-	r.out.add("table", t.id, unique, fullSnapshot, nil, parent.id, name.Name, folder, true)
-	r.out.add("schema_versions", fullSnapshot, fullSnapshot, t.id)
+	if r.options.Overlay != nil {
+		folder = r.options.Overlay.TableFolder(name.Name)
+	}
+	r.out.add("table", t.id, unique, r.last, nil, parent.id, name.Name, folder, true)
+	r.out.add("schema_versions", r.last, schemaVersion, t.id)
 	r.addComment(t.id, table.Comment)
 	r.changes = append(r.changes, "created_table:"+name.SQL())
 
 	t.addColumns()
-	t.addPartitioning()
+	if r.options.Overlay != nil {
+		t.addNameMapping()
+	}
+	if err := t.addPartitioning(); err != nil {
+		return err
+	}
 	if err := t.addFiles(parent.folder + folder); err != nil {
 		return err
 	}
@@ -93,9 +102,9 @@ func (t *tableRenderer) addColumn(path schema.Path) {
 	}
 
 	value, valueType := renderedDefault(c)
-	t.out.add("column", c.Id, fullSnapshot, nil, t.id, c.Id, c.Name, schema.LakeType(c), nil, value, !c.NotNull, parent, valueType, "duckdb")
+	t.out.add("column", c.Id, t.last, nil, t.id, c.Id, c.Name, schema.LakeType(c), nil, value, !c.NotNull, parent, valueType, "duckdb")
 	if c.Comment != "" {
-		t.out.add("column_tag", t.id, c.Id, fullSnapshot, nil, "comment", c.Comment)
+		t.out.add("column_tag", t.id, c.Id, t.last, nil, "comment", c.Comment)
 	}
 
 	if c.Kind == schema.TimeNS {
@@ -129,9 +138,16 @@ func (t *tableRenderer) addFiles(folder string) error {
 	if t.options.Place != nil {
 		return t.options.Place(Placement{Table: t.table, Folder: folder, Columns: t.columns}, t.addFile)
 	}
+	return t.eachDescribedFile(t.addFile)
+}
+
+func (t *tableRenderer) eachDescribedFile(visit func(description.File) error) error {
+	if t.options.Overlay != nil {
+		return t.options.Overlay.EachFile(t.table, visit)
+	}
 
 	for _, file := range t.table.Files {
-		if err := t.addFile(file); err != nil {
+		if err := visit(file); err != nil {
 			return err
 		}
 	}
@@ -139,12 +155,11 @@ func (t *tableRenderer) addFiles(folder string) error {
 }
 
 func (t *tableRenderer) addFile(file description.File) error {
-	id := t.nextFile
-	t.nextFile++
-
+	id := t.newFileID()
 	partitionID := t.addPartitionValues(id, file)
 	firstRow := t.rows
-	t.out.add("data_file", id, t.id, fullSnapshot, nil, nil, file.Name, true, "parquet", file.Rows, file.Size, file.FooterSize, firstRow, partitionID)
+	t.out.add("data_file", id, t.id, t.last, nil, nil, file.Name, true, "parquet", file.Rows, file.Size, file.FooterSize,
+		firstRow, partitionID, nil, t.mappingID)
 	t.rows += file.Rows
 	t.bytes += file.Size
 

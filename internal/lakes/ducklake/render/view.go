@@ -3,8 +3,6 @@ package render
 import (
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/description"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -55,7 +53,7 @@ func (r *renderer) addView(parent renderedSchema, view *description.View) {
 
 	id := r.newID()
 	name := names.Table{Schema: parent.name, Name: view.Name.Name}
-	r.out.add("view", id, uuid.New(), fullSnapshot, nil, parent.id, name.Name, "duckdb", r.queries[view], strings.Join(aliases, ","))
+	r.out.add("view", id, r.uuidOf(id), r.last, nil, parent.id, name.Name, "duckdb", r.queries[view], strings.Join(aliases, ","))
 	r.addComment(id, view.Comment)
 	r.changes = append(r.changes, "created_view:"+name.SQL())
 }

@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
@@ -27,8 +29,8 @@ type tableWriter struct {
 }
 
 // writeCatalog makes a catalog, in a new file that DuckDB 1.5 can open, with the rows that fill adds.
-func writeCatalog(s *engine.Session, path string, fill func(*catalogWriter) error) error {
-	if err := s.Exec(createCatalogSQL(path)); err != nil {
+func writeCatalog(s *engine.Session, path string, isOverlay bool, fill func(*catalogWriter) error) error {
+	if err := s.Exec(createCatalogSQL(path, isOverlay)); err != nil {
 		return err
 	}
 
@@ -41,11 +43,29 @@ func writeCatalog(s *engine.Session, path string, fill func(*catalogWriter) erro
 	if w.err != nil {
 		return w.err
 	}
-	return s.Exec("COMMIT; CHECKPOINT; USE " + engine.DefaultDatabase + "; DETACH " + writtenDatabase)
+	if err := s.Exec("COMMIT; CHECKPOINT"); err != nil {
+		return err
+	}
+	if !isOverlay {
+		return detach(s)
+	}
+
+	blocks, err := findTextBlocks(s, slices.Collect(maps.Keys(w.tables)))
+	if err != nil {
+		return err
+	}
+	if err := detach(s); err != nil {
+		return err
+	}
+	return clearGaps(path, blocks)
+}
+
+func detach(s *engine.Session) error {
+	return s.Exec("USE " + engine.DefaultDatabase + "; DETACH " + writtenDatabase)
 }
 
 // createCatalogSQL attaches a new file, and makes the empty tables in a transaction that it leaves open.
-func createCatalogSQL(path string) string {
+func createCatalogSQL(path string, isOverlay bool) string {
 	statements := []string{
 		"ATTACH " + names.Literal(path) + " AS " + writtenDatabase + " (TYPE duckdb, STORAGE_VERSION 'v1.0.0')",
 		"USE " + writtenDatabase,
@@ -55,11 +75,23 @@ func createCatalogSQL(path string) string {
 		columns := spec.Columns(table)
 		for i, column := range columns {
 			name, kind, _ := strings.Cut(column, " ")
+			if isOverlay {
+				kind = overlayKind(kind)
+			}
 			columns[i] = names.Identifier(name) + " " + cmp.Or(kind, "BIGINT")
 		}
 		statements = append(statements, "CREATE TABLE ducklake_"+table+" ("+strings.Join(columns, ", ")+")")
 	}
 	return strings.Join(statements, "; ")
+}
+
+// overlayKind changes a column's type for a catalog that nobody writes to. It needs no index, which would have to fit in
+// memory. And it must have the same bytes each time, while DuckDB's own choice for text rests on a random sample.
+func overlayKind(kind string) string {
+	if strings.HasPrefix(kind, "VARCHAR") {
+		return kind + " USING COMPRESSION uncompressed"
+	}
+	return strings.TrimSuffix(kind, " PRIMARY KEY")
 }
 
 // add adds a row to a table, named without its prefix. The values are those of its first columns, and the rest are NULL.
