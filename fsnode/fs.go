@@ -17,7 +17,7 @@ var ErrStale = iofs.ErrStale
 //
 // It is also an [fs.ReadLinkFS], [fs.ReadDirFS], [fs.StatFS] and [fs.GlobFS]. Its regular files are also
 // [io.ReaderAt] and [io.Seeker], and ReadAt may be called from several goroutines at once. The paths
-// that files.txt and @views.sql give are relative to its top.
+// that files.txt, @views.sql and @catalog.ducklake give are relative to its top.
 //
 // Like a mount, it follows the head. To read several things at one snapshot, pass the target of the
 // link @head to [fs.Sub].

@@ -16,6 +16,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/tree"
+	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -37,7 +38,9 @@ func Start(roots *snapshots.Roots, point string, options Options) (*Mount, error
 	if all := roots.All(); len(all) == 1 {
 		source = deviceName(all[0].Location())
 	}
-	shown := tree.New(roots, options.forTree())
+	forTree := options.forTree()
+	forTree.Base = vfs.Base(point)
+	shown := tree.New(roots, forTree)
 	mounted, err := kernel.Start(point, shown.Nodes, kernel.Options{
 		Source:     source,
 		AllowOther: options.AllowOther,

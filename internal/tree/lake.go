@@ -24,9 +24,9 @@ func (p place) lakeDir(own []child) *vfs.Dir {
 	return p.schemasDir(slices.Concat(history, own))
 }
 
-// schemasDir holds the schemas at a place, @views.sql, and other children.
+// schemasDir holds the schemas at a place, @views.sql, @catalog.ducklake, and other children.
 func (p place) schemasDir(others []child) *vfs.Dir {
-	children := append(others, child{name: "@views.sql", node: p.views})
+	children := append(others, child{name: "@views.sql", node: p.views}, child{name: duckLakeName, unlisted: true, node: p.duckLake})
 	dir := p.dir()
 	dir.Open = func(ctx context.Context) (vfs.Listing, error) {
 		point, err := p.point(ctx, current)
@@ -44,6 +44,9 @@ func (p place) schemasDir(others []child) *vfs.Dir {
 	dir.Lookup = func(ctx context.Context, segment string) (vfs.Node, error) {
 		if c := findChild(children, segment); c != nil {
 			return c.node(ctx)
+		}
+		if isBesideDuckLake(segment) {
+			return nil, errNoEntry
 		}
 		name, ok := names.Unescape(segment)
 		if !ok {

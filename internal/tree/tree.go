@@ -1,8 +1,8 @@
 // Package tree decides what each path of a lake's tree holds, and gives it as vfs nodes. It knows no front.
 //
 // There is a file for each part of the tree: top.go for the top, lake.go for a lake and its snapshots,
-// links.go for @head, @tag and @time, schema.go and table.go for those folders, and data.go, partitions.go,
-// prune.go, changes.go and lookup.go for the views of a table's rows.
+// links.go for @head, @tag and @time, ducklake.go for @catalog.ducklake, schema.go and table.go for those
+// folders, and data.go, partitions.go, prune.go, changes.go and lookup.go for the views of a table's rows.
 //
 // The live tree and a snapshot's are built by the same code, from a place: something that gives a
 // point in history when it is asked. A snapshot's place always gives the same; the live one gives the head.
@@ -21,6 +21,8 @@ import (
 
 // Options configure a Tree.
 type Options struct {
+	// Base is where the front shows the top. @catalog.ducklake names the data files by it.
+	Base vfs.Base
 	// HideHistory leaves a lake's @snapshot out of listings.
 	HideHistory bool
 	// Replicas, if set, answers @lookup.
@@ -42,6 +44,7 @@ type Tree struct {
 	// seenPartitions holds the live partitions that have been seen, so that their files stay reachable once they are empty.
 	seenPartitions *memo.Cache[string, bool]
 	reshaper       *reshaper
+	duckLakes      *duckLakeFiles
 
 	// mu guards lastError.
 	mu        sync.Mutex
@@ -56,6 +59,7 @@ func New(roots *snapshots.Roots, options Options) *Tree {
 		started:        time.Now(),
 		seenPartitions: memo.New[string, bool](roots.Options.Memory / 64),
 		reshaper:       newReshaper(roots.Options),
+		duckLakes:      newDuckLakeFiles(roots.Options),
 	}
 	t.Nodes = vfs.New(t.top(), vfs.Options{
 		Timeout:   roots.Options.Timeout,

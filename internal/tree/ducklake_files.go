@@ -1,0 +1,110 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/rlfs/rlfs/internal/platform/ctxlock"
+	"github.com/rlfs/rlfs/internal/platform/memo"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// duckLakeFile is a catalog in a temporary file without a name. Its space comes back once it has been garbage collected.
+type duckLakeFile struct {
+	file     *os.File
+	size     int64
+	digest   uint64
+	modified time.Time
+}
+
+func openDuckLakeFile(path string, modified time.Time) (*duckLakeFile, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	digest := xxhash.New()
+	size, err := io.Copy(digest, file)
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &duckLakeFile{file: file, size: size, digest: digest.Sum64(), modified: modified}, nil
+}
+
+func (f *duckLakeFile) read(offset, length int64) ([][]byte, error) {
+	length = min(length, f.size-offset)
+	if length <= 0 {
+		return nil, nil
+	}
+
+	data := make([]byte, length)
+	if _, err := f.file.ReadAt(data, offset); err != nil {
+		return nil, err
+	}
+	return [][]byte{data}, nil
+}
+
+// duckLakeFiles keeps the catalogs that were last used.
+type duckLakeFiles struct {
+	made *memo.Cache[duckLakeProvider, *duckLakeFile]
+	// budget is in bytes of disk.
+	budget   int64
+	failures *memo.Cache[duckLakeProvider, duckLakeFailure]
+	timeout  time.Duration
+	// turn is held while DuckDB writes a catalog, so that only one takes memory at a time.
+	turn ctxlock.Mutex
+}
+
+type duckLakeFailure struct {
+	err   error
+	ended time.Time
+}
+
+func newDuckLakeFiles(options snapshots.Options) *duckLakeFiles {
+	budget := 2 * options.Memory
+	return &duckLakeFiles{
+		made:     memo.New[duckLakeProvider, *duckLakeFile](budget),
+		budget:   budget,
+		failures: memo.New[duckLakeProvider, duckLakeFailure](1 << 16),
+		timeout:  options.Timeout,
+		turn:     ctxlock.New(),
+	}
+}
+
+// cost is a file's share of the budget. Even a small one takes a descriptor, and none takes so much that
+// catalogs which are attached side by side would push each other out between two reads.
+func (c *duckLakeFiles) cost(file *duckLakeFile) int64 {
+	const fewestFiles, mostFiles = 4, 32
+	return min(max(file.size, c.budget/(mostFiles+1)), c.budget/(fewestFiles+1))
+}
+
+func (c *duckLakeFiles) load(ctx context.Context, provider duckLakeProvider) (*duckLakeFile, error) {
+	return c.made.Load(ctx, provider, func() (*duckLakeFile, int64, error) {
+		file, err := c.make(ctx, provider)
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s of snapshot %s cannot be made: %w", duckLakeName, provider.label, err)
+		}
+		return file, c.cost(file), nil
+	})
+}
+
+// make repeats a slow failure for a moment. One ATTACH looks the name up several times, and would wait for each.
+func (c *duckLakeFiles) make(ctx context.Context, provider duckLakeProvider) (*duckLakeFile, error) {
+	const failureLasts = time.Second
+	if last, hasFailed := c.failures.Get(provider); hasFailed && time.Since(last.ended) < failureLasts {
+		return nil, last.err
+	}
+
+	began := time.Now()
+	file, err := provider.make(ctx)
+	wasSlow := time.Since(began) > c.timeout/2
+	if err != nil && wasSlow && ctx.Err() == nil {
+		c.failures.Put(provider, duckLakeFailure{err: err, ended: time.Now()}, 0)
+	}
+	return file, err
+}
