@@ -66,3 +66,5 @@ COMMANDS: dict[str, Callable[..., None]] = {
 
 if __name__ == "__main__":
     COMMANDS[sys.argv[1]](*sys.argv[2:])
+    sys.stdout.flush()
+    os._exit(0)  # an orderly exit sometimes aborts, after pyarrow's threads have read through deltalake
