@@ -4,8 +4,12 @@ import (
 	"context"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/snapshots/internal/save"
 )
+
+// FooterSegment is a range of a file, or new bytes. It is plumbing.
+type FooterSegment = footer.Segment
 
 // Save copies a file to a new local one.
 func (d *TableData) Save(ctx context.Context, number uint64, path string) error {
@@ -45,6 +49,19 @@ func (p Part) SaveEdited(ctx context.Context, number uint64, path string, change
 		return nil, data.explain(ctx, number, err)
 	}
 	return made, nil
+}
+
+// SaveSegments makes a new local file out of the segments that an edit of a file's footer gave. So a file can be
+// copied a few row groups at a time, with one reading of its footer. It is plumbing.
+func (d *TableData) SaveSegments(ctx context.Context, number uint64, segments []FooterSegment, path string) error {
+	file, err := d.file(ctx, number)
+	if err != nil {
+		return d.explain(ctx, number, err)
+	}
+	if err := save.Segments(ctx, file.File, segments, path); err != nil {
+		return d.explain(ctx, number, err)
+	}
+	return nil
 }
 
 // SaveSome copies the columns at some positions, of the row groups whose stats allow a condition, and returns

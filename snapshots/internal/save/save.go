@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/internal/format/footer"
@@ -74,30 +75,45 @@ func Edited(ctx context.Context, file *blockcache.File, columns []*schema.Column
 		return nil, err
 	}
 
-	err = create(path, func(out *os.File) error { return writeSegments(ctx, out, file, segments) })
-	if err != nil {
+	if err := Segments(ctx, file, segments, path); err != nil {
 		return nil, err
 	}
 	return made, nil
 }
 
-const segmentsAtOnce = 4
+// Segments makes a file, at a path at which there is nothing yet, out of the segments of an edit of another.
+func Segments(ctx context.Context, original *blockcache.File, segments []footer.Segment, path string) error {
+	return create(path, func(out *os.File) error { return writeSegments(ctx, out, original, segments) })
+}
+
+const (
+	// bytesAtOnce bounds what one copy has on its way. It is about what File.Copy has for a long range.
+	bytesAtOnce    = 32 << 20
+	segmentsAtOnce = 16
+)
 
 // writeSegments writes segments end to end. Each is a range of the original, or new bytes.
 func writeSegments(ctx context.Context, out *os.File, original *blockcache.File, segments []footer.Segment) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(segmentsAtOnce)
+	inFlight := semaphore.NewWeighted(bytesAtOnce)
 
 	var end int64
 	for _, segment := range segments {
 		at := end
 		end += segment.Length
 		group.Go(func() error {
-			if segment.From != nil {
-				return original.Copy(ctx, out, at, segment.Offset, segment.Length)
+			if segment.From == nil {
+				_, err := out.WriteAt(segment.Bytes, at)
+				return err
 			}
-			_, err := out.WriteAt(segment.Bytes, at)
-			return err
+
+			weight := min(segment.Length, bytesAtOnce)
+			if err := inFlight.Acquire(ctx, weight); err != nil {
+				return context.Cause(ctx)
+			}
+			defer inFlight.Release(weight)
+			return original.Copy(ctx, out, at, segment.Offset, segment.Length)
 		})
 	}
 	return group.Wait()
