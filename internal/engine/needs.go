@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/rlfs/rlfs/internal/model/scalar"
@@ -14,11 +15,19 @@ type Needs struct {
 	Columns map[int]bool
 	// Condition is met by every row that can affect the result.
 	Condition *scalar.Condition
+	// Scans counts the places in the plan that read the table.
+	Scans int
+	// MayStop is set if a LIMIT may end one of those scans before the table ends.
+	MayStop bool
 }
+
+// MisleadingOptimizers would hide what a query needs. The first sees that the tables are empty, and scans nothing.
+// The second turns some LIMITs into joins. After the third, DuckDB cannot show a plan that has a filter and a LIMIT.
+var MisleadingOptimizers = []string{"statistics_propagation", "late_materialization", "limit_pushdown"}
 
 // Needs plans a query over empty tables, and returns what it needs of each of them that it scans. They
 // are named by database, schema and table, and columnsOf gives the columns of one. The engine must
-// have statistics_propagation off, or it would plan for their being empty.
+// have MisleadingOptimizers off.
 func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column) (map[[3]string]*Needs, error) {
 	plan, err := s.planOf(query)
 	if err != nil {
@@ -26,23 +35,42 @@ func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column
 	}
 
 	all := map[[3]string]*Needs{}
-	err = plan.walk(nil, func(node tree, _ []string) error {
-		path := node.child("function_data").child("qualified_name").texts("path")
-		if node.text("type") != "LOGICAL_GET" || len(path) != 3 {
-			return nil
-		}
+	for _, root := range plan.list("plans") {
+		eachScan(root, false, func(scan tree, mayStop bool) {
+			path := scan.child("function_data").child("qualified_name").texts("path")
+			if len(path) != 3 { // a table function
+				return
+			}
 
-		name := [3]string(path)
-		if all[name] == nil {
-			all[name] = &Needs{Columns: map[int]bool{}, Condition: &scalar.Condition{}}
-		}
-		all[name].addScan(node, columnsOf(name))
-		return nil
-	})
-	if err != nil {
-		return nil, err
+			name := [3]string(path)
+			if all[name] == nil {
+				all[name] = &Needs{Columns: map[int]bool{}, Condition: &scalar.Condition{}}
+			}
+			all[name].addScan(scan, columnsOf(name))
+			all[name].Scans++
+			all[name].MayStop = all[name].MayStop || mayStop
+		})
 	}
 	return all, nil
+}
+
+// blockingOperators read all their input before they give a row, so no LIMIT above them ends a scan below.
+var blockingOperators = []string{"LOGICAL_AGGREGATE_AND_GROUP_BY", "LOGICAL_DISTINCT", "LOGICAL_ORDER_BY", "LOGICAL_TOP_N"}
+
+// eachScan visits the scans under an operator of a plan, and says whether a LIMIT may end each.
+func eachScan(operator tree, mayStop bool, visit func(scan tree, mayStop bool)) {
+	switch kind := operator.text("type"); {
+	case kind == "LOGICAL_GET":
+		visit(operator, mayStop)
+	case kind == "LOGICAL_LIMIT":
+		mayStop = true
+	case slices.Contains(blockingOperators, kind):
+		mayStop = false
+	}
+
+	for _, child := range operator.list("children") {
+		eachScan(child, mayStop, visit)
+	}
 }
 
 // addScan adds what one scan of the table needs.

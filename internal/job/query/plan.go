@@ -29,7 +29,7 @@ func (t Table) key() tableKey {
 
 // plan has DuckDB plan a query over empty tables with the right columns.
 func (d direct) plan(ctx context.Context, statement, label string) (*plan, error) {
-	planner := d.newEngine("statistics_propagation") // which would see that the tables are empty, and scan nothing
+	planner := d.newEngine(engine.MisleadingOptimizers...)
 	defer planner.Close()
 
 	var p *plan
@@ -90,10 +90,11 @@ func needsOf(s *engine.Session, statement string, tables []Table) map[tableKey]*
 	return needs
 }
 
+// everythingOf has each table streamed, since a stream learns its columns from the scan itself.
 func everythingOf(tables []Table) map[tableKey]*engine.Needs {
 	needs := map[tableKey]*engine.Needs{}
 	for _, table := range tables {
-		everything := &engine.Needs{Columns: map[int]bool{}}
+		everything := &engine.Needs{Columns: map[int]bool{}, Scans: 1, MayStop: true}
 		for position := range table.Columns() {
 			everything.Columns[position] = true
 		}
