@@ -42,7 +42,11 @@ func registerFunctions(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	defer conn.Close()
-	return duckdb.RegisterScalarUDF(conn, bucketFunction, bucket{})
+
+	if err := duckdb.RegisterScalarUDF(conn, bucketFunction, bucket{}); err != nil {
+		return err
+	}
+	return registerStreamFunction(conn)
 }
 
 // bucket is the SQL function that partitionSQL calls. Its arguments are a value as text, its column's kind and

@@ -18,6 +18,8 @@ func openDuckDB() (*sql.DB, error) { return nil, Available() }
 
 func registerFunctions(context.Context, *sql.DB) error { return Available() }
 
+func (*Session) eachText(string, []*string, func() error) error { return Available() }
+
 // driverAppender stands in for the driver's. None is ever made, since no session can start.
 type driverAppender struct{}
 

@@ -79,7 +79,7 @@ func (e *Engine) runOnce(ctx context.Context, work func(*Session) error) (wasBys
 	if err != nil {
 		return false, err
 	}
-	session := &Session{Generation: used.generation, ctx: ctx, memorySetting: e.options.MemorySetting}
+	session := &Session{Generation: used.generation, ctx: ctx, db: used.db, memorySetting: e.options.MemorySetting}
 	defer func() { e.release(used, session.invalidated) }()
 
 	session.conn, err = used.borrow(ctx)
@@ -87,6 +87,7 @@ func (e *Engine) runOnce(ctx context.Context, work func(*Session) error) (wasBys
 		return false, err
 	}
 	defer used.giveBack(session.conn)
+	defer func() { session.streams.close() }()
 
 	err = work(session)
 	return session.bystander, err

@@ -23,16 +23,27 @@ const raised = "rlfs: "
 // Raise is an expression that fails the query with the text that message evaluates to.
 func Raise(message string) string { return "error(" + names.Literal(raised) + " || " + message + ")" }
 
+// duckDBError is what DuckDB said while it read a stream's batch. It is explained as if the session had read that.
+type duckDBError struct{ error }
+
 // explain turns one of DuckDB's errors into one for the user, and notes if it has invalidated the instance.
 func (s *Session) explain(err error) error {
 	if err == nil {
 		return nil
 	}
 	message := err.Error()
+	failure := s.streams.failure()
+	if inner, ok := errors.AsType[duckDBError](failure); ok {
+		message = inner.Error()
+		failure = nil
+	}
 	s.noteInvalidation(message)
 
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
+	}
+	if failure != nil {
+		return failure
 	}
 	if s.bystander {
 		return ErrRestarted

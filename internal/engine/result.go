@@ -29,10 +29,7 @@ func (s *Session) Describe(query string, args ...any) ([]ResultColumn, error) {
 // EachRow runs a query that has passed Parse, and calls visit with each row's values as text, or with
 // asJSON as JSON. NULL is nil. It stops after limit rows, unless that is negative. The columns are Describe's.
 func (s *Session) EachRow(query string, args []any, columns []ResultColumn, asJSON bool, limit int64, visit func([]*string) error) error {
-	wrapped := "SELECT COLUMNS(*)::VARCHAR FROM (" + query + ")"
-	if asJSON {
-		wrapped = "SELECT " + jsonListSQL(columns) + " FROM (" + query + ")"
-	}
+	wrapped := asTextSQL(query, columns, asJSON)
 	if limit >= 0 {
 		wrapped += fmt.Sprint(" LIMIT ", limit)
 	}
@@ -43,14 +40,33 @@ func (s *Session) EachRow(query string, args []any, columns []ResultColumn, asJS
 		into[i] = &values[i]
 	}
 
-	return s.Each(wrapped, args, into, func() error {
+	return s.Each(wrapped, args, into, rowVisitor(values, asJSON, visit))
+}
+
+// StreamRows is EachRow for a result of any size. It visits the rows while the query runs, so the query may fail
+// after some have been visited.
+func (s *Session) StreamRows(query string, columns []ResultColumn, asJSON bool, visit func([]*string) error) error {
+	values := make([]*string, len(columns))
+	return s.eachText(asTextSQL(query, columns, asJSON), values, rowVisitor(values, asJSON, visit))
+}
+
+func asTextSQL(query string, columns []ResultColumn, asJSON bool) string {
+	if asJSON {
+		return "SELECT " + jsonListSQL(columns) + " FROM (" + query + ")"
+	}
+	return "SELECT COLUMNS(*)::VARCHAR FROM (" + query + ")"
+}
+
+// rowVisitor passes on the row that values holds at the time.
+func rowVisitor(values []*string, asJSON bool, visit func([]*string) error) func() error {
+	return func() error {
 		for _, value := range values {
 			if asJSON && value != nil {
 				*value = StrictJSON(*value)
 			}
 		}
 		return visit(values)
-	})
+	}
 }
 
 // jsonListSQL selects each column, by its position, as JSON.

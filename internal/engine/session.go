@@ -1,6 +1,9 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"database/sql"
+)
 
 // Session is one connection. Its temporary tables are its own.
 type Session struct {
@@ -12,6 +15,9 @@ type Session struct {
 	ctx           context.Context
 	conn          *connection
 	memorySetting string
+	// db is the instance, and streams is nil until one is opened.
+	db      *sql.DB
+	streams *streams
 	// invalidated is set once the instance has failed, and bystander too if another session caused that.
 	invalidated bool
 	bystander   bool
