@@ -2,9 +2,10 @@ package query
 
 import (
 	"context"
-	"fmt"
+	"sync"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/engine/feed"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -18,8 +19,8 @@ type Output struct {
 	Row func([]*string) error
 }
 
-// Direct answers one query without a mount or a replica. DuckDB can read only files, so it first plans
-// the query, and then copies to a temporary folder just the columns and row groups that the plan needs.
+// Direct answers one query without a mount or a replica. It plans the query, and then feeds DuckDB just the
+// columns and row groups that the plan needs. Rows are put out as they come, so some may precede a failure.
 func Direct(ctx context.Context, roots *snapshots.Roots, statement, label string, memory int64, out Output) error {
 	dir, err := scratch.New("")
 	if err != nil {
@@ -53,38 +54,55 @@ func (d direct) answer(ctx context.Context, statement, label string, out Output)
 		return err
 	}
 
-	sources := make([]string, len(p.inputs.Tables))
-	for i, table := range p.inputs.Tables {
-		sources[i], err = fetch(ctx, d.dir, table, p.needs[table.key()])
-		if err != nil {
-			return fmt.Errorf("table %s: %w", table.Name, err)
-		}
-	}
-
 	runner := d.newEngine()
 	defer runner.Close()
-	return runner.With(ctx, func(s *engine.Session) error { return p.run(s, sources, out) })
-}
-
-// run answers the query, given a query for the rows of each of its tables.
-func (p *plan) run(s *engine.Session, sources []string, out Output) error {
-	for i, table := range p.inputs.Tables {
-		if err := table.Name.Declare(s, sources[i], nil); err != nil {
+	return runner.With(ctx, func(s *engine.Session) error {
+		if err := d.declare(ctx, s, p); err != nil {
 			return err
 		}
-	}
-	if err := p.inputs.declareViews(s); err != nil {
-		return err
-	}
+		return run(s, p.sql, out)
+	})
+}
 
-	columns, err := s.Describe(p.sql)
+// declare gives a session the tables and views of a plan.
+func (d direct) declare(ctx context.Context, s *engine.Session, p *plan) error {
+	room, err := feed.RoomIn(d.dir)
 	if err != nil {
 		return err
 	}
-	if err := out.Columns(columns); err != nil {
+	tables := make([]feed.Table, len(p.inputs.Tables))
+	for i, table := range p.inputs.Tables {
+		tables[i] = table.toFeed(p.needs[table.key()])
+	}
+	queries, err := feed.Queries(ctx, s, tables, feed.Options{Dir: d.dir, Room: room, Memory: d.memory / 8})
+	if err != nil {
 		return err
 	}
 
-	const noLimit = -1
-	return s.EachRow(p.sql, nil, columns, out.AsJSON, noLimit, out.Row)
+	for i, table := range p.inputs.Tables {
+		if err := table.Name.Declare(s, queries[i], nil); err != nil {
+			return err
+		}
+	}
+	return p.inputs.declareViews(s)
+}
+
+// run holds the header back until there is a row or an end, so that a query which fails at once puts out nothing.
+func run(s *engine.Session, statement string, out Output) error {
+	columns, err := s.Describe(statement)
+	if err != nil {
+		return err
+	}
+	header := sync.OnceValue(func() error { return out.Columns(columns) })
+
+	err = s.StreamRows(statement, columns, out.AsJSON, func(values []*string) error {
+		if err := header(); err != nil {
+			return err
+		}
+		return out.Row(values)
+	})
+	if err != nil {
+		return err
+	}
+	return header()
 }
