@@ -35,21 +35,24 @@ func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column
 	}
 
 	all := map[[3]string]*Needs{}
-	for _, root := range plan.list("plans") {
-		eachScan(root, false, func(scan tree, mayStop bool) {
-			path := scan.child("function_data").child("qualified_name").texts("path")
-			if len(path) != 3 { // a table function
-				return
-			}
+	err = plan.walk(nil, func(node tree, _ []string) error {
+		// The walk meets an operator before those under it.
+		passOnLimit(node)
 
-			name := [3]string(path)
-			if all[name] == nil {
-				all[name] = &Needs{Columns: map[int]bool{}, Condition: &scalar.Condition{}}
-			}
-			all[name].addScan(scan, columnsOf(name))
-			all[name].Scans++
-			all[name].MayStop = all[name].MayStop || mayStop
-		})
+		path := node.child("function_data").child("qualified_name").texts("path")
+		if node.text("type") != "LOGICAL_GET" || len(path) != 3 {
+			return nil
+		}
+
+		name := [3]string(path)
+		if all[name] == nil {
+			all[name] = &Needs{Columns: map[int]bool{}, Condition: &scalar.Condition{}}
+		}
+		all[name].addScan(node, columnsOf(name))
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return all, nil
 }
@@ -57,24 +60,27 @@ func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column
 // blockingOperators read all their input before they give a row, so no LIMIT above them ends a scan below.
 var blockingOperators = []string{"LOGICAL_AGGREGATE_AND_GROUP_BY", "LOGICAL_DISTINCT", "LOGICAL_ORDER_BY", "LOGICAL_TOP_N"}
 
-// eachScan visits the scans under an operator of a plan, and says whether a LIMIT may end each.
-func eachScan(operator tree, mayStop bool, visit func(scan tree, mayStop bool)) {
-	switch kind := operator.text("type"); {
-	case kind == "LOGICAL_GET":
-		visit(operator, mayStop)
-	case kind == "LOGICAL_LIMIT":
-		mayStop = true
-	case slices.Contains(blockingOperators, kind):
-		mayStop = false
+// mayStopMark is our own flag on an operator of a plan, which says that a LIMIT may end it.
+const mayStopMark = "rlfs_may_stop"
+
+// passOnLimit marks an operator's inputs if it is a LIMIT, or if one may end it and it does not block.
+func passOnLimit(operator tree) {
+	kind := operator.text("type")
+	letsThrough := operator.flag(mayStopMark) && !slices.Contains(blockingOperators, kind)
+	if kind != "LOGICAL_LIMIT" && !letsThrough {
+		return
 	}
 
 	for _, child := range operator.list("children") {
-		eachScan(child, mayStop, visit)
+		child[mayStopMark] = true
 	}
 }
 
 // addScan adds what one scan of the table needs.
 func (n *Needs) addScan(scan tree, columns []*schema.Column) {
+	n.Scans++
+	n.MayStop = n.MayStop || scan.flag(mayStopMark)
+
 	// A filter's key is the position of its column among those that the scan reads.
 	byKey := map[string]*schema.Column{}
 	for i, index := range scan.list("column_indexes") {
