@@ -57,6 +57,9 @@ func (d direct) answer(ctx context.Context, statement, label string, out Output)
 	runner := d.newEngine()
 	defer runner.Close()
 	return runner.With(ctx, func(s *engine.Session) error {
+		if s.Generation > 1 { // the engine is repeating the work, which would put out its rows again
+			return engine.ErrRestarted
+		}
 		if err := d.declare(ctx, s, p); err != nil {
 			return err
 		}
