@@ -27,7 +27,7 @@ func (d *TableData) Save(ctx context.Context, number uint64, path string) error 
 func (d *TableData) Footer(ctx context.Context, number uint64) (*Footer, error) {
 	file, err := d.file(ctx, number)
 	if err != nil {
-		return nil, err
+		return nil, d.explain(ctx, number, err)
 	}
 	parsed, err := save.Footer(ctx, file.File)
 	if err != nil {
