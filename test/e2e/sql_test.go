@@ -21,7 +21,9 @@ func adoptedFiles(t *testing.T, m *rig.Machine, files int) (*rig.Bucket, string)
 	content := readText(rig.NewDuck(t).Save(m.Path("ten.parquet"), "SELECT range AS id FROM range(10)"))
 	for i := range files {
 		address := fmt.Sprintf("%s/%s/lake/in/%04d.parquet", bucket.Endpoint, rig.BucketName, i)
-		response := must(http.DefaultClient.Do(must(http.NewRequest(http.MethodPut, address, strings.NewReader(content)))))
+		request := must(http.NewRequest(http.MethodPut, address, strings.NewReader(content)))
+		response, err := http.DefaultClient.Do(request)
+		rig.Check(t, err)
 		response.Body.Close()
 	}
 	m.Run("append", root, "t", bucket.URL("lake/in/"), "--in-place", "--create")
