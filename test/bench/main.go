@@ -27,6 +27,7 @@ var benchmarks = []benchmark{
 	{"scan", scan},
 	{"tpch", tpch},
 	{"bytes", fetchedBytes},
+	{"network", network},
 	{"catalog", catalogs},
 	{"commit", commits},
 	{"idle", idle},
@@ -46,6 +47,7 @@ var (
 	rounds = flag.Int("rounds", 5, "how many times to measure each thing")
 	peers  = flag.Bool("peers", true, "also measure rclone, s3fs, httpfs, Polars and pyiceberg, which takes minutes")
 	chart  = flag.String("chart", "", "write the chart of the scan to this SVG `file`")
+	cases  = flag.String("cases", "", "in network, run only the cases whose names match this `pattern`")
 	binary = flag.String("rlfs", "", "measure this `binary` rather than build one")
 )
 

@@ -23,20 +23,24 @@ type work struct {
 
 var runTime = regexp.MustCompile(`(?m)^Run Time \(s\): real ([\d.]+).*\n?`)
 
+// parseDuckDB takes the times of DuckDB's own timer out of its output, and adds them up.
+func parseDuckDB(output string) (took time.Duration, answers string) {
+	for _, match := range runTime.FindAllStringSubmatch(output, -1) {
+		took += must(time.ParseDuration(match[1] + "s"))
+	}
+	return took, strings.TrimPrefix(runTime.ReplaceAllString(output, ""), "Success\ntrue\n")
+}
+
 // query runs work in DuckDB's command line, and returns the time by DuckDB's own timer. The
 // pattern of a table's files has its name for %s.
-func (b *bench) query(w *work, pattern, setup string) (took time.Duration) {
+func (b *bench) query(w *work, pattern, setup string) time.Duration {
 	script := setup + "\n.timer on\n"
 	for table, stored := range w.tables {
 		script += fmt.Sprintf("CREATE VIEW %s AS FROM %s;\n", table, rig.Parquet(fmt.Sprintf(pattern, stored)+"/*.parquet"))
 	}
 
 	output := b.Exec(rig.Tool(b.T, "duckdb"), "-unsigned", "-bail", "-csv", "-f", b.Write("query.sql", script+w.sql))
-	for _, match := range runTime.FindAllStringSubmatch(output, -1) {
-		took += must(time.ParseDuration(match[1] + "s"))
-	}
-
-	answer := strings.TrimPrefix(runTime.ReplaceAllString(output, ""), "Success\ntrue\n")
+	took, answer := parseDuckDB(output)
 	if w.answer == "" {
 		w.answer = answer
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Bucket is a way to an S3 server that records the requests, and can delay or fail them.
+// Bucket is a way to an S3 server that records the requests, and can delay, slow or fail them.
 type Bucket struct {
 	// Endpoint is the URL of this way in, and not of the server behind it.
 	Endpoint string
@@ -23,6 +23,7 @@ type Bucket struct {
 	mu        sync.Mutex
 	requests  []*StoreRequest
 	delay     time.Duration
+	link      *link
 	intercept func(http.ResponseWriter, *http.Request) bool
 }
 
@@ -51,6 +52,13 @@ func (b *Bucket) Delay(delay time.Duration) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.delay = delay
+}
+
+// Limit makes all later replies share a link of so many bits a second. Zero lifts the limit.
+func (b *Bucket) Limit(bitsPerSecond int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.link = newLink(bitsPerSecond)
 }
 
 // Intercept gives each later request to a function, which reports whether it has answered. Nil undoes that.
@@ -87,11 +95,12 @@ func (b *Bucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	b.mu.Lock()
 	b.requests = append(b.requests, request)
 	delay := b.delay
+	link := b.link
 	intercept := b.intercept
 	b.mu.Unlock()
 
 	time.Sleep(delay)
-	recorded := &recorder{ResponseWriter: w, bucket: b, request: request}
+	recorded := link.carry(&recorder{ResponseWriter: w, bucket: b, request: request})
 	if intercept != nil {
 		answered := intercept(recorded, r)
 		if answered {
