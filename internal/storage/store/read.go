@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"time"
 )
 
 // ReadAll returns a whole object, and refuses one larger than limit.
@@ -88,13 +89,14 @@ func (s *Store) get(ctx context.Context, key string, offset, length int64, read 
 	}
 
 	err = s.retrier(&s.counted.Gets).retry(ctx, func(ctx context.Context) error {
+		sent := time.Now()
 		var body io.ReadCloser
 		body, info, err = s.backend.Get(ctx, key, offset, length)
 		if err != nil {
 			return err
 		}
 		defer body.Close()
-		return read(progressReader{body, ctx}, info)
+		return read(s.meter.watch(sent, length, progressReader{body, ctx}), info)
 	})
 	return info, s.describe("read", key, err)
 }

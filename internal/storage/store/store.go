@@ -67,6 +67,7 @@ type Store struct {
 	// counted is where requests are counted: Counts, or the root's.
 	counted *Counts
 	outage  outage
+	meter   meter
 	// vended is set for a prefix whose credentials come from a Vendor.
 	vended *vendedCloud
 }

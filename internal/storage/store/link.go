@@ -1,0 +1,115 @@
+package store
+
+import (
+	"io"
+	"sync"
+	"time"
+)
+
+const (
+	// latencySamples is about how many of the last replies the usual latency is an average of.
+	latencySamples = 16
+	// A reply shorter than telling arrives too quickly to say anything of the bandwidth.
+	telling = 32 << 10
+	// The bandwidth is known once enoughBytes have been timed, and is that of about the last recentBytes.
+	enoughBytes = 256 << 10
+	recentBytes = 8 << 20
+	// linkLife is how long a measure holds without another.
+	linkLife = time.Minute
+)
+
+// Link is what the replies to a store's reads have shown of the way to it. What is zero is not known.
+type Link struct {
+	// Latency is the usual time until a reply begins, and Delay the shortest of late, when nothing was queued before it.
+	Latency, Delay time.Duration
+	// Bandwidth is the bytes a second that replies get, all together. The link may have room for more.
+	Bandwidth float64
+}
+
+// BytesIn is how much the link carries in some time.
+func (l Link) BytesIn(d time.Duration) int64 { return int64(l.Bandwidth * d.Seconds()) }
+
+// Link returns what is known of the way to the store.
+func (s *Store) Link() Link { return s.meter.link() }
+
+// meter measures a link.
+//
+// Bandwidth is bytes over the time in which some were due. Those of a request are due from one Delay after it was sent.
+// So a reply of 1 MB that ends 70 ms after its request, on a link with a Delay of 30 ms, shows 25 MB a second, and so do two
+// that were sent together and end after 110 ms. Time in which nothing was asked for does not count.
+type meter struct {
+	mu      sync.Mutex
+	replies int64
+	latency time.Duration
+	// delay is the shortest latency since delaySince.
+	delay      time.Duration
+	delaySince time.Time
+
+	// bytes have arrived in busy. Both are halved now and then, so that old ones fade.
+	bytes       int64
+	busy        time.Duration
+	lastArrival time.Time
+}
+
+func (m *meter) link() Link {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	link := Link{Latency: m.latency, Delay: m.delay}
+	isCurrent := time.Since(m.lastArrival) < linkLife
+	if m.bytes >= enoughBytes && isCurrent {
+		link.Bandwidth = float64(m.bytes) / max(m.busy, time.Microsecond).Seconds()
+	}
+	return link
+}
+
+// watch notes that a reply of some length has begun, and returns its body, which it times.
+func (m *meter) watch(sent time.Time, length int64, body io.Reader) io.Reader {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	latency := time.Since(sent)
+	m.replies++
+	m.latency += (latency - m.latency) / time.Duration(min(m.replies, latencySamples))
+	if latency < m.delay || time.Since(m.delaySince) > linkLife {
+		m.delay = latency
+		m.delaySince = time.Now()
+	}
+
+	if length < telling {
+		return body
+	}
+	return timedBody{body: body, meter: m, sent: sent}
+}
+
+func (m *meter) arrived(sent time.Time, bytes int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	sinceLast := time.Since(m.lastArrival)
+	if sinceLast > linkLife {
+		m.bytes = 0
+		m.busy = 0
+	}
+	sinceDue := time.Since(sent) - m.delay
+	m.busy += max(min(sinceLast, sinceDue), 0)
+	m.bytes += int64(bytes)
+	m.lastArrival = time.Now()
+
+	if m.bytes > recentBytes {
+		m.bytes /= 2
+		m.busy /= 2
+	}
+}
+
+type timedBody struct {
+	body  io.Reader
+	meter *meter
+	sent  time.Time
+}
+
+func (b timedBody) Read(p []byte) (int, error) {
+	n, err := b.body.Read(p)
+	b.meter.arrived(b.sent, n)
+	return n, err
+}
