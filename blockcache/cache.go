@@ -12,9 +12,6 @@ import (
 	"github.com/rlfs/rlfs/internal/platform/memo"
 )
 
-// BlockSize is the unit of caching and of checksums.
-const BlockSize = 64 << 10
-
 // Options configure a Cache.
 type Options struct {
 	// Memory bounds the bytes of blocks held and in flight.
@@ -55,7 +52,7 @@ type Cache struct {
 	mu      sync.Mutex
 	flights map[blockID]*flight
 
-	// inFlight bounds the blocks of all requests under way, and maxRequest those of one.
+	// inFlight bounds the bytes of all requests under way, and maxRequest those of one.
 	inFlight   *semaphore.Weighted
 	maxRequest int64
 	ahead      *prefetcher
@@ -79,8 +76,8 @@ func New(options Options) (*Cache, error) {
 	c := &Cache{
 		fresh:      memo.New[blockID, *freshBlock](freshBytes),
 		flights:    map[blockID]*flight{},
-		inFlight:   semaphore.NewWeighted(flightBytes / BlockSize),
-		maxRequest: min(segmentBlocks, flightBytes/BlockSize/4),
+		inFlight:   semaphore.NewWeighted(flightBytes),
+		maxRequest: min(segmentSize, flightBytes/4/BlockSize*BlockSize),
 	}
 
 	var err error
@@ -92,7 +89,7 @@ func New(options Options) (*Cache, error) {
 	}
 
 	c.hot, err = ristretto.NewCache(&ristretto.Config[string, []byte]{
-		NumCounters: 10 * hotBytes / BlockSize,
+		NumCounters: 10 * hotBytes / (4 * PageSize),
 		MaxCost:     hotBytes,
 		BufferItems: 64,
 	})

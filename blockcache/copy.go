@@ -94,10 +94,10 @@ func (c *Cache) readOnce(ctx context.Context, extent Extent) ([][]byte, error) {
 		return c.readAll(ctx, []Extent{extent})
 	}
 
-	first, end := blockSpan(extent.Offset, extent.Length)
+	first, end := extent.blockRange()
 	blocks, err := object.download(ctx, first, end-first)
 	if err != nil {
 		return nil, err
 	}
-	return trim(blocks, extent.Offset, extent.Length), nil
+	return extent.trim(blocks), nil
 }

@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rlfs/rlfs/internal/platform/loan"
 	"github.com/rlfs/rlfs/internal/platform/private"
 )
 
@@ -45,54 +44,9 @@ func openDisk(dir string, limit int64, logger *slog.Logger) (*disk, error) {
 	return d, nil
 }
 
-// path is that of the segment that a block belongs in.
-func (d *disk) path(id blockID) string {
-	return fmt.Sprintf("%s/%x-%d", d.dir, id.object, id.index/segmentBlocks)
-}
-
-// read fills the gaps that it can in blocks, which start at block first. It calls found for each, and returns
-// how many blocks were damaged.
-func (d *disk) read(object *Object, first int64, blocks [][]byte, lent *loan.Loan, found func(blockID, []byte)) (damaged int64) {
-	if d == nil {
-		return 0
-	}
-
-	eachSegment(first, first+int64(len(blocks)), func(from, to int64) {
-		withSegment(d.path(object.block(from)), func(s *segment) {
-			for index := from; index < to; index++ {
-				if blocks[index-first] != nil || !s.has(index) {
-					continue
-				}
-
-				data := s.read(object.block(index), lent.Take(object.blockLength(index)))
-				if data == nil {
-					damaged++
-					continue
-				}
-				blocks[index-first] = data
-				found(object.block(index), data)
-			}
-			s.markUsed()
-		})
-	})
-	return damaged
-}
-
-// held reports, for each block of a span, whether the disk claims to have it.
-func (d *disk) held(object *Object, first, end int64) []bool {
-	held := make([]bool, end-first)
-	if d == nil {
-		return held
-	}
-
-	eachSegment(first, end, func(from, to int64) {
-		withSegment(d.path(object.block(from)), func(s *segment) {
-			for index := from; index < to; index++ {
-				held[index-first] = s.has(index)
-			}
-		})
-	})
-	return held
+// path is that of the segment in which an object's byte belongs.
+func (d *disk) path(object *Object, offset int64) string {
+	return fmt.Sprintf("%s/%x-%d", d.dir, object.id, offset/segmentSize)
 }
 
 // write saves blocks, and returns how many it failed to.
@@ -101,7 +55,7 @@ func (d *disk) write(object *Object, first int64, blocks [][]byte) (unsaved int6
 		return 0
 	}
 
-	eachSegment(first, first+int64(len(blocks)), func(from, to int64) {
+	eachSegment(object, first, first+int64(len(blocks)), func(from, to int64) {
 		saved := d.writeSegment(newSegmentWrite(object, from, blocks[from-first:to-first]))
 		if !saved {
 			unsaved += to - from
@@ -117,7 +71,7 @@ func (d *disk) writeSegment(w segmentWrite) (saved bool) {
 		return false
 	}
 
-	err := d.withRoom(w.space, func() error { return w.save(d.path(w.first)) })
+	err := d.withRoom(w.space(), func() error { return w.save(d.path(w.object, w.offset)) })
 	if errors.Is(err, ErrNoRoom) || errors.Is(err, os.ErrNotExist) { // the disk is sound, so the next write may work
 		return false
 	}
@@ -130,12 +84,12 @@ func (d *disk) writeSegment(w segmentWrite) (saved bool) {
 }
 
 // removeSegment drops a block, and with it the others of its segment.
-func (d *disk) removeSegment(id blockID) {
+func (d *disk) removeSegment(object *Object, index int64) {
 	if d == nil {
 		return
 	}
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	_ = os.Remove(d.path(id)) // it may not be there
+	_ = os.Remove(d.path(object, index*object.blockSize())) // it may not be there
 }

@@ -2,34 +2,39 @@ package blockcache
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 )
 
-// A segment is a sparse file for up to 64 blocks of one object: a page with a checksum for each block, then the blocks
-// at their places. A block is there if its checksum is not zero. Nothing is synced: the checksums catch what a crash
-// leaves behind.
+// A segment is a sparse file for up to 4 MiB of one object: a page with a checksum for each of its pages, then those
+// at their places. A page is there if its checksum is not zero. So a read takes from the disk only the pages that it
+// needs, however large their blocks are. Nothing is synced: the checksums catch what a crash leaves behind.
 const (
-	segmentBlocks = 64
-	pageSize      = 4096
-	sumSize       = 8
+	sumSize      = 4
+	segmentPages = PageSize / sumSize
+	segmentSize  = segmentPages * PageSize
 )
 
-func sumOffset(index int64) int64 { return index % segmentBlocks * sumSize }
+// sumOffset and dataOffset say where a segment has the checksum of an object's byte, and the byte itself.
+func sumOffset(offset int64) int64  { return offset % segmentSize / PageSize * sumSize }
+func dataOffset(offset int64) int64 { return PageSize + offset%segmentSize }
 
-func blockOffset(index int64) int64 { return pageSize + index%segmentBlocks*BlockSize }
-
-// diskSum is never zero. It covers the block's identity too, so bytes under the wrong name fail it.
-func diskSum(id blockID, data []byte) uint64 {
-	return (xxhash.Sum64(data) ^ xxhash.Sum64String(id.String())) | 1
+// diskSum is never zero. It covers the page's place too, so bytes under the wrong name fail it.
+func diskSum(object *Object, offset int64, page []byte) uint32 {
+	var place [len(object.id) + 8]byte
+	copy(place[:], object.id[:])
+	binary.LittleEndian.PutUint64(place[len(object.id):], uint64(offset))
+	return max(Checksum(page)^uint32(xxhash.Sum64(place[:])), 1)
 }
 
-// eachSegment calls visit for each part of a span of blocks that lies in one segment.
-func eachSegment(first, end int64, visit func(from, to int64)) {
+// eachSegment calls visit for each part of a span of an object's blocks that lies in one segment.
+func eachSegment(object *Object, first, end int64, visit func(from, to int64)) {
+	blocks := segmentSize / object.blockSize()
 	for first < end {
-		next := min(end, (first/segmentBlocks+1)*segmentBlocks)
+		next := min(end, (first/blocks+1)*blocks)
 		visit(first, next)
 		first = next
 	}
@@ -37,12 +42,13 @@ func eachSegment(first, end int64, visit func(from, to int64)) {
 
 // segment is open for reading. Its raw descriptor spares the runtime's poller.
 type segment struct {
-	fd   int
-	sums [segmentBlocks * sumSize]byte
+	fd     int
+	object *Object
+	sums   [PageSize]byte
 }
 
 // withSegment calls use if a segment can be read. It holds a shared lock on the file meanwhile, which keeps it from being evicted.
-func withSegment(path string, use func(*segment)) {
+func withSegment(path string, object *Object, use func(segment *segment)) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return
@@ -50,26 +56,39 @@ func withSegment(path string, use func(*segment)) {
 	defer unix.Close(fd)
 	_ = unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) // an evicted file can still be read
 
-	s := segment{fd: fd}
+	s := segment{fd: fd, object: object}
 	if _, err := unix.Pread(fd, s.sums[:], 0); err != nil {
 		return
 	}
 	use(&s)
 }
 
-func (s *segment) sum(index int64) uint64 {
-	return binary.LittleEndian.Uint64(s.sums[sumOffset(index):])
+func (s *segment) sum(offset int64) uint32 {
+	return binary.LittleEndian.Uint32(s.sums[sumOffset(offset):])
 }
 
-func (s *segment) has(index int64) bool { return s.sum(index) != 0 }
+// has goes by a block's first page, since blocks are written whole.
+func (s *segment) has(index int64) bool { return s.sum(index*s.object.blockSize()) != 0 }
 
-// read fills a buffer with a block that the segment has. It returns that, or nil if it is damaged.
-func (s *segment) read(id blockID, data []byte) []byte {
-	n, err := unix.Pread(s.fd, data, blockOffset(id.index))
-	if err != nil || n != len(data) || diskSum(id, data) != s.sum(id.index) {
-		return nil
+// fill reads into buffers of whole pages the bytes from an offset on. What the file lacks then fails its checksum.
+func (s *segment) fill(offset int64, buffers [][]byte) {
+	n, _ := unix.Preadv(s.fd, buffers, dataOffset(offset))
+	for _, buffer := range buffers {
+		filled := min(max(n, 0), len(buffer))
+		clear(buffer[filled:])
+		n -= filled
 	}
-	return data
+}
+
+// isSound reports whether some whole pages, from an offset on, are those that were saved.
+func (s *segment) isSound(offset int64, pages []byte) bool {
+	for page := range slices.Chunk(pages, PageSize) {
+		if diskSum(s.object, offset, page) != s.sum(offset) {
+			return false
+		}
+		offset += PageSize
+	}
+	return true
 }
 
 // markUsed sets the file's mtime, which orders eviction. That is a write, and costs more than a read, so a recent one stays.
@@ -84,24 +103,26 @@ func (s *segment) markUsed() {
 
 // segmentWrite is a run of blocks of one segment, ready to be saved.
 type segmentWrite struct {
-	first  blockID
-	blocks [][]byte
-	sums   []byte
-	// length is the blocks' bytes, and space the most that saving them can take on disk.
-	length, space int64
+	object *Object
+	// offset and length are those of the blocks in the object.
+	offset, length int64
+	blocks         [][]byte
+	sums           []byte
 }
 
 func newSegmentWrite(object *Object, first int64, blocks [][]byte) segmentWrite {
-	w := segmentWrite{first: object.block(first), blocks: blocks, space: pageSize}
-	for i, data := range blocks {
-		w.sums = binary.LittleEndian.AppendUint64(w.sums, diskSum(object.block(first+int64(i)), data))
-		length := int64(len(data))
-		pages := (length + pageSize - 1) / pageSize
-		w.length += length
-		w.space += pages * pageSize
+	w := segmentWrite{object: object, offset: first * object.blockSize(), blocks: blocks}
+	for _, block := range blocks {
+		for page := range slices.Chunk(block, PageSize) {
+			w.sums = binary.LittleEndian.AppendUint32(w.sums, diskSum(object, w.offset+w.length, page))
+			w.length += int64(len(page))
+		}
 	}
 	return w
 }
+
+// space is the most that saving can take on disk.
+func (w segmentWrite) space() int64 { return int64(1+len(w.sums)/sumSize) * PageSize }
 
 // save writes the blocks before their checksums, so that a reader never finds half of one.
 // The caller holds the usage file's lock.
@@ -112,7 +133,7 @@ func (w segmentWrite) save(path string) error {
 	}
 	defer unix.Close(fd)
 
-	n, err := unix.Pwritev(fd, w.blocks, blockOffset(w.first.index))
+	n, err := unix.Pwritev(fd, w.blocks, dataOffset(w.offset))
 	if err != nil {
 		return err
 	}
@@ -120,6 +141,6 @@ func (w segmentWrite) save(path string) error {
 		return unix.ENOSPC
 	}
 
-	_, err = unix.Pwrite(fd, w.sums, sumOffset(w.first.index))
+	_, err = unix.Pwrite(fd, w.sums, sumOffset(w.offset))
 	return err
 }

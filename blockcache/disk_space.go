@@ -168,7 +168,7 @@ func (d *disk) measure() (segments []segmentUsage, used int64, err error) {
 	if err := unix.Stat(d.dir, &stat); err != nil {
 		return nil, 0, err
 	}
-	used = stat.Size + pageSize // the folder itself, and the usage file
+	used = stat.Size + PageSize // the folder itself, and the usage file
 
 	segments = make([]segmentUsage, 0, len(entries))
 	for _, entry := range entries {

@@ -24,7 +24,7 @@ type fullDisk struct {
 	stored []*Object
 }
 
-const fullDiskLimit = 10*(4*BlockSize+pageSize) + 2*BlockSize
+const fullDiskLimit = 10*(4*BlockSize+PageSize) + 2*BlockSize
 
 func newFullDisk(t *testing.T) fullDisk {
 	d := fullDisk{fixture: newFixture(t), dir: t.TempDir()}
@@ -48,7 +48,7 @@ func (d fullDisk) whileReading(objects []*Object, run func()) {
 		run()
 		return
 	}
-	withSegment(segmentPath(d.dir, objects[0]), func(*segment) { d.whileReading(objects[1:], run) })
+	withSegment(segmentPath(d.dir, objects[0]), objects[0], func(*segment) { d.whileReading(objects[1:], run) })
 }
 
 func (d fullDisk) kept() (keys string) {

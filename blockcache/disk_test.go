@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"golang.org/x/sys/unix"
+	"pgregory.net/rapid"
 
 	"github.com/rlfs/rlfs/internal/platform/loan"
 	"github.com/rlfs/rlfs/test/assert"
@@ -22,7 +24,7 @@ const roomyDisk = 1 << 30
 // segmentPath is that of an object's first segment.
 func segmentPath(dir string, object *Object) string {
 	d := disk{dir: filepath.Join(dir, "blocks")}
-	return d.path(object.block(0))
+	return d.path(object, 0)
 }
 
 func TestTheDiskOutlivesTheProcess(t *testing.T) {
@@ -49,8 +51,8 @@ func TestTheNameAndTheBytesOfASegment(t *testing.T) {
 
 	content, err := os.ReadFile(segmentPath(dir, a))
 	f.check(err)
-	assert.Equal(t, "name", filepath.Base(segmentPath(dir, a)), "9a6d4ed74f4fd44d8e63a0010a4f62cc-0")
-	assert.Equal(t, "SHA-256", fmt.Sprintf("%x", sha256.Sum256(content)), "348075aeeb4355f46be745c8e126411a8d1ef5950722512e57e8d6b0985faa31")
+	assert.Equal(t, "name", filepath.Base(segmentPath(dir, a)), "a10efda32d613d7999ea278c63bbec9e-0")
+	assert.Equal(t, "SHA-256", fmt.Sprintf("%x", sha256.Sum256(content)), "bd7ea2829a3a50cf3cdc34a5bfd05005e56c0d0484c7025b034691fb84b95176")
 }
 
 func TestADamagedSegmentIsMended(t *testing.T) {
@@ -63,8 +65,9 @@ func TestADamagedSegmentIsMended(t *testing.T) {
 	swapTwoBlocks := func(content []byte) []byte {
 		old := bytes.Clone(content)
 		for index := range int64(2) {
-			copy(content[sumOffset(index):][:sumSize], old[sumOffset(1-index):])
-			copy(content[blockOffset(index):][:BlockSize], old[blockOffset(1-index):])
+			to, from := index*BlockSize, (1-index)*BlockSize
+			copy(content[sumOffset(to):][:sumOffset(BlockSize)], old[sumOffset(from):])
+			copy(content[dataOffset(to):][:BlockSize], old[dataOffset(from):])
 		}
 		return content
 	}
@@ -74,10 +77,10 @@ func TestADamagedSegmentIsMended(t *testing.T) {
 		damage func(content []byte) []byte
 		want   Counts
 	}{
-		{"a bit of a block", flip(blockOffset(2)), Counts{Disk: 3, Store: 1, Damaged: 1}},
-		{"a bit of a checksum", flip(sumOffset(1)), Counts{Disk: 3, Store: 1, Damaged: 1}},
+		{"a bit of a block", flip(dataOffset(2 * BlockSize)), Counts{Disk: 3, Store: 1, Damaged: 1}},
+		{"a bit of a checksum", flip(sumOffset(BlockSize + PageSize)), Counts{Disk: 3, Store: 1, Damaged: 1}},
 		{"blocks swapped with their checksums", swapTwoBlocks, Counts{Disk: 2, Store: 2, Damaged: 2}},
-		{"cut short", func(content []byte) []byte { return content[:blockOffset(2)+1] }, Counts{Disk: 2, Store: 2, Damaged: 2}},
+		{"cut short", func(content []byte) []byte { return content[:dataOffset(2*BlockSize)+1] }, Counts{Disk: 2, Store: 2, Damaged: 2}},
 		{"emptied", func([]byte) []byte { return nil }, Counts{Store: 4}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -182,4 +185,38 @@ func TestABlockInALentBufferIsNotKept(t *testing.T) {
 	cache.hot.Wait()
 	f.readWhole(cache, a)
 	assert.Equal(t, "the counts", cache.Counts(), Counts{Disk: 2})
+}
+
+func TestAnyRangeComesFromTheDiskInBlocksOfAnySize(t *testing.T) {
+	const size = segmentSize + 3*BlockSize + 7
+	f := newFixture(t)
+	dir := t.TempDir()
+	objects := []*Object{f.object("a", size), f.objectInBlocks("b", size, PageSize), f.objectInBlocks("c", size, 4*PageSize)}
+	f.session(dir, roomyDisk, objects...)
+	cache := f.open(dir, roomyDisk)
+
+	rapid.Check(t, func(t *rapid.T) {
+		object := rapid.SampledFrom(objects).Draw(t, "object")
+		offset := size - rapid.Int64Range(1, 6*BlockSize).Draw(t, "from the end")
+		length := rapid.Int64Range(1, size-offset).Draw(t, "length")
+
+		var lent loan.Loan
+		defer lent.End()
+		file := &ScanFile{File: cache.NewFile([]Extent{object.whole()})}
+		pieces, err := cache.NewScan(nil).Read(lent.Offer(t.Context()), file, offset, length)
+		if err != nil || !bytes.Equal(slices.Concat(pieces...), f.data[object][offset:][:length]) {
+			t.Fatalf("the bytes are wrong: %v", err)
+		}
+	})
+	assert.Equal(t, "blocks from the store", cache.Counts().Store, 0)
+}
+
+func TestOnlyTheWholeBlocksOfAnOfferedTailAreKept(t *testing.T) {
+	f := newFixture(t)
+	cache := f.open("", 0)
+	a := f.objectInBlocks("a", BlockSize+9, PageSize)
+
+	cache.Offer(a, f.data[a][BlockSize/2-1:])
+	f.readWhole(cache, a)
+	assert.Equal(t, "requests", f.takeRequests(), "a[0:0.5]")
 }

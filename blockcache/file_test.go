@@ -28,7 +28,7 @@ func TestAFileIsItsExtents(t *testing.T) {
 	const half = 400_000
 	f := newFixture(t)
 	cache := f.open("", 0)
-	objects := []*Object{nil, f.object("a", 2*half), f.variant(f.object("b", 2*half), withoutChecksums)}
+	objects := []*Object{nil, f.object("a", 2*half), f.variant(f.object("b", 2*half), withoutChecksums), f.objectInBlocks("c", 2*half, PageSize)}
 	f.data[nil] = make([]byte, 2*half)
 
 	rapid.Check(t, func(t *rapid.T) {

@@ -96,18 +96,22 @@ func (f *fixture) is(err, want error) {
 
 // object stores random bytes that follow from the key.
 func (f *fixture) object(key string, size int64) *Object {
+	return f.objectInBlocks(key, size, BlockSize)
+}
+
+func (f *fixture) objectInBlocks(key string, size, blockSize int64) *Object {
 	data := make([]byte, size)
 	_, err := rand.NewChaCha8(sha256.Sum256([]byte(key))).Read(data)
 	f.check(err)
 	f.check(f.objects.PutBytes(f.Context(), key, data))
 
 	var sums []uint32
-	for block := range slices.Chunk(data, BlockSize) {
+	for block := range slices.Chunk(data, int(blockSize)) {
 		sums = append(sums, Checksum(block))
 	}
 	checksums := func(_ context.Context, first, count int64) ([]uint32, error) { return sums[first:][:count], nil }
 
-	object := NewObject(Source{Store: f.objects, Key: key, Size: size, Checksums: checksums})
+	object := NewObject(Source{Store: f.objects, Key: key, Size: size, Checksums: checksums, BlockSize: blockSize})
 	f.data[object] = data
 	return object
 }

@@ -11,6 +11,9 @@ type flight struct {
 	err    error
 }
 
+// size is the most bytes that the flight brings.
+func (f *flight) size() int64 { return f.count * f.object.blockSize() }
+
 // claim finds the flights that already bring wanted blocks, and makes new ones, which the caller
 // must fly or land, for the rest. Neighbouring blocks share a flight. It calls wanted with c.mu held.
 func (c *Cache) claim(object *Object, first, end int64, wanted func(index int64) bool) (joined, mine []*flight) {
@@ -34,7 +37,7 @@ func (c *Cache) claim(object *Object, first, end int64, wanted func(index int64)
 			continue
 		}
 
-		if growing == nil || growing.count == c.maxRequest {
+		if growing == nil || growing.size() == c.maxRequest {
 			growing = &flight{object: object, first: index, done: make(chan struct{})}
 			mine = append(mine, growing)
 		}
@@ -46,11 +49,11 @@ func (c *Cache) claim(object *Object, first, end int64, wanted func(index int64)
 
 // fly fetches a flight's blocks. It belongs to no reader, so one who gives up fails no other.
 func (c *Cache) fly(f *flight) {
-	if err := c.inFlight.Acquire(c.background, f.count); err != nil {
+	if err := c.inFlight.Acquire(c.background, f.size()); err != nil {
 		c.land(f, nil, ErrClosed)
 		return
 	}
-	defer c.inFlight.Release(f.count) // held through the save, so a slow disk slows the fetching
+	defer c.inFlight.Release(f.size()) // held through the save, so a slow disk slows the fetching
 
 	blocks, err := c.hedge(f)
 	c.land(f, blocks, err)

@@ -2,6 +2,7 @@ package blockcache
 
 import (
 	"bytes"
+	"iter"
 	"sync/atomic"
 )
 
@@ -66,21 +67,36 @@ func (c *Cache) offerHot(id blockID, data []byte) {
 
 // Remember keeps in memory an object that the caller has just written.
 func (c *Cache) Remember(object *Object, data []byte) {
-	_, end := blockSpan(0, int64(len(data)))
-	for index := range end {
-		block := &freshBlock{data: bytes.Clone(data[index*BlockSize:][:object.blockLength(index)])}
-		block.wasRead.Store(true) // so that it is never counted as coming from the store
-		c.fresh.Put(object.block(index), block, int64(len(block.data)))
+	for index, block := range wholeBlocks(object, 0, data) {
+		fresh := &freshBlock{data: block}
+		fresh.wasRead.Store(true) // so that it is never counted as coming from the store
+		c.fresh.Put(object.block(index), fresh, int64(len(block)))
 	}
 }
 
-// Offer keeps in memory an object that the caller has fetched, and that a reader may want soon. Only what is
-// read goes on to the disk cache. It is plumbing, exported for rlfs's own packages.
-func (c *Cache) Offer(object *Object, data []byte) {
-	_, end := blockSpan(0, int64(len(data)))
-	for index := range end {
-		block := &freshBlock{data: bytes.Clone(data[index*BlockSize:][:object.blockLength(index)]), unsaved: object}
-		c.fresh.Put(object.block(index), block, int64(len(block.data)))
+// Offer keeps in memory the last bytes of an object, which the caller has fetched, and which a reader may want soon.
+// Only what is read goes on to the disk cache. It is plumbing, exported for rlfs's own packages.
+func (c *Cache) Offer(object *Object, tail []byte) {
+	for index, block := range wholeBlocks(object, object.source.Size-int64(len(tail)), tail) {
+		c.fresh.Put(object.block(index), &freshBlock{data: block, unsaved: object}, int64(len(block)))
+	}
+}
+
+// wholeBlocks yields a copy of each block that lies wholly in some bytes of an object, which begin at an offset.
+func wholeBlocks(object *Object, offset int64, data []byte) iter.Seq2[int64, []byte] {
+	known := Chunk{Offset: offset, Length: int64(len(data))}
+	first, end := unitsOf(known.Offset, known.Length, object.blockSize())
+
+	return func(yield func(int64, []byte) bool) {
+		for index := first; index < end; index++ {
+			block := object.blockSpan(index)
+			if block.within(known) != block {
+				continue
+			}
+			if !yield(index, bytes.Clone(data[block.Offset-offset:][:block.Length])) {
+				return
+			}
+		}
 	}
 }
 
@@ -93,12 +109,12 @@ func (c *Cache) saveIfUnsaved(id blockID, block *freshBlock) {
 
 // Forget drops the cached blocks of a range whose bytes turned out to be bad.
 func (c *Cache) Forget(object *Object, offset, length int64) {
-	first, end := blockSpan(offset, length)
+	first, end := unitsOf(offset, length, object.blockSize())
 	for index := first; index < end; index++ {
 		id := object.block(index)
 		c.fresh.Remove(id)
 		c.hot.Del(id.String())
-		c.disk.removeSegment(id)
+		c.disk.removeSegment(object, index)
 	}
 	c.hot.Wait()
 }

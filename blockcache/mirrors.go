@@ -29,7 +29,7 @@ func (c *Cache) WithRoom(size int64, write func() error) error {
 
 	c.disk.mu.Lock()
 	defer c.disk.mu.Unlock()
-	return c.disk.withRoom(size+pageSize, write)
+	return c.disk.withRoom(size+PageSize, write)
 }
 
 // measureMirrors is measure for the mirrors. It removes the folders that have none left.

@@ -1,6 +1,7 @@
 package blockcache
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -25,6 +26,8 @@ type Source struct {
 	Version string
 	// Checksums, if set, returns the CRC-32C of count blocks.
 	Checksums func(ctx context.Context, first, count int64) ([]uint32, error)
+	// BlockSize, if set, replaces the usual one. It must pass IsBlockSize.
+	BlockSize int64
 }
 
 // Object is a Source with its name in the cache.
@@ -37,8 +40,9 @@ type objectID [16]byte
 
 // NewObject names a source.
 func NewObject(source Source) *Object {
+	source.BlockSize = cmp.Or(source.BlockSize, BlockSize)
 	location := source.Store.Location.Join(source.Key)
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %q", source.Lake, location, source.Size, source.Version))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %q %d", source.Lake, location, source.Size, source.Version, source.BlockSize))
 	return &Object{source: source, id: objectID(sum[:])}
 }
 
@@ -47,9 +51,15 @@ func (o *Object) String() string { return o.source.Store.Location.Join(o.source.
 
 func (o *Object) block(index int64) blockID { return blockID{object: o.id, index: index} }
 
-func (o *Object) blockLength(index int64) int64 {
-	return min(BlockSize, o.source.Size-index*BlockSize)
+func (o *Object) blockSize() int64 { return o.source.BlockSize }
+
+// blockSpan is where a block lies. The last one may be short.
+func (o *Object) blockSpan(index int64) Chunk {
+	return between(index*o.blockSize(), min((index+1)*o.blockSize(), o.source.Size))
 }
+
+// whole is all of the object.
+func (o *Object) whole() Extent { return Extent{Object: o, Length: o.source.Size} }
 
 func (o *Object) checkRange(offset, length int64) error {
 	if offset < 0 || length < 0 || offset > o.source.Size-length {
@@ -81,9 +91,9 @@ func (o *Object) downloadOnce(ctx context.Context, first, count int64) ([][]byte
 
 	blocks := make([][]byte, count) // allocated apart, so that evicting one frees it
 	for i := range blocks {
-		blocks[i] = make([]byte, o.blockLength(first+int64(i)))
+		blocks[i] = make([]byte, o.blockSpan(first+int64(i)).Length)
 	}
-	readErr := o.readInto(ctx, first*BlockSize, blocks...)
+	readErr := o.readInto(ctx, first*o.blockSize(), blocks...)
 	sumsErr := fetchingSums.Wait()
 	if readErr != nil {
 		return nil, readErr
@@ -94,7 +104,7 @@ func (o *Object) downloadOnce(ctx context.Context, first, count int64) ([][]byte
 
 	for i, sum := range sums {
 		if Checksum(blocks[i]) != sum {
-			return nil, fmt.Errorf("%s: %w: the block at byte %d fails its checksum", o, ErrDamaged, (first+int64(i))*BlockSize)
+			return nil, fmt.Errorf("%s: %w: the block at byte %d fails its checksum", o, ErrDamaged, o.blockSpan(first+int64(i)).Offset)
 		}
 	}
 	return blocks, nil
@@ -120,11 +130,11 @@ func (o *Object) CheckPresent(ctx context.Context) error { return o.readInto(ctx
 
 // Check reads a whole object from the store, past the cache, and compares it with what is on record.
 func (o *Object) Check(ctx context.Context) error {
-	const requestBlocks = copyRequest / BlockSize
+	requestBlocks := copyRequest / o.blockSize()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(copyStreams)
 
-	_, end := blockSpan(0, o.source.Size)
+	_, end := o.whole().blockRange()
 	for first := int64(0); first < end; first += requestBlocks {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {

@@ -31,7 +31,7 @@ type prefetcher struct {
 }
 
 func newPrefetcher(cache *Cache, window, inFlight int64) *prefetcher {
-	return &prefetcher{cache: cache, window: window, budget: semaphore.NewWeighted(inFlight / BlockSize)}
+	return &prefetcher{cache: cache, window: window, budget: semaphore.NewWeighted(inFlight)}
 }
 
 // Prefetch asks for a range of an object to be fetched in the background. It is only a hint.
@@ -55,7 +55,7 @@ func (p *prefetcher) enqueue(queue *[]Extent, extents []Extent) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	longest := min(prefetchRequest, p.cache.maxRequest*BlockSize)
+	longest := min(prefetchRequest, p.cache.maxRequest)
 	for _, extent := range extents {
 		if canFetch(extent) {
 			*queue = appendRequests(*queue, extent, longest)
@@ -73,9 +73,9 @@ func canFetch(extent Extent) bool {
 
 // appendRequests adds the blocks of an extent to a queue. They share the queue's last request if they overlap it or follow it.
 func appendRequests(queue []Extent, extent Extent, longest int64) []Extent {
-	firstBlock, endBlock := blockSpan(extent.Offset, extent.Length)
-	offset := firstBlock * BlockSize
-	end := endBlock * BlockSize
+	firstBlock, endBlock := extent.blockRange()
+	offset := firstBlock * extent.Object.blockSize()
+	end := endBlock * extent.Object.blockSize()
 
 	if len(queue) > 0 {
 		last := queue[len(queue)-1]
@@ -137,11 +137,11 @@ func (p *prefetcher) nextOrRetire() (Extent, bool) {
 // fetch brings the blocks of a request that are not cached or in flight already.
 func (p *prefetcher) fetch(request Extent) {
 	c := p.cache
-	first, end := blockSpan(request.Offset, request.Length)
-	if err := p.budget.Acquire(c.background, end-first); err != nil {
+	first, end := request.blockRange()
+	if err := p.budget.Acquire(c.background, request.Length); err != nil {
 		return
 	}
-	defer p.budget.Release(end - first)
+	defer p.budget.Release(request.Length)
 
 	onDisk := c.disk.held(request.Object, first, end)
 	_, mine := c.claim(request.Object, first, end, func(index int64) bool {

@@ -51,7 +51,7 @@ func (c *Cache) start(extents []Extent, lent *loan.Loan) ([]pending, error) {
 // startExtent returns the blocks of an extent that are cached, and the flights that bring the rest.
 func (c *Cache) startExtent(extent Extent, lent *loan.Loan) ([][]byte, []*flight) {
 	object := extent.Object
-	first, end := blockSpan(extent.Offset, extent.Length)
+	first, end := extent.blockRange()
 	blocks := make([][]byte, end-first)
 
 	for i := range blocks {
@@ -61,12 +61,13 @@ func (c *Cache) startExtent(extent Extent, lent *loan.Loan) ([][]byte, []*flight
 		return blocks, nil
 	}
 
-	damaged := c.disk.read(object, first, blocks, lent, func(id blockID, data []byte) {
+	found := func(id blockID, data []byte) {
 		c.fromDisk.Add(1)
 		if lent == nil {
 			c.offerHot(id, data)
 		}
-	})
+	}
+	damaged := c.disk.read(diskRead{Extent: extent, blocks: blocks, lent: lent, found: found})
 	c.damaged.Add(damaged)
 	if !hasGaps(blocks) {
 		return blocks, nil
@@ -117,11 +118,11 @@ func (c *Cache) finish(ctx context.Context, reads []pending) ([][]byte, error) {
 		}
 
 		for _, f := range read.flights {
-			if err := c.await(ctx, f, read.Offset/BlockSize, read.blocks); err != nil {
+			if err := c.await(ctx, f, read.Offset/read.Object.blockSize(), read.blocks); err != nil {
 				return nil, err
 			}
 		}
-		pieces = append(pieces, trim(read.blocks, read.Offset, read.Length)...)
+		pieces = append(pieces, read.trim(read.blocks)...)
 	}
 	return pieces, nil
 }

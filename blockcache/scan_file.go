@@ -2,11 +2,6 @@ package blockcache
 
 import "sort"
 
-// Chunk is where one column of one row group lies in a file.
-type Chunk struct{ Offset, Length int64 }
-
-func (c Chunk) end() int64 { return c.Offset + c.Length }
-
 // ScanFile is a Parquet file with what is known of it before it is read.
 type ScanFile struct {
 	*File
@@ -50,7 +45,7 @@ func (f *ScanFile) chunkAt(offset int64) int {
 // chunkBegunAt returns the chunk that a reader wants if its reads begin at an offset. The kernel rounds a read down
 // to a page, so the chunk may begin a little later. It returns false for the middle of a chunk, or after the last.
 func (f *ScanFile) chunkBegunAt(offset int64) (int, bool) {
-	chunk := f.chunkAt(offset + pageSize - 1)
+	chunk := f.chunkAt(offset + PageSize - 1)
 	if chunk == len(f.Chunks) {
 		return 0, false
 	}

@@ -13,7 +13,11 @@ const BufferSize = 64 << 10
 var free = sync.Pool{New: func() any { return new([BufferSize]byte) }}
 
 // Loan has the buffers of one request. It is not safe for concurrent use.
-type Loan struct{ taken []*[BufferSize]byte }
+type Loan struct {
+	taken []*[BufferSize]byte
+	// spare is what has not been lent of the last of those.
+	spare []byte
+}
 
 type key struct{}
 
@@ -31,9 +35,15 @@ func (l *Loan) Take(size int64) []byte {
 	if l == nil {
 		return make([]byte, size)
 	}
-	buffer := free.Get().(*[BufferSize]byte)
-	l.taken = append(l.taken, buffer)
-	return buffer[:size]
+	if int64(len(l.spare)) < size {
+		buffer := free.Get().(*[BufferSize]byte)
+		l.taken = append(l.taken, buffer)
+		l.spare = buffer[:]
+	}
+
+	part := l.spare[:size:size]
+	l.spare = l.spare[size:]
+	return part
 }
 
 // End takes the buffers back. Nothing may use them afterwards.
@@ -41,5 +51,5 @@ func (l *Loan) End() {
 	for _, buffer := range l.taken {
 		free.Put(buffer)
 	}
-	l.taken = nil
+	*l = Loan{}
 }
