@@ -120,3 +120,28 @@ func TestWhyACopyFails(t *testing.T) {
 	cancel()
 	f.is(file.Copy(ctx, make(buffer, 10), 0, 0, 10), context.Canceled)
 }
+
+func TestCopiesOfAPacksFilesInOrderShareEverLongerRequests(t *testing.T) {
+	const files, regions, part = 64, 3, BlockSize / 2
+	f := newFixture(t)
+	cache := f.open("", 0)
+	pack := f.variant(f.object("p", files*regions*part), func(s *Source) { s.IsPack = true })
+
+	for number := range int64(files) {
+		var extents []Extent
+		var want []byte
+		for region := range int64(regions) {
+			extent := Extent{Object: pack, Offset: (region*files + number) * part, Length: part}
+			extents = append(extents, extent)
+			want = append(want, f.data[pack][extent.Offset:extent.end()]...)
+		}
+
+		copied := make(buffer, len(want))
+		f.check(cache.NewFile(extents).Copy(t.Context(), copied, 0, 0, int64(len(want))))
+		assert.Equal(t, "the bytes are right", bytes.Equal(copied, want), true)
+		if number == 0 {
+			assert.Equal(t, "the first file's requests", f.takeRequests(), "p[0:1] p[32:33] p[64:65]")
+		}
+	}
+	assert.Equal(t, "requests, for 96 blocks", f.objects.Counts.Gets.Load(), 8*regions)
+}

@@ -83,3 +83,42 @@ func (c *Cache) land(f *flight, blocks [][]byte, err error) {
 
 	close(f.done)
 }
+
+// isAtHand reports whether a block is in memory or on its way there.
+func (c *Cache) isAtHand(id blockID) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.flights[id] != nil || c.isInMemory(id)
+}
+
+// claimMissing makes flights for the blocks of an extent that are neither cached nor in flight.
+func (c *Cache) claimMissing(extent Extent) []*flight {
+	object := extent.Object
+	first, end := extent.blockRange()
+	for first < end && c.isInMemory(object.block(first)) { // which often spares a look at the disk
+		first++
+	}
+
+	onDisk := c.disk.held(object, first, end)
+	_, mine := c.claim(object, first, end, func(index int64) bool {
+		return !onDisk[index-first] && !c.isInMemory(object.block(index))
+	})
+	return mine
+}
+
+// fetchNow begins to fetch what the cache lacks of an extent.
+func (c *Cache) fetchNow(extent Extent) {
+	if canFetch(extent) {
+		c.launch(c.claimMissing(extent))
+	}
+}
+
+// launch flies flights in the background.
+func (c *Cache) launch(flights []*flight) {
+	for _, f := range flights {
+		started := c.spawn(func() { c.fly(f) })
+		if !started {
+			c.land(f, nil, ErrClosed)
+		}
+	}
+}

@@ -28,6 +28,8 @@ type Source struct {
 	Checksums func(ctx context.Context, first, count int64) ([]uint32, error)
 	// BlockSize, if set, replaces the usual one. It must pass IsBlockSize.
 	BlockSize int64
+	// IsPack says that the object has parts of many files, and that those of neighbouring files lie side by side.
+	IsPack bool
 }
 
 // Object is a Source with its name in the cache.

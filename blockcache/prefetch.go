@@ -137,19 +137,13 @@ func (p *prefetcher) nextOrRetire() (Extent, bool) {
 // fetch brings the blocks of a request that are not cached or in flight already.
 func (p *prefetcher) fetch(request Extent) {
 	c := p.cache
-	first, end := request.blockRange()
 	if err := p.budget.Acquire(c.background, request.Length); err != nil {
 		return
 	}
 	defer p.budget.Release(request.Length)
 
-	onDisk := c.disk.held(request.Object, first, end)
-	_, mine := c.claim(request.Object, first, end, func(index int64) bool {
-		return !onDisk[index-first] && !c.isInMemory(request.Object.block(index))
-	})
-
 	var flying sync.WaitGroup
-	for _, f := range mine {
+	for _, f := range c.claimMissing(request) {
 		c.prefetched.Add(f.count)
 		flying.Go(func() { c.fly(f) })
 	}

@@ -99,12 +99,7 @@ func (c *Cache) fetchGaps(object *Object, first int64, blocks [][]byte) []*fligh
 	}
 	joined, mine := c.claim(object, first, first+int64(len(blocks)), fillOrWant)
 
-	for _, f := range mine {
-		started := c.spawn(func() { c.fly(f) })
-		if !started {
-			c.land(f, nil, ErrClosed)
-		}
-	}
+	c.launch(mine)
 	return append(joined, mine...)
 }
 

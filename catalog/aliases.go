@@ -28,7 +28,7 @@ type (
 	FileRecord = records.File
 	// StatsRecord has the bounds of a file's values.
 	StatsRecord = records.Stats
-	// LayoutRecord says where a large file's column chunks are.
+	// LayoutRecord says where a file's column chunks are.
 	LayoutRecord = records.Layout
 	// ObjectRecord is an object in a store that files use.
 	ObjectRecord = records.Object

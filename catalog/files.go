@@ -100,7 +100,7 @@ func (c *Catalog) File(ctx context.Context, table, number uint64) (*FileRecord, 
 	return file, nil
 }
 
-// Layout returns where a file's chunks are, or nil for a small file.
+// Layout returns where a file's chunks are, or nil for a tiny file, or a small one that an earlier release added.
 func (c *Catalog) Layout(ctx context.Context, table, number uint64) (*LayoutRecord, error) {
 	return get[LayoutRecord](ctx, c.kv, fileKey(table, layoutPart, number))
 }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"strings"
 
@@ -57,31 +56,4 @@ func (c *Catalog) Uses(ctx context.Context, object string, limit int) ([]Use, er
 		return nil, it.Err()
 	}
 	return uses, nil
-}
-
-// checksumPage is how many blocks one Checksums record covers.
-const checksumPage = 4096
-
-// Checksums returns those of count blocks of an object that rlfs wrote.
-func (c *Catalog) Checksums(ctx context.Context, object string, first, count int64) ([]uint32, error) {
-	var sums []uint32
-	for int64(len(sums)) < count {
-		block := first + int64(len(sums))
-		page, err := get[records.Checksums](ctx, c.kv, checksumsKey(object, block/checksumPage))
-		if err != nil {
-			return nil, err
-		}
-		if page == nil {
-			return nil, fmt.Errorf("%s: %w", object, ErrGone)
-		}
-
-		from := block % checksumPage
-		if from >= int64(len(page.Blocks)) {
-			return nil, damaged("%s has no checksum for block %d", object, block)
-		}
-		wanted := count - int64(len(sums))
-		to := min(from+wanted, int64(len(page.Blocks)))
-		sums = append(sums, page.Blocks[from:to]...)
-	}
-	return sums, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/test/assert"
 )
@@ -79,4 +80,20 @@ func TestUnreachable(t *testing.T) {
 		assert.Equal(t, test.what, assert.Must(f.current().Unreachable(ctx, places)), test.want)
 		assert.Equal(t, test.what+": whether it is self-contained", f.current().Head.SelfContained, !store.IsOutside(test.objects[0]))
 	}
+}
+
+func TestFineChecksumsAcrossPages(t *testing.T) {
+	const blockSize = blockcache.BlockSize / 4
+	const inPage = 4 * checksumPage
+	f := newFixture(t)
+	fine := FineChecksums{BlockSize: blockSize, Sums: make([]uint32, inPage+5)}
+	for i := range fine.Sums {
+		fine.Sums[i] = uint32(i)
+	}
+	f.change(func(txn *Txn) { txn.AddFineObject("big", 1, make([]uint32, checksumPage+2), fine) })
+
+	for _, want := range [][]uint32{fine.Sums[:1], fine.Sums[inPage-1 : inPage+1], fine.Sums} {
+		sameItems(t, "a range", assert.Must(f.current().checksums(ctx, "big", blockSize, int64(want[0]), int64(len(want)))), want)
+	}
+	assert.Equal(t, "the usual ones", assert.Must(f.current().Checksums(ctx, "big", checksumPage, 2)), []uint32{0, 0})
 }

@@ -123,11 +123,16 @@ func (t *Txn) EndFiles(ctx context.Context, table *Table, entries []Entry, rowsD
 
 // AddObject records an object that rlfs has just written.
 func (t *Txn) AddObject(name string, size int64, checksums []uint32) {
+	t.AddFineObject(name, size, checksums, FineChecksums{})
+}
+
+// AddFineObject is AddObject for an object that may also be read in smaller blocks.
+func (t *Txn) AddFineObject(name string, size int64, checksums []uint32, fine FineChecksums) {
 	t.insert(objectKey(name, objectPart), &ObjectRecord{Size: size, Owned: true})
 
 	var page int64
 	for blocks := range slices.Chunk(checksums, checksumPage) {
-		t.insert(checksumsKey(name, page), &records.Checksums{Blocks: blocks})
+		t.insert(checksumsKey(name, page), &records.Checksums{Blocks: blocks, Fine: fine.inPage(page)})
 		page++
 	}
 }

@@ -189,7 +189,7 @@ func (d *TableData) open(ctx context.Context, entries []catalog.Entry) ([]*block
 			return nil, err
 		}
 		file := &blockcache.ScanFile{File: content, Number: entries[i].Number, FooterSize: min(max(record.FooterSize, 0), record.Size)}
-		file.Chunks, file.Columns = chunksOf(layouts[i])
+		file.Chunks, file.Columns = catalog.ChunksOf(layouts[i])
 
 		d.root.roots.remembered.Put(openKey{data: d, number: file.Number, retention: retention}, file, file.Footprint())
 		files[i] = file
@@ -219,23 +219,4 @@ func storeIn[T any](all []T) func(int, T) error {
 		all[i] = record
 		return nil
 	}
-}
-
-// chunksOf returns nothing for a file whose chunks are not in order, since a scan finds them by offset.
-func chunksOf(layout *catalog.LayoutRecord) (chunks []blockcache.Chunk, columns int) {
-	if layout.GetLeaves() <= 0 {
-		return nil, 0
-	}
-
-	var end int64
-	for i := 0; i+1 < len(layout.Chunks); i += 2 {
-		gap := layout.Chunks[i]
-		length := layout.Chunks[i+1]
-		if gap < 0 || length < 0 {
-			return nil, 0
-		}
-		chunks = append(chunks, blockcache.Chunk{Offset: end + gap, Length: length})
-		end += gap + length
-	}
-	return chunks, int(layout.Leaves)
 }

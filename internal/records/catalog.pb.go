@@ -1716,7 +1716,11 @@ type ObjectUse struct {
 	Version string `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
 	// The bytes of the object that this file accounts for: its extents, and footers that edits
 	// replaced without removing a value. What no live file accounts for may hold removed values.
-	Held          int64 `protobuf:"varint,4,opt,name=held,proto3" json:"held,omitempty"`
+	Held int64 `protobuf:"varint,4,opt,name=held,proto3" json:"held,omitempty"`
+	// If set, Checksums.fine has the checksums of the object's blocks of this size.
+	BlockSize int64 `protobuf:"varint,5,opt,name=block_size,json=blockSize,proto3" json:"block_size,omitempty"`
+	// Set for a pack that has the pages of its files grouped by column.
+	ByColumn      bool `protobuf:"varint,6,opt,name=by_column,json=byColumn,proto3" json:"by_column,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1777,6 +1781,20 @@ func (x *ObjectUse) GetHeld() int64 {
 		return x.Held
 	}
 	return 0
+}
+
+func (x *ObjectUse) GetBlockSize() int64 {
+	if x != nil {
+		return x.BlockSize
+	}
+	return 0
+}
+
+func (x *ObjectUse) GetByColumn() bool {
+	if x != nil {
+		return x.ByColumn
+	}
+	return false
 }
 
 // Extent is a range of an object.
@@ -1964,7 +1982,7 @@ func (x *ColumnStats) GetHasNan() bool {
 	return false
 }
 
-// Layout locates the column chunks of a large file, so that a reader can fetch ahead of a scan.
+// Layout locates the column chunks of a file that is not tiny, so that a reader can fetch ahead of a scan.
 type Layout struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Leaves int32                  `protobuf:"varint,1,opt,name=leaves,proto3" json:"leaves,omitempty"`
@@ -2091,8 +2109,10 @@ func (x *Object) GetCondemned() bool {
 
 // Checksums holds the CRC-32C of each 64 KiB block in one stretch of an object.
 type Checksums struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Blocks        []uint32               `protobuf:"fixed32,1,rep,packed,name=blocks,proto3" json:"blocks,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Blocks []uint32               `protobuf:"fixed32,1,rep,packed,name=blocks,proto3" json:"blocks,omitempty"`
+	// The same for smaller blocks, of the size that ObjectUse.block_size gives.
+	Fine          []uint32 `protobuf:"fixed32,2,rep,packed,name=fine,proto3" json:"fine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2130,6 +2150,13 @@ func (*Checksums) Descriptor() ([]byte, []int) {
 func (x *Checksums) GetBlocks() []uint32 {
 	if x != nil {
 		return x.Blocks
+	}
+	return nil
+}
+
+func (x *Checksums) GetFine() []uint32 {
+	if x != nil {
+		return x.Fine
 	}
 	return nil
 }
@@ -2558,12 +2585,15 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\tpartition\x18\v \x03(\v2\x1f.rlfs.records.v1.PartitionValueR\tpartition\x12\x1f\n" +
 	"\vfooter_size\x18\f \x01(\x03R\n" +
 	"footerSize\x12\x16\n" +
-	"\x06source\x18\r \x01(\tR\x06source\"a\n" +
+	"\x06source\x18\r \x01(\tR\x06source\"\x9d\x01\n" +
 	"\tObjectUse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x18\n" +
 	"\aversion\x18\x03 \x01(\tR\aversion\x12\x12\n" +
-	"\x04held\x18\x04 \x01(\x03R\x04held\"P\n" +
+	"\x04held\x18\x04 \x01(\x03R\x04held\x12\x1d\n" +
+	"\n" +
+	"block_size\x18\x05 \x01(\x03R\tblockSize\x12\x1b\n" +
+	"\tby_column\x18\x06 \x01(\bR\bbyColumn\"P\n" +
 	"\x06Extent\x12\x16\n" +
 	"\x06object\x18\x01 \x01(\x11R\x06object\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x16\n" +
@@ -2588,9 +2618,10 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x04size\x18\x01 \x01(\x03R\x04size\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
 	"\x05owned\x18\x03 \x01(\bR\x05owned\x12\x1c\n" +
-	"\tcondemned\x18\x04 \x01(\bR\tcondemned\"#\n" +
+	"\tcondemned\x18\x04 \x01(\bR\tcondemned\"7\n" +
 	"\tChecksums\x12\x16\n" +
-	"\x06blocks\x18\x01 \x03(\aR\x06blocks\"v\n" +
+	"\x06blocks\x18\x01 \x03(\aR\x06blocks\x12\x12\n" +
+	"\x04fine\x18\x02 \x03(\aR\x04fine\"v\n" +
 	"\bAdoption\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x18\n" +

@@ -64,7 +64,7 @@ func addObject(ctx context.Context, txn *catalog.Txn, job *stage.Job, use *recor
 		return err
 	}
 	if known == nil {
-		txn.AddObject(use.Name, written.Size, written.Checksums)
+		txn.AddFineObject(use.Name, written.Size, written.Checksums, written.Fine)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // LayoutFrom is the size from which a reader fetches a file by columns rather than whole.
-const LayoutFrom = 512 << 10
+const LayoutFrom = 32 << 10
 
 // noObject stands in a recorded extent that is a run of zeros.
 const noObject = -1
@@ -93,12 +93,17 @@ func extentsOf(fragments []fragment) (objects []*records.ObjectUse, extents []*r
 		if !isListed {
 			at = int32(len(objects))
 			positions[frag.object.Name] = at
-			objects = append(objects, &records.ObjectUse{Name: frag.object.Name, Size: frag.object.Size, Version: frag.object.Version})
+			objects = append(objects, unheld(frag.object))
 		}
 		extent.Object = at
 		objects[at].Held += frag.length
 	}
 	return objects, extents
+}
+
+// unheld is a copy of what a file's record says of an object, less what it says of that file.
+func unheld(use *records.ObjectUse) *records.ObjectUse {
+	return &records.ObjectUse{Name: use.Name, Size: use.Size, Version: use.Version, BlockSize: use.BlockSize, ByColumn: use.ByColumn}
 }
 
 // described returns a copy of a file with what its labelled footer says. Whether a column has a NaN

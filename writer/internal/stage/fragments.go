@@ -91,27 +91,49 @@ func (f *File) localBytes() (n int64) {
 
 // copyFragments writes fragments, end to end, to out from an offset on.
 func (j *Job) copyFragments(ctx context.Context, out io.WriterAt, at int64, fragments []fragment) error {
-	starts := make([]int64, len(fragments))
-	for i, frag := range fragments {
+	runs := inRuns(fragments)
+	starts := make([]int64, len(runs))
+	for i, run := range runs {
 		starts[i] = at
-		at += frag.length
+		at += lengthOf(run)
 	}
 
-	return Parallel(ctx, parallelTransfers, len(fragments), func(ctx context.Context, i int) error {
-		if fragments[i].isLocal() {
-			return copyLocal(out, starts[i], fragments[i])
+	return Parallel(ctx, parallelTransfers, len(runs), func(ctx context.Context, i int) error {
+		if runs[i][0].isLocal() {
+			return copyLocal(out, starts[i], runs[i][0])
 		}
-		return j.copyStored(ctx, out, starts[i], fragments[i])
+		return j.copyStored(ctx, out, starts[i], runs[i])
 	})
 }
 
-func (j *Job) copyStored(ctx context.Context, out io.WriterAt, at int64, frag fragment) error {
-	objects, extents := extentsOf([]fragment{frag})
-	stored, err := j.data.File(&records.File{Size: frag.length, Objects: objects, Extents: extents})
+// inRuns puts each local fragment apart, and the stored ones between those together, so that they are fetched at once.
+func inRuns(fragments []fragment) (runs [][]fragment) {
+	start := 0
+	for i, frag := range fragments {
+		isLast := i == len(fragments)-1
+		if isLast || frag.isLocal() || fragments[i+1].isLocal() {
+			runs = append(runs, fragments[start:i+1])
+			start = i + 1
+		}
+	}
+	return runs
+}
+
+func lengthOf(fragments []fragment) (length int64) {
+	for _, frag := range fragments {
+		length += frag.length
+	}
+	return length
+}
+
+func (j *Job) copyStored(ctx context.Context, out io.WriterAt, at int64, fragments []fragment) error {
+	record := &records.File{Size: lengthOf(fragments)}
+	record.Objects, record.Extents = extentsOf(fragments)
+	stored, err := j.data.File(record)
 	if err != nil {
 		return err
 	}
-	return stored.Copy(ctx, out, at, 0, frag.length)
+	return stored.Copy(ctx, out, at, 0, record.Size)
 }
 
 func copyLocal(out io.WriterAt, at int64, frag fragment) error {

@@ -48,6 +48,7 @@ type shared struct {
 type Written struct {
 	Size      int64
 	Checksums []uint32
+	Fine      catalog.FineChecksums
 }
 
 // NewJob starts a job. It touches the disk only when it needs to.

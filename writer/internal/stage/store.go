@@ -2,13 +2,11 @@ package stage
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
-	"slices"
-	"sort"
 
 	"github.com/rlfs/rlfs/blockcache"
+	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -16,6 +14,8 @@ const (
 	// A file with this many new bytes gets an object of its own; smaller ones share a pack.
 	ownObjectFrom = 1 << 20
 	packSize      = 32 << 20
+	// In a large pack that lies by column, a block of the usual size is mostly bytes that the same query wants.
+	largePack = 8 << 20
 )
 
 // Store puts the local bytes of files in the store.
@@ -53,30 +53,56 @@ func groupByObject(files []*File) (objects [][]*File) {
 
 // StoreTogether puts the local bytes of files in one object.
 func (j *Job) StoreTogether(ctx context.Context, files []*File) error {
-	body := newObjectBody(files)
+	arranged := arrange(files)
+	piecesByFile := make([][]piece, len(files))
+	for i, f := range files {
+		piecesByFile[i] = arranged.cut(f)
+	}
+	moving := inObjectOrder(piecesByFile)
+	body := newObjectBody(moving)
 	if body.size == 0 {
 		return nil
 	}
 
-	extension := ".pack"
+	extension := catalog.PackExtension
 	if len(files) == 1 && body.size == files[0].Size {
 		extension = ".parquet" // and any tool can read it where it is
 	}
-	object := &records.ObjectUse{Name: j.NewObject(extension), Size: body.size}
+	object := &records.ObjectUse{Name: j.NewObject(extension), Size: body.size, ByColumn: arranged.isByColumn()}
+	if err := j.put(ctx, object, body); err != nil {
+		return err
+	}
 
-	checksums, err := body.checksums()
+	for i, p := range moving {
+		p.fragment = fragment{object: object, offset: body.ends[i] - p.length, length: p.length}
+	}
+	for i, f := range files {
+		f.fragments = nil
+		for _, p := range piecesByFile[i] {
+			f.fragments = appendFragment(f.fragments, p.fragment)
+		}
+	}
+	return nil
+}
+
+// put stores an object, and says in its record which blocks it has checksums for.
+func (j *Job) put(ctx context.Context, object *records.ObjectUse, body *objectBody) error {
+	blockSize := blockcache.FineBlockSize(object.Size)
+	if object.ByColumn && object.Size >= largePack {
+		blockSize = blockcache.BlockSize
+	}
+	if blockSize != blockcache.BlockSize {
+		object.BlockSize = blockSize
+	}
+
+	written, err := body.describe(blockSize)
 	if err != nil {
 		return err
 	}
 	if err := j.Data.Places.Root.Put(ctx, object.Name, io.NewSectionReader(body, 0, body.size)); err != nil {
 		return err
 	}
-	j.noteWritten(object.Name, Written{Size: object.Size, Checksums: checksums})
-
-	next := fragment{object: object}
-	for _, f := range files {
-		f.fragments = f.movedFragments(fragment.isLocal, &next)
-	}
+	j.noteWritten(object.Name, written)
 	return nil
 }
 
@@ -91,73 +117,4 @@ func (j *Job) Detach(ctx context.Context, f *File, leaves func(object string) bo
 	detached := *f
 	detached.fragments = f.movedFragments(moves, &fragment{path: path})
 	return &detached, nil
-}
-
-// objectBody reads the local fragments of some files, end to end.
-type objectBody struct {
-	fragments []fragment
-	// ends has the offset after each fragment.
-	ends []int64
-	size int64
-}
-
-func newObjectBody(files []*File) *objectBody {
-	body := &objectBody{}
-	for _, f := range files {
-		for _, frag := range f.selectFragments(fragment.isLocal) {
-			body.size += frag.length
-			body.fragments = append(body.fragments, frag)
-			body.ends = append(body.ends, body.size)
-		}
-	}
-	return body
-}
-
-func (b *objectBody) ReadAt(out []byte, offset int64) (n int, err error) {
-	first := sort.Search(len(b.ends), func(i int) bool { return b.ends[i] > offset })
-	for i := first; n < len(out); i++ {
-		if i == len(b.fragments) {
-			return n, io.EOF
-		}
-
-		frag := b.fragments[i]
-		leftInFragment := b.ends[i] - offset - int64(n)
-		count := int(min(int64(len(out)-n), leftInFragment))
-		if err := readLocal(out[n:n+count], frag.path, frag.offset+frag.length-leftInFragment); err != nil {
-			return n, err
-		}
-		n += count
-	}
-	return n, nil
-}
-
-// readLocal fills a buffer. It opens the file each time, since a pack may have more than a process can keep open.
-func readLocal(out []byte, path string, offset int64) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-
-	_, err = file.ReadAt(out, offset)
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-// checksums returns that of each block.
-func (b *objectBody) checksums() (sums []uint32, err error) {
-	const readSize = 16 * blockcache.BlockSize
-	blocks := make([]byte, min(b.size, readSize))
-	for offset := int64(0); offset < b.size; offset += readSize {
-		data := blocks[:min(readSize, b.size-offset)]
-		if _, err := b.ReadAt(data, offset); err != nil {
-			return nil, err
-		}
-		for block := range slices.Chunk(data, blockcache.BlockSize) {
-			sums = append(sums, blockcache.Checksum(block))
-		}
-	}
-	return sums, nil
 }
