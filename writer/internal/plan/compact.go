@@ -168,8 +168,13 @@ func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge,
 		return nil, err
 	}
 
-	// A file that is not merged is still copied out of an object that has dead bytes, so that gc can delete that.
 	merges, alone := c.choose(files)
+	repacked, alone, err := c.repack(ctx, alone)
+	if err != nil {
+		return nil, err
+	}
+
+	// A file that is left is still copied out of an object that has dead bytes, so that gc can delete that.
 	firstCopy := len(merges)
 	for _, f := range alone {
 		if dead.inAny(f.objects()) {
@@ -191,14 +196,11 @@ func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge,
 	if err != nil {
 		return nil, err
 	}
-	return merges, nil
+	return append(merges, repacked...), nil
 }
 
 func (c *compacting) mergeFiles(ctx context.Context, inputs []*draftFile) ([]*stage.File, error) {
-	files := make([]*stage.File, len(inputs))
-	for i, f := range inputs {
-		files[i] = f.file
-	}
+	files := filesOf(inputs)
 	shape := stage.ShapeOf(c.t.definition, files...)
 	shape.Order = c.order
 	shape.Target = c.target

@@ -102,6 +102,14 @@ func (p *Plan) withLayouts(ctx context.Context, id uint64, drafted []*draftFile)
 	return files, nil
 }
 
+func filesOf(drafted []*draftFile) []*stage.File {
+	files := make([]*stage.File, len(drafted))
+	for i, f := range drafted {
+		files[i] = f.file
+	}
+	return files
+}
+
 func numbersOf(entries []catalog.Entry) map[uint64]bool {
 	numbers := make(map[uint64]bool, len(entries))
 	for _, e := range entries {
