@@ -121,5 +121,8 @@ func (p *Plan) storeAdded(ctx context.Context, t *table) error {
 	if err := store(ctx, live); err != nil {
 		return err
 	}
+	if err := p.job.PackFooters(ctx, live); err != nil {
+		return err
+	}
 	return store(ctx, deletedRows)
 }
