@@ -86,6 +86,7 @@ func (b *bucket) Get(ctx context.Context, key string, offset, length int64) (io.
 	if length == 0 { // HTTP has no empty range
 		length = 1
 	}
+	growStack(0)
 	body, info, err := b.cloud.get(ctx, b.prefix+key, offset, length)
 	if err != nil {
 		return nil, Info{}, b.classify(err)
