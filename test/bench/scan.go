@@ -92,13 +92,25 @@ func (b *bench) warm(w *work, target float64, rounds int) {
 	atMost("warm, over the local disk", ratio(warm["rlfs"], warm["local disk"]), target)
 
 	mount.Stop()
-	mount = b.Mount(b.slow.URL("lake"), "--cache-dir", cache)
-	defer mount.Stop()
+	b.remounted(w, cache, rounds/2)
+}
 
-	b.takeRequests()
-	took := b.through("", mount, w).run()
-	requests, _ := rig.Count(b.takeRequests(), "^GET lake/data/")
-	atMost(fmt.Sprintf("requests for data after a remount, in %.0f ms", milliseconds(took)), float64(requests), 0)
+// remounted times the first run of some work in a new mount whose disk cache has the data.
+func (b *bench) remounted(w *work, cache string, rounds int) {
+	var requests int
+	remount := contender{"rlfs", func() time.Duration {
+		mount := b.Mount(b.slow.URL("lake"), "--cache-dir", cache)
+		defer mount.Stop()
+
+		took := b.through("", mount, w).run()
+		made, _ := rig.Count(b.takeRequests(), "^GET lake/data/")
+		requests += made
+		return took
+	}}
+
+	first := b.compare("after a remount", rounds, b.local(w), remount)
+	atMost("after a remount, over the local disk", ratio(first["rlfs"], first["local disk"]), 2)
+	atMost("requests for data after a remount", float64(requests), 0)
 }
 
 // tpch times all of TPC-H's queries, cold and warm.
