@@ -98,7 +98,7 @@ func New(options Options) (*Cache, error) {
 	}
 
 	c.background, c.stop = context.WithCancel(context.Background())
-	c.ahead = newPrefetcher(c, freshBytes/2, flightBytes*3/4)
+	c.ahead = &prefetcher{cache: c, window: freshBytes / 2, budget: flightBytes * 3 / 4}
 	return c, nil
 }
 

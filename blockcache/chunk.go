@@ -18,3 +18,19 @@ func (c Chunk) pages() Chunk {
 	first, end := unitsOf(c.Offset, c.Length, PageSize)
 	return between(first*PageSize, end*PageSize)
 }
+
+func (c Chunk) overlaps(other Chunk) bool { return c.within(other).Length > 0 }
+
+// firstPageEnd is where the page in which c begins ends.
+func (c Chunk) firstPageEnd() int64 { return (c.Offset/PageSize + 1) * PageSize }
+
+// AsRead is the pages that the kernel reads for a program that reads a chunk. After a short one it may guess one page
+// more, and a read of one page cannot be declined. It is plumbing, exported for the writer that lays out packs.
+func (c Chunk) AsRead() Chunk {
+	const short = 4 * PageSize
+	pages := c.pages()
+	if c.Length >= PageSize && pages.Length <= short {
+		pages.Length += PageSize
+	}
+	return pages
+}

@@ -94,7 +94,7 @@ func (c *Cache) readToCopy(ctx context.Context, request []Extent) ([][]byte, err
 		return c.readOnce(ctx, request[0])
 	}
 	for _, extent := range request {
-		c.fetchNow(c.withNeighbours(extent))
+		c.fetchNow(c.withNeighbours(extent), nil)
 	}
 	return c.readAll(ctx, request)
 }

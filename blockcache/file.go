@@ -60,19 +60,20 @@ func (f *File) slice(offset, length int64) []Extent {
 
 // Read returns as much of a range as lies in the file, in pieces that the caller must not change.
 func (f *File) Read(ctx context.Context, offset, length int64) ([][]byte, error) {
-	reads, err := f.start(offset, length, nil)
+	reads, err := f.lookUp(offset, length, nil)
 	if err != nil {
 		return nil, err
 	}
+	f.cache.start(reads, nil)
 	return f.cache.finish(ctx, reads)
 }
 
-// start begins the read of a range. What lies before a file's first extent belongs to other files, or has been removed.
-func (f *File) start(offset, length int64, lent *loan.Loan) ([]pending, error) {
+// lookUp finds what is cached of a range. What lies before a file's first extent belongs to other files, or has been removed.
+func (f *File) lookUp(offset, length int64, lent *loan.Loan) ([]pending, error) {
 	if offset < 0 {
 		return nil, f.outsideError(offset, length)
 	}
-	return f.cache.start(f.slice(offset, length), lent)
+	return f.cache.lookUp(f.slice(offset, length), lent)
 }
 
 func (f *File) outsideError(offset, length int64) error {

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/storage/store/storetest"
@@ -26,13 +27,37 @@ type watched struct {
 
 	mu       sync.Mutex
 	requests []string
+	// latency and bandwidth, if set, are those of a link that the replies share. It is busy until freeAt.
+	latency   time.Duration
+	bandwidth float64
+	freeAt    time.Time
+}
+
+func (w *watched) slowDown(latency time.Duration, bandwidth float64) {
+	w.latency = latency
+	w.bandwidth = bandwidth
+}
+
+// arrival is when a reply has crossed the link. The caller holds w.mu.
+func (w *watched) arrival(length int64) time.Time {
+	if w.bandwidth == 0 {
+		return time.Now()
+	}
+	start := time.Now().Add(w.latency)
+	if w.freeAt.After(start) {
+		start = w.freeAt
+	}
+	w.freeAt = start.Add(time.Duration(float64(length) / w.bandwidth * float64(time.Second)))
+	return w.freeAt
 }
 
 func (w *watched) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, store.Info, error) {
 	w.mu.Lock()
 	w.requests = append(w.requests, spellRange(key, offset, length))
+	arrival := w.arrival(length)
 	w.mu.Unlock()
 
+	time.Sleep(time.Until(arrival))
 	if w.before != nil {
 		w.before(offset)
 	}
@@ -174,5 +199,5 @@ func (f *fixture) session(dir string, diskSize int64, objects ...*Object) Counts
 	return cache.Counts()
 }
 
-// stallPrefetcher makes a prefetcher think that all its workers are busy, so that what it is asked for stays in its queues.
-func stallPrefetcher(cache *Cache) { cache.ahead.workers = prefetchStreams }
+// stallPrefetcher makes a prefetcher think that all its streams are busy, so that what it is asked for stays in its queues.
+func stallPrefetcher(cache *Cache) { cache.ahead.streams = prefetchStreams }

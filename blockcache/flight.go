@@ -4,6 +4,7 @@ package blockcache
 type flight struct {
 	object       *Object
 	first, count int64
+	account      *account
 
 	// done closes when the flight has landed. Only then may blocks and err be read.
 	done   chan struct{}
@@ -16,7 +17,7 @@ func (f *flight) size() int64 { return f.count * f.object.blockSize() }
 
 // claim finds the flights that already bring wanted blocks, and makes new ones, which the caller
 // must fly or land, for the rest. Neighbouring blocks share a flight. It calls wanted with c.mu held.
-func (c *Cache) claim(object *Object, first, end int64, wanted func(index int64) bool) (joined, mine []*flight) {
+func (c *Cache) claim(object *Object, first, end int64, account *account, wanted func(index int64) bool) (joined, mine []*flight) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
@@ -38,7 +39,7 @@ func (c *Cache) claim(object *Object, first, end int64, wanted func(index int64)
 		}
 
 		if growing == nil || growing.size() == c.maxRequest {
-			growing = &flight{object: object, first: index, done: make(chan struct{})}
+			growing = &flight{object: object, first: index, account: account, done: make(chan struct{})}
 			mine = append(mine, growing)
 		}
 		growing.count++
@@ -70,7 +71,8 @@ func (c *Cache) fly(f *flight) {
 func (c *Cache) land(f *flight, blocks [][]byte, err error) {
 	f.err = err
 	for i, data := range blocks {
-		block := &freshBlock{data: data}
+		block := &freshBlock{data: data, account: f.account}
+		f.account.countFetched(data)
 		f.blocks = append(f.blocks, block)
 		c.fresh.Put(f.object.block(f.first+int64(i)), block, int64(len(data)))
 	}
@@ -92,7 +94,7 @@ func (c *Cache) isAtHand(id blockID) bool {
 }
 
 // claimMissing makes flights for the blocks of an extent that are neither cached nor in flight.
-func (c *Cache) claimMissing(extent Extent) []*flight {
+func (c *Cache) claimMissing(extent Extent, account *account) []*flight {
 	object := extent.Object
 	first, end := extent.blockRange()
 	for first < end && c.isInMemory(object.block(first)) { // which often spares a look at the disk
@@ -100,16 +102,16 @@ func (c *Cache) claimMissing(extent Extent) []*flight {
 	}
 
 	onDisk := c.disk.held(object, first, end)
-	_, mine := c.claim(object, first, end, func(index int64) bool {
+	_, mine := c.claim(object, first, end, account, func(index int64) bool {
 		return !onDisk[index-first] && !c.isInMemory(object.block(index))
 	})
 	return mine
 }
 
 // fetchNow begins to fetch what the cache lacks of an extent.
-func (c *Cache) fetchNow(extent Extent) {
+func (c *Cache) fetchNow(extent Extent, account *account) {
 	if canFetch(extent) {
-		c.launch(c.claimMissing(extent))
+		c.launch(c.claimMissing(extent, account))
 	}
 }
 

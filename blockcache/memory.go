@@ -12,10 +12,18 @@ type freshBlock struct {
 	wasRead atomic.Bool
 	// unsaved is the block's object, if the block is to go to the disk cache only once it is read.
 	unsaved *Object
+	// account is that of whoever had the block fetched.
+	account *account
 }
 
 // markRead reports whether the caller is the block's first reader.
-func (b *freshBlock) markRead() (isFirst bool) { return !b.wasRead.Swap(true) }
+func (b *freshBlock) markRead() (isFirst bool) {
+	isFirst = !b.wasRead.Swap(true)
+	if isFirst {
+		b.account.countUsed(b.data)
+	}
+	return isFirst
+}
 
 // readMemory returns a block for a reader and counts it, or returns nil.
 func (c *Cache) readMemory(id blockID) []byte {

@@ -1,16 +1,12 @@
 package blockcache
 
-import (
-	"sync"
-
-	"golang.org/x/sync/semaphore"
-)
+import "sync"
 
 const (
 	// prefetchStreams bounds the requests that run ahead of readers.
 	prefetchStreams = 64
 	// prefetchRequest bounds one such request, so that a long range arrives over several streams.
-	prefetchRequest = 2 << 20
+	prefetchRequest = 1 << 20
 	// maxQueued bounds the requests in each queue. Further ones are dropped.
 	maxQueued = 8192
 )
@@ -22,130 +18,100 @@ type prefetcher struct {
 	// window is how far ahead a scan may run before its blocks would push each other out of memory.
 	window int64
 	// budget leaves some of the cache's room for requests to readers who are waiting.
-	budget *semaphore.Weighted
+	budget int64
 
-	// mu guards the rest. Each extent in the queues is one request, of whole blocks.
+	// mu guards the rest.
 	mu            sync.Mutex
-	urgent, queue []Extent
-	workers       int
+	urgent, queue []request
+	// streams and bytes count the requests that are under way.
+	streams int
+	bytes   int64
 }
 
-func newPrefetcher(cache *Cache, window, inFlight int64) *prefetcher {
-	return &prefetcher{cache: cache, window: window, budget: semaphore.NewWeighted(inFlight)}
+// request is whole blocks that are to be fetched, and whom to charge for them.
+type request struct {
+	Extent
+	account *account
 }
 
 // Prefetch asks for a range of an object to be fetched in the background. It is only a hint.
 func (c *Cache) Prefetch(object *Object, offset, length int64) {
-	c.ahead.add([]Extent{{Object: object, Offset: offset, Length: length}})
+	c.ahead.add([]wish{{Extent: Extent{Object: object, Offset: offset, Length: length}}}, nil)
 }
 
-// longestRange bounds what a scan asks for in one piece, so that one large chunk cannot fill the window.
-func (p *prefetcher) longestRange() int64 { return p.window / 4 }
+func (p *prefetcher) requestsFor(wishes []wish) []Extent {
+	return requestsFor(wishes, min(prefetchRequest, p.cache.maxRequest))
+}
 
-// add queues extents behind the others.
-func (p *prefetcher) add(extents []Extent) { p.enqueue(&p.queue, extents) }
+// add queues wishes behind the others.
+func (p *prefetcher) add(wishes []wish, account *account) {
+	p.enqueue(&p.queue, p.requestsFor(wishes), account)
+}
 
-// addUrgent queues extents that a reader is about to wait for.
-func (p *prefetcher) addUrgent(extents []Extent) { p.enqueue(&p.urgent, extents) }
+// addUrgent queues requests that a reader is about to wait for.
+func (p *prefetcher) addUrgent(requests []Extent, account *account) {
+	p.enqueue(&p.urgent, requests, account)
+}
 
-func (p *prefetcher) enqueue(queue *[]Extent, extents []Extent) {
-	if len(extents) == 0 {
+func (p *prefetcher) enqueue(queue *[]request, requests []Extent, account *account) {
+	if len(requests) == 0 {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	longest := min(prefetchRequest, p.cache.maxRequest)
-	for _, extent := range extents {
-		if canFetch(extent) {
-			*queue = appendRequests(*queue, extent, longest)
+	for _, extent := range requests[:min(len(requests), maxQueued-len(*queue))] {
+		*queue = append(*queue, request{Extent: extent, account: account})
+	}
+	p.startWhatFits()
+}
+
+// startWhatFits starts queued requests, the urgent ones first. The caller holds p.mu.
+func (p *prefetcher) startWhatFits() {
+	for p.streams < prefetchStreams {
+		queue, limit := p.nextQueue()
+		if queue == nil {
+			return
 		}
-	}
-	p.startWorkers(len(*queue))
-}
-
-func canFetch(extent Extent) bool {
-	if extent.Object == nil || extent.Length == 0 {
-		return false
-	}
-	return extent.Object.checkRange(extent.Offset, extent.Length) == nil
-}
-
-// appendRequests adds the blocks of an extent to a queue. They share the queue's last request if they overlap it or follow it.
-func appendRequests(queue []Extent, extent Extent, longest int64) []Extent {
-	firstBlock, endBlock := extent.blockRange()
-	offset := firstBlock * extent.Object.blockSize()
-	end := endBlock * extent.Object.blockSize()
-
-	if len(queue) > 0 {
-		last := queue[len(queue)-1]
-		touches := last.Offset <= offset && offset <= last.end()
-		if touches && last.Object.id == extent.Object.id {
-			queue = queue[:len(queue)-1]
-			offset = last.Offset
-			end = max(end, last.end())
+		next := (*queue)[0]
+		if p.streams > 0 && p.bytes+next.Length > limit {
+			return
 		}
-	}
 
-	for ; offset < end && len(queue) < maxQueued; offset += longest {
-		queue = append(queue, Extent{Object: extent.Object, Offset: offset, Length: min(end-offset, longest)})
-	}
-	return queue
-}
-
-// startWorkers starts up to count more workers. The caller holds p.mu.
-func (p *prefetcher) startWorkers(count int) {
-	for range min(count, prefetchStreams-p.workers) {
-		started := p.cache.spawn(p.work)
+		started := p.cache.spawn(func() { p.fetch(next) })
 		if !started {
 			return
 		}
-		p.workers++
+		*queue = (*queue)[1:]
+		p.streams++
+		p.bytes += next.Length
 	}
 }
 
-func (p *prefetcher) work() {
-	for {
-		request, ok := p.nextOrRetire()
-		if !ok {
-			return
-		}
-		p.fetch(request)
+// nextQueue returns the queue whose turn it is, or nil, and the bytes that may be under way with its first request.
+func (p *prefetcher) nextQueue() (queue *[]request, limit int64) {
+	if len(p.urgent) > 0 {
+		return &p.urgent, p.budget
 	}
-}
-
-// nextOrRetire takes a worker's next request. If there is none, it counts the worker out while it still holds p.mu,
-// so that a request that comes just afterwards starts another.
-func (p *prefetcher) nextOrRetire() (Extent, bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-
-	queue := &p.urgent
-	if len(*queue) == 0 {
-		queue = &p.queue
+	if len(p.queue) > 0 {
+		return &p.queue, min(p.budget, windowOf(p.queue[0].Object.source.Store.Link()))
 	}
-	if len(*queue) == 0 || p.cache.isClosed() {
-		p.workers--
-		return Extent{}, false
-	}
-
-	request := (*queue)[0]
-	*queue = (*queue)[1:]
-	return request, true
+	return nil, 0
 }
 
 // fetch brings the blocks of a request that are not cached or in flight already.
-func (p *prefetcher) fetch(request Extent) {
+func (p *prefetcher) fetch(r request) {
 	c := p.cache
-	if err := p.budget.Acquire(c.background, request.Length); err != nil {
-		return
-	}
-	defer p.budget.Release(request.Length)
-
 	var flying sync.WaitGroup
-	for _, f := range c.claimMissing(request) {
+	for _, f := range c.claimMissing(r.Extent, r.account) {
 		c.prefetched.Add(f.count)
 		flying.Go(func() { c.fly(f) })
 	}
 	flying.Wait()
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.streams--
+	p.bytes -= r.Length
+	p.startWhatFits()
 }

@@ -14,25 +14,41 @@ func (c *Cache) Read(ctx context.Context, object *Object, offset, length int64) 
 }
 
 func (c *Cache) readAll(ctx context.Context, extents []Extent) ([][]byte, error) {
-	reads, err := c.start(extents, nil)
+	reads, err := c.lookUp(extents, nil)
 	if err != nil {
 		return nil, err
 	}
+	c.start(reads, nil)
 	return c.finish(ctx, reads)
 }
 
 // pending is the read of an extent: its cached blocks, with nil for the rest, and the flights that bring those.
+// It is looked up, started and finished.
 type pending struct {
 	Extent
 	blocks  [][]byte
 	flights []*flight
 }
 
-func (p pending) needsStore() bool { return len(p.flights) > 0 }
+// missingFrom returns, for each block that some reads lack, where it lies in a file in which they begin at an offset.
+func missingFrom(reads []pending, offset int64) (missing []Chunk) {
+	for _, read := range reads {
+		for i, block := range read.blocks {
+			if block != nil {
+				continue
+			}
+			first, _ := read.blockRange()
+			part := read.Object.blockSpan(first + int64(i)).within(Chunk{Offset: read.Offset, Length: read.Length})
+			missing = append(missing, Chunk{Offset: offset + part.Offset - read.Offset, Length: part.Length})
+		}
+		offset += read.Length
+	}
+	return missing
+}
 
-// start begins every fetch that the extents need, and waits for none. With a loan, blocks from the disk are read into its
+// lookUp finds what is cached of some extents. With a loan, blocks from the disk are read into its
 // buffers and not kept: the disk's own cache has them, and so will the kernel's cache of the mount.
-func (c *Cache) start(extents []Extent, lent *loan.Loan) ([]pending, error) {
+func (c *Cache) lookUp(extents []Extent, lent *loan.Loan) ([]pending, error) {
 	reads := make([]pending, len(extents))
 	for i, extent := range extents {
 		reads[i].Extent = extent
@@ -43,22 +59,19 @@ func (c *Cache) start(extents []Extent, lent *loan.Loan) ([]pending, error) {
 		if err := extent.Object.checkRange(extent.Offset, extent.Length); err != nil {
 			return nil, err
 		}
-		reads[i].blocks, reads[i].flights = c.startExtent(extent, lent)
+		reads[i].blocks = c.cachedBlocks(extent, lent)
 	}
 	return reads, nil
 }
 
-// startExtent returns the blocks of an extent that are cached, and the flights that bring the rest.
-func (c *Cache) startExtent(extent Extent, lent *loan.Loan) ([][]byte, []*flight) {
-	object := extent.Object
+func (c *Cache) cachedBlocks(extent Extent, lent *loan.Loan) [][]byte {
 	first, end := extent.blockRange()
 	blocks := make([][]byte, end-first)
-
 	for i := range blocks {
-		blocks[i] = c.readMemory(object.block(first + int64(i)))
+		blocks[i] = c.readMemory(extent.Object.block(first + int64(i)))
 	}
 	if !hasGaps(blocks) {
-		return blocks, nil
+		return blocks
 	}
 
 	found := func(id blockID, data []byte) {
@@ -69,11 +82,17 @@ func (c *Cache) startExtent(extent Extent, lent *loan.Loan) ([][]byte, []*flight
 	}
 	damaged := c.disk.read(diskRead{Extent: extent, blocks: blocks, lent: lent, found: found})
 	c.damaged.Add(damaged)
-	if !hasGaps(blocks) {
-		return blocks, nil
-	}
+	return blocks
+}
 
-	return blocks, c.fetchGaps(object, first, blocks)
+// start begins every fetch that some reads need, and waits for none.
+func (c *Cache) start(reads []pending, account *account) {
+	for i, read := range reads {
+		if hasGaps(read.blocks) {
+			first, _ := read.blockRange()
+			reads[i].flights = c.fetchGaps(read.Object, first, read.blocks, account)
+		}
+	}
 }
 
 func hasGaps(blocks [][]byte) bool {
@@ -81,7 +100,7 @@ func hasGaps(blocks [][]byte) bool {
 }
 
 // fetchGaps returns the flights that bring what is missing from blocks, which start at block first.
-func (c *Cache) fetchGaps(object *Object, first int64, blocks [][]byte) []*flight {
+func (c *Cache) fetchGaps(object *Object, first int64, blocks [][]byte, account *account) []*flight {
 	// A flight may have landed since memory was searched. This runs under c.mu, so a block that it misses is either
 	// still in flight or has yet to be asked for.
 	fillOrWant := func(index int64) bool {
@@ -94,10 +113,11 @@ func (c *Cache) fetchGaps(object *Object, first int64, blocks [][]byte) []*fligh
 		}
 
 		c.fromStore.Add(1)
+		block.markRead()
 		blocks[index-first] = block.data
 		return false
 	}
-	joined, mine := c.claim(object, first, first+int64(len(blocks)), fillOrWant)
+	joined, mine := c.claim(object, first, first+int64(len(blocks)), account, fillOrWant)
 
 	c.launch(mine)
 	return append(joined, mine...)

@@ -8,7 +8,7 @@ type ScanFile struct {
 	// Number orders the files of a table.
 	Number     uint64
 	FooterSize int64
-	// Chunks has Columns for each row group. Without them the file is fetched whole.
+	// Chunks has Columns for each row group. Without them a small file is fetched whole, and a large one as it is read.
 	Chunks  []Chunk
 	Columns int
 }
@@ -16,50 +16,40 @@ type ScanFile struct {
 // Footprint is roughly the memory that f takes.
 func (f *ScanFile) Footprint() int64 { return int64(400 + 16*len(f.Chunks) + 64*len(f.extents)) }
 
-const (
-	// maxWholeFile bounds what is fetched ahead of a file whose chunks are not known.
-	maxWholeFile = 1 << 20
-	// Readers guess a footer's size, to spare a request. A guess is a share of the file, within these bounds.
-	footerGuessShare = 256
-	minFooterGuess   = 16 << 10
-	maxOverGuess     = 256 << 10
-)
+// maxTail bounds what is fetched with a footer.
+const maxTail = 1 << 20
 
-// tail is what any reader of a file needs first: its footer, or all of it if it is small.
-func (f *ScanFile) tail() Chunk {
-	length := int64(maxWholeFile)
-	if len(f.Chunks) > 0 {
-		guessed := max(f.FooterSize, f.Size()/footerGuessShare, minFooterGuess)
-		length = min(guessed, f.FooterSize+maxOverGuess)
+func (f *ScanFile) footer() Chunk { return between(f.Size()-f.FooterSize, f.Size()) }
+
+// tail is what a reader needs first: the footer, or as many of the last bytes as it reads to be sure of that.
+func (f *ScanFile) tail(guess int64) Chunk {
+	if len(f.Chunks) == 0 && f.Size() <= maxTail {
+		guess = f.Size()
 	}
-
-	length = min(length, f.Size())
-	return Chunk{Offset: f.Size() - length, Length: length}
+	length := min(max(f.FooterSize, guess, 1), f.Size())
+	return between(f.Size()-length, f.Size()).pages().within(between(0, f.Size()))
 }
 
-// chunkAt returns the first chunk that ends after an offset, or len(f.Chunks) if none does.
-func (f *ScanFile) chunkAt(offset int64) int {
-	return sort.Search(len(f.Chunks), func(i int) bool { return f.Chunks[i].end() > offset })
-}
-
-// chunkBegunAt returns the chunk that a reader wants if its reads begin at an offset. The kernel rounds a read down
-// to a page, so the chunk may begin a little later. It returns false for the middle of a chunk, or after the last.
-func (f *ScanFile) chunkBegunAt(offset int64) (int, bool) {
-	chunk := f.chunkAt(offset + PageSize - 1)
-	if chunk == len(f.Chunks) {
-		return 0, false
+// layout is Chunks and Columns. A large file without them counts as one chunk.
+func (f *ScanFile) layout() (chunks []Chunk, columns int) {
+	if len(f.Chunks) > 0 && f.Columns > 0 {
+		return f.Chunks, f.Columns
 	}
-
-	isMiddle := f.Chunks[chunk].Offset < offset
-	return chunk, !isMiddle
+	if f.Size() <= maxTail {
+		return nil, 1
+	}
+	return []Chunk{between(0, f.footer().Offset)}, 1
 }
 
-// around returns the bytes within a distance of a chunk's start, as far as they lie in its row group.
-func (f *ScanFile) around(chunk int, distance int64) []Extent {
-	first := chunk - chunk%f.Columns
-	last := min(first+f.Columns, len(f.Chunks)) - 1
+// chunksIn returns the positions of the first chunk that overlaps a range, and of the one after the last.
+func chunksIn(chunks []Chunk, c Chunk) (first, end int) {
+	first = sort.Search(len(chunks), func(i int) bool { return chunks[i].end() > c.Offset })
+	end = sort.Search(len(chunks), func(i int) bool { return chunks[i].Offset >= c.end() })
+	return first, max(first, end)
+}
 
-	from := max(f.Chunks[first].Offset, f.Chunks[chunk].Offset-distance)
-	to := min(f.Chunks[last].end(), f.Chunks[chunk].Offset+distance)
-	return f.slice(from, to-from)
+// pagesOf returns the extents that the kernel reads for a range.
+func (f *ScanFile) pagesOf(c Chunk) []Extent {
+	pages := c.pages()
+	return f.slice(pages.Offset, pages.Length)
 }

@@ -1,124 +1,248 @@
 package blockcache
 
 import (
-	"sync"
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"github.com/rlfs/rlfs/internal/platform/caller"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/test/assert"
 )
 
-// These tests run whole queries on a slow store, in fake time.
-const (
-	scanFiles, scanGroups, scanColumns = 12, 4, 3
+// hunches is what a program may cost in wrong guesses, before it has read much.
+const hunches = minWindow / 2
 
-	scanChunk   = 5 * BlockSize
-	scanFooter  = scanGroups * scanColumns * scanChunk // where a file's footer begins
-	scanLatency = 30 * time.Millisecond
-)
+// needed is the bytes of some columns and of the footers, with a block at each end of each.
+func (m *mounted) needed(s shape, columns ...int) int64 {
+	block := FineBlockSize(m.files[0].Size())
+	return s.bytesOf(columns...) + 2*block*int64(s.files*(1+s.groups*len(columns)))
+}
 
-func chunkOffset(group, column int64) int64 { return (group*scanColumns + column) * scanChunk }
+func TestAScanFetchesItsColumnsAheadAndNoOthers(t *testing.T) {
+	for name, test := range map[string]struct {
+		shape   shape
+		columns []int
+	}{
+		"one of small files":                 {smallFiles, []int{5}},
+		"a tiny one, and two apart":          {smallFiles, []int{2, 0, 4}},
+		"all of small files":                 {smallFiles, []int{0, 1, 2, 3, 4, 5, 6}},
+		"a tiny one of large files, and one": {largeFiles, []int{1, 3}},
+		"the last of large files":            {largeFiles, []int{4}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withTable(t, test.shape, func(m *mounted) {
+				m.readAll(1, test.columns...)
+				took := time.Since(m.start)
+				fetched := m.fetched()
 
-type readFunc func(file int, offset, length int64)
-
-// cost is what a query cost.
-type cost struct{ roundTrips, bytes, requests int64 }
-
-func costOf(t *testing.T, query func(read readFunc)) (c cost) {
-	inFakeTime(t, func(f *fixture) {
-		cache := f.open("", 0)
-		table := newTable(cache, shape{files: scanFiles, groups: scanGroups, columns: scanColumns, chunk: scanChunk / BlockSize}, f.object)
-		scan := cache.NewScan(table.upcoming)
-		f.backend.before = func(int64) { time.Sleep(scanLatency) }
-
-		start := time.Now()
-		query(func(file int, offset, length int64) {
-			_, err := scan.Read(f.Context(), table.files[file], offset, length)
-			f.check(err)
-			time.Sleep(time.Nanosecond) // which lets the planner finish first
+				const learning = 16 * scanLatency
+				onTheLink := time.Duration(float64(fetched) / scanBandwidth * float64(time.Second))
+				m.atMost("bytes", fetched, m.needed(test.shape, test.columns...)+hunches)
+				m.atMost("milliseconds in which the link was idle", (took - onTheLink).Milliseconds(), learning.Milliseconds())
+			})
 		})
-		c.roundTrips = int64(time.Since(start) / scanLatency)
-
-		time.Sleep(time.Second) // for what is still being fetched
-		c.bytes = f.objects.Counts.BytesRead.Load()
-		c.requests = f.objects.Counts.Gets.Load()
-	})
-	return c
-}
-
-func TestAScanOfOneColumnFetchesThatAheadAndNoOther(t *testing.T) {
-	got := costOf(t, func(read readFunc) {
-		for file := range scanFiles {
-			read(file, scanFooter, 100)
-			for group := range int64(scanGroups) {
-				read(file, chunkOffset(group, 1), scanChunk)
-			}
-		}
-	})
-
-	const needed = scanFiles * (scanGroups*scanChunk + 2*BlockSize)
-	if got.bytes > needed || got.roundTrips >= scanFiles {
-		t.Errorf("it cost %+v, for %d bytes", got, needed)
 	}
 }
 
-func TestSequentialReadsRunAhead(t *testing.T) {
-	const blocks = scanFooter / BlockSize
-	got := costOf(t, func(read readFunc) {
-		for file := range scanFiles {
-			for block := range int64(blocks) {
-				read(file, block*BlockSize, BlockSize)
-			}
-		}
+func TestWhatTheKernelAddsIsDeclinedAndNeverFetched(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		m.readAll(1, 5)
+		assert.Equal(m, "declined reads", m.declined, smallFiles.files)
+		m.atMost("wasted bytes", m.scan.Traffic().Wasted, 0)
 	})
-
-	const reads = scanFiles * blocks
-	if got.roundTrips >= reads/15 {
-		t.Errorf("%d reads cost %+v", reads, got)
-	}
 }
 
-func TestAGlanceAtOneFileFetchesLittle(t *testing.T) {
-	got := costOf(t, func(read readFunc) { read(0, 0, 4) })
-	assert.Equal(t, "bytes: a chunk, and the footers", got.bytes, scanChunk+scanFiles*BlockSize)
-}
-
-func TestAGrowingSpillCostsNoFurtherRequests(t *testing.T) {
-	got := costOf(t, func(read readFunc) {
-		for file := range scanFiles {
-			spill := int64(file) * kernelSpill / scanFiles
-			for group := range int64(scanGroups) {
-				read(file, chunkOffset(group, 0), scanChunk)
-				read(file, chunkOffset(group, 1), scanChunk+spill)
-			}
+func TestWhichReadsAreNeverDeclined(t *testing.T) {
+	guessing := caller.Caller{IsGuessing: true, AsksAgain: true}
+	withTable(t, largeFiles, func(m *mounted) {
+		read := func(who caller.Caller, file int) error {
+			_, err := m.scan.Read(caller.With(m.Context(), who), m.files[file], 20*PageSize, 8*PageSize)
+			return err
 		}
-	})
 
-	const whileLearning = 4
-	const footerTwice = 2 // the cache is too small to keep a footer until its file's turn
-	const needed = scanFiles * (scanGroups + footerTwice)
-	if got.requests > needed+whileLearning {
-		t.Errorf("it made %d requests for %d ranges", got.requests, needed)
-	}
+		m.is(read(guessing, 0), caller.ErrDeclined)
+		m.check(read(guessing, 0)) // a second time
+		m.check(read(caller.Caller{}, 1))
+		m.check(read(caller.Caller{IsGuessing: true}, 2))
+
+		m.objects.Location = assert.Must(store.Parse(m.TempDir()))
+		m.check(read(guessing, 3))
+	})
 }
 
-func TestTwoThreadsSecondColumnStartsTheFetchingAhead(t *testing.T) {
-	for groups, wantAhead := range map[int64]bool{1: false, 2: true} {
-		got := costOf(t, func(read readFunc) {
-			var threads sync.WaitGroup
-			for group := range groups {
-				threads.Go(func() {
-					read(0, chunkOffset(group, 1), scanChunk)
-					read(0, chunkOffset(group, 0), scanChunk)
-				})
+func TestTheMiddleOfAChunkBringsNoMoreThanWasAskedFor(t *testing.T) {
+	withTable(t, largeFiles, func(m *mounted) {
+		m.pread(1, m.files[0], between(100*PageSize, 120*PageSize), 0)
+		assert.Equal(m, "round trips", m.roundTrips(), 1)
+		assert.Equal(m, "bytes", m.fetched(), 20*PageSize)
+	})
+}
+
+func TestAGlanceFetchesLittle(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		m.readFile(1, m.files[0], 0, 1, 2, 3, 4, 5, 6)
+		m.atMost("round trips", int64(m.roundTrips()), 4)
+		m.atMost("bytes", m.fetched(), m.files[0].Size()+firstTails*2*PageSize)
+	})
+}
+
+func TestAPeekDoesNotWidenTheScanAfterIt(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		m.readFile(1, m.files[0], 0, 1, 2, 3, 4, 5, 6)
+		m.readAll(1, 5)
+		m.atMost("bytes", m.fetched(), m.files[0].Size()+m.needed(smallFiles, 5))
+	})
+}
+
+func TestAColumnThatIsNoLongerReadIsNoLongerFetched(t *testing.T) {
+	for _, fills := range []bool{false, true} {
+		withTable(t, shape{files: 400, groups: 1, chunks: []int64{90_000, 30_000}}, func(m *mounted) {
+			const read = 20
+			m.fills = fills
+			for i, f := range m.files {
+				if i < read {
+					m.readFile(1, f, 0)
+				} else {
+					m.readFile(1, f)
+				}
 			}
-			threads.Wait()
+
+			filled := int64(probeEvery * (staleProbes + 1))
+			m.atMost("bytes", m.fetched(), 400*2*PageSize+(2*read+filled)*90_000+minWindow)
 		})
+	}
+}
 
-		own := groups*scanColumns*scanChunk + scanFiles*2*BlockSize
-		isAhead := got.bytes > own
-		if isAhead != wantAhead || got.bytes > own+likelyWindow {
-			t.Errorf("readers of %d row groups fetched %d bytes, where those and the footers have %d", groups, got.bytes, own)
+func TestScatteredFilesAreNotFetchedAhead(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		for i := 0; i < len(m.files); i += 10 {
+			m.readFile(1, m.files[i], 4)
+		}
+		m.atMost("bytes", m.fetched(), m.needed(smallFiles, 4)/10+firstTails*2*PageSize)
+	})
+}
+
+func TestEachProgramHasItsOwnPattern(t *testing.T) {
+	const half = 60
+	withTable(t, smallFiles, func(m *mounted) {
+		for i := range half {
+			m.readFile(1, m.files[i], 0)
+			m.readFile(2, m.files[half+i], 4)
+		}
+
+		assert.Equal(m, "the first one's streams", len(m.scan.patterns[1].streams), 2)
+		m.atMost("round trips", int64(m.roundTrips()), half/2)
+		m.atMost("bytes", m.fetched(), m.needed(smallFiles, 0)+m.needed(smallFiles, 4)/2)
+
+		time.Sleep(2 * patternLife)
+		m.scan.mu.Lock()
+		defer m.scan.mu.Unlock()
+		assert.Equal(m, "patterns after a pause", len(m.scan.patterns), 0)
+	})
+}
+
+func TestAProcessForEachFileCountsAsOneProgram(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		for i, f := range m.files {
+			m.readFile(uint64(1+i), f, 0)
+		}
+		m.atMost("round trips", int64(m.roundTrips()), int64(smallFiles.files/4))
+	})
+}
+
+func TestACopyOfFilesKeepsTheLinkBusy(t *testing.T) {
+	withoutChunks := func(m *mounted) {
+		for _, f := range m.files {
+			f.Chunks = nil
 		}
 	}
+	for _, s := range []shape{smallFiles, largeFiles} {
+		for _, prepare := range []func(*mounted){func(*mounted) {}, withoutChunks} {
+			withTable(t, s, func(m *mounted) {
+				prepare(m)
+				for _, f := range m.files {
+					m.pread(1, f, between(0, f.Size()), 0)
+				}
+
+				onTheLink := float64(m.files[0].Size()) * float64(s.files) / scanBandwidth
+				m.atMost("milliseconds", time.Since(m.start).Milliseconds(), int64(1500*onTheLink))
+			})
+		}
+	}
+}
+
+func TestTheLengthThatAProgramGuessesForFootersIsLearnt(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		for _, f := range m.files {
+			m.pread(1, f, between(f.Size()-BlockSize, f.Size()), 0)
+		}
+
+		assert.Equal(m, "declined reads", m.declined, 1)
+		assert.Equal(m, "streams", len(m.scan.patterns[1].streams), 1)
+		m.atMost("round trips", int64(m.roundTrips()), int64(smallFiles.files/4))
+		m.atMost("bytes", m.fetched(), int64(smallFiles.files)*(BlockSize+PageSize))
+	})
+}
+
+func TestAWarmScanAsksForNothing(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		for i := 0; i < 10; i += 2 {
+			m.readFile(1, m.files[i], 5)
+			m.readFile(1, m.files[i+1], 5)
+		}
+		m.fetched()
+
+		m.remount()
+		for _, f := range m.files[:10] {
+			m.readFile(1, f, 5)
+		}
+		assert.Equal(m, "bytes", m.fetched(), 0)
+	})
+}
+
+func TestWhatIsForeseenSparesMostReads(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		m.readAll(1, 2, 0, 4)
+		plain := m.reads
+
+		m.remount()
+		m.fills = true
+		m.readAll(1, 2, 0, 4)
+		m.atMost("reads", int64(m.reads), int64(plain/4))
+		assert.Equal(m, "bytes", m.fetched(), 0)
+	})
+}
+
+func TestTrafficTellsWhatWasWasted(t *testing.T) {
+	withTable(t, largeFiles, func(m *mounted) {
+		const block = 4 * PageSize
+		first := m.files[0].Chunks[3]
+		_, err := m.scan.Read(m.Context(), m.files[0], first.Offset, 10)
+		m.check(err)
+
+		firstBlock, endBlock := unitsOf(first.Offset, first.Length, block)
+		fetched := (endBlock - firstBlock) * block
+		m.fetched()
+		assert.Equal(m, "traffic", m.scan.Traffic(), Traffic{Fetched: fetched, Read: 10, Wasted: fetched - block})
+	})
+}
+
+func TestAnyReadsByAnyProgramsGetTheRightBytes(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		lengths := rapid.SampledFrom([]int64{0, 1, 70, PageSize, 9_000, 100_000})
+		s := shape{files: 4, groups: rapid.IntRange(0, 4).Draw(r, "row groups"), chunks: rapid.SliceOfN(lengths, 1, 5).Draw(r, "chunks")}
+		reads := rapid.SliceOfN(rapid.SliceOfN(rapid.Int64Range(0, 1<<20), 5, 5), 1, 30).Draw(r, "reads")
+		fills := rapid.Bool().Draw(r, "fills")
+
+		withTable(t, s, func(m *mounted) {
+			m.fills = fills
+			for _, n := range reads {
+				f := m.files[n[0]%4]
+				offset := n[1] % f.Size()
+				m.pread(uint64(n[2]%3), f, between(offset, min(offset+n[3], f.Size())), n[4]%kernelSpill)
+			}
+		})
+	})
 }

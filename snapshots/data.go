@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/internal/storage/store"
 )
 
@@ -21,8 +20,8 @@ type TableData struct {
 	root  *Root
 	table uint64
 	scan  *blockcache.Scan
-	// order returns the listing that readers are most likely going through.
-	order atomic.Pointer[func(context.Context) ([]catalog.Entry, error)]
+	// orders has, for a few programs, the listing that each was given last. That of program zero was given last of all.
+	orders *memo.Cache[uint64, order]
 }
 
 // tableData returns the reader of a table's files. There is one for each table.
@@ -33,7 +32,7 @@ func (r *Root) tableData(table uint64) *TableData {
 		return d
 	}
 
-	d := &TableData{root: r, table: table}
+	d := &TableData{root: r, table: table, orders: memo.New[uint64, order](ordersBudget)}
 	d.scan = r.roots.Cache.NewScan(d.upcoming)
 	r.tables[table] = d
 	return d
@@ -56,6 +55,18 @@ func (d *TableData) Read(ctx context.Context, number uint64, offset, length int6
 	}
 	return pieces, nil
 }
+
+// Foresee returns what the context's caller will most likely read next of a file. It is plumbing.
+func (d *TableData) Foresee(ctx context.Context, number uint64) []blockcache.Chunk {
+	file, err := d.file(ctx, number)
+	if err != nil {
+		return nil
+	}
+	return d.scan.Foresee(ctx, file)
+}
+
+// Traffic is what the reads so far have cost.
+func (d *TableData) Traffic() blockcache.Traffic { return d.scan.Traffic() }
 
 // Copy writes a range of a file to out, starting there at the offset to.
 func (d *TableData) Copy(ctx context.Context, number uint64, out io.WriterAt, to, offset, length int64) error {
@@ -102,48 +113,7 @@ func (d *TableData) explainMirrored(ctx context.Context, number uint64, readErr 
 	return readErr
 }
 
-// Expect says which listing readers have been given last, so that the files after one can be fetched ahead. It is plumbing.
-func (d *TableData) Expect(order func(context.Context) ([]catalog.Entry, error)) {
-	d.order.Store(&order)
-}
-
-// upcoming opens up to count files that follow one in the expected listing. It drops errors, since a reader who needs
-// those files will get them.
-func (d *TableData) upcoming(ctx context.Context, after uint64, count int) []*blockcache.ScanFile {
-	order := d.order.Load()
-	if order == nil {
-		return nil
-	}
-	entries, err := (*order)(ctx)
-	if err != nil {
-		return nil
-	}
-	following := d.following(entries, after, count)
-
-	files, err := d.open(ctx, slices.SortedFunc(slices.Values(following), byNumber))
-	if err != nil {
-		return nil
-	}
-	inOrder := make([]*blockcache.ScanFile, len(files))
-	for i, entry := range following {
-		at, _ := slices.BinarySearchFunc(files, entry.Number, func(f *blockcache.ScanFile, n uint64) int { return cmp.Compare(f.Number, n) })
-		inOrder[i] = files[at]
-	}
-	return inOrder
-}
-
 func byNumber(a, b catalog.Entry) int { return cmp.Compare(a.Number, b.Number) }
-
-// following returns up to count of some files: those that a listing has after one.
-func (d *TableData) following(entries []catalog.Entry, after uint64, count int) []catalog.Entry {
-	at, found := findNumber(entries, after)
-	if !found {
-		return nil
-	}
-	inOrder := d.InNameOrder(entries)
-	at, _ = d.position(inOrder, d.NameOf(entries[at]))
-	return inOrder[at+1 : min(at+1+count, len(inOrder))]
-}
 
 // openKey includes the count of retention changes, so that a file which gc has deleted is not served from memory.
 type openKey struct {

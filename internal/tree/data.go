@@ -36,22 +36,22 @@ func (p tablePlace) filesDir(selected selection) *vfs.Dir {
 		if err != nil {
 			return vfs.Listing{}, err
 		}
-		return listFiles(table, selected), nil
+		return listFiles(ctx, table, selected), nil
 	}
 	dir.Lookup = func(ctx context.Context, name string) (vfs.Node, error) { return p.lookupFile(ctx, name, selected) }
 	return dir
 }
 
-func listFiles(table *snapshots.Table, selected selection) vfs.Listing {
-	expect(table, selected)
+func listFiles(ctx context.Context, table *snapshots.Table, selected selection) vfs.Listing {
+	expect(ctx, table, selected)
 	entries := func(ctx context.Context) (vfs.Entries, error) { return fileEntries(ctx, table, selected) }
 	return vfs.Listing{Version: tableVersion(table), Entries: entries}
 }
 
 // expect tells the prefetcher which files a reader is about to go through.
-func expect(table *snapshots.Table, selected selection) {
+func expect(ctx context.Context, table *snapshots.Table, selected selection) {
 	for i, part := range table.Parts {
-		part.Data().Expect(func(ctx context.Context) ([]catalog.Entry, error) {
+		part.Data().ExpectOf(ctx, func(ctx context.Context) ([]catalog.Entry, error) {
 			files, err := selected(ctx, table)
 			if err != nil {
 				return nil, err
@@ -114,7 +114,7 @@ func selectedFile(ctx context.Context, table *snapshots.Table, id catalog.FileID
 	for i, part := range table.Parts {
 		entry, found := part.Data().Find(files[i], id)
 		if found {
-			expect(table, selected)
+			expect(ctx, table, selected)
 			return dataNode(part.Data(), entry), nil
 		}
 	}

@@ -90,7 +90,7 @@ func (p partitionPlace) list(ctx context.Context) (vfs.Listing, error) {
 		return fixedListing(nil), nil
 	}
 	if folder.Folders == nil {
-		return listFiles(table, p.files), nil
+		return listFiles(ctx, table, p.files), nil
 	}
 
 	entries := func(context.Context) (vfs.Entries, error) {

@@ -25,6 +25,13 @@ func (s storedProvider) Stat(ctx context.Context, number uint64) (vfs.Data, erro
 	return dataNode(s.TableData, catalog.EntryOf(number, record)), nil
 }
 
+func (s storedProvider) Foresee(ctx context.Context, number uint64) (ranges []vfs.Range) {
+	for _, chunk := range s.TableData.Foresee(ctx, number) {
+		ranges = append(ranges, vfs.Range(chunk))
+	}
+	return ranges
+}
+
 func dataNode(data *snapshots.TableData, entry catalog.Entry) vfs.Data {
 	return vfs.Data{Provider: storedProvider{TableData: data}, Number: entry.Number, Size: entry.Size, ModTime: time.UnixMicro(entry.Micros)}
 }

@@ -89,6 +89,15 @@ type Provider interface {
 	Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error)
 }
 
+// Foreseeing is a Provider that can tell what a program will read next.
+type Foreseeing interface {
+	// Foresee returns whole pages of a file, which lie before all that the context's caller has read of it.
+	Foresee(ctx context.Context, number uint64) []Range
+}
+
+// Range is some bytes of a file.
+type Range struct{ Offset, Length int64 }
+
 func (*Dir) isNode()    {}
 func (*Text) isNode()   {}
 func (*Link) isNode()   {}

@@ -14,6 +14,7 @@ type notifier interface {
 	PruneNotify(ids []uint64) fuse.Status
 	EntryNotify(parent uint64, name string) fuse.Status
 	InodeNotify(id uint64, offset, length int64) fuse.Status
+	InodeNotifyStoreCache(id uint64, offset int64, data []byte) fuse.Status
 }
 
 func (f *fileSystem) inodeBudget() int64 { return max(f.options.Memory/2, 4<<20) }

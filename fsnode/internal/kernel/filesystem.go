@@ -25,8 +25,13 @@ type fileSystem struct {
 
 	inodes *inodeTable
 	data   *dataTable
+	reads  *readsUnderWay
 	// failures has the time of each request's last slow failure.
 	failures *memo.Cache[failureKey, time.Time]
+	// processes has the process of each thread that has made a request of late.
+	processes *memo.Cache[uint32, uint64]
+	// readsAhead is set if the kernel says that it reads ahead into its page cache.
+	readsAhead bool
 	// crowded receives a value when the inodes are over their budget.
 	crowded chan struct{}
 
@@ -46,7 +51,9 @@ func newFileSystem(life context.Context, tree *vfs.Tree, base vfs.Base, options 
 		life:          life,
 		inodes:        newInodeTable(tree.Top),
 		data:          newDataTable(),
+		reads:         &readsUnderWay{counts: map[uint64]int{}},
 		failures:      memo.New[failureKey, time.Time](1 << 20),
+		processes:     memo.New[uint32, uint64](1 << 20),
 		crowded:       make(chan struct{}, 1),
 		handles:       map[uint64]*dirHandle{},
 	}
@@ -54,7 +61,10 @@ func newFileSystem(life context.Context, tree *vfs.Tree, base vfs.Base, options 
 
 func (f *fileSystem) String() string { return "rlfs" }
 
-func (f *fileSystem) Init(server *fuse.Server) { f.server = server }
+func (f *fileSystem) Init(server *fuse.Server) {
+	f.server = server
+	f.readsAhead = server.KernelSettings().Flags64()&fuse.CAP_ASYNC_READ != 0
+}
 
 // Open tells the kernel, once, that files need no opening. It then keeps their pages from open to open.
 func (f *fileSystem) Open(<-chan struct{}, *fuse.OpenIn, *fuse.OpenOut) fuse.Status {

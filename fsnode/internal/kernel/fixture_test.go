@@ -31,6 +31,8 @@ type fakeKernel struct {
 	// isOld is set if it does not know the request to prune.
 	isOld   bool
 	dropped []string
+	// filled has what it was handed for its page cache, each as an offset and the bytes.
+	filled []string
 }
 
 func newFakeKernel(t *testing.T, tree *vfs.Tree) *fakeKernel {
@@ -82,4 +84,9 @@ func (k *fakeKernel) walk(path string) *fuse.EntryOut {
 func (k *fakeKernel) read(id uint64) fuse.Status {
 	_, status := k.fs.Read(nil, &fuse.ReadIn{InHeader: fuse.InHeader{NodeId: id}, Size: 4096}, nil)
 	return status
+}
+
+func (k *fakeKernel) InodeNotifyStoreCache(id uint64, offset int64, data []byte) fuse.Status {
+	k.filled = append(k.filled, fmt.Sprintf("%d:%s", offset, data))
+	return fuse.OK
 }

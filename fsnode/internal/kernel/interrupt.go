@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/rlfs/rlfs/internal/platform/caller"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -31,7 +33,8 @@ func (r request) interruptibly(work func(context.Context) error) (interrupted bo
 		}
 	})
 
-	err = work(ctx)
+	r.caller.Program = func() uint64 { return r.fs.process(pid) }
+	err = work(caller.With(ctx, r.caller))
 	interrupted = errors.Is(context.Cause(ctx), errInterrupted)
 
 	// go-fuse reuses the interrupt channel, so the watch must be over before the request is.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/rlfs/rlfs/internal/platform/caller"
 	"github.com/rlfs/rlfs/internal/platform/loan"
 	"github.com/rlfs/rlfs/internal/vfs"
 )
@@ -16,11 +17,14 @@ const mostPieces = 1000
 func (f *fileSystem) Read(cancel <-chan struct{}, input *fuse.ReadIn, _ []byte) (fuse.ReadResult, fuse.Status) {
 	var pieces [][]byte
 	lent := &loan.Loan{}
-	status := f.request(cancel, &input.InHeader).run(func(ctx context.Context) (err error) {
+	r := f.request(cancel, &input.InHeader)
+	r.caller = f.callerOfRead(input)
+	status := r.run(func(ctx context.Context) (err error) {
 		pieces, err = f.read(lent.Offer(ctx), input.NodeId, int64(input.Offset), int64(input.Size))
 		return err
 	})
 	if !status.Ok() {
+		lent.End()
 		return nil, status
 	}
 
@@ -45,8 +49,7 @@ func (r lentResult) Done() { r.lent.End() }
 
 func (f *fileSystem) read(ctx context.Context, id uint64, offset, length int64) ([][]byte, error) {
 	if isDataID(id) {
-		provider, number := f.data.fileToRead(id)
-		return f.tree.Read(ctx, provider, number, offset, length)
+		return f.readData(ctx, id, offset, length)
 	}
 
 	in := f.inodes.get(id)
@@ -58,6 +61,21 @@ func (f *fileSystem) read(ctx context.Context, id uint64, offset, length int64) 
 		return nil, err
 	}
 	return text.Read(ctx, offset, length)
+}
+
+func (f *fileSystem) readData(ctx context.Context, id uint64, offset, length int64) ([][]byte, error) {
+	f.reads.begin(id)
+	defer f.reads.end(id)
+
+	provider, number := f.data.fileToRead(id)
+	pieces, err := f.tree.Read(ctx, provider, number, offset, length)
+	if err != nil {
+		return nil, err
+	}
+	if caller.From(ctx).IsGuessing { // so it goes through the page cache
+		f.fillAhead(ctx, id, provider, number)
+	}
+	return pieces, nil
 }
 
 // render returns the text of an inode, which keeps it once it has been rendered.

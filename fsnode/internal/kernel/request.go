@@ -9,6 +9,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/rlfs/rlfs/internal/platform/caller"
 	"github.com/rlfs/rlfs/internal/vfs"
 )
 
@@ -20,6 +21,8 @@ type request struct {
 	interrupt <-chan struct{}
 	// name is the one being looked up, if any.
 	name string
+	// caller is what is known of whoever asks, apart from their program.
+	caller caller.Caller
 }
 
 func (f *fileSystem) request(interrupt <-chan struct{}, header *fuse.InHeader) request {
@@ -50,6 +53,9 @@ func (r request) run(work func(context.Context) error) fuse.Status {
 	}
 	if interrupted {
 		return fuse.EINTR
+	}
+	if errors.Is(err, caller.ErrDeclined) {
+		return fuse.EIO
 	}
 
 	failure := r.fs.tree.Report(r.path(), err)

@@ -111,7 +111,7 @@ func (a arrangement) cut(f *File) (pieces []piece) {
 	chunks, columns := f.chunksToCut()
 	var footerPage int64
 	if a.isByColumn() && columns == len(a.bandOf) {
-		footerPage = (f.Size - f.FooterSize) / blockcache.PageSize * blockcache.PageSize
+		footerPage = f.footerPage()
 	}
 
 	var runStart int64
@@ -130,7 +130,10 @@ func (a arrangement) cut(f *File) (pieces []piece) {
 // regionOf places the page at an offset of a file.
 func (a arrangement) regionOf(page, fileSize int64, chunks []blockcache.Chunk) int {
 	pageEnd := page + blockcache.PageSize
-	first := sort.Search(len(chunks), func(i int) bool { return chunks[i].Offset+chunks[i].Length > page })
+	first := sort.Search(len(chunks), func(i int) bool { return endOf(chunks[i]) > page })
+	if first > 0 && endOf(chunks[first-1].AsRead()) > page {
+		first--
+	}
 	end := sort.Search(len(chunks), func(i int) bool { return chunks[i].Offset >= pageEnd })
 
 	columns := len(a.bandOf)
@@ -149,6 +152,8 @@ func (a arrangement) regionOf(page, fileSize int64, chunks []blockcache.Chunk) i
 	}
 	return region
 }
+
+func endOf(c blockcache.Chunk) int64 { return c.Offset + c.Length }
 
 // inObjectOrder returns the pieces that are local, by region, and within one in the order of their files.
 func inObjectOrder(piecesByFile [][]piece) []*piece {

@@ -56,13 +56,11 @@ func (j *Job) PinSeen(name string, info store.Info, tail []byte) (*File, error) 
 		return file, err
 	}
 
-	if int64(len(tail)) == info.Size {
-		object, err := j.Data.Object(name, info.Size, info.Version)
-		if err != nil {
-			return nil, err
-		}
-		j.Data.Cache.Offer(object, tail)
+	object, err := j.Data.Object(name, info.Size, info.Version)
+	if err != nil {
+		return nil, err
 	}
+	j.Data.Cache.Offer(object, tail)
 
 	footerSize := trailerSize + int64(binary.LittleEndian.Uint32(tail[len(tail)-trailerSize:]))
 	j.lastFooter.Store(min(footerSize, mostGuessed))
