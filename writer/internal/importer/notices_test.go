@@ -8,7 +8,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/description"
-	"github.com/rlfs/rlfs/internal/lakes/ducklake"
+	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
@@ -29,7 +29,7 @@ func duckLakeOf(t *testing.T, duck *rig.Duck, columns, oneRow string) string {
 	defer db.Close()
 	path := filepath.Join(dir, "catalog")
 	assert.NoError(t, db.With(t.Context(), func(s *engine.Session) error {
-		return ducklake.Render(s, path, snapshot, ducklake.RenderOptions{DataPath: dir})
+		return render.Catalog(s, path, snapshot, render.Options{DataPath: dir})
 	}))
 	return path
 }
