@@ -61,9 +61,7 @@ func main() {
 	}
 
 	rig.Patience = time.Hour
-	os.Setenv("AWS_ACCESS_KEY_ID", rig.AccessKey)
-	os.Setenv("AWS_SECRET_ACCESS_KEY", rig.SecretKey)
-	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	rig.UseOwnCredentials()
 
 	passed := inSession(runAll)
 	if !passed {

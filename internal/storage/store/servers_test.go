@@ -38,19 +38,8 @@ func TestMain(m *testing.M) {
 	metadata := httptest.NewServer(http.NotFoundHandler()) // so that no test can reach a real one
 	defer metadata.Close()
 
-	for _, variable := range os.Environ() {
-		name, _, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "AZURE_") || name == "STORAGE_EMULATOR_HOST" {
-			os.Unsetenv(name)
-		}
-	}
+	rig.UseOwnCredentials()
 	for name, value := range map[string]string{
-		"AWS_ACCESS_KEY_ID":              rig.AccessKey,
-		"AWS_SECRET_ACCESS_KEY":          rig.SecretKey,
-		"AWS_REGION":                     "us-east-1",
-		"AWS_EC2_METADATA_DISABLED":      "true",
-		"AWS_CONFIG_FILE":                os.DevNull,
-		"AWS_SHARED_CREDENTIALS_FILE":    os.DevNull,
 		"AZURE_STORAGE_ACCOUNT":          "account",
 		"AZURE_STORAGE_KEY":              azureKey,
 		"GCE_METADATA_HOST":              metadata.Listener.Addr().String(),

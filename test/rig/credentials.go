@@ -1,0 +1,29 @@
+package rig
+
+import (
+	"os"
+	"strings"
+)
+
+// UseOwnCredentials has this process's cloud SDKs forget the user's settings, and know only the rig's servers' keys.
+func UseOwnCredentials() {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		for _, prefix := range []string{"AWS_", "AZURE_", "STORAGE_EMULATOR_HOST", "RLFS_ICEBERG_"} {
+			if strings.HasPrefix(name, prefix) {
+				os.Unsetenv(name)
+			}
+		}
+	}
+
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID":           AccessKey,
+		"AWS_SECRET_ACCESS_KEY":       SecretKey,
+		"AWS_REGION":                  "us-east-1",
+		"AWS_EC2_METADATA_DISABLED":   "true",
+		"AWS_CONFIG_FILE":             os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		os.Setenv(name, value)
+	}
+}
