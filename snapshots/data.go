@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +23,8 @@ type TableData struct {
 	scan  *blockcache.Scan
 	// orders has, for a few programs, the listing that each was given last. That of program zero was given last of all.
 	orders *memo.Cache[uint64, order]
+	// newest is the latest state that the table has been seen in, which has its name.
+	newest atomic.Pointer[catalog.Table]
 }
 
 // tableData returns the reader of a table's files. There is one for each table.
@@ -64,9 +67,6 @@ func (d *TableData) Foresee(ctx context.Context, number uint64) []blockcache.Chu
 	}
 	return d.scan.Foresee(ctx, file)
 }
-
-// Traffic is what the reads so far have cost.
-func (d *TableData) Traffic() blockcache.Traffic { return d.scan.Traffic() }
 
 // Copy writes a range of a file to out, starting there at the offset to.
 func (d *TableData) Copy(ctx context.Context, number uint64, out io.WriterAt, to, offset, length int64) error {

@@ -4,7 +4,7 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/metrics"
 )
 
-// Sample reports each root's head, lag and requests, and the cache's counts.
+// Sample reports each root's head, lag, requests, link and traffic, and the cache's counts.
 func (r *Roots) Sample(sample Sample) {
 	for _, root := range r.All() {
 		if head := root.Head(); head != nil {
@@ -13,6 +13,8 @@ func (r *Roots) Sample(sample Sample) {
 			sample("sync_lag_seconds", "How long ago the head was last confirmed.", age.Seconds(), "root", root.Name)
 		}
 		metrics.Store(sample, root.Name, &root.places.Root.Counts)
+		metrics.Link(sample, root.Name, root.places.Link())
+		metrics.Tables(sample, root.Name, root.Traffic())
 	}
 	metrics.Cache(sample, r.Cache.Counts())
 }

@@ -32,7 +32,11 @@ type Part struct {
 }
 
 // Data reads the part's files.
-func (p Part) Data() *TableData { return p.Root.tableData(p.State.ID) }
+func (p Part) Data() *TableData {
+	data := p.Root.tableData(p.State.ID)
+	data.noteState(p.State)
+	return data
+}
 
 // Table returns the table of a name, given in any case. It fails with ErrDisagree if its roots disagree on its columns.
 func (p Point) Table(ctx context.Context, name TableName) (*Table, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/blockcache"
+	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/replica"
 	"github.com/rlfs/rlfs/snapshots"
@@ -30,6 +31,9 @@ type rootStatus struct {
 	SyncAge  *float64     `json:"sync_age_seconds"`
 	Error    *string      `json:"error"`
 	Requests requestsJSON `json:"requests"`
+	Link     linkJSON     `json:"link"`
+	// Tables has those that have been read.
+	Tables map[string]blockcache.Traffic `json:"tables"`
 	// Source is set for another system's lake.
 	Source *snapshots.SourceStatus `json:"source,omitempty"`
 }
@@ -40,6 +44,22 @@ type requestsJSON struct {
 	Puts      int64 `json:"puts"`
 	Deletes   int64 `json:"deletes"`
 	BytesRead int64 `json:"bytes_read"`
+}
+
+// linkJSON has null for what is not known.
+type linkJSON struct {
+	Latency   *float64 `json:"latency_seconds"`
+	Bandwidth *int64   `json:"bytes_per_second"`
+}
+
+func describeLink(link store.Link) (described linkJSON) {
+	if link.Latency > 0 {
+		described.Latency = new(link.Latency.Round(time.Microsecond).Seconds())
+	}
+	if link.Bandwidth > 0 {
+		described.Bandwidth = new(int64(link.Bandwidth))
+	}
+	return described
 }
 
 // status is @status.json. It answers even while every store is down, since that is when it is needed.
@@ -131,6 +151,8 @@ func describeRoot(root *snapshots.Root) rootStatus {
 			Deletes:   counts.Deletes.Load(),
 			BytesRead: counts.BytesRead.Load(),
 		},
+		Link:   describeLink(root.Places().Link()),
+		Tables: root.Traffic(),
 	}
 
 	age, err := root.Health()

@@ -116,7 +116,17 @@ type Status struct {
 	LastError struct{ Message string } `json:"last_error"`
 	Cache     blockcache.Counts
 	Replicas  struct{ Hit, Reattach, Rebuild, Syncs, Reindexes, Attached int }
-	Roots     map[string]struct{ Error string }
+	Roots     map[string]RootStatus
+}
+
+// RootStatus is one root's part of a Status.
+type RootStatus struct {
+	Error string
+	Link  struct {
+		Latency   float64 `json:"latency_seconds"`
+		Bandwidth int64   `json:"bytes_per_second"`
+	}
+	Tables map[string]blockcache.Traffic
 }
 
 // Status reads @status.json.

@@ -24,6 +24,26 @@ func Store(sample telemetry.Sample, root string, counts *store.Counts) {
 	sample("store_written_bytes_total", "Bytes written to the store.", float64(counts.BytesWritten.Load()), "root", root)
 }
 
+// Link reports what is known of the way to a root's data.
+func Link(sample telemetry.Sample, root string, link store.Link) {
+	if link.Latency > 0 {
+		sample("store_latency_seconds", "The usual time until a read's reply begins.", link.Latency.Seconds(), "root", root)
+	}
+	if link.Bandwidth > 0 {
+		sample("store_bandwidth_bytes_per_second", "What the replies of the last minute got, while any was due.", link.Bandwidth, "root", root)
+	}
+}
+
+// Tables reports what the reads of a root's tables have cost.
+func Tables(sample telemetry.Sample, root string, tables map[string]blockcache.Traffic) {
+	for name, traffic := range tables {
+		labels := []string{"root", root, "table", name}
+		sample("table_fetched_bytes_total", "Bytes of a table's files that came from the store.", float64(traffic.Fetched), labels...)
+		sample("table_read_bytes_total", "Bytes of a table's files that readers were given.", float64(traffic.Read), labels...)
+		sample("table_wasted_bytes", "Fetched bytes of a table's files that nobody has read.", float64(traffic.Wasted), labels...)
+	}
+}
+
 // Cache reports where blocks came from.
 func Cache(sample telemetry.Sample, counts blockcache.Counts) {
 	bySource := map[string]int64{"memory": counts.Memory, "disk": counts.Disk, "store": counts.Store}

@@ -3,6 +3,7 @@ package store
 import (
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -32,12 +33,28 @@ func (l Link) BytesIn(d time.Duration) int64 { return int64(l.Bandwidth * d.Seco
 // Link returns what is known of the way to the store.
 func (s *Store) Link() Link { return s.meter.link() }
 
+// Link returns that of the store, among a root's own and its allowed prefixes, from which the most bytes were asked.
+func (p *Places) Link() Link {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	busiest := p.Root
+	for _, allowed := range p.allowed {
+		if allowed.meter.asked.Load() > busiest.meter.asked.Load() {
+			busiest = allowed
+		}
+	}
+	return busiest.Link()
+}
+
 // meter measures a link.
 //
 // Bandwidth is bytes over the time in which some were due. Those of a request are due from one Delay after it was sent.
 // So a reply of 1 MB that ends 70 ms after its request, on a link with a Delay of 30 ms, shows 25 MB a second, and so do two
 // that were sent together and end after 110 ms. Time in which nothing was asked for does not count.
 type meter struct {
+	asked atomic.Int64
+
 	mu      sync.Mutex
 	replies int64
 	latency time.Duration
@@ -65,6 +82,7 @@ func (m *meter) link() Link {
 
 // watch notes that a reply of some length has begun, and returns its body, which it times.
 func (m *meter) watch(sent time.Time, length int64, body io.Reader) io.Reader {
+	m.asked.Add(max(length, 0))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
