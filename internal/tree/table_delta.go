@@ -26,12 +26,14 @@ func (p tablePlace) deltaLogDir() *vfs.Dir {
 // noLiveDeltaLog is the error for _delta_log in the live tree. A reader that follows a Delta table asks for each next commit
 // by its number, and could stay behind for good, since these logs have no such chain.
 //
-// The name is only missing, so that a program which probes for it goes on to read plain Parquet. Such probes are never put on
-// record, and a Delta reader says only that this is no table. So the advice is recorded here, under the table's own path.
+// The name is only missing, so that a program which probes for it goes on to read plain Parquet. A Delta reader then says
+// only that this is no table, so the advice is logged, once. It is no last error, since such a probe would crowd out a real one.
 func (p tablePlace) noLiveDeltaLog() error {
 	table := path.Join(names.Escape(p.name.Schema), names.Escape(p.name.Name))
 	err := mistyped("only a pinned table has a %s; give a Delta reader %s", deltalog.Folder, path.Join(p.lakePath, "@head", table))
-	p.record(path.Join("/", p.lakePath, table), vfs.Missing, err)
+	if !p.options.Quiet {
+		p.deltaAdvice.Do(func() { p.roots.Options.Logger.Info(err.Error()) })
+	}
 	return err
 }
 

@@ -94,7 +94,7 @@ func TestWhyThereIsNoDeltaLog(t *testing.T) {
 		matches  error
 		recorded string
 	}{
-		{"main/orders/_delta_log", fs.ErrNotExist, "give a Delta reader @head/main/orders"},
+		{"main/orders/_delta_log", fs.ErrNotExist, "<nil>"},
 		{"@head/main/orders/_delta_log/00000000000000000003.checkpoint.parquet", fs.ErrNotExist, "has only version 4"},
 		{"@head/main/orders/_delta_log/_last_checkpoint", fs.ErrNotExist, "<nil>"},
 		{"@head/main/orders/_delta_log/00000000000000000005.json", fs.ErrNotExist, "<nil>"},

@@ -45,6 +45,8 @@ type Tree struct {
 	seenPartitions *memo.Cache[string, bool]
 	reshaper       *reshaper
 	duckLakes      *duckLakeFiles
+	// deltaAdvice is logged once; see noLiveDeltaLog.
+	deltaAdvice sync.Once
 
 	// mu guards lastError.
 	mu        sync.Mutex

@@ -181,7 +181,6 @@ func TestADeltaReaderIsToldWhyThereIsNoLog(t *testing.T) {
 	} {
 		mount := m.Mount("lake")
 		equal(t, table, deltaPython(m, "open", mount.Path(table)), "failed")
-		matches(t, "the last error", mount.Status().LastError.Message, why)
 		mount.Await("it had logged the cause", func() bool { return strings.Contains(mount.Stderr(), why) })
 	}
 }
