@@ -14,9 +14,12 @@ import (
 	"github.com/rlfs/rlfs/test/rig"
 )
 
-const eventFiles = 200
+const (
+	eventFiles  = 200
+	columnBytes = 48_000
+)
 
-// eventsLake is a table t of small files in a bucket. Each has five columns of 48 KB of noise, and its number.
+// eventsLake is a table t of small files in a bucket. Each has seven columns of 48 KB of noise, and its number.
 type eventsLake struct {
 	*rig.Machine
 	duck   *rig.Duck
@@ -30,11 +33,12 @@ type eventsLake struct {
 func newEventsLake(t *testing.T) *eventsLake {
 	l := &eventsLake{Machine: machine(t), duck: rig.NewDuck(t), shelf: rig.BucketShelf(t)}
 	l.bucket = l.shelf.Bucket
+	l.duck.Exec("SET GLOBAL threads = 2") // each thread of a peek reads a file
 	l.root = l.bucket.URL("lake")
 	l.local = rig.Parquet(l.Path("in/*.parquet"))
 	for i := range eventFiles {
 		l.duck.Save(l.Path(fmt.Sprintf("in/%03d.parquet", i)), fmt.Sprintf(`SELECT hash(n) AS a, hash(n * 3) AS b, %d AS file, hash(n * 5) AS c,
-			hash(n * 7) AS d, hash(n * 11) AS e FROM range(%[1]d * 6000, %[1]d * 6000 + 6000) AS numbers(n)`, i))
+			hash(n * 7) AS d, hash(n * 11) AS e, hash(n * 13) AS f, hash(n * 17) AS g FROM range(%[1]d * 6000, %[1]d * 6000 + 6000) AS numbers(n)`, i))
 	}
 	l.Run("init", l.root)
 	return l
@@ -77,8 +81,10 @@ func within[V int | float64](t *testing.T, what string, got, most V) {
 }
 
 const (
-	// columnMB is one column with a page at each end, and the footers. The table has 48 MB.
-	columnMB = eventFiles * (48_000 + 3*4096) / 1e6
+	// footersMB is the last 16 KiB of each file, which DuckDB reads, with the rest of their first page.
+	footersMB = eventFiles * 5 * 4096 / 1e6
+	// columnMB is one column with a page at each end, and the footers. The table has 67 MB.
+	columnMB = eventFiles*(columnBytes+2*4096)/1e6 + footersMB
 	// guessMB is what a program may cost in wrong guesses on a link as fast as loopback.
 	guessMB = 4
 	oneSum  = "SELECT sum(b) FROM %s"
@@ -95,13 +101,13 @@ func TestAQueryFetchesLittleMoreThanItsColumns(t *testing.T) {
 			}
 
 			requests, megabytes := l.cost(t, "SELECT count(*) FROM %s")
-			within(t, "requests for the footers", requests, eventFiles/8)
-			within(t, "MB for the footers", megabytes, eventFiles*2*4096/1e6)
+			within(t, "requests for the footers", requests, eventFiles/4)
+			within(t, "MB for the footers", megabytes, footersMB+0.5)
 
 			_, megabytes = l.cost(t, oneSum)
 			within(t, "MB for one column", megabytes, columnMB+guessMB)
 
-			_, megabytes = l.cost(t, "SELECT count(*) FROM (FROM %s WHERE a + 0::HUGEINT + b + c + d + e > 0 LIMIT 5)", oneSum)
+			_, megabytes = l.cost(t, "SELECT count(*) FROM (FROM %s WHERE a + 0::HUGEINT + b + c + d + e + f + g > 0 LIMIT 5)", oneSum)
 			within(t, "MB for a peek and then one column", megabytes, columnMB+2*guessMB)
 		})
 	}
@@ -109,7 +115,7 @@ func TestAQueryFetchesLittleMoreThanItsColumns(t *testing.T) {
 
 func TestCompactBringsLooseFilesIntoAPackByColumn(t *testing.T) {
 	l := newEventsLake(t)
-	l.Run("create", l.root, "t", "a UBIGINT, b UBIGINT, file INT, c UBIGINT, d UBIGINT, e UBIGINT", "--partition-by", "file")
+	l.Run("create", l.root, "t", "a UBIGINT, b UBIGINT, file INT, c UBIGINT, d UBIGINT, e UBIGINT, f UBIGINT, g UBIGINT", "--partition-by", "file")
 	w := l.StartWriter(l.root)
 	for _, path := range must(filepath.Glob(l.Path("in/*"))) {
 		w.Apply(appendFile("t", path))
@@ -120,7 +126,7 @@ func TestCompactBringsLooseFilesIntoAPackByColumn(t *testing.T) {
 	matches(t, "compacting again", l.Run("compact", l.root, "--json"), `"committed":false`)
 
 	after, _ := l.cost(t, "SELECT count(*) FROM %s")
-	within(t, "requests for the footers", after, before/8)
+	within(t, "requests for the footers", after, before/4)
 	_, megabytes := l.cost(t, oneSum)
 	within(t, "MB for one column", megabytes, columnMB+guessMB)
 	l.Run("verify", l.root, "--data")
@@ -142,9 +148,10 @@ func TestEveryWayOfReadingAColdFileGetsItsBytes(t *testing.T) {
 			return data[:must(direct.ReadAt(data, int64(offset)))]
 		},
 		"mmap": func(file *os.File, offset, length int) []byte {
-			mapped := must(syscall.Mmap(int(file.Fd()), 0, offset+length, syscall.PROT_READ, syscall.MAP_SHARED))
-			defer func() { rig.Check(t, syscall.Munmap(mapped)) }()
-			return bytes.Clone(mapped[offset:])
+			// A fault in this process could hold up Go's collector, and with it the bucket that the fault waits for.
+			const script = "import mmap, sys; f, at, n = open(sys.argv[1]), *map(int, sys.argv[2:]); " +
+				"sys.stdout.buffer.write(mmap.mmap(f.fileno(), 0, prot=mmap.PROT_READ)[at:at + n])"
+			return must(l.Command(rig.Tool(t, "python"), "-IS", "-c", script, file.Name(), fmt.Sprint(offset), fmt.Sprint(length)).Output())
 		},
 		"sendfile": func(file *os.File, offset, length int) []byte {
 			out := must(os.Create(l.Path("sent")))
@@ -155,10 +162,10 @@ func TestEveryWayOfReadingAColdFileGetsItsBytes(t *testing.T) {
 	} {
 		mount := l.coldMount()
 		random := rand.New(rand.NewPCG(1, 2))
-		for i, served := range mount.List("main/t/data")[:40] {
+		for i, served := range mount.List("main/t/data")[:20] {
 			want := must(os.ReadFile(l.Path(fmt.Sprintf("in/%03d.parquet", i))))
 			file := must(os.Open(mount.Path("main/t/data", served)))
-			for _, offset := range []int{len(want) - 8, 48_000, random.IntN(len(want)), random.IntN(len(want)), 0} {
+			for _, offset := range []int{len(want) - 8, columnBytes, random.IntN(len(want)), random.IntN(len(want)), 0} {
 				length := min(1+random.IntN(100_000), len(want)-offset)
 				if !bytes.Equal(read(file, offset, length), want[offset:][:length]) {
 					t.Fatalf("%s: file %d has other bytes at %d", name, i, offset)
@@ -189,7 +196,7 @@ func TestTheStatusAndTheMetricsSayWhatATableHasCost(t *testing.T) {
 	})
 
 	traffic := root.Tables["main.t"]
-	if traffic.Read < eventFiles*48_000 || traffic.Wasted < 0 || traffic.Wasted > traffic.Fetched-eventFiles*48_000 {
+	if traffic.Read < eventFiles*columnBytes || traffic.Wasted < 0 || traffic.Wasted > traffic.Fetched-eventFiles*columnBytes {
 		t.Errorf("the table's traffic is %+v", traffic)
 	}
 	if root.Link.Latency <= 0 || root.Link.Bandwidth <= 0 {

@@ -14,7 +14,7 @@ import (
 // narrow make one band, and a wide one is a band alone. Each page goes to a region of the pack by the bands that it has
 // bytes of. With the bands a, b and c, the regions are in this order:
 //
-//	a | a and b | b | b and c | c | the same five, for pages near the ends of files | the pages with footers
+//	a | a and b | b | b and c | c | the same five again, twice, for pages near the ends of files | the pages with footers
 //
 // A reader of b in all the files then needs three regions, which are one range.
 
@@ -24,9 +24,10 @@ const (
 	arrangedBytes = 1 << 20
 	// A band has at least this share of the bytes, unless it lies between wider ones. That bounds a file's extents.
 	bandShare = 24
-	// nearEnd is how much pyarrow reads from the end of a file, to be sure of its footer.
-	nearEnd = 64 << 10
 )
+
+// footerGuesses are how much pyarrow and Polars, and DuckDB, read from the end of a small file to be sure of its footer.
+var footerGuesses = []int64{64 << 10, leastFooterGuess}
 
 // IsWorthArranging reports whether so many files, of so many bytes in all, would lie by column in one pack.
 func IsWorthArranging(files int, bytes int64) bool {
@@ -98,7 +99,7 @@ func inBands(columnBytes []int64, least int64) arrangement {
 	return a
 }
 
-func (a arrangement) footerRegion() int { return 4 * a.bands }
+func (a arrangement) footerRegion() int { return 2 * a.bands * (1 + len(footerGuesses)) }
 
 // cut returns all of a file, in order.
 func (a arrangement) cut(f *File) (pieces []piece) {
@@ -147,8 +148,10 @@ func (a arrangement) regionOf(page, fileSize int64, chunks []blockcache.Chunk) i
 		region = a.bandOf[first%columns] + a.bandOf[(end-1)%columns]
 	}
 
-	if pageEnd > fileSize-nearEnd {
-		region += 2 * a.bands
+	for _, guess := range footerGuesses {
+		if pageEnd > fileSize-guess {
+			region += 2 * a.bands
+		}
 	}
 	return region
 }

@@ -49,9 +49,9 @@ func TestAPackOfManyFilesLiesByColumn(t *testing.T) {
 	}
 	rig.Check(t, x.job.Store(t.Context(), files))
 
-	// The first column, the page that it shares, the second, the page that it shares, the third, its end, and the footer.
-	assert.Equal(t, "the first file", pagesOf(files[0]), "0+10 100+1 110+4 150+1 160+4 200+15 350+1.5")
-	assert.Equal(t, "the second", pagesOf(files[1]), "10+10 101+1 114+4 151+1 164+4 215+15 351.5+1.5")
+	// The first column, the page that it shares, the second, the page that it shares, the third, its end in two parts, and the footer.
+	assert.Equal(t, "the first file", pagesOf(files[0]), "0+10 100+1 110+4 150+1 160+4 200+12 320+3 350+1.5")
+	assert.Equal(t, "the second", pagesOf(files[1]), "10+10 101+1 114+4 151+1 164+4 212+12 323+3 351.5+1.5")
 	assert.Equal(t, "it is on record", files[0].Record(0).Objects[0].ByColumn, true)
 }
 
@@ -75,7 +75,7 @@ func TestAFileOfManyColumnsHasFewExtents(t *testing.T) {
 	}
 	rig.Check(t, x.job.Store(t.Context(), files))
 
-	if extents := len(files[0].Record(0).Extents); extents > 2*bandShare+2 {
+	if extents := len(files[0].Record(0).Extents); extents > 2*bandShare+4 {
 		t.Errorf("it has %d extents", extents)
 	}
 }

@@ -10,9 +10,13 @@ import (
 
 const (
 	// A file's last pages are copied if they are no longer than this, nor more than such a share of it.
-	longestCopiedTail = 256 << 10
+	longestCopiedTail = mostFooterGuess + blockcache.PageSize
 	copiedTailShare   = 16
 	footersInPack     = 1024
+	// DuckDB reads such a share of a file from its end, as a power of two within these bounds, to be sure of its footer.
+	footerGuessShare = 256
+	leastFooterGuess = 16 << 10
+	mostFooterGuess  = 256 << 10
 )
 
 // PackFooters stores together a copy of the last pages of new files that are objects of their own, and has the files use
@@ -43,8 +47,24 @@ func (j *Job) suitsFooterPack(f *File) bool {
 
 	_, isWritten := j.Written(object.Name)
 	_, isRegistered := j.Registration(object.Name)
-	isShort := f.Size-f.footerPage() <= min(longestCopiedTail, f.Size/copiedTailShare)
-	return (isWritten || isRegistered) && isShort
+	return (isWritten || isRegistered) && f.isShortTail(f.footerPage())
+}
+
+func (f *File) isShortTail(from int64) bool {
+	return f.Size-from <= min(longestCopiedTail, f.Size/copiedTailShare)
+}
+
+// copiedTailStart takes in all that DuckDB reads for the footer, if that is not too much.
+func (f *File) copiedTailStart() int64 {
+	guess := int64(leastFooterGuess)
+	for guess < min(f.Size/footerGuessShare, mostFooterGuess) {
+		guess *= 2
+	}
+	guessedPage := (f.Size - guess) / blockcache.PageSize * blockcache.PageSize
+	if !f.isShortTail(guessedPage) {
+		return f.footerPage()
+	}
+	return min(guessedPage, f.footerPage())
 }
 
 func (j *Job) packFooters(ctx context.Context, files []*File) error {
@@ -74,7 +94,7 @@ func (j *Job) packFooters(ctx context.Context, files []*File) error {
 }
 
 func (j *Job) withLocalTail(ctx context.Context, f *File, tails *spill) (*File, error) {
-	from := f.footerPage()
+	from := f.copiedTailStart()
 	tail, err := tails.add(f.Size-from, func(out io.WriterAt, at int64) error {
 		return j.copyFragments(ctx, out, at, f.slice(from, f.Size-from))
 	})
