@@ -66,7 +66,7 @@ func (s *Scan) Read(ctx context.Context, f *ScanFile, offset, length int64) ([][
 	}
 
 	advised := s.observe(ctx, f, seen)
-	s.fetch(f, advised.fetch)
+	s.fetch(f, advised)
 	if advised.decline {
 		return nil, caller.ErrDeclined
 	}
@@ -150,10 +150,15 @@ func (s *Scan) expire() {
 }
 
 // fetch asks for ranges that a reader is about to wait for. The first request leaves at once, so that the read itself joins it.
-func (s *Scan) fetch(f *ScanFile, ranges []Chunk) {
+func (s *Scan) fetch(f *ScanFile, advised advice) {
 	var wishes []wish
-	for turn, wanted := range ranges {
+	for turn, wanted := range advised.fetch {
 		wishes = append(wishes, wishesFor(f.pagesOf(wanted), turn)...)
+	}
+	if advised.withNextFiles {
+		for i, w := range wishes {
+			wishes[i].Extent = s.cache.withNextFiles(w.Extent)
+		}
 	}
 
 	requests := s.cache.ahead.requestsFor(wishes)
@@ -164,4 +169,16 @@ func (s *Scan) fetch(f *ScanFile, ranges []Chunk) {
 		requests = requests[1:]
 	}
 	s.cache.ahead.addUrgent(requests, &s.account)
+}
+
+// withNextFiles lengthens an extent of a pack that has yet to be fetched, so that the same request brings the like of the next files.
+func (c *Cache) withNextFiles(extent Extent) Extent {
+	if !extent.isInPack() || extent.Length == 0 {
+		return extent
+	}
+	_, end := extent.blockRange()
+	if !c.isAtHand(extent.Object.block(end - 1)) {
+		extent.Length = min(extent.Length*(1+packedAlong), extent.Object.source.Size-extent.Offset)
+	}
+	return extent
 }

@@ -30,6 +30,11 @@ func (f *ScanFile) tail(guess int64) Chunk {
 	return between(f.Size()-length, f.Size()).pages().within(between(0, f.Size()))
 }
 
+// isPacked reports whether the file has been cut up among others, in a pack that lies by column.
+func (f *ScanFile) isPacked() bool {
+	return len(f.extents) > 1 && f.extents[0].isInPack() && f.extents[1].Object == f.extents[0].Object
+}
+
 // layout is Chunks and Columns. A large file without them counts as one chunk.
 func (f *ScanFile) layout() (chunks []Chunk, columns int) {
 	if len(f.Chunks) > 0 && f.Columns > 0 {

@@ -42,6 +42,8 @@ type advice struct {
 	// fetch has the ranges of the file that the program is about to wait for, the most urgent first.
 	fetch   []Chunk
 	decline bool
+	// withNextFiles is set if those ranges are to bring along what follows them in a pack.
+	withNextFiles bool
 }
 
 func newPattern(memory int64) *pattern {
@@ -93,6 +95,7 @@ func (p *pattern) learn(f *ScanFile, seen sighting) advice {
 	if !p.hasMissed {
 		advised.fetch = nil
 	}
+	advised.withNextFiles = f.isPacked() && p.useful < packedAlong*f.Size()
 	return advised
 }
 

@@ -8,6 +8,9 @@ const (
 	// However slow the link, a stream may run ahead by one in hitShare of its chunks that were fetched ahead and then read.
 	hitShare = 3
 	maxDepth = 2048
+	// In a pack that lies by column, the first requests bring so many more files along, and streams begin only after those.
+	// A query of a few neighbouring files then takes one request for each region.
+	packedAlong = 4
 	// minChunkCost is how much of the window even the smallest chunk takes.
 	minChunkCost = 2 * PageSize
 )
@@ -131,7 +134,8 @@ func (p *pattern) depthOf(s *stream, groupCost int64) int {
 		earned = max(earned, firstTails)
 		groupCost = max(groupCost, s.latest.span().Length)
 	}
-	if earned == 0 {
+	isTooSoon := s.latest.chunk != tailChunk && s.latest.visit.file.isPacked() && s.credit < packedAlong
+	if earned == 0 || isTooSoon {
 		return 0
 	}
 

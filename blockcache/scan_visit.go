@@ -12,8 +12,6 @@ import "slices"
 const (
 	// kernelSpill is how far the kernel may read on past what a program asked for.
 	kernelSpill = 256 << 10
-	// maxTailGuess is the most that a program is taken to read blindly from the end of a file.
-	maxTailGuess = 512 << 10
 	// tailChunk stands for a file's tail, in place of the position of a chunk or a column.
 	tailChunk = -1
 	// stateSize is roughly the memory that one chunkState takes.
@@ -61,6 +59,12 @@ func (v *visit) want(chunk int) *chunkState {
 func (v *visit) isWanted(chunk int) bool { return v.states[chunk] != nil }
 
 func (v *visit) isRead(chunk int) bool { return v.isWanted(chunk) && v.states[chunk].isRead }
+
+// groupOf returns the first chunk of a chunk's row group, and the one after its last.
+func (v *visit) groupOf(i int) (first, end int) {
+	first = i - i%v.columns
+	return first, min(first+v.columns, len(v.chunks))
+}
 
 func (v *visit) tail() Chunk { return v.file.tail(v.pattern.tailGuess) }
 
@@ -110,194 +114,6 @@ func (v *visit) runStart(offset int64) int64 {
 		return offset
 	}
 	return run.Offset
-}
-
-// surePart returns what the program itself has asked for, as far as that is known. The kernel adds nothing to a read
-// that follows no other. A mapped file's fault seldom makes it begin one just where a chunk does.
-func (v *visit) surePart(seen sighting) Chunk {
-	isSecondTry := !seen.asksAgain && v.declined.overlaps(seen.Chunk)
-	if !seen.isGuess || isSecondTry {
-		return seen.Chunk
-	}
-	followsAnother := v.runStart(seen.Offset) < seen.Offset || v.declined.at(seen.Offset-1).Length > 0
-	mayBeTailGuess := !v.hasFooter && seen.end() == v.file.Size() && seen.Offset > 0
-	if followsAnother || mayBeTailGuess {
-		return Chunk{}
-	}
-
-	firstPage := between(seen.Offset, seen.firstPageEnd())
-	switch {
-	case seen.Length > PageSize && v.isInWantedChunk(seen.Offset-1): // it may have overtaken the read before it
-		return Chunk{}
-	case v.beginsChunk(firstPage):
-		return seen.Chunk
-	case v.resumesChunk(firstPage):
-		return firstPage
-	default:
-		return Chunk{}
-	}
-}
-
-func (v *visit) isInWantedChunk(offset int64) bool {
-	first, end := chunksIn(v.chunks, Chunk{Offset: offset, Length: 1})
-	return first < end && v.isWanted(first)
-}
-
-func (v *visit) beginsChunk(page Chunk) bool {
-	first, end := chunksIn(v.chunks, page)
-	return first < end && v.chunks[end-1].Offset >= page.Offset
-}
-
-// resumesChunk reports whether a page is a chunk's second, and not its last. The kernel may have kept the first.
-func (v *visit) resumesChunk(page Chunk) bool {
-	first, end := chunksIn(v.chunks, page)
-	return first < end && v.chunks[first].Offset < page.Offset && isFromStart(page.Offset, v.chunks[first])
-}
-
-// learnTailGuess follows how much a program reads from the end of a file before it knows the footer's size.
-func (v *visit) learnTailGuess(seen sighting, sure Chunk) {
-	if len(v.served) > 0 {
-		return
-	}
-	p := v.pattern
-	size := v.file.Size()
-	if seen.Offset > v.tail().Offset+PageSize && seen.end() == size && !v.declined.at(seen.Offset-1).overlaps(v.tail()) {
-		p.tailGuess = 0
-	}
-
-	firstPage := between(sure.Offset, sure.firstPageEnd())
-	reachesEnd := max(sure.end(), v.declined.at(sure.Offset).end()) == size
-	isMidChunk := !v.beginsChunk(firstPage) && !v.resumesChunk(firstPage)
-	isNearEnd := sure.Offset < v.tail().Offset && size-sure.Offset <= maxTailGuess
-	if sure.Length > 0 && isNearEnd && (reachesEnd || isMidChunk) {
-		p.tailGuess = max((size-sure.Offset)/PageSize*PageSize, p.tailGuess+PageSize) // guesses are round numbers
-	}
-}
-
-// isOfTail reports whether a read is part of the reading of the footer, and so says nothing of columns.
-func (v *visit) isOfTail(read Chunk) bool {
-	if v.hasFooter {
-		return read.Offset >= v.file.footer().pages().Offset
-	}
-	return read.Offset >= v.tail().Offset
-}
-
-// learnChunks marks the chunks that a sure read shows to be wanted, and returns others that may be.
-func (v *visit) learnChunks(sure Chunk) (hunches []Chunk) {
-	if sure.Length == 0 {
-		return nil
-	}
-
-	var hasTiny, hasLong bool
-	first, end := chunksIn(v.chunks, sure)
-	for i := first; i < end; i++ {
-		isOnlyReason := i == end-1 && !hasTiny && !hasLong && v.chunks[i].Offset >= sure.Offset
-		if !isOnlyReason && !v.isShownBy(sure, i) {
-			continue
-		}
-		isTiny := v.chunks[i].Offset >= sure.Offset && v.chunks[i].end() <= sure.firstPageEnd()
-		hasTiny = hasTiny || isTiny
-		hasLong = hasLong || !isTiny
-
-		isSurprise := !v.isWanted(i)
-		v.markRead(i)
-		if isSurprise && v.suggestsMore(i) {
-			hunches = append(hunches, v.guessAround(i)...)
-		}
-	}
-
-	// A page with a whole tiny chunk and the start of a long one may have been read for either.
-	if hasTiny && !hasLong {
-		hunches = append(hunches, v.guess(end-1)...)
-	}
-	return hunches
-}
-
-// isShownBy reports whether a sure read shows that a chunk is wanted, whatever else its pages hold.
-func (v *visit) isShownBy(sure Chunk, i int) bool {
-	chunk := v.chunks[i]
-	if chunk.Offset >= sure.Offset {
-		return sure.end() >= chunk.end() || sure.end() > chunk.firstPageEnd()
-	}
-
-	start := v.runStart(sure.Offset)
-	return v.isRead(i) || isFromStart(start, chunk) || sure.Offset-start >= kernelSpill
-}
-
-// isFromStart reports whether reads that began at an offset have left out no more of a chunk than a first page which the
-// kernel may have kept. A chunk's last page alone says nothing, since the next chunk begins there.
-func isFromStart(start int64, chunk Chunk) bool {
-	return start <= chunk.Offset || start == chunk.firstPageEnd() && chunk.end() > start+PageSize
-}
-
-// suggestsMore reports whether a chunk is read as a copy of the file, or a scan of many columns, would read it.
-// On a fast link any second column is reason enough.
-func (v *visit) suggestsMore(i int) bool {
-	if i == 0 && !v.hasFooter {
-		return true
-	}
-	if v.chunks[i].Length < PageSize {
-		return false
-	}
-
-	first, end := v.groupOf(i)
-	if v.file.window() >= fastWindow {
-		return v.hasReadOther(i, first, end)
-	}
-	return v.nextLongIsRead(i, -1, first-1) || v.nextLongIsRead(i, 1, end)
-}
-
-func (v *visit) hasReadOther(than, first, end int) bool {
-	for i := first; i < end; i++ {
-		if i != than && v.isRead(i) {
-			return true
-		}
-	}
-	return false
-}
-
-// nextLongIsRead looks from a chunk, in one direction, for the first that is not tiny.
-func (v *visit) nextLongIsRead(from, step, stop int) bool {
-	for i := from + step; i != stop; i += step {
-		if v.chunks[i].Length >= PageSize {
-			return v.isRead(i)
-		}
-	}
-	return false
-}
-
-// groupOf returns the first chunk of a chunk's row group, and the one after its last.
-func (v *visit) groupOf(i int) (first, end int) {
-	first = i - i%v.columns
-	return first, min(first+v.columns, len(v.chunks))
-}
-
-// guessAround guesses the other chunks of a row group, the nearest first, since each would otherwise take a round trip.
-func (v *visit) guessAround(i int) (hunches []Chunk) {
-	first, end := v.groupOf(i)
-	for distance := 1; distance < v.columns; distance++ {
-		if i+distance < end {
-			hunches = append(hunches, v.guess(i+distance)...)
-		}
-		if i-distance >= first {
-			hunches = append(hunches, v.guess(i-distance)...)
-		}
-	}
-	return hunches
-}
-
-// guess returns a chunk, unless it has been asked for or would cost too much.
-func (v *visit) guess(i int) []Chunk {
-	if v.isWanted(i) || !v.pattern.hasMissed {
-		return nil
-	}
-	isAllowed := v.pattern.mayGuess(v.file, v.chunks[i].Length)
-	if !isAllowed {
-		return nil
-	}
-
-	v.want(i)
-	return []Chunk{v.chunks[i].AsRead()}
 }
 
 // isWorthFetching reports whether a range shares a page with something that is wanted.

@@ -1,0 +1,76 @@
+package blockcache
+
+// Until streams are running, each column of a row group takes a round trip. So some are fetched on a hunch, within a
+// budget that pattern.mayGuess keeps.
+
+// A program that reads more than manyColumns of a row group most likely wants the rest.
+const manyColumns = 3
+
+// suggestsMore reports whether a chunk is read as a copy of the file, or a scan of many columns, would read it.
+// On a fast link any second column is reason enough.
+func (v *visit) suggestsMore(i int) bool {
+	if i == 0 && !v.hasFooter {
+		return true
+	}
+	if v.chunks[i].Length < PageSize {
+		return false
+	}
+
+	first, end := v.groupOf(i)
+	switch {
+	case v.file.isPacked(): // where each guess takes a request of its own
+		return v.longRead(first, end) > manyColumns
+	case v.file.window() >= fastWindow:
+		return v.longRead(first, end) > 1
+	default:
+		return v.nextLongIsRead(i, -1, first-1) || v.nextLongIsRead(i, 1, end)
+	}
+}
+
+// longRead counts the chunks that have been read among some, apart from the tiny ones.
+func (v *visit) longRead(first, end int) (count int) {
+	for i := first; i < end; i++ {
+		if v.isRead(i) && v.chunks[i].Length >= PageSize {
+			count++
+		}
+	}
+	return count
+}
+
+// nextLongIsRead looks from a chunk, in one direction, for the first that is not tiny.
+func (v *visit) nextLongIsRead(from, step, stop int) bool {
+	for i := from + step; i != stop; i += step {
+		if v.chunks[i].Length >= PageSize {
+			return v.isRead(i)
+		}
+	}
+	return false
+}
+
+// guessAround guesses the other chunks of a row group, the nearest first, since each would otherwise take a round trip.
+func (v *visit) guessAround(i int) (hunches []Chunk) {
+	first, end := v.groupOf(i)
+	for distance := 1; distance < v.columns; distance++ {
+		if i+distance < end {
+			hunches = append(hunches, v.guess(i+distance)...)
+		}
+		if i-distance >= first {
+			hunches = append(hunches, v.guess(i-distance)...)
+		}
+	}
+	return hunches
+}
+
+// guess returns a chunk, unless it has been asked for or would cost too much.
+func (v *visit) guess(i int) []Chunk {
+	if v.isWanted(i) || !v.pattern.hasMissed {
+		return nil
+	}
+	isAllowed := v.pattern.mayGuess(v.file, v.chunks[i].Length)
+	if !isAllowed {
+		return nil
+	}
+
+	v.want(i)
+	return []Chunk{v.chunks[i].AsRead()}
+}
