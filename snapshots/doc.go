@@ -9,5 +9,6 @@
 // snapshots carry have their names in package catalog.
 //
 // Some methods are plumbing, exported only for rlfs's own packages: [Root.Read], [Snapshot.Read], [Root.Known],
-// [Root.Data], [Root.Places], [Roots.Sample], [TableData.Expect], [TableData.Footer], [Part.SaveEdited] and [Part.SaveSome].
+// [Root.Data], [Root.Places], [Roots.Sample], [TableData.Expect], [TableData.ExpectOf], [TableData.Foresee],
+// [TableData.Footer], [TableData.SaveSegments], [Part.SaveEdited] and [Part.SaveSome].
 package snapshots

@@ -12,11 +12,11 @@ import (
 )
 
 // reply has a meter see a reply that begins and ends so many milliseconds after its request.
-func reply(m *meter, length int64, begins, ends time.Duration) {
+func reply(m *meter, length int64, begins, ends int) {
 	sent := time.Now()
-	time.Sleep(begins * time.Millisecond)
+	time.Sleep(time.Duration(begins) * time.Millisecond)
 	body := m.watch(sent, length, bytes.NewReader(make([]byte, length)))
-	time.Sleep((ends - begins) * time.Millisecond)
+	time.Sleep(time.Duration(ends-begins) * time.Millisecond)
 	assert.Must(io.ReadFull(body, make([]byte, length)))
 }
 
