@@ -126,7 +126,7 @@ func (m *mounted) ask(program uint64, f *ScanFile, pages Chunk) bool {
 
 	if m.fills {
 		who = caller.Caller{Program: who.Program, OnlyIfCached: true}
-		for _, next := range m.scan.Foresee(ctx, f) {
+		for _, next := range m.scan.Foresee(ctx, f, pages) {
 			pieces, err := m.scan.Read(caller.With(ctx, who), f, next.Offset, next.Length)
 			m.keep(f, next.Offset, pieces, err)
 		}

@@ -41,9 +41,12 @@ func (f *foresight) expects(column int) bool {
 	return seen.count >= firstProbes && f.probes-seen.lastProbe <= staleProbes
 }
 
-// Foresee returns, in whole pages, what the context's caller will most likely read next, if all it has read of a file so
-// far is its end. A front should read those ranges with caller.Caller.OnlyIfCached. It is plumbing.
-func (s *Scan) Foresee(ctx context.Context, f *ScanFile) []Chunk {
+// Foresee returns, in whole pages, what the context's caller will most likely read next, if it has just read a file's
+// end, and nothing else of it. A front should read those ranges with caller.Caller.OnlyIfCached. It is plumbing.
+func (s *Scan) Foresee(ctx context.Context, f *ScanFile, read Chunk) []Chunk {
+	if read.end() < f.Size() {
+		return nil
+	}
 	program := caller.ProgramIn(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()

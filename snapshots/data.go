@@ -59,13 +59,13 @@ func (d *TableData) Read(ctx context.Context, number uint64, offset, length int6
 	return pieces, nil
 }
 
-// Foresee returns what the context's caller will most likely read next of a file. It is plumbing.
-func (d *TableData) Foresee(ctx context.Context, number uint64) []blockcache.Chunk {
+// Foresee returns what the context's caller will most likely read next of a file, after a read of its end. It is plumbing.
+func (d *TableData) Foresee(ctx context.Context, number uint64, read blockcache.Chunk) []blockcache.Chunk {
 	file, err := d.file(ctx, number)
 	if err != nil {
 		return nil
 	}
-	return d.scan.Foresee(ctx, file)
+	return d.scan.Foresee(ctx, file, read)
 }
 
 // Copy writes a range of a file to out, starting there at the offset to.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
@@ -25,8 +26,8 @@ func (s storedProvider) Stat(ctx context.Context, number uint64) (vfs.Data, erro
 	return dataNode(s.TableData, catalog.EntryOf(number, record)), nil
 }
 
-func (s storedProvider) Foresee(ctx context.Context, number uint64) (ranges []vfs.Range) {
-	for _, chunk := range s.TableData.Foresee(ctx, number) {
+func (s storedProvider) Foresee(ctx context.Context, number uint64, read vfs.Range) (ranges []vfs.Range) {
+	for _, chunk := range s.TableData.Foresee(ctx, number, blockcache.Chunk(read)) {
 		ranges = append(ranges, vfs.Range(chunk))
 	}
 	return ranges

@@ -91,8 +91,8 @@ type Provider interface {
 
 // Foreseeing is a Provider that can tell what a program will read next.
 type Foreseeing interface {
-	// Foresee returns whole pages of a file, which lie before all that the context's caller has read of it.
-	Foresee(ctx context.Context, number uint64) []Range
+	// Foresee returns whole pages that lie before a read, if that is of the file's end and the context's caller's first.
+	Foresee(ctx context.Context, number uint64, read Range) []Range
 }
 
 // Range is some bytes of a file.

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/rlfs/rlfs/internal/platform/caller"
+	"github.com/rlfs/rlfs/internal/vfs"
 )
 
 // process returns the id of a thread's process. It is zero for one in another PID namespace.
@@ -41,5 +42,10 @@ func processOf(thread uint32) uint64 {
 func (f *fileSystem) callerOfRead(input *fuse.ReadIn) caller.Caller {
 	isDirect := input.Flags&syscall.O_DIRECT != 0 || input.ReadFlags&fuse.READ_LOCKOWNER != 0
 	fillsCache := f.readsAhead && !isDirect
-	return caller.Caller{IsGuessing: fillsCache, AsksAgain: fillsCache && int(input.Size) > os.Getpagesize()}
+	if !fillsCache || int(input.Size) <= os.Getpagesize() {
+		return caller.Caller{IsGuessing: fillsCache}
+	}
+
+	read := vfs.Range{Offset: int64(input.Offset), Length: int64(input.Size)}
+	return caller.Caller{IsGuessing: true, AsksAgain: f.declines.allows(input.NodeId, read)}
 }

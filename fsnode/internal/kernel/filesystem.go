@@ -23,9 +23,10 @@ type fileSystem struct {
 	// life ends when the mount is aborted or unmounted.
 	life context.Context
 
-	inodes *inodeTable
-	data   *dataTable
-	reads  *readsUnderWay
+	inodes   *inodeTable
+	data     *dataTable
+	reads    *readsUnderWay
+	declines *declines
 	// failures has the time of each request's last slow failure.
 	failures *memo.Cache[failureKey, time.Time]
 	// processes has the process of each thread that has made a request of late.
@@ -52,6 +53,7 @@ func newFileSystem(life context.Context, tree *vfs.Tree, base vfs.Base, options 
 		inodes:        newInodeTable(tree.Top),
 		data:          newDataTable(),
 		reads:         &readsUnderWay{counts: map[uint64]int{}},
+		declines:      newDeclines(),
 		failures:      memo.New[failureKey, time.Time](1 << 20),
 		processes:     memo.New[uint32, uint64](1 << 20),
 		crowded:       make(chan struct{}, 1),

@@ -55,14 +55,15 @@ var fillBuffers = sync.Pool{New: func() any { return new([]byte) }}
 // fillAhead puts in the kernel's page cache what a program is about to read of a file, as far as that is cached here.
 //
 // The kernel locks each page that it has asked for, and a fill would wait for that lock in a sleep that even SIGKILL does not
-// end. So it fills only while it holds back the answer to a file's one read, that of its footer, which every other
-// reader of the file must also wait for.
-func (f *fileSystem) fillAhead(ctx context.Context, id uint64, provider vfs.Provider, number uint64) {
+// end. So it fills only while it holds back the answer to a file's one read, that of its footer, which other readers
+// of Parquet must also wait for. One who skips the footer can still lock a page just then. The fill then waits until that read
+// is answered, and only if the mount is killed in that moment does it take umount -f to end it.
+func (f *fileSystem) fillAhead(ctx context.Context, id uint64, provider vfs.Provider, number uint64, read vfs.Range) {
 	foreseeing, canForesee := provider.(vfs.Foreseeing)
 	if !canForesee {
 		return
 	}
-	ranges := foreseeing.Foresee(ctx, number)
+	ranges := foreseeing.Foresee(ctx, number, read)
 	if len(ranges) == 0 {
 		return
 	}
@@ -74,6 +75,9 @@ func (f *fileSystem) fillAhead(ctx context.Context, id uint64, provider vfs.Prov
 
 	ctx = caller.With(ctx, caller.Caller{Program: caller.From(ctx).Program, OnlyIfCached: true})
 	for _, r := range ranges {
+		if r.Offset+r.Length > read.Offset { // it would wait for the pages of the read that it holds back
+			return
+		}
 		pieces, err := f.tree.Read(ctx, provider, number, r.Offset, r.Length)
 		if err == nil && len(pieces) > 0 { // otherwise the program will ask for itself
 			f.fill(id, r.Offset, pieces)

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -68,12 +69,16 @@ func (f *fileSystem) readData(ctx context.Context, id uint64, offset, length int
 	defer f.reads.end(id)
 
 	provider, number := f.data.fileToRead(id)
+	read := vfs.Range{Offset: offset, Length: length}
 	pieces, err := f.tree.Read(ctx, provider, number, offset, length)
+	if errors.Is(err, caller.ErrDeclined) {
+		f.declines.note(id, read)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if caller.From(ctx).IsGuessing { // so it goes through the page cache
-		f.fillAhead(ctx, id, provider, number)
+		f.fillAhead(ctx, id, provider, number, read)
 	}
 	return pieces, nil
 }

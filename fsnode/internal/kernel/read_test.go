@@ -34,8 +34,8 @@ func (p *picky) Read(ctx context.Context, _ uint64, offset, length int64) ([][]b
 	return [][]byte{[]byte(p.content[offset:min(offset+length, int64(len(p.content)))])}, nil
 }
 
-func (p *picky) Foresee(context.Context, uint64) []vfs.Range {
-	return []vfs.Range{{Offset: 0, Length: 2}}
+func (p *picky) Foresee(context.Context, uint64, vfs.Range) []vfs.Range {
+	return []vfs.Range{{Offset: 0, Length: 2}, {Offset: 3, Length: 2}}
 }
 
 func newPickyKernel(t *testing.T) (*fakeKernel, *picky, fuse.ReadIn) {
@@ -68,7 +68,21 @@ func TestOnlyAReadThatTheKernelRepeatsMayBeDeclined(t *testing.T) {
 	}
 }
 
-func TestWhatIsForeseenIsHandedToTheKernel(t *testing.T) {
+func TestAKernelThatRepeatsSeveralPagesIsNeverDeclinedAgain(t *testing.T) {
+	k, _, read := newPickyKernel(t)
+	page := os.Getpagesize()
+	statusOf := func(offset, pages int) fuse.Status {
+		read.Offset, read.Size = uint64(offset), uint32(pages*page)
+		_, status := k.fs.Read(nil, &read, nil)
+		return status
+	}
+
+	assert.Equal(t, "a guess", statusOf(1, 8), fuse.EIO)
+	assert.Equal(t, "part of it again", statusOf(2, 2), fuse.OK)
+	assert.Equal(t, "another guess", statusOf(0, 16), fuse.OK)
+}
+
+func TestWhatIsForeseenBeforeAReadIsHandedToTheKernel(t *testing.T) {
 	k, _, read := newPickyKernel(t)
 	k.fs.Read(nil, &read, nil)
 	assert.Equal(t, "filled", k.filled, []string{"0:ab"})
