@@ -18,7 +18,7 @@ const (
 )
 
 // Copy writes a range to out, starting there at the offset to. It fetches in parallel. Its bytes are needed
-// only once, so a long range is kept out of memory, unless there is a disk cache to fill.
+// only once, so a long range is kept out of memory, unless it lies in a pack or there is a disk cache to fill.
 func (f *File) Copy(ctx context.Context, out io.WriterAt, to, offset, length int64) error {
 	if offset < 0 || length < 0 || offset > f.Size()-length {
 		return f.outsideError(offset, length)

@@ -2,6 +2,7 @@ package blockcache
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -149,12 +150,19 @@ func (c *Cache) await(ctx context.Context, f *flight, first int64, blocks [][]by
 	case <-ctx.Done():
 		return fmt.Errorf("read %s: %w", f.object, context.Cause(ctx))
 	}
+
+	from := max(first, f.first)
+	end := min(first+int64(len(blocks)), f.first+f.count)
+	if errors.Is(f.err, ErrDamaged) && end-from < f.count { // the damage may be in blocks that only came along
+		own, err := f.object.download(ctx, from, end-from)
+		copy(blocks[from-first:], own)
+		return err
+	}
 	if f.err != nil {
 		return f.err
 	}
 
-	end := min(first+int64(len(blocks)), f.first+f.count)
-	for index := max(first, f.first); index < end; index++ {
+	for index := from; index < end; index++ {
 		if blocks[index-first] != nil {
 			continue
 		}

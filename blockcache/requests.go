@@ -30,6 +30,7 @@ func requestsFor(wishes []wish, longest int64) []Extent {
 
 	var joined []wish
 	for _, w := range wishes {
+		w.Length = min(w.Length, maxQueued*longest)
 		w.Extent = w.wholeBlocks()
 		joined = appendWish(joined, w, longest)
 	}
@@ -69,7 +70,7 @@ func appendWish(joined []wish, w wish, longest int64) []wish {
 		}
 	}
 
-	for ; offset < w.end() && len(joined) < maxQueued; offset += longest {
+	for ; offset < w.end(); offset += longest {
 		part := Extent{Object: w.Object, Offset: offset, Length: min(w.end()-offset, longest)}
 		joined = append(joined, wish{Extent: part, turn: w.turn})
 	}

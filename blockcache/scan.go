@@ -122,11 +122,12 @@ func (s *Scan) patternOf(program uint64, f *ScanFile) *pattern {
 	}
 
 	p := newPattern(s.cache.ahead.window)
-	if s.latest != nil && s.latest.leadsTo(f) { // as it does in a shell's loop, which has a new process for each file
+	if s.latest != nil && s.latest.goesOnWith(f) {
 		p = s.latest
 		delete(s.patterns, p.program)
 	}
 	p.program = program
+	p.firstFile = f.Number
 	s.patterns[program] = p
 	return p
 }

@@ -16,14 +16,14 @@ type ScanFile struct {
 // Footprint is roughly the memory that f takes.
 func (f *ScanFile) Footprint() int64 { return int64(400 + 16*len(f.Chunks) + 64*len(f.extents)) }
 
-// maxTail bounds what is fetched with a footer.
-const maxTail = 1 << 20
+// maxWhole is the size up to which a file whose chunks are not known is fetched whole, as its tail.
+const maxWhole = 1 << 20
 
 func (f *ScanFile) footer() Chunk { return between(f.Size()-f.FooterSize, f.Size()) }
 
 // tail is what a reader needs first: the footer, or as many of the last bytes as it reads to be sure of that.
 func (f *ScanFile) tail(guess int64) Chunk {
-	if len(f.Chunks) == 0 && f.Size() <= maxTail {
+	if len(f.Chunks) == 0 && f.Size() <= maxWhole {
 		guess = f.Size()
 	}
 	length := min(max(f.FooterSize, guess, 1), f.Size())
@@ -40,7 +40,7 @@ func (f *ScanFile) layout() (chunks []Chunk, columns int) {
 	if len(f.Chunks) > 0 && f.Columns > 0 {
 		return f.Chunks, f.Columns
 	}
-	if f.Size() <= maxTail {
+	if f.Size() <= maxWhole {
 		return nil, 1
 	}
 	return []Chunk{between(0, f.footer().Offset)}, 1

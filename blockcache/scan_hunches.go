@@ -6,6 +6,9 @@ package blockcache
 // A program that reads more than manyColumns of a row group most likely wants the rest.
 const manyColumns = 3
 
+// farthestHunch is how many columns away a chunk may be guessed, which bounds the work in a table of thousands.
+const farthestHunch = 32
+
 // suggestsMore reports whether a chunk is read as a copy of the file, or a scan of many columns, would read it.
 // On a fast link any second column is reason enough.
 func (v *visit) suggestsMore(i int) bool {
@@ -17,24 +20,15 @@ func (v *visit) suggestsMore(i int) bool {
 	}
 
 	first, end := v.groupOf(i)
+	longRead := v.groups[i/v.columns].longRead
 	switch {
 	case v.file.isPacked(): // where each guess takes a request of its own
-		return v.longRead(first, end) > manyColumns
+		return longRead > manyColumns
 	case v.file.window() >= fastWindow:
-		return v.longRead(first, end) > 1
+		return longRead > 1
 	default:
 		return v.nextLongIsRead(i, -1, first-1) || v.nextLongIsRead(i, 1, end)
 	}
-}
-
-// longRead counts the chunks that have been read among some, apart from the tiny ones.
-func (v *visit) longRead(first, end int) (count int) {
-	for i := first; i < end; i++ {
-		if v.isRead(i) && v.chunks[i].Length >= PageSize {
-			count++
-		}
-	}
-	return count
 }
 
 // nextLongIsRead looks from a chunk, in one direction, for the first that is not tiny.
@@ -50,7 +44,7 @@ func (v *visit) nextLongIsRead(from, step, stop int) bool {
 // guessAround guesses the other chunks of a row group, the nearest first, since each would otherwise take a round trip.
 func (v *visit) guessAround(i int) (hunches []Chunk) {
 	first, end := v.groupOf(i)
-	for distance := 1; distance < v.columns; distance++ {
+	for distance := 1; distance <= farthestHunch; distance++ {
 		if i+distance < end {
 			hunches = append(hunches, v.guess(i+distance)...)
 		}

@@ -6,9 +6,9 @@ import "time"
 type pattern struct {
 	program uint64
 	// memory is the most that may be fetched ahead, however fast the link is.
-	memory   int64
-	lastRead time.Time
-	lastFile uint64
+	memory              int64
+	lastRead            time.Time
+	firstFile, lastFile uint64
 	// hasMissed is set once a needed read has needed the store. Until then a guess could only add requests to a warm scan.
 	hasMissed bool
 	// isDue is set when there is news for the planner, and isPlanning while that runs. There is never more than one.
@@ -19,7 +19,10 @@ type pattern struct {
 	// guessed is the bytes that were fetched on a hunch, and useful those of the chunks that were read.
 	guessed, useful int64
 	// streams has one for each column that has been read, and one for the tails.
-	streams   map[int]*stream
+	streams map[int]*stream
+	// moved has the streams that have been read since they were planned, and groupCost is one row group's bytes in those that run.
+	moved     map[*stream]bool
+	groupCost int64
 	foresight foresight
 
 	visits map[uint64]*visit
@@ -47,7 +50,7 @@ type advice struct {
 }
 
 func newPattern(memory int64) *pattern {
-	p := &pattern{memory: memory, streams: map[int]*stream{}}
+	p := &pattern{memory: memory, streams: map[int]*stream{}, moved: map[*stream]bool{}}
 	p.forgetFiles()
 	return p
 }
@@ -70,10 +73,10 @@ func (p *pattern) forgetFiles() {
 	}
 }
 
-// leadsTo reports whether a file is the next after the one that was read last.
-func (p *pattern) leadsTo(f *ScanFile) bool {
+// goesOnWith reports whether the program has read only the file before another, as in a shell's loop that starts a process for each.
+func (p *pattern) goesOnWith(f *ScanFile) bool {
 	next := p.route.next[p.lastFile]
-	return next != nil && next.Number == f.Number
+	return p.firstFile == p.lastFile && next != nil && next.Number == f.Number
 }
 
 func (p *pattern) visitOf(f *ScanFile) *visit {
@@ -88,6 +91,9 @@ func (p *pattern) visitOf(f *ScanFile) *visit {
 
 // learn takes in one read.
 func (p *pattern) learn(f *ScanFile, seen sighting) advice {
+	if v := p.visits[f.Number]; v != nil && v.isRevisited(seen) {
+		p.forgetFiles()
+	}
 	p.lastRead = time.Now()
 	p.lastFile = f.Number
 

@@ -35,9 +35,11 @@ func (s *Scan) walkOrRetire(p *pattern) (*walk, bool) {
 	p.isDue = false
 
 	w := &walk{pattern: p, program: p.program}
-	groupCost := p.groupCost()
-	for _, followed := range p.streams {
-		w.follow(followed, p.depthOf(followed, groupCost))
+	for followed := range p.moved {
+		w.follow(followed, p.depthOf(followed))
+	}
+	if w.stoppedAt == nil { // or else they are followed further, once the route is longer
+		clear(p.moved)
 	}
 	return w, true
 }
@@ -64,7 +66,7 @@ type walk struct {
 // follow asks for the chunks that come next in a stream, until it has so many unread.
 func (w *walk) follow(s *stream, depth int) {
 	s.rest = max(depth/restShare, 1)
-	w.after(s.latest.visit.file) // since a stream earns credit by the route
+	w.needRouteAfter(s.latest.visit.file) // since a stream earns credit by the route
 
 	at := s.latest
 	for turn := 0; turn < depth+threadSkew && s.unread < depth; turn++ {
@@ -80,7 +82,7 @@ func (w *walk) follow(s *stream, depth int) {
 		at.visit.want(at.chunk).isPlanned = true
 		s.unread++
 		wanted := at.span().AsRead()
-		wanted.Length = min(wanted.Length, at.visit.file.window())
+		wanted.Length = min(wanted.Length, at.visit.file.window(), w.pattern.memory/int64(len(w.pattern.streams)))
 		w.wishes = append(w.wishes, wishesFor(at.visit.file.pagesOf(wanted), turn)...)
 	}
 }
@@ -92,7 +94,8 @@ func (w *walk) step(at place, column int) (place, bool) {
 		return place{visit: v, chunk: at.chunk + v.columns}, true
 	}
 
-	next := w.after(v.file)
+	w.needRouteAfter(v.file)
+	next := w.pattern.route.next[v.file.Number]
 	if next == nil {
 		return place{}, false
 	}
@@ -103,13 +106,12 @@ func (w *walk) step(at place, column int) (place, bool) {
 	return place{visit: v, chunk: column}, true
 }
 
-// after returns the file that follows one. If that is not known, it returns nil, and has the route extended.
-func (w *walk) after(f *ScanFile) *ScanFile {
+// needRouteAfter has the route extended, unless it is known which file follows one.
+func (w *walk) needRouteAfter(f *ScanFile) {
 	const batchShare = 4
 	p := w.pattern
 	if !p.route.knowsNext(f) && w.stoppedAt == nil && p.size < p.room {
 		w.stoppedAt = f
 		w.batch = max(min(p.route.batchAfter(f), int(p.room/batchShare/f.Footprint())), 1)
 	}
-	return p.route.next[f.Number]
 }

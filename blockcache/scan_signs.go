@@ -54,7 +54,9 @@ func (v *visit) learnTailGuess(seen sighting, sure Chunk) {
 	}
 	p := v.pattern
 	size := v.file.Size()
-	if seen.Offset > v.tail().Offset+PageSize && seen.end() == size && !v.declined.at(seen.Offset-1).overlaps(v.tail()) {
+	isShorter := seen.end() == size && seen.Offset > v.tail().Offset+PageSize
+	isRestOfDeclined := v.declined.at(seen.Offset - 1).overlaps(v.tail())
+	if isShorter && !isRestOfDeclined {
 		p.tailGuess = 0
 	}
 

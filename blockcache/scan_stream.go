@@ -42,40 +42,51 @@ type stream struct {
 	latest place
 	// credit rises with each chunk that is read in sequence, and falls with each that is not.
 	credit int
-	// hits and unread count the chunks that were fetched ahead, by whether they have been read. So unread is what is at
-	// risk, and in the end the waste. It is never let grow past the stream's depth.
+	// hits and unread count the chunks that were fetched ahead, by whether they have been read. So unread is about what is
+	// at risk of being wasted, and is never let grow past the stream's depth.
 	hits, unread int
 	// rest is how many more chunks may be read before the stream is planned again, so that neighbours can share requests.
 	rest int
+	// cost is what the stream adds to its pattern's groupCost.
+	cost int64
 }
 
-// advance notes that a chunk has been read.
-func (p *pattern) advance(at place, wasPlanned bool) {
+// advance notes that a chunk has been read, and reports whether its stream is running.
+func (p *pattern) advance(at place, wasPlanned bool) (isRunning bool) {
 	s := p.streams[at.column()]
 	if s == nil {
 		s = &stream{}
 		p.streams[at.column()] = s
 	}
-	s.latest = at
+	p.groupCost -= s.cost
 	p.useful += at.span().Length
 
-	if wasPlanned {
-		s.hits++
-		s.unread = max(s.unread-1, 0)
-	}
+	s.latest = at
+	isInSequence := wasPlanned || p.hasReadBeside(at)
+	joinsScan := at.chunk != tailChunk && at.visit.groups[at.chunk/at.visit.columns].isInScan
 	switch {
-	case wasPlanned || p.hasReadBeside(at):
+	case isInSequence:
 		s.credit++
-	case s.credit <= 1 && p.joinsScan(at):
+		s.unread = max(s.unread-1, 0) // also if it was not planned, or else a few jumps would stop the stream for good
+	case s.credit <= 1 && joinsScan:
 		s.credit = 1
 	default:
 		s.credit = max(s.credit-1, 0)
 	}
-
-	s.rest--
-	if s.rest <= 0 {
-		p.isDue = true
+	if wasPlanned {
+		s.hits++
 	}
+
+	s.cost = 0
+	if s.credit > 0 {
+		s.cost = max(at.span().Length, minChunkCost)
+	}
+	p.groupCost += s.cost
+
+	p.moved[s] = true
+	s.rest--
+	p.isDue = p.isDue || s.rest <= 0
+	return s.credit > 0
 }
 
 // hasReadBeside reports whether a column has been read in the row group before or after. Threads do not keep in order.
@@ -99,36 +110,13 @@ func (p *pattern) hasReadBeside(at place) bool {
 	}
 }
 
-// joinsScan reports whether a chunk's row group has been read for another column, whose stream is running.
-func (p *pattern) joinsScan(at place) bool {
-	if at.chunk == tailChunk {
-		return false
-	}
-	first, _ := at.visit.groupOf(at.chunk)
-	for column, s := range p.streams {
-		if column != tailChunk && column != at.column() && s.credit > 0 && at.visit.isRead(first+column) {
-			return true
-		}
-	}
-	return false
-}
-
 func (v *visit) hasReadLast(column int) bool {
 	return len(v.chunks) > 0 && v.isRead(len(v.chunks)-v.columns+column)
 }
 
-// groupCost is the bytes of one row group in the streams that are running.
-func (p *pattern) groupCost() (cost int64) {
-	for _, s := range p.streams {
-		if s.credit > 0 {
-			cost += max(s.latest.span().Length, minChunkCost)
-		}
-	}
-	return max(cost, minChunkCost)
-}
-
 // depthOf is how many chunks a stream may have fetched and not yet read.
-func (p *pattern) depthOf(s *stream, groupCost int64) int {
+func (p *pattern) depthOf(s *stream) int {
+	groupCost := max(p.groupCost, minChunkCost)
 	earned := creditDepth * s.credit
 	if s.latest.chunk == tailChunk && s.hits+s.unread < firstTails {
 		earned = max(earned, firstTails)

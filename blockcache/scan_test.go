@@ -1,6 +1,7 @@
 package blockcache
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
@@ -244,5 +245,63 @@ func TestAnyReadsByAnyProgramsGetTheRightBytes(t *testing.T) {
 				m.pread(uint64(n[2]%3), f, between(offset, min(offset+n[3], f.Size())), n[4]%kernelSpill)
 			}
 		})
+	})
+}
+
+func TestAStreamGoesOnAfterItsReaderHasJumped(t *testing.T) {
+	withTable(t, shape{files: 800, groups: 1, chunks: []int64{40_000, 9_000}}, func(m *mounted) {
+		for first := 0; first < 600; first += 100 {
+			for _, f := range m.files[first : first+6] {
+				m.readFile(1, f, 0)
+			}
+		}
+
+		m.start = time.Now()
+		for _, f := range m.files[700:] {
+			m.readFile(1, f, 0)
+		}
+		m.atMost("round trips for 100 files", int64(m.roundTrips()), 25)
+	})
+}
+
+func TestASecondPassOverWhatHasLeftTheCachesIsFetchedAheadToo(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		m.readAll(1, 4)
+		first := m.roundTrips()
+		time.Sleep(patternLife / 2)
+		for _, f := range m.files {
+			m.cache.Forget(f.extents[0].Object, 0, f.Size())
+		}
+
+		clear(m.pages)
+		m.start = time.Now()
+		m.readAll(1, 4)
+		m.atMost("round trips", int64(m.roundTrips()), int64(first))
+	})
+}
+
+func TestADamagedBlockFailsOnlyThoseWhoNeedIt(t *testing.T) {
+	withTable(t, largeFiles, func(m *mounted) {
+		f := m.files[0]
+		damaged := bytes.Clone(m.data[f.extents[0].Object])
+		damaged[100_000] ^= 1
+		m.check(m.objects.PutBytes(m.Context(), "0", damaged))
+
+		m.pread(1, f, Chunk{Length: 20}, 0) // which brings the rest of the chunk
+		_, err := m.scan.Read(m.Context(), f, 100_000, 1)
+		m.is(err, ErrDamaged)
+	})
+}
+
+func TestAChunkWhoseEndCameWithTheFooterStillKeepsItsStreamGoing(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		for _, f := range m.files {
+			m.pread(1, f, between(f.Size()-8*PageSize, f.Size()), 0)
+			m.pread(1, f, f.Chunks[5], 0)
+			m.pread(1, f, f.Chunks[6], 0)
+		}
+
+		last := m.scan.patterns[1].streams[6]
+		m.atMost("chunks that were not fetched ahead", int64(smallFiles.files-last.hits), 4)
 	})
 }

@@ -1,6 +1,9 @@
 package blockcache
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // A visit has to tell what a program wants from what the kernel adds. The kernel reads whole pages, reads on past a
 // program's reads, and reads on both sides of a fault in a mapped file. All that would often double the bytes.
@@ -27,7 +30,9 @@ type visit struct {
 
 	// states has the chunks that are wanted, or are thought to be.
 	states           map[int]*chunkState
+	groups           map[int]groupState
 	served, declined spans
+	lastRead         time.Time
 	// hasFooter is set once the end of the file has been served, and isForeseen once a front has been told what follows.
 	hasFooter, isForeseen bool
 }
@@ -39,8 +44,16 @@ type chunkState struct {
 	urgedTo int64
 }
 
+// groupState is what is known of one row group.
+type groupState struct {
+	// longRead counts its chunks that have been read, apart from the tiny ones.
+	longRead int
+	// isInScan is set once a stream that is running has read from it.
+	isInScan bool
+}
+
 func newVisit(p *pattern, f *ScanFile) *visit {
-	v := &visit{pattern: p, file: f, states: map[int]*chunkState{}}
+	v := &visit{pattern: p, file: f, states: map[int]*chunkState{}, groups: map[int]groupState{}}
 	v.chunks, v.columns = f.layout()
 	return v
 }
@@ -68,8 +81,15 @@ func (v *visit) groupOf(i int) (first, end int) {
 
 func (v *visit) tail() Chunk { return v.file.tail(v.pattern.tailGuess) }
 
+// isRevisited reports whether a read is of a second pass, for which what was served in the first has left the caches.
+func (v *visit) isRevisited(seen sighting) bool {
+	const longerThanARequest = time.Second
+	return time.Since(v.lastRead) > longerThanARequest && slices.ContainsFunc(seen.missing, v.served.overlaps)
+}
+
 // learn takes in one read.
 func (v *visit) learn(seen sighting) advice {
+	v.lastRead = time.Now()
 	sure := v.surePart(seen)
 	v.learnTailGuess(seen, sure)
 
@@ -171,7 +191,6 @@ func (v *visit) urgeChunk(i int, read Chunk) []Chunk {
 // serve notes a read that is answered. A chunk that was only thought to be wanted counts as read once reads have gone
 // through it, or further into it than the kernel would have by itself.
 func (v *visit) serve(read Chunk) {
-	start := v.runStart(read.Offset)
 	isOfTail := v.isOfTail(read)
 	v.served.add(read)
 	if read.end() == v.file.Size() {
@@ -182,12 +201,13 @@ func (v *visit) serve(read Chunk) {
 		return
 	}
 
+	run := v.served.at(read.Offset)
 	first, end := chunksIn(v.chunks, read)
 	for i := first; i < end; i++ {
 		chunk := v.chunks[i]
 		lastPage := max(chunk.pages().end()-PageSize, chunk.firstPageEnd()+1) // which the kernel may have had
-		isThrough := read.end() >= min(chunk.end(), lastPage, chunk.Offset+kernelSpill+1)
-		if !isFromStart(start, chunk) || !isThrough {
+		isThrough := run.end() >= min(chunk.end(), lastPage, chunk.Offset+kernelSpill+1)
+		if !isFromStart(run.Offset, chunk) || !isThrough {
 			continue
 		}
 
@@ -204,5 +224,15 @@ func (v *visit) markRead(chunk int) {
 		return
 	}
 	state.isRead = true
-	v.pattern.advance(place{visit: v, chunk: chunk}, state.isPlanned)
+	isRunning := v.pattern.advance(place{visit: v, chunk: chunk}, state.isPlanned)
+	if chunk == tailChunk {
+		return
+	}
+
+	group := v.groups[chunk/v.columns]
+	group.isInScan = group.isInScan || isRunning
+	if v.chunks[chunk].Length >= PageSize {
+		group.longRead++
+	}
+	v.groups[chunk/v.columns] = group
 }
