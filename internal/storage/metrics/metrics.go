@@ -30,7 +30,7 @@ func Link(sample telemetry.Sample, root string, link store.Link) {
 		sample("store_latency_seconds", "The usual time until a read's reply begins.", link.Latency.Seconds(), "root", root)
 	}
 	if link.Bandwidth > 0 {
-		sample("store_bandwidth_bytes_per_second", "What the replies of the last minute got, while any was due.", link.Bandwidth, "root", root)
+		sample("store_bandwidth_bytes_per_second", "What the latest long replies got, while any was due.", link.Bandwidth, "root", root)
 	}
 }
 

@@ -58,9 +58,9 @@ type meter struct {
 	mu      sync.Mutex
 	replies int64
 	latency time.Duration
-	// delay is the shortest latency since delaySince.
-	delay      time.Duration
-	delaySince time.Time
+	// delay is the shortest latency of this period, which began at since, and of the one before. That of this one alone is shortest.
+	delay, shortest time.Duration
+	since           time.Time
 
 	// bytes have arrived in busy. Both are halved now and then, so that old ones fade.
 	bytes       int64
@@ -89,15 +89,26 @@ func (m *meter) watch(sent time.Time, length int64, body io.Reader) io.Reader {
 	latency := time.Since(sent)
 	m.replies++
 	m.latency += (latency - m.latency) / time.Duration(min(m.replies, latencySamples))
-	if latency < m.delay || time.Since(m.delaySince) > linkLife {
-		m.delay = latency
-		m.delaySince = time.Now()
-	}
+	m.noteDelay(latency)
 
 	if length < telling {
 		return body
 	}
 	return timedBody{body: body, meter: m, sent: sent}
+}
+
+// noteDelay never goes by one reply alone while there are others, since that one may have been queued. The caller holds m.mu.
+func (m *meter) noteDelay(latency time.Duration) {
+	if age := time.Since(m.since); age > linkLife {
+		m.delay = m.shortest
+		if age > 2*linkLife {
+			m.delay = latency
+		}
+		m.shortest = latency
+		m.since = time.Now()
+	}
+	m.shortest = min(m.shortest, latency)
+	m.delay = min(m.delay, latency)
 }
 
 func (m *meter) arrived(sent time.Time, bytes int) {

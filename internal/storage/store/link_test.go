@@ -49,6 +49,11 @@ func TestWhatRepliesShowOfALink(t *testing.T) {
 			reply(m, 1e6, 30, 70)
 			time.Sleep(2 * linkLife)
 		}, Link{Latency: delay, Delay: delay}},
+		{"a queued one, as a period ends", func(m *meter) {
+			reply(m, 100, 30, 30)
+			time.Sleep(linkLife)
+			reply(m, 100, 90, 90)
+		}, Link{Latency: 60 * time.Millisecond, Delay: delay}},
 		{"another link, later", func(m *meter) {
 			reply(m, 1e6, 10, 11)
 			time.Sleep(2 * linkLife)
