@@ -160,13 +160,6 @@ func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge,
 	if err != nil {
 		return nil, err
 	}
-	dead := deadBytes{}
-	for _, f := range files {
-		dead.count(f.objects())
-	}
-	if err := dead.keepFreeable(ctx, c.catalog); err != nil {
-		return nil, err
-	}
 
 	merges, alone := c.choose(files)
 	repacked, alone, err := c.repack(ctx, alone)
@@ -174,7 +167,20 @@ func (c *compacting) run(ctx context.Context, entries []catalog.Entry) ([]merge,
 		return nil, err
 	}
 
-	// A file that is left is still copied out of an object that has dead bytes, so that gc can delete that.
+	// A file that is left is still copied out of an object that has dead bytes, or has lost files to repacking, so that gc can delete that.
+	dead := deadBytes{}
+	for _, f := range alone {
+		dead.count(f.objects())
+	}
+	for _, m := range merges { // so that merging a partition does not rewrite those that only share its packs
+		for _, f := range m.inputs {
+			dead.count(f.objects())
+		}
+	}
+	if err := dead.keepFreeable(ctx, c.catalog); err != nil {
+		return nil, err
+	}
+
 	firstCopy := len(merges)
 	for _, f := range alone {
 		if dead.inAny(f.objects()) {

@@ -22,7 +22,7 @@ const (
 	// A pack lies by column if it has so many files that are worth cutting, and they have so many bytes.
 	arrangedFiles = 8
 	arrangedBytes = 1 << 20
-	// A band has at least this share of the bytes, unless it lies between wider ones. That bounds a file's extents.
+	// A band has at least this share of the bytes, unless it lies between wider ones. That bounds the extents of a row group.
 	bandShare = 24
 )
 

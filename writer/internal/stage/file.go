@@ -16,7 +16,7 @@ const LayoutFrom = 32 << 10
 const noObject = -1
 
 // File is a Parquet file whose bytes are in the store, on the local disk, or partly in each.
-// Apart from Store and Scope, which move its bytes, nothing changes a File: an edit makes another.
+// Apart from Store, PackFooters and Scope, which move its bytes, nothing changes a File: an edit makes another.
 type File struct {
 	Rows, Size, FooterSize int64
 	Stats                  *records.Stats
