@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"regexp"
+	"slices"
 	"sort"
 	"time"
 
@@ -62,7 +63,8 @@ func (p tablePlace) deltaLog(ctx context.Context) (deltaLog, error) {
 }
 
 // deltaState numbers a table by the snapshot that last changed it, so that commits to other tables disturb no reader of @head.
-// A union has the sum of its roots' numbers, which rises when any does.
+// A union has the sum of its roots' numbers, which rises when any does. A root that lacks the table counts with its snapshot,
+// since it may have dropped it.
 func deltaState(ctx context.Context, table *snapshots.Table) (deltalog.State, error) {
 	state := deltalog.State{DataFolder: dataName}
 	state.Files, state.Describe = servedFiles(table)
@@ -75,6 +77,13 @@ func deltaState(ctx context.Context, table *snapshots.Table) (deltalog.State, er
 		state.Version += number
 		if made.After(state.Time) {
 			state.Time = made
+		}
+	}
+
+	for _, snapshot := range table.Point.Parts {
+		hasTable := slices.ContainsFunc(table.Parts, func(part snapshots.Part) bool { return part.Root.Name == snapshot.Root.Name })
+		if !hasTable {
+			state.Version += snapshot.Number
 		}
 	}
 	return state, nil

@@ -82,6 +82,9 @@ func TestAUnionsDeltaVersionRisesWithAnyRoot(t *testing.T) {
 	b.Apply(rig.AppendText("t", "id\n3\n"))
 	assert.Equal(t, "the log after a commit", r.list("@head/main/t/_delta_log"), deltaNames(5))
 	assert.Equal(t, "the files", r.deltaPaths("@head/main/t"), r.dataPaths("@head/main/t"))
+
+	b.Apply(`{"drop": {"table": "t"}}`)
+	assert.Equal(t, "the log once one root has dropped the table", r.list("@head/main/t/_delta_log"), deltaNames(6))
 }
 
 func TestWhyThereIsNoDeltaLog(t *testing.T) {
