@@ -3,14 +3,19 @@ package engine
 import (
 	"encoding/json"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // QualifyMain puts "main." before each table's name in a SELECT that has no schema, and for which isInMain holds.
-// The rest of the text stays as it is. So does all of it, if it does not parse.
+// The rest of the text stays as it is. So does all of it, if it does not parse or has an odd space.
 func (s *Session) QualifyMain(query string, isInMain func(name string) bool) (string, error) {
+	if strings.ContainsFunc(query, isOddSpace) {
+		return query, nil
+	}
 	root, err := s.syntaxOf(query)
 	if fault.Invalid.Is(err) {
 		return query, nil
@@ -31,6 +36,9 @@ func (s *Session) QualifyMain(query string, isInMain func(name string) bool) (st
 	}
 	return query, nil
 }
+
+// isOddSpace holds for all that DuckDB replaces with a plain space before it parses, which shifts the offsets that it reports.
+func isOddSpace(r rune) bool { return r > unicode.MaxASCII && unicode.In(r, unicode.Zs, unicode.Cf) }
 
 // bareTableStarts returns, in order, the offsets of the wanted names that have no schema and are not those of WITH clauses.
 func bareTableStarts(root tree, length int, isWanted func(name string) bool) ([]int64, error) {

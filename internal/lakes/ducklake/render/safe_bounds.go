@@ -18,6 +18,8 @@ func safeBounds(c *schema.Column, least, most *description.Bound) (low, high *de
 	switch {
 	case schema.FamilyOf(c) == schema.Floats:
 		return widened(c, least, math.Inf(-1)), widened(c, most, math.Inf(1))
+	case c.Kind == schema.TimeNS: // which DuckDB 1.5 rounds down, so that a value can fall below its bound
+		return nil, nil
 	case hasDate(c) && (!isReadableMoment(c, least) || !isReadableMoment(c, most)):
 		return nil, nil
 	default:

@@ -95,6 +95,11 @@ func TestRenderedStats(t *testing.T) {
 			wantFiles: "NULL,NULL,NULL", wantTable: "false,1 day,2 days,NULL",
 		},
 		{
+			name: "nor has a footer's count of nanoseconds", columnType: "TIME_NS",
+			files:     []description.Stats{footerStats(t, "TIME_NS", "01:02:03.123456789", "02:00:00")},
+			wantFiles: "NULL,NULL,NULL",
+		},
+		{
 			name: "a table has no row for a geometry", columnType: "GEOMETRY",
 			files:     []description.Stats{onlyNulls},
 			wantFiles: "NULL,NULL,NULL",

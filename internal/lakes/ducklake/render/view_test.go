@@ -18,6 +18,7 @@ func TestAViewOutsideMainNamesMainsTablesInFull(t *testing.T) {
 		{"TABLE t", "TABLE t"}, // DuckDB does not say where this name lies
 		{"FROM t PIVOT (count(*) FOR id IN (1))", "FROM main.t PIVOT (count(*) FOR id IN (1))"},
 		{"FROM 't'", "FROM 't'"},
+		{"SELECT\u00a0id FROM t", "SELECT\u00a0id FROM t"},
 		{"FROM t WHERE", "FROM t WHERE"},
 	}
 
