@@ -57,8 +57,8 @@ func (s *Session) Needs(query string, columnsOf func([3]string) []*schema.Column
 	return all, nil
 }
 
-// blockingOperators read all their input before they give a row, so no LIMIT above them ends a scan below.
-var blockingOperators = []string{"LOGICAL_AGGREGATE_AND_GROUP_BY", "LOGICAL_DISTINCT", "LOGICAL_ORDER_BY", "LOGICAL_TOP_N"}
+// blockingOperators read all their input before they give a row, or read it again and again, so no LIMIT above them ends a scan below.
+var blockingOperators = []string{"LOGICAL_AGGREGATE_AND_GROUP_BY", "LOGICAL_DISTINCT", "LOGICAL_ORDER_BY", "LOGICAL_TOP_N", "LOGICAL_RECURSIVE_CTE"}
 
 // mayStopMark is our own flag on an operator of a plan, which says that a LIMIT may end it.
 const mayStopMark = "rlfs_may_stop"

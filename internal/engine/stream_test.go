@@ -15,6 +15,7 @@ import (
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/test/assert"
+	"github.com/rlfs/rlfs/test/rig"
 )
 
 // script is a stream of given batches, which records what is done to it.
@@ -27,6 +28,13 @@ type script struct {
 	// open counts the passes and batches that have not been closed or released.
 	open    int
 	columns [][]int
+}
+
+// isClosed may hold only a moment after a statement has returned, since DuckDB's threads free their scans themselves.
+func (sc *script) isClosed() bool {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	return sc.open == 0
 }
 
 func (sc *script) count(n int) {
@@ -109,7 +117,7 @@ func TestAStreamKeepsItsOrderOnManyThreads(t *testing.T) {
 		}
 		wantRows(t, s, "SELECT count(*) FROM (SELECT id, row_number() OVER () - 1 AS n FROM t) WHERE id <> n", "0")
 		wantRows(t, s, "SELECT id FROM t LIMIT 2 OFFSET 77777", "77777", "77778")
-		assert.Equal(t, "what is left open", sc.open, 0)
+		rig.Eventually(t, "nothing was left open", sc.isClosed)
 	})
 }
 
@@ -164,7 +172,7 @@ func TestAStreamThatFailsNeverLooksEnded(t *testing.T) {
 					_, err := streamed(s, query)
 					assert.Fails(t, err, c.want)
 					assert.Equal(t, "whether it is the stream's error", errors.Is(err, lost), sc.atEnd != nil)
-					assert.Equal(t, "what is left open", sc.open, 0)
+					rig.Eventually(t, "nothing was left open", sc.isClosed)
 				})
 			})
 		}

@@ -54,17 +54,17 @@ func shareRoom(inputs []*input, room int64) (window int64) {
 	left := room
 	scans := 0
 
-	bySize := slices.SortedFunc(slices.Values(inputs), func(a, b *input) int { return cmp.Compare(a.bytes, b.bytes) })
+	bySize := slices.SortedFunc(slices.Values(inputs), func(a, b *input) int { return cmp.Compare(a.candidateBytes, b.candidateBytes) })
 	for _, in := range bySize {
 		if !in.needsData() {
 			continue
 		}
-		in.isStreamed = in.Needs.MayStop || in.bytes > left-leastForWindows
+		in.isStreamed = in.Needs.MayStop || in.candidateBytes > left-leastForWindows
 		if in.isStreamed {
 			scans += in.Needs.Scans
 			continue
 		}
-		left -= in.bytes
+		left -= in.candidateBytes
 	}
 	return left / int64(max(scans, 1))
 }

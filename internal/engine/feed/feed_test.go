@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -214,4 +215,20 @@ func TestAReaderThatIsKeptWaitingGetsItsPiece(t *testing.T) {
 	served := w.ask(1)
 	defer served()
 	assert.NoError(t, w.admitPiece(t.Context(), 1, 10))
+}
+
+func TestALostFooterEndsTheReadingOfFooters(t *testing.T) {
+	sh := newShelf(t, 1, 1)
+	sh.files = slices.Repeat(sh.files, 1000)
+	sh.files[0] = []byte("not Parquet")
+	dir := assert.Must(scratch.New(t.TempDir()))
+	defer dir.Close()
+
+	table := Table{Name: "t", Columns: sh.columns, Needs: sh.needsOf(dir.Path, "SELECT sum(id) FROM t"), EachFile: sh.eachFile}
+	p := startPass(t.Context(), &input{Table: table, options: Options{Dir: dir, Memory: 64 << 20}}, table.Needs.Columns, plenty)
+	p.workers.Wait()
+
+	if sh.used.footers > 2*atOnce {
+		t.Errorf("%d footers were read", sh.used.footers)
+	}
 }

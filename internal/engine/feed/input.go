@@ -12,9 +12,9 @@ import (
 type input struct {
 	Table
 	options Options
-	// rows and bytes are those of its candidates. If its scan may stop, rows is the table's, and bytes is unknown.
-	rows, bytes int64
-	isStreamed  bool
+	// If its scan may stop, candidateRows is all the table's rows, and candidateBytes is unknown.
+	candidateRows, candidateBytes int64
+	isStreamed                    bool
 }
 
 func (in *input) needsData() bool { return in.Needs != nil && len(in.Needs.Columns) > 0 }
@@ -22,13 +22,13 @@ func (in *input) needsData() bool { return in.Needs != nil && len(in.Needs.Colum
 // measure goes through the catalog only where the query is sure to.
 func (in *input) measure(ctx context.Context) error {
 	if !in.needsData() || in.Needs.MayStop {
-		in.rows = in.Rows
+		in.candidateRows = in.Rows
 		return nil
 	}
 
 	return in.eachCandidate(ctx, func(file candidate) error {
-		in.rows += file.Rows
-		in.bytes += onDisk(file.Size)
+		in.candidateRows += file.Rows
+		in.candidateBytes += onDisk(file.Size)
 		return nil
 	})
 }
@@ -40,7 +40,7 @@ func (in *input) query(ctx context.Context, s *engine.Session, window int64) (st
 	}
 	if in.isStreamed {
 		scan := func(ctx context.Context, columns map[int]bool) engine.Pass { return in.scan(ctx, columns, window) }
-		return s.OpenStream(engine.Stream{Columns: in.Columns, Rows: in.rows, Scan: scan}), nil
+		return s.OpenStream(engine.Stream{Columns: in.Columns, Rows: in.candidateRows, Scan: scan}), nil
 	}
 
 	paths, err := in.copyWhole(ctx)

@@ -20,7 +20,7 @@ const (
 
 // pass copies a table's pieces in order, ahead of its readers. It has three stages, and each hands its work to the
 // next before that is done: openFiles reads footers, copyPieces copies, and next gives out batches. A failure waits
-// its turn like any piece, so a query that stops before it is not failed by it.
+// its turn like any piece, so a query with one reader that stops before it is not failed by it.
 type pass struct {
 	ctx     context.Context
 	in      *input
@@ -66,22 +66,24 @@ func startPass(ctx context.Context, in *input, columns map[int]bool, window int6
 		files:    make(chan *openedFile, atOnce),
 		pieces:   make(chan *piece, mostAhead),
 	}
-	p.workers.Go(p.openFiles)
-	p.workers.Go(p.copyPieces)
+
+	opening, stopOpening := context.WithCancel(ctx)
+	p.workers.Go(func() { p.openFiles(opening) })
+	p.workers.Go(func() { p.copyPieces(stopOpening) })
 	return p
 }
 
-func (p *pass) openFiles() {
+func (p *pass) openFiles(ctx context.Context) {
 	defer close(p.files)
 
 	opened := 0
-	err := p.in.eachCandidate(p.ctx, func(file candidate) error {
-		if err := p.window.admitFile(p.ctx, opened); err != nil {
+	err := p.in.eachCandidate(ctx, func(file candidate) error {
+		if err := p.window.admitFile(ctx, opened); err != nil {
 			return err
 		}
 		opened++
-		p.files <- p.open(file)
-		return nil
+		p.files <- p.open(ctx, file)
+		return ctx.Err()
 	})
 	if err != nil {
 		p.files <- &openedFile{done: closed(), err: err}
@@ -89,17 +91,19 @@ func (p *pass) openFiles() {
 }
 
 // open starts to read a file's footer.
-func (p *pass) open(file candidate) *openedFile {
+func (p *pass) open(ctx context.Context, file candidate) *openedFile {
 	opened := &openedFile{candidate: file, done: make(chan struct{})}
 	p.workers.Go(func() {
 		defer close(opened.done)
-		opened.edits, opened.err = file.cut(p.ctx, p.columns, p.window.pieceSize())
+		opened.edits, opened.err = file.cut(ctx, p.columns, p.window.pieceSize())
 	})
 	return opened
 }
 
-func (p *pass) copyPieces() {
-	if err := p.startCopies(); err != nil {
+func (p *pass) copyPieces(stopOpening context.CancelFunc) {
+	err := p.startCopies()
+	stopOpening() // or else a failure would have every later footer read at once
+	if err != nil {
 		p.pieces <- &piece{done: closed(), err: err}
 	}
 	close(p.pieces)

@@ -92,9 +92,10 @@ func needsOf(s *engine.Session, statement string, tables []Table) map[tableKey]*
 
 // everythingOf has each table streamed, since a stream learns its columns from the scan itself.
 func everythingOf(tables []Table) map[tableKey]*engine.Needs {
+	const likelyScans = 4 // which share the room, since how many there are is not known
 	needs := map[tableKey]*engine.Needs{}
 	for _, table := range tables {
-		everything := &engine.Needs{Columns: map[int]bool{}, Scans: 1, MayStop: true}
+		everything := &engine.Needs{Columns: map[int]bool{}, Scans: likelyScans, MayStop: true}
 		for position := range table.Columns() {
 			everything.Columns[position] = true
 		}
