@@ -103,6 +103,18 @@ func (m *mounted) fetched() int64 {
 	return m.scan.Traffic().Fetched
 }
 
+// streamsOf returns a copy of a program's streams.
+func (m *mounted) streamsOf(program uint64) map[int]stream {
+	m.scan.mu.Lock()
+	defer m.scan.mu.Unlock()
+
+	streams := map[int]stream{}
+	for column, s := range m.scan.patterns[program].streams {
+		streams[column] = *s
+	}
+	return streams
+}
+
 func (m *mounted) atMost(what string, got, most int64) {
 	m.Helper()
 	if got > most {

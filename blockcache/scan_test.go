@@ -133,7 +133,7 @@ func TestEachProgramHasItsOwnPattern(t *testing.T) {
 			m.readFile(2, m.files[half+i], 4)
 		}
 
-		assert.Equal(m, "the first one's streams", len(m.scan.patterns[1].streams), 2)
+		assert.Equal(m, "the first one's streams", len(m.streamsOf(1)), 2)
 		m.atMost("round trips", int64(m.roundTrips()), half/2)
 		m.atMost("bytes", m.fetched(), m.needed(smallFiles, 0)+m.needed(smallFiles, 4)/2)
 
@@ -168,7 +168,7 @@ func TestACopyOfFilesKeepsTheLinkBusy(t *testing.T) {
 				}
 
 				onTheLink := float64(m.files[0].Size()) * float64(s.files) / scanBandwidth
-				m.atMost("milliseconds", time.Since(m.start).Milliseconds(), int64(1500*onTheLink))
+				m.atMost("milliseconds", time.Since(m.start).Milliseconds(), int64(1250*onTheLink))
 			})
 		}
 	}
@@ -181,7 +181,7 @@ func TestTheLengthThatAProgramGuessesForFootersIsLearnt(t *testing.T) {
 		}
 
 		assert.Equal(m, "declined reads", m.declined, 1)
-		assert.Equal(m, "streams", len(m.scan.patterns[1].streams), 1)
+		assert.Equal(m, "streams", len(m.streamsOf(1)), 1)
 		m.atMost("round trips", int64(m.roundTrips()), int64(smallFiles.files/4))
 		m.atMost("bytes", m.fetched(), int64(smallFiles.files)*(BlockSize+PageSize))
 	})
@@ -301,7 +301,7 @@ func TestAChunkWhoseEndCameWithTheFooterStillKeepsItsStreamGoing(t *testing.T) {
 			m.pread(1, f, f.Chunks[6], 0)
 		}
 
-		last := m.scan.patterns[1].streams[6]
+		last := m.streamsOf(1)[6]
 		m.atMost("chunks that were not fetched ahead", int64(smallFiles.files-last.hits), 4)
 	})
 }

@@ -177,7 +177,7 @@ func (v *visit) urgeChunk(i int, read Chunk) []Chunk {
 	state := v.states[i]
 
 	ahead := min(leastAhead+growth*max(read.Offset-chunk.Offset, 0), v.file.window(), v.pattern.memory/memoryShare)
-	if state.urgedTo >= min(chunk.end(), read.end()+ahead/2) {
+	if state.urgedTo >= min(chunk.end(), read.end()+ahead*3/4) {
 		return nil
 	}
 
