@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -65,7 +64,7 @@ func localInfo(key string, stat fs.FileInfo) Info {
 	return Info{Key: key, Size: stat.Size(), Modified: stat.ModTime(), Version: strconv.FormatInt(stat.ModTime().UnixNano(), 10)}
 }
 
-func (l *local) Get(_ context.Context, key string, offset, length int64) (io.ReadCloser, Info, error) {
+func (l *local) openRange(key string, offset, length int64) (io.ReadCloser, Info, error) {
 	root, err := l.open()
 	if err != nil {
 		return nil, Info{}, err
