@@ -61,7 +61,7 @@ func main() {
 	}
 
 	rig.Patience = time.Hour
-	rig.UseOwnCredentials()
+	rig.UseFakeAWS()
 
 	passed := inSession(runAll)
 	if !passed {

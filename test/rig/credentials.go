@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// UseOwnCredentials has this process's cloud SDKs forget the user's settings, and know only the rig's servers' keys.
-func UseOwnCredentials() {
+// UseFakeAWS gives this process the credentials of the rig's buckets, and no way to any others. It is for TestMain.
+func UseFakeAWS() {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		for _, prefix := range []string{"AWS_", "AZURE_", "STORAGE_EMULATOR_HOST", "RLFS_ICEBERG_"} {

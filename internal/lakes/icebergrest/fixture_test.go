@@ -14,7 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	rig.UseOwnCredentials()
+	rig.UseFakeAWS()
 	m.Run()
 }
 

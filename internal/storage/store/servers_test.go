@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	metadata := httptest.NewServer(http.NotFoundHandler()) // so that no test can reach a real one
 	defer metadata.Close()
 
-	rig.UseOwnCredentials()
+	rig.UseFakeAWS()
 	for name, value := range map[string]string{
 		"AZURE_STORAGE_ACCOUNT":          "account",
 		"AZURE_STORAGE_KEY":              azureKey,
