@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/test/assert"
@@ -38,5 +40,13 @@ func TestAValueOfTypeJSONComesAsItIsWritten(t *testing.T) {
 			assert.Equal(t, "the error of "+expression, err, nil)
 			assert.Equal(t, expression, got, want)
 		}
+	})
+}
+
+func TestACallOfErrorFailsAQueryWhoseRowsComeAsJSON(t *testing.T) {
+	inSession(t, func(s *Session, _ string) {
+		const query = "SELECT if(count(*) > 0, error('bad rows'), NULL) FROM range(3)"
+		err := s.EachRow(query, nil, assert.Must(s.Describe(query)), true, 1, func([]*string) error { return nil })
+		assert.Equal(t, "whether it failed so", strings.Contains(fmt.Sprint(err), "bad rows"), true)
 	})
 }

@@ -73,7 +73,11 @@ func rowVisitor(values []*string, asJSON bool, visit func([]*string) error) func
 func jsonListSQL(columns []ResultColumn) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
-		list[i] = "to_json(" + MarkJSON("#"+strconv.Itoa(i+1), c.Type) + ")::VARCHAR"
+		value := "#" + strconv.Itoa(i+1)
+		if c.Type == `"NULL"` { // to_json would not evaluate it, and so would pass over a call of error()
+			value += "::INTEGER"
+		}
+		list[i] = "to_json(" + MarkJSON(value, c.Type) + ")::VARCHAR"
 	}
 	return strings.Join(list, ", ")
 }
