@@ -73,6 +73,10 @@ func (p *pattern) forgetFiles() {
 	}
 }
 
+// isWarm reports whether the caches have had all that the program has read so far. Only a sure read then goes to the store,
+// since the kernel's guesses can come out of order, and so look like the program's own reads.
+func (p *pattern) isWarm() bool { return p.useful > 0 && !p.hasMissed }
+
 // goesOnWith reports whether the program has read only the file before another, as in a shell's loop that starts a process for each.
 func (p *pattern) goesOnWith(f *ScanFile) bool {
 	next := p.route.next[p.lastFile]

@@ -203,6 +203,22 @@ func TestAWarmScanAsksForNothing(t *testing.T) {
 	})
 }
 
+func TestAGuessThatComesOutOfOrderFetchesNothingInAWarmScan(t *testing.T) {
+	withTable(t, largeFiles, func(m *mounted) {
+		f := m.files[0]
+		m.readFile(1, f, 0)
+		m.fetched()
+
+		m.remount()
+		m.pread(1, f, f.footer(), 0)
+		unwanted := Chunk{Offset: f.Chunks[3].pages().Offset, Length: 8 * PageSize}
+		assert.Equal(m, "whether it is served", m.ask(1, f, unwanted), false)
+		assert.Equal(m, "bytes", m.fetched(), 0)
+
+		m.pread(1, f, f.Chunks[3], 0) // which fails the test unless a real read is still served
+	})
+}
+
 func TestWhatIsForeseenSparesMostReads(t *testing.T) {
 	withTable(t, smallFiles, func(m *mounted) {
 		m.readAll(1, 2, 0, 4)

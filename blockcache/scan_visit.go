@@ -90,6 +90,12 @@ func (v *visit) isRevisited(seen sighting) bool {
 // learn takes in one read.
 func (v *visit) learn(seen sighting) advice {
 	v.lastRead = time.Now()
+	mayDecline := seen.asksAgain && !v.declined.overlaps(seen.Chunk)
+	if mayDecline && len(seen.missing) > 0 && v.pattern.isWarm() {
+		v.declined.add(seen.Chunk)
+		return advice{decline: true}
+	}
+
 	sure := v.surePart(seen)
 	v.learnTailGuess(seen, sure)
 
@@ -102,7 +108,6 @@ func (v *visit) learn(seen sighting) advice {
 		hunches = v.learnChunks(sure)
 	}
 
-	mayDecline := seen.asksAgain && !v.declined.overlaps(seen.Chunk)
 	decline := mayDecline && !all(seen.missing, v.isWorthFetching)
 
 	fetch := v.urge(seen)
