@@ -105,7 +105,7 @@ func TestFailuresAndTheirExitCodes(t *testing.T) {
 		{err: fault.Conflict.Errorf("changed"), want: "3 rlfs: changed\n"},
 		{err: fault.Fenced.Errorf("pass ‹takeover›"), json: true, want: `4 {"error":"pass --takeover","exit_code":4}` + "\n"},
 		{err: fault.Unknown.Errorf("lost"), want: "5 rlfs: lost\n"},
-		{err: daemonExit(2), want: "2 "},
+		{err: silentExit(2), want: "2 "},
 	} {
 		var out strings.Builder
 		code := (&app{json: c.json}).reportFailure(&out, c.err)

@@ -53,11 +53,6 @@ func restoreAddresses(shown []string) []string {
 	return arguments
 }
 
-// daemonExit is the status of a daemon that failed to start, and has said why.
-type daemonExit int
-
-func (d daemonExit) Error() string { return fmt.Sprint("the mount ended with status ", int(d)) }
-
 // startDaemon returns once the daemon is ready, or has failed.
 func startDaemon(ctx context.Context, arguments []string) error {
 	self, err := os.Executable()
@@ -98,7 +93,7 @@ func whyEnded(ctx context.Context, child *exec.Cmd) error {
 	status := child.ProcessState.ExitCode()
 	switch {
 	case status > 0:
-		return daemonExit(status)
+		return silentExit(status) // the daemon has said why
 	case err != nil:
 		return fmt.Errorf(message, err)
 	case ctx.Err() != nil:

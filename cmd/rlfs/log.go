@@ -37,7 +37,7 @@ func (a *app) logCommand() *cobra.Command {
 		}
 		defer roots.Close()
 
-		return a.buffered(func(out *bufio.Writer) error {
+		return printStream(ctx, func(out *bufio.Writer) error {
 			return roots.All()[0].Log(ctx, args[1:], int(*last.value), func(commit snapshots.Commit) error {
 				if a.json {
 					return writeJSON(out, commit)

@@ -37,6 +37,11 @@ var exitCodes = map[fault.Kind]int{
 	fault.Unknown:  5,
 }
 
+// silentExit is an exit status that needs no message.
+type silentExit int
+
+func (s silentExit) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 // run returns the exit code.
 func run(ctx context.Context, commandLine []string) int {
 	a := &app{}
@@ -50,7 +55,7 @@ func run(ctx context.Context, commandLine []string) int {
 
 // reportFailure prints an error, and returns its exit code.
 func (a *app) reportFailure(out io.Writer, err error) int {
-	if status, ok := errors.AsType[daemonExit](err); ok { // the daemon has printed its own
+	if status, ok := errors.AsType[silentExit](err); ok {
 		return int(status)
 	}
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -21,16 +20,6 @@ func (a *app) result(value any, format string, args ...any) error {
 	}
 	_, err := fmt.Printf(format+"\n", args...)
 	return err
-}
-
-// buffered runs work that prints many lines. What it has printed comes out even if it fails.
-func (a *app) buffered(work func(*bufio.Writer) error) error {
-	out := bufio.NewWriter(os.Stdout)
-	if err := work(out); err != nil {
-		_ = out.Flush() // the failure of the work says more
-		return err
-	}
-	return out.Flush()
 }
 
 func writeJSON(out io.Writer, value any) error {

@@ -30,7 +30,9 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
 	reader := a.newReaderFlags(flags).withRoots()
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
+		ctx, stop := untilHangup(command.Context())
+		defer stop()
+
 		statement := args[len(args)-1]
 		if a.json && !flags.Changed("format") {
 			format.value = "json"
@@ -47,7 +49,7 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
 		stopShowing := a.showIntake(roots)
 		defer stopShowing()
 
-		return a.buffered(func(out *bufio.Writer) error {
+		return printStream(ctx, func(out *bufio.Writer) error {
 			p := newPrinter(format.value, out)
 			if err := query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), p.Output); err != nil {
 				return err
