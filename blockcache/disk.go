@@ -21,6 +21,7 @@ type disk struct {
 	dir    string
 	limit  int64
 	logger *slog.Logger
+	open   openSegments
 
 	// mu guards restUntil, and is held while this process writes or removes a segment. Reads do not take it.
 	mu        sync.Mutex
@@ -32,6 +33,7 @@ func openDisk(dir string, limit int64, logger *slog.Logger) (*disk, error) {
 		logger = slog.Default()
 	}
 	d := &disk{dir: filepath.Join(dir, "blocks"), limit: limit, logger: logger}
+	d.open.files = map[segmentID]*os.File{}
 
 	err := private.MakeDir(d.dir)
 	if err != nil && !errors.Is(err, syscall.ENOSPC) { // reads can go on with a full disk
@@ -44,10 +46,7 @@ func openDisk(dir string, limit int64, logger *slog.Logger) (*disk, error) {
 	return d, nil
 }
 
-// path is that of the segment in which an object's byte belongs.
-func (d *disk) path(object *Object, offset int64) string {
-	return fmt.Sprintf("%s/%x-%d", d.dir, object.id, offset/segmentSize)
-}
+func (d *disk) path(id segmentID) string { return fmt.Sprintf("%s/%x-%d", d.dir, id.object, id.number) }
 
 // write saves blocks, and returns how many it failed to.
 func (d *disk) write(object *Object, first int64, blocks [][]byte) (unsaved int64) {
@@ -71,7 +70,7 @@ func (d *disk) writeSegment(w segmentWrite) (saved bool) {
 		return false
 	}
 
-	err := d.withRoom(w.space(), func() error { return w.save(d.path(w.object, w.offset)) })
+	err := d.withRoom(w.space(), func() error { return w.save(d.path(segmentOf(w.object, w.offset))) })
 	if errors.Is(err, ErrNoRoom) || errors.Is(err, os.ErrNotExist) { // the disk is sound, so the next write may work
 		return false
 	}
@@ -91,5 +90,5 @@ func (d *disk) removeSegment(object *Object, index int64) {
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	_ = os.Remove(d.path(object, index*object.blockSize())) // it may not be there
+	_ = os.Remove(d.path(segmentOf(object, index*object.blockSize()))) // it may not be there
 }

@@ -21,9 +21,9 @@ func (d *disk) read(r diskRead) (damaged int64) {
 
 	first, end := r.blockRange()
 	eachSegment(r.Object, first, end, func(from, to int64) {
-		withSegment(d.path(r.Object, from*r.Object.blockSize()), r.Object, func(s *segment) {
-			r.readRuns(s, from, to)
-			s.markUsed()
+		d.withSegment(segmentOf(r.Object, from*r.Object.blockSize()), r.lent != nil, func(fd int) {
+			s := readSums(fd, r.Object, from, to)
+			r.readRuns(&s, from, to)
 		})
 	})
 	return r.damaged
@@ -86,7 +86,8 @@ func (d *disk) held(object *Object, first, end int64) []bool {
 	}
 
 	eachSegment(object, first, end, func(from, to int64) {
-		withSegment(d.path(object, from*object.blockSize()), object, func(s *segment) {
+		d.withSegment(segmentOf(object, from*object.blockSize()), false, func(fd int) {
+			s := readSums(fd, object, from, to)
 			for index := from; index < to; index++ {
 				held[index-first] = s.has(index)
 			}

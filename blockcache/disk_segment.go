@@ -3,7 +3,6 @@ package blockcache
 import (
 	"encoding/binary"
 	"slices"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
@@ -40,31 +39,25 @@ func eachSegment(object *Object, first, end int64, visit func(from, to int64)) {
 	}
 }
 
-// segment is open for reading. Its raw descriptor spares the runtime's poller.
+// segment is open for reading some of its blocks.
 type segment struct {
 	fd     int
 	object *Object
-	sums   [PageSize]byte
+	// sums has the checksums of the pages from the object's offset start on.
+	start int64
+	sums  []byte
 }
 
-// withSegment calls use if a segment can be read. It holds a shared lock on the file meanwhile, which keeps it from being evicted.
-func withSegment(path string, object *Object, use func(segment *segment)) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return
-	}
-	defer unix.Close(fd)
-	_ = unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) // an evicted file can still be read
-
-	s := segment{fd: fd, object: object}
-	if _, err := unix.Pread(fd, s.sums[:], 0); err != nil {
-		return
-	}
-	use(&s)
+// readSums returns a segment for reading a span of blocks. Those whose checksums cannot be read are not there.
+func readSums(fd int, object *Object, from, to int64) segment {
+	s := segment{fd: fd, object: object, start: from * object.blockSize()}
+	s.sums = make([]byte, (to-from)*object.blockSize()/PageSize*sumSize)
+	_, _ = unix.Pread(fd, s.sums, sumOffset(s.start))
+	return s
 }
 
 func (s *segment) sum(offset int64) uint32 {
-	return binary.LittleEndian.Uint32(s.sums[sumOffset(offset):])
+	return binary.LittleEndian.Uint32(s.sums[(offset-s.start)/PageSize*sumSize:])
 }
 
 // has goes by a block's first page, since blocks are written whole.
@@ -89,16 +82,6 @@ func (s *segment) isSound(offset int64, pages []byte) bool {
 		offset += PageSize
 	}
 	return true
-}
-
-// markUsed sets the file's mtime, which orders eviction. That is a write, and costs more than a read, so a recent one stays.
-func (s *segment) markUsed() {
-	const recent = 5 * time.Second
-	var stat unix.Stat_t
-	if unix.Fstat(s.fd, &stat) == nil && time.Since(time.Unix(stat.Mtim.Unix())).Abs() < recent {
-		return
-	}
-	_ = unix.Futimes(s.fd, nil)
 }
 
 // segmentWrite is a run of blocks of one segment, ready to be saved.

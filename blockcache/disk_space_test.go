@@ -48,7 +48,8 @@ func (d fullDisk) whileReading(objects []*Object, run func()) {
 		run()
 		return
 	}
-	withSegment(segmentPath(d.dir, objects[0]), objects[0], func(*segment) { d.whileReading(objects[1:], run) })
+	reader := disk{dir: filepath.Join(d.dir, "blocks")}
+	reader.withSegment(segmentOf(objects[0], 0), false, func(int) { d.whileReading(objects[1:], run) })
 }
 
 func (d fullDisk) kept() (keys string) {
@@ -108,6 +109,25 @@ func TestWhatIsEvicted(t *testing.T) {
 			assert.Equal(t, "warnings", d.log.String(), "")
 		})
 	}
+}
+
+func TestASegmentThatAScanHasReadCanSoonBeEvicted(t *testing.T) {
+	inFakeTime(t, func(f *fixture) {
+		dir := t.TempDir()
+		a := f.object("a", BlockSize)
+		f.session(dir, roomyDisk, a)
+		reader := f.open(dir, roomyDisk).disk
+
+		var descriptors []int
+		for range 2 {
+			reader.withSegment(segmentOf(a, 0), true, func(fd int) { descriptors = append(descriptors, fd) })
+		}
+		assert.Equal(f, "the second descriptor", descriptors[1], descriptors[0])
+		assert.Equal(f, "whether it is evicted at once", removeUnlessRead(segmentPath(dir, a)), false)
+
+		time.Sleep(2 * keptOpenFor)
+		assert.Equal(f, "whether it is evicted later", removeUnlessRead(segmentPath(dir, a)), true)
+	})
 }
 
 func TestADeletedFolderIsMadeAgain(t *testing.T) {

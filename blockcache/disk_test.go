@@ -24,7 +24,7 @@ const roomyDisk = 1 << 30
 // segmentPath is that of an object's first segment.
 func segmentPath(dir string, object *Object) string {
 	d := disk{dir: filepath.Join(dir, "blocks")}
-	return d.path(object, 0)
+	return d.path(segmentOf(object, 0))
 }
 
 func TestTheDiskOutlivesTheProcess(t *testing.T) {
