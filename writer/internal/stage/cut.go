@@ -184,10 +184,14 @@ func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err erro
 		if err != nil {
 			return Cut{}, err
 		}
+		mixed.isPicked, err = markPicked(s, mixed)
+		if err != nil {
+			return Cut{}, err
+		}
 	}
 
 	if !c.OnlyPicked {
-		cut.Kept, err = c.side(ctx, s, untouched, mixed, "NOT IN")
+		cut.Kept, err = c.side(ctx, s, untouched, mixed, "NOT ("+mixed.isPicked+")")
 		if err != nil {
 			return Cut{}, err
 		}
@@ -195,7 +199,7 @@ func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err erro
 	if c.Forget {
 		return cut, nil
 	}
-	cut.Removed, err = c.side(ctx, s, emptied, mixed, "IN")
+	cut.Removed, err = c.side(ctx, s, emptied, mixed, mixed.isPicked)
 	return cut, err
 }
 
@@ -203,6 +207,26 @@ func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err erro
 type mixedGroups struct {
 	groupList
 	path string
+	// isPicked is a condition on the rows of that file.
+	isPicked string
+}
+
+// mostBits is the length of the longest bitmap that DuckDB builds.
+const mostBits = 1_000_000_000
+
+// markPicked returns a condition that holds for the picked rows of the mixed groups. It looks them up in a bitmap,
+// since a join would give the rows in another order each time.
+func markPicked(s *engine.Session, mixed mixedGroups) (condition string, err error) {
+	picked := "SELECT first_row + place AS n FROM picked JOIN " + mixed.tableSQL() + " USING (g)"
+	if mixed.rows >= mostBits {
+		return "file_row_number IN (" + picked + ")", nil
+	}
+
+	err = s.Exec(fmt.Sprintf("SET VARIABLE picked = (SELECT bitstring_agg(n, 0, %d) FROM (%s))", mixed.rows-1, picked))
+	if err != nil {
+		return "", err
+	}
+	return "get_bit(getvariable('picked'), file_row_number::INTEGER) = 1", nil
 }
 
 // classifyGroups parts the row groups by whether none of their rows were picked, all, or some.
@@ -221,9 +245,9 @@ func (c *cutting) classifyGroups() (untouched, emptied []footer.Group, mixed mix
 }
 
 // side returns the files for one side of a cut. They have some row groups whole, and then those rows of the
-// mixed ones that are IN, or NOT IN, the table picked.
-func (c *cutting) side(ctx context.Context, s *engine.Session, whole []footer.Group, mixed mixedGroups, membership string) ([]*File, error) {
-	rewritten, err := c.rewrite(ctx, s, mixed, membership)
+// mixed ones that meet a condition.
+func (c *cutting) side(ctx context.Context, s *engine.Session, whole []footer.Group, mixed mixedGroups, condition string) ([]*File, error) {
+	rewritten, err := c.rewrite(ctx, s, mixed, condition)
 	if err != nil {
 		return nil, err
 	}
@@ -238,7 +262,7 @@ func (c *cutting) side(ctx context.Context, s *engine.Session, whole []footer.Gr
 	return append([]*File{edited}, rewritten...), nil
 }
 
-func (c *cutting) rewrite(ctx context.Context, s *engine.Session, mixed mixedGroups, membership string) ([]*File, error) {
+func (c *cutting) rewrite(ctx context.Context, s *engine.Session, mixed mixedGroups, condition string) ([]*File, error) {
 	if mixed.isEmpty() {
 		return nil, nil
 	}
@@ -247,11 +271,7 @@ func (c *cutting) rewrite(ctx context.Context, s *engine.Session, mixed mixedGro
 	for _, group := range mixed.groups {
 		shape.Bytes += group.Bytes()
 	}
-	picked := "SELECT first_row + place FROM picked JOIN " + mixed.tableSQL() + " USING (g)"
-	query := Query{
-		From:     fmt.Sprintf("%s WHERE file_row_number %s (%s)", readSQL(mixed.path), membership, picked),
-		Identity: "file_row_number",
-	}
+	query := Query{From: readSQL(mixed.path) + " WHERE " + condition, Identity: "file_row_number"}
 
 	files, err := c.write(ctx, s, query, shape)
 	if err != nil {

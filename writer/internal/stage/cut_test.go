@@ -73,6 +73,21 @@ func TestCutRewritesOnlyTheRowGroupsThatItDivides(t *testing.T) {
 	}
 }
 
+func TestCutKeepsTheOrderOfRows(t *testing.T) {
+	x := newFixture(t)
+	table := x.table("id BIGINT, note VARCHAR")
+	file := x.stored(threeGroups, table)
+
+	cut, err := x.job.Cut(t.Context(), file, table.Columns, where("id % 7 = 0"))
+	rig.Check(t, err)
+	for _, f := range slices.Concat(cut.Kept, cut.Removed) {
+		isSorted := x.duck.Text("SELECT list(id) = list(id ORDER BY id) FROM %s", x.source(f))
+		if isSorted != "true" {
+			t.Errorf("a file of %d rows has them in another order", f.Rows)
+		}
+	}
+}
+
 func TestCutOfNoRowOrEveryRowMakesNoFile(t *testing.T) {
 	x := newFixture(t)
 	table := x.table("id BIGINT, note VARCHAR")
