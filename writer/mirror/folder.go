@@ -18,7 +18,7 @@ import (
 )
 
 // layout changes when a new release must not use the mirrors that older ones have made.
-const layout = 1
+const layout = 2
 
 // folder has the mirrors of one table, each in a file that is named by its first version.
 type folder struct {

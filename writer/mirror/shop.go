@@ -52,6 +52,7 @@ func newShop(host foreign.Host) (*shop, error) {
 		versions: memo.New[versionKey, lakes.Version](host.Memory / 32),
 		intakes:  semaphore.NewWeighted(parallelIntakes),
 	}
+	s.tools.Repeatable = true
 	s.access = lakes.Access{
 		Places:   host.Places,
 		Engine:   s.tools.Engine,

@@ -93,7 +93,10 @@ func (im *importer) noteLostRows(ctx context.Context, step tableStep, change *pl
 
 		if im.isMirror {
 			lostFrom := pair.before.Signature + " less " + pair.after.Signature
-			identities := im.identify(lostFrom, pair.after, removed[i], change.Definition)
+			identities, err := im.identify(lostFrom, pair.after, removed[i], change.Definition)
+			if err != nil {
+				return err
+			}
 			change.Removed.Identities = append(change.Removed.Identities, identities...)
 		}
 	}

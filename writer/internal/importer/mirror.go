@@ -59,7 +59,9 @@ func outlineOfOne(whole *lakes.Outline, id int64) *lakes.Outline {
 
 // identify names some files by what they were made from, and with which columns. So every mirror gives them the same
 // names, and a listing from one machine can be read on another. The time is that of the source's file.
-func (im *importer) identify(signature string, p *lakes.Piece, files []*stage.File, definition *schema.Definition) []catalog.Identity {
+//
+// The bytes that rlfs wrote count too. Should they come out otherwise, as from another release, so does the name.
+func (im *importer) identify(signature string, p *lakes.Piece, files []*stage.File, definition *schema.Definition) ([]catalog.Identity, error) {
 	var micros int64
 	if p.File != nil {
 		micros = im.files.modified(p.File).Unix() * 1e6 // a store's listing and its reads agree only to the second
@@ -67,10 +69,14 @@ func (im *importer) identify(signature string, p *lakes.Piece, files []*stage.Fi
 
 	identities := make([]catalog.Identity, len(files))
 	for i, file := range files {
-		recipe := fmt.Sprintf("%q %x %d %d %d", signature, im.digestOf(definition), i, file.Rows, file.Size)
+		written, err := file.LocalDigest()
+		if err != nil {
+			return nil, err
+		}
+		recipe := fmt.Sprintf("%q %x %d %d %d %x", signature, im.digestOf(definition), i, file.Rows, file.Size, written)
 		identities[i] = catalog.Identity{Nonce: xxhash.Sum64String(recipe), Micros: micros}
 	}
-	return identities
+	return identities, nil
 }
 
 // digestOf is a hash of what a definition gives to the bytes of files.

@@ -30,7 +30,10 @@ func (im *importer) makeChange(ctx context.Context, step tableStep, t *table, ch
 
 	if im.isMirror {
 		for i, p := range change.Added {
-			p.Identities = im.identify(p.Signature, needed[i].Piece, p.Files, change.Definition)
+			p.Identities, err = im.identify(p.Signature, needed[i].Piece, p.Files, change.Definition)
+			if err != nil {
+				return err
+			}
 		}
 	}
 	if !im.recordsChanges {

@@ -11,6 +11,7 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/plan"
 )
 
@@ -70,7 +71,7 @@ func (im *importer) changeTable(ctx context.Context, step tableStep) (*plan.Tabl
 	}
 
 	var needed []*placedPiece
-	change.Ended, needed = t.compare(im.wanted[step.id], step, change.Reshaped)
+	change.Ended, needed = t.compare(im.wanted[step.id], step, im.outdatedBy(t, change))
 	if err := im.makeChange(ctx, step, t, change, needed); err != nil {
 		return nil, im.prefixed(fmt.Sprintf("table %s:", change.After), err)
 	}
@@ -150,14 +151,29 @@ func (im *importer) define(id, version int64, notice lakes.Notice) (names.Table,
 // quietly is a notice that goes nowhere.
 func quietly(string, ...any) {}
 
-// compare returns the held pieces that must end, and the wanted ones that must be made. With new
-// columns that is all of them. Otherwise it looks only at those that the step names.
-func (t *table) compare(wanted map[string]*placedPiece, step tableStep, reshaped bool) (ended []*plan.PieceFiles, needed []*placedPiece) {
+// outdated says which of the pieces that a table keeps must be made again.
+type outdated struct {
+	all, inlined bool
+}
+
+func (o outdated) has(p *placedPiece) bool { return o.all || o.inlined && p.Inlined != nil }
+
+// outdatedBy returns all pieces for new columns. Inlined rows get a file for each partition, so a mirror writes them
+// again for new keys, as one that began at this version would.
+func (im *importer) outdatedBy(t *table, change *plan.TableReplay) outdated {
+	isSameKey := func(a, b *records.PartitionKey) bool { return proto.Equal(a, b) }
+	keepsKeys := slices.EqualFunc(t.definition.GetPartitionBy(), change.Definition.PartitionBy, isSameKey)
+	return outdated{all: change.Reshaped, inlined: im.isMirror && !keepsKeys}
+}
+
+// compare returns the held pieces that must end, and the wanted ones that must be made. Unless some are
+// outdated, it looks only at those that the step names.
+func (t *table) compare(wanted map[string]*placedPiece, step tableStep, stale outdated) (ended []*plan.PieceFiles, needed []*placedPiece) {
 	var signatures []string
 	for _, p := range slices.Concat(step.ended, step.begun) {
 		signatures = append(signatures, p.Signature)
 	}
-	if reshaped || step.isFirst {
+	if stale.all || stale.inlined || step.isFirst {
 		signatures = slices.AppendSeq(signatures, maps.Keys(t.held))
 		signatures = slices.AppendSeq(signatures, maps.Keys(wanted))
 	}
@@ -165,7 +181,7 @@ func (t *table) compare(wanted map[string]*placedPiece, step tableStep, reshaped
 
 	for _, signature := range slices.Compact(signatures) {
 		ours, theirs := t.held[signature], wanted[signature]
-		if ours != nil && theirs != nil && !reshaped {
+		if ours != nil && theirs != nil && !stale.has(theirs) {
 			continue
 		}
 		if ours != nil {

@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -89,6 +91,17 @@ func (f *File) localBytes() (n int64) {
 	return n
 }
 
+// LocalDigest is a hash of the bytes of a file that have not been stored.
+func (f *File) LocalDigest() (uint64, error) {
+	hash := xxhash.New()
+	for _, frag := range f.selectFragments(fragment.isLocal) {
+		if err := copyLocal(hash, frag); err != nil {
+			return 0, err
+		}
+	}
+	return hash.Sum64(), nil
+}
+
 // copyFragments writes fragments, end to end, to out from an offset on.
 func (j *Job) copyFragments(ctx context.Context, out io.WriterAt, at int64, fragments []fragment) error {
 	runs := inRuns(fragments)
@@ -100,7 +113,7 @@ func (j *Job) copyFragments(ctx context.Context, out io.WriterAt, at int64, frag
 
 	return Parallel(ctx, parallelTransfers, len(runs), func(ctx context.Context, i int) error {
 		if runs[i][0].isLocal() {
-			return copyLocal(out, starts[i], runs[i][0])
+			return copyLocal(io.NewOffsetWriter(out, starts[i]), runs[i][0])
 		}
 		return j.copyStored(ctx, out, starts[i], runs[i])
 	})
@@ -136,7 +149,7 @@ func (j *Job) copyStored(ctx context.Context, out io.WriterAt, at int64, fragmen
 	return stored.Copy(ctx, out, at, 0, record.Size)
 }
 
-func copyLocal(out io.WriterAt, at int64, frag fragment) error {
+func copyLocal(out io.Writer, frag fragment) error {
 	file, err := os.Open(frag.path)
 	if err != nil {
 		return err
@@ -144,7 +157,7 @@ func copyLocal(out io.WriterAt, at int64, frag fragment) error {
 	defer file.Close()
 
 	from := io.NewSectionReader(file, frag.offset, frag.length)
-	copied, err := io.CopyBuffer(io.NewOffsetWriter(out, at), from, make([]byte, min(frag.length, 1<<20)))
+	copied, err := io.CopyBuffer(out, from, make([]byte, min(frag.length, 1<<20)))
 	if err != nil {
 		return err
 	}

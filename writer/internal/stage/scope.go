@@ -44,7 +44,7 @@ func (j *Job) moveOut(ctx context.Context, f *File) error {
 		if !j.holds(frag) {
 			continue
 		}
-		spilled, err := j.spill.add(frag.length, func(out io.WriterAt, at int64) error { return copyLocal(out, at, frag) })
+		spilled, err := j.spill.add(frag.length, func(out io.WriterAt, at int64) error { return copyLocal(io.NewOffsetWriter(out, at), frag) })
 		if err != nil {
 			return err
 		}

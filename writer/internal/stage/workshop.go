@@ -18,6 +18,8 @@ type Workshop struct {
 	NewObject func(extension string) string
 	// TrustPages spares uploads the reading of their values. A simulation, whose files are sound, sets it.
 	TrustPages bool
+	// Repeatable makes the same rows give the same bytes on any machine. The engine then has one thread for each query.
+	Repeatable bool
 
 	// writing is held, with a weight of one, while the engine writes a query's rows.
 	writing *semaphore.Weighted

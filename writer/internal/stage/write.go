@@ -88,6 +88,22 @@ func (j *Job) copyTo(ctx context.Context, s *engine.Session, query string, out e
 		return nil, context.Cause(ctx)
 	}
 	defer j.writing.Release(1)
+	if j.Repeatable {
+		return writeRepeatably(s, query, path, out)
+	}
+	return s.Write(query, path, out)
+}
+
+// writeRepeatably writes as a session does that has run out of memory and is tried again, so that it does not matter
+// whether this one has. With several threads, the ends of row groups and files would depend on which was quicker.
+func writeRepeatably(s *engine.Session, query, path string, out engine.Output) ([]string, error) {
+	if err := s.Exec("SET GLOBAL threads = 1"); err != nil { // each time, since a retry or a restart undoes it
+		return nil, err
+	}
+
+	wasAlone := s.Alone
+	s.Alone = true
+	defer func() { s.Alone = wasAlone }()
 	return s.Write(query, path, out)
 }
 
