@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -18,9 +17,6 @@ import (
 	"github.com/rlfs/rlfs/internal/lakes/ducklake"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/lakes/lakestest"
-	"github.com/rlfs/rlfs/internal/model/ddl"
-	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -175,28 +171,4 @@ func (l *lake) describePieces(source lakes.Source) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%d-%d %s", p.Begin, min(p.End, 99), l.describeRows(source, p)))
 	}
 	return lines
-}
-
-// describedTable is a table without files.
-func describedTable(t *testing.T, name, columns, partitionBy string) *description.Table {
-	t.Helper()
-	parsed, err := ddl.ParseColumns(columns)
-	rig.Check(t, err)
-	definition := schema.NewDefinition(parsed)
-	definition.PartitionBy, err = ddl.ParsePartitions(definition.Columns, partitionBy)
-	rig.Check(t, err)
-
-	return &description.Table{
-		Name:         names.Table{Schema: "main", Name: name},
-		Columns:      definition.Columns,
-		Partitioning: partitioning.KeysOf(definition),
-	}
-}
-
-func snapshotOfTables(tables ...*description.Table) *description.Snapshot {
-	main := description.Schema{Name: "main"}
-	for _, table := range tables {
-		main.Members = append(main.Members, description.Member{Table: table})
-	}
-	return &description.Snapshot{Time: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Schemas: []description.Schema{main}}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/test/assert"
 )
 
@@ -73,7 +74,7 @@ func lakeOfHardValues(t *testing.T) *lake {
 	}
 
 	definition := strings.Join(columns, ", ")
-	l := newLake(t, snapshotOfTables(describedTable(t, "t", strings.ReplaceAll(definition, "HUGEINT", "DECIMAL(38,0)"), "")))
+	l := newLake(t, descriptiontest.Snapshot(descriptiontest.Table(t, "t", strings.ReplaceAll(definition, "HUGEINT", "DECIMAL(38,0)"), "")))
 	l.edit(`UPDATE ducklake_column SET column_type = 'int128' WHERE column_type = 'decimal(38,0)';
 		INSERT INTO ducklake_inlined_data_tables VALUES (1, 'ducklake_inlined_data_1_1', 1);
 		CREATE TABLE ducklake_inlined_data_1_1 (row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT, ` + definition + `);

@@ -8,6 +8,7 @@ import (
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/test/assert"
@@ -15,9 +16,9 @@ import (
 
 // lakeWithFile has a table whose one file is at a path in its folder, and is in bucket 3 if the table has a key.
 func lakeWithFile(t *testing.T, columns, partitionBy, path string) *lake {
-	table := describedTable(t, "t", columns, partitionBy)
+	table := descriptiontest.Table(t, "t", columns, partitionBy)
 	table.Files = []description.File{{Name: path, Rows: 1, Partition: []description.PartitionValue{{Known: true, Value: scalar.IntKey(3)}}}}
-	return newLake(t, snapshotOfTables(table))
+	return newLake(t, descriptiontest.Snapshot(table))
 }
 
 // interpret reads the lake's one file at the newest snapshot, as if it held a query's rows.

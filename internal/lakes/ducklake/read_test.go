@@ -8,6 +8,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -17,13 +18,13 @@ import (
 
 func TestWhatIsRenderedIsReadBack(t *testing.T) {
 	const keys = "year(day), bucket(4, id), word"
-	table := describedTable(t, "t", `id BIGINT NOT NULL DEFAULT 7, day DATE, word VARCHAR DEFAULT 'NULL', price DECIMAL(9,2),
+	table := descriptiontest.Table(t, "t", `id BIGINT NOT NULL DEFAULT 7, day DATE, word VARCHAR DEFAULT 'NULL', price DECIMAL(9,2),
 		nested STRUCT(x INT, tags VARCHAR[]), pairs MAP(VARCHAR, DOUBLE)`, keys)
 	table.Comment = "it's ours"
 	table.Columns[1].Comment = "a day"
 	table.Files = []description.File{{Name: "a.parquet", Rows: 3, Size: 100, Partition: []description.PartitionValue{{Known: true}, {Known: true}, {Known: true}}}}
 	view := &description.View{Name: names.Table{Schema: "a b", Name: "v"}, Query: "FROM main.t", ColumnNames: []string{"x,", `y"`}, Comment: "all"}
-	snapshot := snapshotOfTables(table)
+	snapshot := descriptiontest.Snapshot(table)
 	snapshot.Author = "ann"
 	snapshot.Message = "hello"
 	snapshot.Schemas = append(snapshot.Schemas, description.Schema{Name: "a b", Members: []description.Member{{View: view}}})
@@ -58,9 +59,9 @@ func TestWhatIsRenderedIsReadBack(t *testing.T) {
 }
 
 func TestCatalogsThatCannotBeReadAreRefused(t *testing.T) {
-	table := describedTable(t, "t", "id INT", "")
+	table := descriptiontest.Table(t, "t", "id INT", "")
 	table.Files = []description.File{{Name: "a.parquet", Rows: 1}}
-	l := newLake(t, snapshotOfTables(table))
+	l := newLake(t, descriptiontest.Snapshot(table))
 	sound := assert.Must(os.ReadFile(l.catalog))
 
 	for edit, want := range map[string]string{
@@ -81,7 +82,7 @@ func TestCatalogsThatCannotBeReadAreRefused(t *testing.T) {
 }
 
 func TestWhatHasGoneWithItsSnapshotsIsPassedOver(t *testing.T) {
-	l := newLake(t, snapshotOfTables(describedTable(t, "t", "id INT", ""), describedTable(t, "u", "id INT", "")))
+	l := newLake(t, descriptiontest.Snapshot(descriptiontest.Table(t, "t", "id INT", ""), descriptiontest.Table(t, "u", "id INT", "")))
 	l.edit(`DELETE FROM ducklake_table WHERE table_name = 'u';
 		INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, data_file_id, path) VALUES (2, 1, 1, 99, 'gone');
 		INSERT INTO ducklake_macro VALUES (0, 5, 'dropped', 0, 1), (0, 6, 'f', 1, NULL), (0, 7, 'g', 1, NULL)`)

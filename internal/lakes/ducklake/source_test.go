@@ -8,6 +8,7 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes"
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/lakes/lakestest"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/test/assert"
@@ -24,12 +25,12 @@ import (
 //
 // u has one file, which was merged from the inserts of snapshots 1 and 3.
 func lakeWithHistory(t *testing.T) *lake {
-	first := describedTable(t, "t", "id INT, name VARCHAR", "")
+	first := descriptiontest.Table(t, "t", "id INT, name VARCHAR", "")
 	first.Files = []description.File{{Name: "a.parquet", Rows: 4}}
-	second := describedTable(t, "u", "id INT", "")
+	second := descriptiontest.Table(t, "u", "id INT", "")
 	second.Files = []description.File{{Name: "merged.parquet", Rows: 2}}
 
-	l := newLake(t, snapshotOfTables(first, second))
+	l := newLake(t, descriptiontest.Snapshot(first, second))
 	l.save("main/t/deletes.parquet", "SELECT 1::BIGINT AS pos")
 	l.save("main/u/merged.parquet", "SELECT 0 AS id, unnest([1, 3])::BIGINT AS _ducklake_internal_snapshot_id")
 	l.addSnapshots(7)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/test/assert"
@@ -36,7 +37,7 @@ func overlayOf(files ...description.File) render.Options {
 }
 
 func TestAnOverlayHasOneSnapshotAndGoesByNames(t *testing.T) {
-	snapshot := snapshotOfTables(describedTable(t, "t", "id INT, tags STRUCT(element INT)[], m MAP(INT, INT)", ""))
+	snapshot := descriptiontest.Snapshot(descriptiontest.Table(t, "t", "id INT, tags STRUCT(element INT)[], m MAP(INT, INT)", ""))
 	snapshot.Schemas[0].Name = "Main"
 	c := renderAndOpen(t, snapshot, overlayOf(description.File{Name: "f", Rows: 3, Size: 100}))
 
@@ -52,8 +53,8 @@ func TestAnOverlayHasOneSnapshotAndGoesByNames(t *testing.T) {
 }
 
 func TestAnOverlayLeavesOutABucketThatAFileLacks(t *testing.T) {
-	table := describedTable(t, "t", "id INT", "bucket(4, id)")
-	c := renderAndOpen(t, snapshotOfTables(table), overlayOf(fileInPartition(t, table, "1"), fileInPartition(t, table, "?")))
+	table := descriptiontest.Table(t, "t", "id INT", "bucket(4, id)")
+	c := renderAndOpen(t, descriptiontest.Snapshot(table), overlayOf(fileInPartition(t, table, "1"), fileInPartition(t, table, "?")))
 
 	c.expect("SELECT count(*) FROM c.ducklake_partition_column", "0")
 	c.expect("SELECT count(*) FROM c.ducklake_data_file", "2")
@@ -71,7 +72,7 @@ func TestAnOverlayHasTheSameBytesEachTime(t *testing.T) {
 		}
 		files = append(files, description.File{Name: text, Rows: 1000, Stats: []description.Stats{stats}})
 	}
-	table := describedTable(t, "t", "word VARCHAR", "")
+	table := descriptiontest.Table(t, "t", "word VARCHAR", "")
 	table.Comment = strings.Repeat("long ", 60_000)
 	table.Columns[0].Comment = strings.Repeat("less ", 1000)
 
@@ -82,7 +83,7 @@ func TestAnOverlayHasTheSameBytesEachTime(t *testing.T) {
 		path := filepath.Join(folder, name)
 		rig.Check(t, db.With(t.Context(), func(s *engine.Session) error {
 			rig.Check(t, s.Exec("SET threads = 1"))
-			return render.Catalog(s, path, snapshotOfTables(table), overlayOf(files...))
+			return render.Catalog(s, path, descriptiontest.Snapshot(table), overlayOf(files...))
 		}))
 		return assert.Must(os.ReadFile(path))
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/test/rig"
 )
@@ -74,11 +75,11 @@ func TestRenderedPartitions(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			table := describedTable(t, "t", "id INT, ts TIMESTAMP, price DECIMAL(9,2)", c.partitionBy)
+			table := descriptiontest.Table(t, "t", "id INT, ts TIMESTAMP, price DECIMAL(9,2)", c.partitionBy)
 			for _, values := range c.files {
 				table.Files = append(table.Files, fileInPartition(t, table, values))
 			}
-			catalog := renderAndOpen(t, snapshotOfTables(table), render.Options{})
+			catalog := renderAndOpen(t, descriptiontest.Snapshot(table), render.Options{})
 
 			catalog.expect("SELECT string_agg(transform, ' ' ORDER BY partition_key_index) FROM c.ducklake_partition_column", c.wantKeys)
 			catalog.expect(`SELECT if(partition_id IS NULL, 'none', string_agg(coalesce(partition_value, 'NULL'), ' ' ORDER BY partition_key_index))
@@ -94,14 +95,14 @@ func TestRenderedPartitions(t *testing.T) {
 }
 
 func TestAMeasuredPartitionValueIsSpelledAsByDuckDB(t *testing.T) {
-	table := describedTable(t, "t", "f DOUBLE", "f")
+	table := descriptiontest.Table(t, "t", "f DOUBLE", "f")
 	for _, stats := range []description.Stats{exactStats("1.0", "1.0"), looseStats("0.5", "2")} {
 		file := fileInPartition(t, table, "1")
 		file.Stats = []description.Stats{stats}
 		table.Files = append(table.Files, file)
 	}
 
-	catalog := renderAndOpen(t, snapshotOfTables(table), render.Options{})
+	catalog := renderAndOpen(t, descriptiontest.Snapshot(table), render.Options{})
 	catalog.expect("SELECT partition_value FROM c.ducklake_file_partition_value", "1.0", "1")
 	catalog.expect("FROM c.ducklake_metadata WHERE scope = 'table'", "hive_file_pattern,false,table,1")
 }

@@ -5,15 +5,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
-	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/partitioning"
-	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -51,32 +48,8 @@ func (c *renderedCatalog) expect(query string, rows ...string) {
 	}
 }
 
-// describedTable is a table without files.
-func describedTable(t *testing.T, name, columns, partitionBy string) *description.Table {
-	t.Helper()
-	parsed, err := ddl.ParseColumns(columns)
-	rig.Check(t, err)
-	definition := schema.NewDefinition(parsed)
-	definition.PartitionBy, err = ddl.ParsePartitions(definition.Columns, partitionBy)
-	rig.Check(t, err)
-
-	return &description.Table{
-		Name:         names.Table{Schema: "main", Name: name},
-		Columns:      definition.Columns,
-		Partitioning: partitioning.KeysOf(definition),
-	}
-}
-
-func snapshotOfTables(tables ...*description.Table) *description.Snapshot {
-	main := description.Schema{Name: "main"}
-	for _, table := range tables {
-		main.Members = append(main.Members, description.Member{Table: table})
-	}
-	return &description.Snapshot{Time: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Schemas: []description.Schema{main}}
-}
-
 func TestRenderingAnEmptyLakeGivesMainAndOneSnapshot(t *testing.T) {
-	snapshot := snapshotOfTables()
+	snapshot := descriptiontest.Snapshot()
 	snapshot.Schemas = nil
 	c := renderAndOpen(t, snapshot, render.Options{DataPath: "/data"})
 
@@ -87,12 +60,12 @@ func TestRenderingAnEmptyLakeGivesMainAndOneSnapshot(t *testing.T) {
 }
 
 func TestRenderingNumbersEverythingInOrderFromMain(t *testing.T) {
-	table := describedTable(t, "t", "id INT", "")
+	table := descriptiontest.Table(t, "t", "id INT", "")
 	table.Comment = "it's ours"
 	table.Files = []description.File{{Name: "a", Rows: 3, Size: 100}, {Name: "b", Rows: 2, Size: 50, FooterSize: new(int64(20))}}
 	view := &description.View{Name: names.Table{Schema: "a b", Name: "v"}, Query: "FROM t", ColumnNames: []string{"x", `y"`}, Comment: "all"}
 
-	snapshot := snapshotOfTables(table)
+	snapshot := descriptiontest.Snapshot(table)
 	snapshot.Author = "ann"
 	snapshot.Schemas = []description.Schema{{Name: "a b", Members: []description.Member{{View: view}}}, snapshot.Schemas[0]}
 	c := renderAndOpen(t, snapshot, render.Options{ExtraInfo: "{}"})
@@ -113,10 +86,10 @@ func TestRenderingNumbersEverythingInOrderFromMain(t *testing.T) {
 }
 
 func TestRenderedColumnsAreNumberedParentsFirst(t *testing.T) {
-	table := describedTable(t, "t", "s STRUCT(x INT), row_id BIGINT NOT NULL DEFAULT 7, word VARCHAR DEFAULT 'NULL', fine TIME_NS", "")
+	table := descriptiontest.Table(t, "t", "s STRUCT(x INT), row_id BIGINT NOT NULL DEFAULT 7, word VARCHAR DEFAULT 'NULL', fine TIME_NS", "")
 	table.Columns[0].Children[0].Id = 99
 	table.Columns[2].Comment = "a word"
-	c := renderAndOpen(t, snapshotOfTables(table), render.Options{})
+	c := renderAndOpen(t, descriptiontest.Snapshot(table), render.Options{})
 
 	c.expect(`SELECT column_id, column_order, column_name, column_type, default_value, default_value_type, nulls_allowed, parent_column
 			FROM c.ducklake_column`,
@@ -138,7 +111,7 @@ func TestRenderedColumnsAreNumberedParentsFirst(t *testing.T) {
 }
 
 func TestRenderingListsTheFilesThatArePlaced(t *testing.T) {
-	table := describedTable(t, "t", "id INT", "")
+	table := descriptiontest.Table(t, "t", "id INT", "")
 	table.Columns[0].Id = 5
 	table.Files = []description.File{{Name: "original", Rows: 1, Size: 10}}
 
@@ -148,7 +121,7 @@ func TestRenderingListsTheFilesThatArePlaced(t *testing.T) {
 		}
 		return add(description.File{Name: "copy", Rows: 1, Size: 12})
 	}
-	c := renderAndOpen(t, snapshotOfTables(table), render.Options{Place: place})
+	c := renderAndOpen(t, descriptiontest.Snapshot(table), render.Options{Place: place})
 	c.expect("SELECT path, file_size_bytes FROM c.ducklake_data_file", "copy,12")
 }
 
@@ -160,7 +133,7 @@ func TestRenderingStopsAtAFailure(t *testing.T) {
 		return full
 	}
 
-	snapshot := snapshotOfTables(describedTable(t, "t", "id INT", ""), describedTable(t, "u", "id INT", ""))
+	snapshot := descriptiontest.Snapshot(descriptiontest.Table(t, "t", "id INT", ""), descriptiontest.Table(t, "u", "id INT", ""))
 	_, err := tryRender(t, snapshot, render.Options{Place: place})
 	if !errors.Is(err, full) || !strings.HasPrefix(err.Error(), "table main.t: ") || placed != 1 {
 		t.Errorf("got %v, after %d tables", err, placed)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -22,7 +23,7 @@ func looseStats(least, most string) description.Stats {
 
 // footerStats are loose too, and sort as the catalog's keys do.
 func footerStats(t *testing.T, columnType, least, most string) description.Stats {
-	c := describedTable(t, "t", "c "+columnType, "").Columns[0]
+	c := descriptiontest.Table(t, "t", "c "+columnType, "").Columns[0]
 	bound := func(text string) *description.Bound {
 		key := assert.Must(scalar.ParseValue(c, text))
 		return description.NewBound(c, scalar.Format(c, key), key)
@@ -167,13 +168,13 @@ func TestRenderedStats(t *testing.T) {
 	// Each case is a table of one catalog, and the first has the id 1.
 	var tables []*description.Table
 	for i, c := range cases {
-		table := describedTable(t, fmt.Sprint("t", i), "c "+c.columnType, "")
+		table := descriptiontest.Table(t, fmt.Sprint("t", i), "c "+c.columnType, "")
 		for _, stats := range c.files {
 			table.Files = append(table.Files, description.File{Name: "f", Rows: 2, Stats: []description.Stats{stats}})
 		}
 		tables = append(tables, table)
 	}
-	catalog := renderAndOpen(t, snapshotOfTables(tables...), render.Options{})
+	catalog := renderAndOpen(t, descriptiontest.Snapshot(tables...), render.Options{})
 
 	for i, c := range cases {
 		t.Run(c.name, func(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/lakes/description"
+	"github.com/rlfs/rlfs/internal/lakes/description/descriptiontest"
 	"github.com/rlfs/rlfs/internal/lakes/ducklake/render"
 	"github.com/rlfs/rlfs/internal/model/names"
 )
@@ -22,14 +23,14 @@ func TestAViewOutsideMainNamesMainsTablesInFull(t *testing.T) {
 		{"FROM t WHERE", "FROM t WHERE"},
 	}
 
-	other := description.Schema{Name: "s", Members: []description.Member{{Table: describedTable(t, "both_have", "id INT", "")}}}
+	other := description.Schema{Name: "s", Members: []description.Member{{Table: descriptiontest.Table(t, "both_have", "id INT", "")}}}
 	var want []string
 	for i, c := range cases {
 		view := &description.View{Name: names.Table{Schema: "s", Name: fmt.Sprint("v", i)}, Query: c.query}
 		other.Members = append(other.Members, description.Member{View: view})
 		want = append(want, c.want)
 	}
-	snapshot := snapshotOfTables(describedTable(t, "t", "id INT", ""), describedTable(t, "both_have", "id INT", ""))
+	snapshot := descriptiontest.Snapshot(descriptiontest.Table(t, "t", "id INT", ""), descriptiontest.Table(t, "both_have", "id INT", ""))
 	snapshot.Schemas = append(snapshot.Schemas, other)
 
 	renderAndOpen(t, snapshot, render.Options{}).expect("SELECT sql FROM c.ducklake_view ORDER BY view_id", want...)
