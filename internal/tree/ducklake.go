@@ -105,6 +105,12 @@ func (d duckLakeProvider) file(ctx context.Context, number uint64) (*duckLakeFil
 	if err := d.Check(ctx, number); err != nil {
 		return nil, err
 	}
+	if number == anyBytes {
+		if err := d.forgetIfMended(ctx); err != nil {
+			return nil, err
+		}
+	}
+
 	file, err := d.tree.duckLakes.load(ctx, d)
 	if err != nil {
 		return nil, err

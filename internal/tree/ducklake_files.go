@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/ctxlock"
 	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/snapshots"
@@ -20,9 +21,11 @@ type duckLakeFile struct {
 	size     int64
 	digest   uint64
 	modified time.Time
+	// standIns are the tables in whose place it has a view that fails.
+	standIns []names.Table
 }
 
-func openDuckLakeFile(path string, modified time.Time) (*duckLakeFile, error) {
+func openDuckLakeFile(path string, modified time.Time, standIns []names.Table) (*duckLakeFile, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -33,7 +36,7 @@ func openDuckLakeFile(path string, modified time.Time) (*duckLakeFile, error) {
 		file.Close()
 		return nil, err
 	}
-	return &duckLakeFile{file: file, size: size, digest: digest.Sum64(), modified: modified}, nil
+	return &duckLakeFile{file: file, size: size, digest: digest.Sum64(), modified: modified, standIns: standIns}, nil
 }
 
 func (f *duckLakeFile) read(offset, length int64) ([][]byte, error) {

@@ -2,7 +2,9 @@ package tree
 
 import (
 	"context"
+	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
@@ -23,8 +25,8 @@ func (d duckLakeProvider) make(ctx context.Context) (*duckLakeFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	outliner := describe.Outliner{Point: point, Timeout: d.tree.roots.Options.Timeout, StandIn: d.tree.failingView}
-	outline, err := outliner.Outline(ctx)
+	outliner := d.outliner(point)
+	outline, standIns, err := outliner.Outline(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,11 +34,48 @@ func (d duckLakeProvider) make(ctx context.Context) (*duckLakeFile, error) {
 		return nil, err
 	}
 
-	if err := d.tree.duckLakes.turn.Lock(ctx); err != nil {
+	folder, err := scratch.New("")
+	if err != nil {
 		return nil, err
 	}
-	defer d.tree.duckLakes.turn.Unlock()
-	return writeDuckLake(ctx, outline, d.renderOptions(ctx, outliner))
+	defer folder.Close()
+	spooled, err := os.Create(folder.Name())
+	if err != nil {
+		return nil, err
+	}
+	defer spooled.Close()
+	files, err := outliner.Spool(ctx, outline, spooled) // so that a slow store keeps no other catalog from its turn
+	if err != nil {
+		return nil, err
+	}
+
+	written, err := d.tree.duckLakes.write(ctx, folder, outline, d.renderOptions(point, files))
+	if err != nil {
+		return nil, err
+	}
+	return openDuckLakeFile(written, outline.Time, standIns)
+}
+
+func (d duckLakeProvider) outliner(point snapshots.Point) describe.Outliner {
+	return describe.Outliner{Point: point, Timeout: d.tree.roots.Options.Timeout, StandIn: d.tree.failingView}
+}
+
+// forgetIfMended lets the catalog go if a table that it lacks can be shown by now, as when a missing file is back.
+func (d duckLakeProvider) forgetIfMended(ctx context.Context) error {
+	file, isMade := d.tree.duckLakes.made.Get(d)
+	if !isMade || len(file.standIns) == 0 {
+		return nil
+	}
+	point, err := d.point(ctx)
+	if err != nil {
+		return err
+	}
+
+	canShow := func(name names.Table) bool { return d.outliner(point).CanShow(ctx, name) }
+	if slices.ContainsFunc(file.standIns, canShow) {
+		d.tree.duckLakes.made.Remove(d)
+	}
+	return nil
 }
 
 func (t *Tree) failingView(name names.Table, cause error) *description.View {
@@ -48,20 +87,18 @@ func (t *Tree) failingView(name names.Table, cause error) *description.View {
 }
 
 // renderOptions make the snapshot's folder the data path, so that a copy of that folder needs only another DATA_PATH.
-func (d duckLakeProvider) renderOptions(ctx context.Context, outliner describe.Outliner) render.Options {
+func (d duckLakeProvider) renderOptions(point snapshots.Point, files *describe.Spool) render.Options {
 	base := d.tree.options.Base
 	dataPath := base.Locate(path.Join(d.lakePath, snapshotsName, d.label))
 	// spelled is a relative folder as it stands in what the base gives, which escapes it if that is a URL.
 	spelled := func(folder string) string { return strings.TrimPrefix(base.Locate(folder), base.Locate("")) + "/" }
 
 	return render.Options{DataPath: dataPath, Overlay: &render.Overlay{
-		Snapshot:     duckLakeSnapshot(outliner.Point),
+		Snapshot:     duckLakeSnapshot(point),
 		Identity:     d.version.Content + dataPath,
 		SchemaFolder: func(schema string) string { return spelled(names.Escape(schema)) },
 		TableFolder:  func(table string) string { return spelled(path.Join(names.Escape(table), dataName)) },
-		EachFile: func(table *description.Table, visit func(description.File) error) error {
-			return outliner.EachFile(ctx, table, visit)
-		},
+		EachFile:     files.EachFile,
 	}}
 }
 
@@ -73,25 +110,21 @@ func duckLakeSnapshot(point snapshots.Point) (number int64) {
 	return number
 }
 
-// writeDuckLake starts an engine for this one catalog, so that a mount holds none of DuckDB's memory afterwards.
-func writeDuckLake(ctx context.Context, outline *description.Snapshot, options render.Options) (*duckLakeFile, error) {
-	folder, err := scratch.New("")
-	if err != nil {
-		return nil, err
+// write starts an engine for this one catalog, so that a mount holds none of DuckDB's memory afterwards. It returns the file's path.
+func (c *duckLakeFiles) write(ctx context.Context, folder *scratch.Dir, outline *description.Snapshot, options render.Options) (string, error) {
+	if err := c.turn.Lock(ctx); err != nil {
+		return "", err
 	}
-	defer folder.Close()
+	defer c.turn.Unlock()
 	db := engine.New(engine.Options{Dirs: []string{folder.Path}, Memory: duckLakeMemory})
 	defer db.Close()
 
 	written := folder.Name()
-	err = db.With(ctx, func(s *engine.Session) error {
+	err := db.With(ctx, func(s *engine.Session) error {
 		if err := s.Exec("SET threads = 1"); err != nil { // several would lay the blocks out in any order
 			return err
 		}
 		return render.Catalog(s, written, outline, options)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return openDuckLakeFile(written, outline.Time)
+	return written, err
 }

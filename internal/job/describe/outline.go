@@ -28,26 +28,43 @@ type Outliner struct {
 // tablesAtOnce is how many tables are opened side by side. That takes a few round trips in a root, and a mirror in a source.
 const tablesAtOnce = 4
 
-// Outline is Snapshot without the tables' Files.
-func (o Outliner) Outline(ctx context.Context) (*description.Snapshot, error) {
-	outline, err := patiently(ctx, o.Timeout, o.listNames)
+// Outline is Snapshot without the tables' Files. It also returns the names of the tables that have stand-ins.
+func (o Outliner) Outline(ctx context.Context) (outline *description.Snapshot, standIns []names.Table, err error) {
+	outline, err = patiently(ctx, o.Timeout, o.listNames)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+
+	var tables []*description.Member
+	for _, s := range outline.Schemas {
+		for i := range s.Members {
+			if s.Members[i].Table != nil {
+				tables = append(tables, &s.Members[i])
+			}
+		}
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(tablesAtOnce)
-	for _, s := range outline.Schemas {
-		for i := range s.Members {
-			if s.Members[i].Table != nil {
-				group.Go(func() error { return o.fillTable(ctx, &s.Members[i]) })
-			}
-		}
+	for _, member := range tables {
+		group.Go(func() error { return o.fillTable(ctx, member) })
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return outline, nil
+
+	for _, member := range tables {
+		if member.View != nil {
+			standIns = append(standIns, member.View.Name)
+		}
+	}
+	return outline, standIns, nil
+}
+
+// CanShow reports whether a table can be opened now.
+func (o Outliner) CanShow(ctx context.Context, name names.Table) bool {
+	_, err := o.open(ctx, name)
+	return err == nil
 }
 
 // listNames describes the commit and the views, and gives each table only its name.
