@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -130,8 +131,12 @@ func (o *Object) readInto(ctx context.Context, offset int64, buffers ...[]byte) 
 // CheckPresent sees that an object is in the store, with the size and the version that are on record.
 func (o *Object) CheckPresent(ctx context.Context) error { return o.readInto(ctx, 0, make([]byte, 1)) }
 
-// Check reads a whole object from the store, past the cache, and compares it with what is on record.
-func (o *Object) Check(ctx context.Context) error {
+// ErrChecksumsDisagree means that bytes pass an object's checksums, and fail those of its smaller blocks.
+var ErrChecksumsDisagree = errors.New("its checksums on record contradict each other")
+
+// Check reads a whole object from the store, past the cache, and compares it with what is on record. Each of finer is
+// the same object in smaller blocks, and the same bytes must pass its checksums too.
+func (o *Object) Check(ctx context.Context, finer ...*Object) error {
 	requestBlocks := copyRequest / o.blockSize()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(copyStreams)
@@ -142,9 +147,38 @@ func (o *Object) Check(ctx context.Context) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			_, err := o.download(ctx, first, min(requestBlocks, end-first))
-			return err
+			blocks, err := o.download(ctx, first, min(requestBlocks, end-first))
+			if err != nil {
+				return err
+			}
+
+			for _, fine := range finer {
+				if err := fine.checkSoundBytes(ctx, first*o.blockSize(), blocks); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// checkSoundBytes compares an object's checksums with larger blocks that start at an offset, and have passed their own.
+func (o *Object) checkSoundBytes(ctx context.Context, offset int64, larger [][]byte) error {
+	var blocks [][]byte
+	for _, data := range larger {
+		blocks = slices.AppendSeq(blocks, slices.Chunk(data, int(o.blockSize())))
+	}
+
+	first := offset / o.blockSize()
+	sums, err := o.source.Checksums(ctx, first, int64(len(blocks)))
+	if err != nil {
+		return err
+	}
+	for i, sum := range sums {
+		if Checksum(blocks[i]) != sum {
+			return fmt.Errorf("%s: %w at byte %d", o, ErrChecksumsDisagree, o.blockSpan(first+int64(i)).Offset)
+		}
+	}
+	return nil
 }

@@ -48,6 +48,14 @@ func (d Data) Object(name string, size int64, version string) (*blockcache.Objec
 	return d.open(&ObjectUse{Name: name, Size: size, Version: version})
 }
 
+// FineObject is Object for one that rlfs wrote, in the smaller blocks in which some file reads it.
+func (d Data) FineObject(name string, size, blockSize int64) (*blockcache.Object, error) {
+	if !blockcache.IsBlockSize(blockSize) {
+		return nil, damaged("%s has blocks of %d bytes", name, blockSize)
+	}
+	return d.open(&ObjectUse{Name: name, Size: size, BlockSize: blockSize})
+}
+
 func (d Data) open(use *ObjectUse) (*blockcache.Object, error) {
 	objects, key, err := d.Places.Find(use.Name)
 	if err != nil {

@@ -35,7 +35,7 @@ func (c *checker) checkObjects(ctx context.Context, state *catalog.Catalog) erro
 	}
 	walkErr := eachObject(ctx, state, func(object catalog.NamedObject) {
 		group.Go(func() error {
-			if err := c.checkObject(ctx, object); err != nil {
+			if err := c.checkObject(ctx, state, object); err != nil {
 				return err
 			}
 			c.count(object, total)
@@ -88,8 +88,8 @@ func (c *checker) count(object catalog.NamedObject, total int64) {
 }
 
 // checkObject reports what is wrong with an object. It fails only if it cannot tell.
-func (c *checker) checkObject(ctx context.Context, object catalog.NamedObject) error {
-	problem := c.examine(ctx, object)
+func (c *checker) checkObject(ctx context.Context, state *catalog.Catalog, object catalog.NamedObject) error {
+	problem := c.examine(ctx, state, object)
 	if !isObjectsFault(problem) {
 		return problem
 	}
@@ -111,23 +111,67 @@ func (c *checker) checkObject(ctx context.Context, object catalog.NamedObject) e
 	if isAdopted && len(need.effects) == 0 && errors.Is(problem, store.ErrNotFound) {
 		return nil
 	}
+	if errors.Is(problem, blockcache.ErrChecksumsDisagree) { // the object is sound, so a copy of it would not help
+		c.add(Problem{Message: problem.Error(), Affects: need.effects, remedy: restoreRoot})
+		return nil
+	}
 	c.add(Problem{Object: object.Name, Message: problem.Error(), Affects: need.effects, remedy: remedyForData(problem, isAdopted)})
 	return nil
 }
 
-func (c *checker) examine(ctx context.Context, record catalog.NamedObject) error {
+func (c *checker) examine(ctx context.Context, state *catalog.Catalog, record catalog.NamedObject) error {
 	object, err := c.root.Data().Object(record.Name, record.Size, record.Version)
 	if err != nil {
 		return err
 	}
-	if c.Data {
-		return object.Check(ctx)
+	if !c.Data {
+		return object.CheckPresent(ctx)
 	}
-	return object.CheckPresent(ctx)
+
+	blockSizes, err := fineBlockSizes(ctx, state, record)
+	if err != nil {
+		return err
+	}
+	finer := make([]*blockcache.Object, len(blockSizes))
+	for i, blockSize := range blockSizes {
+		finer[i], err = c.root.Data().FineObject(record.Name, record.Size, blockSize)
+		if err != nil {
+			return err
+		}
+	}
+	return object.Check(ctx, finer...)
+}
+
+// fineBlockSizes returns the sizes, other than the usual one, of the blocks in which files read an object.
+func fineBlockSizes(ctx context.Context, state *catalog.Catalog, object catalog.NamedObject) (sizes []int64, err error) {
+	if object.Version != "" { // an adopted file has no checksums
+		return nil, nil
+	}
+	uses, err := state.Uses(ctx, object.Name, math.MaxInt)
+	if err != nil {
+		return nil, err
+	}
+
+	for _, use := range uses {
+		file, err := state.File(ctx, use.Table, use.File)
+		if err != nil {
+			return nil, err
+		}
+		for _, used := range file.GetObjects() {
+			isFine := used.Name == object.Name && used.BlockSize != 0
+			if isFine && !slices.Contains(sizes, used.BlockSize) {
+				sizes = append(sizes, used.BlockSize)
+			}
+		}
+	}
+	return sizes, nil
 }
 
 // objectFaults are the errors that say something of an object. Any other says only that the check could not be made.
-var objectFaults = []error{store.ErrNotFound, store.ErrNoRoot, store.ErrSize, store.ErrNotAllowed, blockcache.ErrDamaged, catalog.ErrGone}
+var objectFaults = []error{
+	store.ErrNotFound, store.ErrNoRoot, store.ErrSize, store.ErrNotAllowed,
+	blockcache.ErrDamaged, blockcache.ErrChecksumsDisagree, catalog.ErrGone,
+}
 
 func isObjectsFault(err error) bool {
 	return slices.ContainsFunc(objectFaults, func(kind error) bool { return errors.Is(err, kind) })

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/lsm"
@@ -145,6 +146,35 @@ func TestDamageToData(t *testing.T) {
 		expect(t, l.verify(Options{}))
 		expect(t, l.verify(Options{Data: true}), Problem{Object: l.first, Message: "damaged", Affects: []Effect{inT(2, 3)}, remedy: restoreObject})
 	})
+}
+
+func checksumsOf(data []byte, blockSize int64) (sums []uint32) {
+	for block := range slices.Chunk(data, int(blockSize)) {
+		sums = append(sums, blockcache.Checksum(block))
+	}
+	return sums
+}
+
+func TestTheChecksumsOfSmallBlocksAreCheckedToo(t *testing.T) {
+	for rows, blockSize := range map[int]int64{20_000: 4 << 10, 200_000: 16 << 10} {
+		sound := &lake{Lake: testlake.New(t), t: t}
+		path := rig.NewDuck(t).Save(filepath.Join(rig.TempDir(t), "a.parquet"), fmt.Sprintf("SELECT hash(range) AS id FROM range(%d)", rows))
+		sound.Apply(fmt.Sprintf(`{"append": {"table": "t", "create": true, "files": [{"path": %q}]}}`, path))
+		expect(t, sound.verify(Options{Data: true}))
+
+		l := sound.copyOf()
+		key := l.objects()[0]
+		data := assert.Must(os.ReadFile(l.path(key)))
+		fine := catalog.FineChecksums{BlockSize: blockSize, Sums: checksumsOf(data, blockSize)}
+		last := int64(len(fine.Sums) - 1)
+		fine.Sums[last] ^= 1
+		l.commitRecords(func(txn *catalog.Txn) {
+			txn.AddFineObject(key, int64(len(data)), checksumsOf(data, blockcache.BlockSize), fine)
+		})
+
+		message := fmt.Sprintf("%s: its checksums on record contradict each other at byte %d", key, last*blockSize)
+		expect(t, l.verify(Options{Data: true}), Problem{Message: message, Affects: []Effect{inT(1, 1)}, remedy: restoreRoot})
+	}
 }
 
 func TestWhichSnapshotsALostObjectAffects(t *testing.T) {
