@@ -17,7 +17,8 @@ type Needs struct {
 	Condition *scalar.Condition
 	// Scans counts the places in the plan that read the table.
 	Scans int
-	// MayStop is set if a LIMIT may end one of those scans before the table ends.
+	// MayStop is set if a LIMIT may end one of those scans before the table ends. One is enough, since Columns and
+	// Condition cover all the scans: a copy made for the others would hold that scan's columns of every row.
 	MayStop bool
 }
 

@@ -10,7 +10,9 @@ void rlfsBindStream(void *info);
 void rlfsStartScan(void *info);
 void rlfsStartReader(void *info);
 void rlfsReadChunk(void *info, void *chunk);
-void rlfsRelease(void *cell);
+void rlfsUnbindStream(void *cell);
+void rlfsEndScan(void *cell);
+void rlfsEndReader(void *cell);
 */
 import "C"
 
@@ -49,7 +51,7 @@ func registerStreamFunction(conn *sql.Conn) error {
 	return nil
 }
 
-// lend wraps a Go value for DuckDB to keep, until that calls rlfsRelease.
+// lend wraps a Go value for DuckDB to keep, until it is taken back.
 func lend(value any) unsafe.Pointer {
 	cell := C.malloc(C.sizeof_uintptr_t)
 	*(*cgo.Handle)(cell) = cgo.NewHandle(value)
@@ -58,13 +60,12 @@ func lend(value any) unsafe.Pointer {
 
 func lent(cell unsafe.Pointer) any { return (*(*cgo.Handle)(cell)).Value() }
 
-//export rlfsRelease
-func rlfsRelease(cell unsafe.Pointer) {
-	if value, ok := lent(cell).(interface{ close() }); ok {
-		value.close()
-	}
+// takeBack frees a cell, and returns the value that was lent in it.
+func takeBack(cell unsafe.Pointer) any {
+	value := lent(cell)
 	(*(*cgo.Handle)(cell)).Delete()
 	C.free(cell)
+	return value
 }
 
 //export rlfsBindStream
@@ -86,7 +87,12 @@ func rlfsBindStream(pointer unsafe.Pointer) {
 
 	const isExact = false
 	mapping.BindSetCardinality(info, mapping.IdxT(stream.Rows), isExact)
-	mapping.BindSetBindData(info, lend(stream), C.rlfsRelease)
+	mapping.BindSetBindData(info, lend(stream), C.rlfsUnbindStream)
+}
+
+//export rlfsUnbindStream
+func rlfsUnbindStream(cell unsafe.Pointer) {
+	takeBack(cell)
 }
 
 //export rlfsStartScan
@@ -102,12 +108,24 @@ func rlfsStartScan(pointer unsafe.Pointer) {
 	mapping.InitSetMaxThreads(info, anyNumber)
 
 	stream := lent(mapping.InitGetBindData(info)).(*openStream)
-	mapping.InitSetInitData(info, lend(stream.newScan(wanted)), C.rlfsRelease)
+	mapping.InitSetInitData(info, lend(stream.newScan(wanted)), C.rlfsEndScan)
+}
+
+//export rlfsEndScan
+func rlfsEndScan(cell unsafe.Pointer) {
+	scan := takeBack(cell).(*streamScan)
+	scan.close()
 }
 
 //export rlfsStartReader
 func rlfsStartReader(pointer unsafe.Pointer) {
-	mapping.InitSetInitData(mapping.InitInfo{Ptr: pointer}, lend(&batchReader{}), C.rlfsRelease)
+	mapping.InitSetInitData(mapping.InitInfo{Ptr: pointer}, lend(&batchReader{}), C.rlfsEndReader)
+}
+
+//export rlfsEndReader
+func rlfsEndReader(cell unsafe.Pointer) {
+	reader := takeBack(cell).(*batchReader)
+	reader.close()
 }
 
 //export rlfsReadChunk
