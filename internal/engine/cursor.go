@@ -42,13 +42,45 @@ func openCursor(conn mapping.Connection, query string) (*cursor, error) {
 		defer c.close()
 		return nil, errors.New(mapping.PrepareError(c.statement))
 	}
-	if bindings.ExecutePreparedStreaming(c.statement, &c.result) == mapping.StateError {
-		defer c.close()
-		return nil, errors.New(mapping.ResultError(&c.result))
+	if err := c.start(); err != nil {
+		c.close()
+		return nil, err
 	}
 
 	c.isRunning = true
 	return c, nil
+}
+
+func (c *cursor) start() error {
+	var pending mapping.PendingResult
+	defer mapping.DestroyPending(&pending)
+	if bindings.PendingPreparedStreaming(c.statement, &pending) == mapping.StateError {
+		return errors.New(mapping.PendingError(pending))
+	}
+
+	if err := awaitRows(pending); err != nil {
+		return err
+	}
+	if mapping.ExecutePending(pending, &c.result) == mapping.StateError {
+		return errors.New(mapping.ResultError(&c.result))
+	}
+	return nil
+}
+
+// awaitRows runs a query until its first rows are ready. A fetch would do that too, but it spins while other threads
+// have all the work, and so takes a whole core for as long as a scan finds nothing or waits for the store.
+func awaitRows(pending mapping.PendingResult) error {
+	const pause = 500 * time.Microsecond
+	for {
+		switch mapping.PendingExecuteTask(pending) {
+		case mapping.PendingStateResultReady:
+			return nil
+		case mapping.PendingStateError:
+			return errors.New(mapping.PendingError(pending))
+		case mapping.PendingStateNoTasksAvailable:
+			time.Sleep(pause)
+		}
+	}
 }
 
 // fetch moves on to the next chunk, and returns how many rows it has, which is 0 at the end.

@@ -197,6 +197,48 @@ func TestAStreamThatWaitsEndsWithItsSession(t *testing.T) {
 	assert.FailsAs(t, err, interrupted, "interrupted")
 }
 
+// Each engine is closed straight after its statement, so a thread that still used the statement would crash the test.
+func TestAStreamThatIsCutShortLeavesNothingRunning(t *testing.T) {
+	cut := errors.New("cut short")
+	queries := []string{
+		"SELECT text FROM t",
+		"SELECT a.text FROM t a JOIN t b USING (id)",
+		"SELECT id FROM t UNION ALL SELECT id FROM t LIMIT 90000",
+	}
+
+	for _, by := range []string{"its reader", "its context", "its stream"} {
+		for _, query := range queries {
+			dir := t.TempDir()
+			e := New(Options{Dirs: []string{dir}})
+			ctx, cancel := context.WithCancelCause(t.Context())
+
+			var sc *script
+			err := e.With(ctx, func(s *Session) error {
+				assert.NoError(t, s.Exec("SET GLOBAL threads = 8"))
+				sc = numbered(t, s, dir, 12)
+				visit := func([]*string) error { return nil }
+				switch by {
+				case "its reader":
+					visit = func([]*string) error { return cut }
+				case "its context":
+					sc.atEnd = func(context.Context) error {
+						cancel(cut)
+						return context.Canceled
+					}
+				case "its stream":
+					sc.atEnd = func(context.Context) error { return cut }
+				}
+				return s.StreamRows(query, make([]ResultColumn, 1), false, visit)
+			})
+			e.Close()
+			cancel(nil)
+
+			assert.FailsAs(t, err, cut, "cut short")
+			rig.Eventually(t, "nothing was left open by "+query+", when cut short by "+by, sc.isClosed)
+		}
+	}
+}
+
 func TestOnlyItsSessionsOwnSQLReadsAStream(t *testing.T) {
 	var query string
 	inSession(t, func(s *Session, _ string) {
