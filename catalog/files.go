@@ -13,13 +13,19 @@ const mostPreallocated = 1 << 22
 
 // Files lists a table in one of its states, in the order of commits.
 func (c *Catalog) Files(ctx context.Context, table *Table) ([]Entry, error) {
+	return c.FirstFiles(ctx, table, math.MaxInt)
+}
+
+// FirstFiles returns the start of what Files would, up to a number of files. It reads no more of the live files than
+// that, but all of those that have ended since the state.
+func (c *Catalog) FirstFiles(ctx context.Context, table *Table, most int) ([]Entry, error) {
 	var ended []Entry
 	var beside errgroup.Group
 	beside.Go(func() (err error) {
 		ended, err = c.filesEndedSince(ctx, table)
 		return err
 	})
-	entries, err := c.filesStillLive(ctx, table)
+	entries, err := c.filesStillLive(ctx, table, most)
 	endedErr := beside.Wait()
 	if err != nil {
 		return nil, err
@@ -32,19 +38,21 @@ func (c *Catalog) Files(ctx context.Context, table *Table) ([]Entry, error) {
 		entries = append(entries, ended...)
 		slices.SortFunc(entries, byNumber)
 	}
-	if int64(len(entries)) != table.Files {
+	entries = entries[:min(len(entries), most)]
+
+	if int64(len(entries)) != min(table.Files, int64(most)) {
 		return nil, damaged("table %s lists %d files at snapshot %d, not the %d on record",
 			table.FullName(), len(entries), table.Since, table.Files)
 	}
 	return entries, nil
 }
 
-// filesStillLive returns the files of a state that the table has to this day, in a slice with room for the others.
-func (c *Catalog) filesStillLive(ctx context.Context, table *Table) ([]Entry, error) {
-	entries := make([]Entry, 0, min(max(table.Files, 0), mostPreallocated))
+// filesStillLive returns the first files of a state that the table has to this day, in a slice with room for the others.
+func (c *Catalog) filesStillLive(ctx context.Context, table *Table, most int) ([]Entry, error) {
+	entries := make([]Entry, 0, min(max(table.Files, 0), int64(most), mostPreallocated))
 	prefix := tableKey(table.ID, livePart)
 	it := c.kv.Scan(ctx, prefix, prefix+ascending(table.NextFile))
-	for it.Next() {
+	for len(entries) < most && it.Next() {
 		entry, _, err := decodeEntry(it.Key(), it.Value())
 		if err != nil {
 			return nil, err

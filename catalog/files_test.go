@@ -55,6 +55,22 @@ func TestTheStoredFormOfAnEntry(t *testing.T) {
 	}
 }
 
+func TestTheFirstFilesAreListedWithoutReadingTheRest(t *testing.T) {
+	f := newFixture(t)
+	var first Entry
+	f.commit(func(d *draft) {
+		d.create(inMain("t"))
+		first = d.add(1, OriginInserted, "a")
+		d.add(1, OriginInserted, "b")
+	})
+	f.change(func(txn *Txn) { txn.batch.Put(fileKey(1, livePart, 2), []byte{0xff}) })
+	c := f.current()
+	table := assert.Must(c.Table(ctx, 1, 1))
+
+	sameItems(t, "the first file", assert.Must(c.FirstFiles(ctx, table, 1)), []Entry{first})
+	assert.FailsAs(t, assert.ErrOf(c.FirstFiles(ctx, table, 2)), ErrDamaged, "cannot be decoded")
+}
+
 func TestChanges(t *testing.T) {
 	f := newFixture(t)
 	var one, two Entry

@@ -361,6 +361,10 @@ func (m *model) compareSnapshot(c *Catalog, n int64) {
 		names[table.Name] = table.ID
 		files := assert.Must(c.Files(ctx, table))
 		sameItems(m.t, fmt.Sprintf("the files of table %d at snapshot %d", table.ID, n), files, want.files[table.ID])
+		for _, most := range []int{1, len(files) / 2, len(files) + 1} {
+			first := assert.Must(c.FirstFiles(ctx, table, most))
+			assert.Equal(m.t, fmt.Sprintf("the first %d files", most), fmt.Sprint(first), fmt.Sprint(files[:min(most, len(files))]))
+		}
 
 		// All that a reader of this snapshot goes on to ask for must still be there.
 		check(c.EachFile(ctx, table.ID, files, func(int, *FileRecord) error { return nil }))

@@ -10,5 +10,5 @@
 //
 // Some methods are plumbing, exported only for rlfs's own packages: [Root.Read], [Snapshot.Read], [Root.Known],
 // [Root.Data], [Root.Places], [Roots.Sample], [TableData.Expect], [TableData.ExpectOf], [TableData.Foresee],
-// [TableData.Footer], [TableData.SaveSegments], [Part.SaveEdited] and [Part.SaveSome].
+// [TableData.Footer], [TableData.SaveSegments], [Part.FirstFiles], [Part.SaveEdited] and [Part.SaveSome].
 package snapshots

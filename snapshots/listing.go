@@ -66,6 +66,11 @@ func (p Part) Files(ctx context.Context) ([]catalog.Entry, error) {
 	})
 }
 
+// FirstFiles returns the start of what Files would, up to a number of files, without reading the rest. It is plumbing.
+func (p Part) FirstFiles(ctx context.Context, most int) ([]catalog.Entry, error) {
+	return catalog.Ask(ctx, p.Read, func(c *catalog.Catalog) ([]catalog.Entry, error) { return c.FirstFiles(ctx, p.State, most) })
+}
+
 // Files lists the table.
 func (t *Table) Files(ctx context.Context) (Listing, error) {
 	listing := make(Listing, len(t.Parts))

@@ -76,18 +76,23 @@ func startPass(ctx context.Context, in *input, columns map[int]bool, window int6
 func (p *pass) openFiles(ctx context.Context) {
 	defer close(p.files)
 
-	opened := 0
-	err := p.in.eachCandidate(ctx, func(file candidate) error {
-		if err := p.window.admitFile(ctx, opened); err != nil {
-			return err
-		}
-		opened++
-		p.files <- p.open(ctx, file)
-		return ctx.Err()
-	})
-	if err != nil {
+	if err := p.openCandidates(ctx); err != nil {
 		p.files <- &openedFile{done: closed(), err: err}
 	}
+}
+
+// openCandidates waits for each file's turn before it looks for that file, since looking may go through the whole catalog.
+func (p *pass) openCandidates(ctx context.Context) error {
+	opened := 0
+	if err := p.window.admitFile(ctx, opened); err != nil {
+		return err
+	}
+
+	return p.in.eachCandidate(ctx, func(file candidate) error {
+		p.files <- p.open(ctx, file)
+		opened++
+		return p.window.admitFile(ctx, opened)
+	})
 }
 
 // open starts to read a file's footer.

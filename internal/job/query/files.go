@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 
+	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/engine/feed"
 	"github.com/rlfs/rlfs/internal/format/footer"
@@ -12,23 +13,57 @@ import (
 // toFeed describes a table to package feed.
 func (t Table) toFeed(needs *engine.Needs) feed.Table {
 	rows, _, _ := t.Totals()
-	return feed.Table{Name: t.Name.String(), Columns: t.Columns(), Rows: rows, Needs: needs, EachFile: t.eachFile}
-}
+	table := feed.Table{Name: t.Name.String(), Columns: t.Columns(), Rows: rows, Needs: needs}
 
-func (t Table) eachFile(ctx context.Context, withStats bool, visit func(feed.File) error) error {
-	for _, part := range t.Parts {
-		if err := eachFileOf(ctx, part, withStats, visit); err != nil {
-			return err
-		}
+	eachFileOf := eachAtOnce
+	if needs != nil && needs.MayStop {
+		eachFileOf = eachAfterAPeek
 	}
-	return nil
+	table.EachFile = func(ctx context.Context, withStats bool, visit func(feed.File) error) error {
+		for _, part := range t.Parts {
+			if err := eachFileOf(ctx, part, withStats, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return table
 }
 
-func eachFileOf(ctx context.Context, part snapshots.Part, withStats bool, visit func(feed.File) error) error {
+// eachAtOnce lists a whole part, and then visits its files.
+func eachAtOnce(ctx context.Context, part snapshots.Part, withStats bool, visit func(feed.File) error) error {
 	entries, err := part.Files(ctx)
 	if err != nil {
 		return err
 	}
+	return eachEntry(ctx, part, entries, withStats, visit)
+}
+
+// peekedFiles is how many files a scan that may stop is given before the others are listed.
+const peekedFiles = 64
+
+// eachAfterAPeek visits a part's first files before it lists the rest, which a LIMIT seldom reaches.
+func eachAfterAPeek(ctx context.Context, part snapshots.Part, withStats bool, visit func(feed.File) error) error {
+	if part.State.Files <= peekedFiles {
+		return eachAtOnce(ctx, part, withStats, visit)
+	}
+
+	first, err := part.FirstFiles(ctx, peekedFiles)
+	if err != nil {
+		return err
+	}
+	if err := eachEntry(ctx, part, first, withStats, visit); err != nil {
+		return err
+	}
+
+	all, err := part.Files(ctx)
+	if err != nil {
+		return err
+	}
+	return eachEntry(ctx, part, all[len(first):], withStats, visit)
+}
+
+func eachEntry(ctx context.Context, part snapshots.Part, entries []catalog.Entry, withStats bool, visit func(feed.File) error) error {
 	if withStats {
 		return part.EachDetail(ctx, entries, func(file snapshots.Detail) error { return visit(fileOf(part, file)) })
 	}

@@ -82,3 +82,22 @@ func TestALostFileFailsOnlyTheQueriesThatReachIt(t *testing.T) {
 		t.Errorf("a stream gave %v, and a whole copy %v", got, want)
 	}
 }
+
+func TestALimitGoesOnPastTheFilesThatAreListedFirst(t *testing.T) {
+	const files = 70
+	lake := testlake.New(t)
+	lake.Apply(create("t", "id INT"))
+	var appends []string
+	all := "id"
+	for id := range files {
+		appends = append(appends, rig.AppendText("t", fmt.Sprintf("id\n%d\n", id)))
+		all += fmt.Sprint(" ", id)
+	}
+	before := fmt.Sprint(lake.Apply(appends...))
+	lake.Apply(`{"delete": {"table": "t", "where": "id IN (1, 63)"}}`)
+	roots := testlake.Open(t, snapshots.Options{}, lake.Root)
+
+	expectAnswer(t, roots, "FROM t LIMIT 99", before, all)
+	expectAnswer(t, roots, "FROM t LIMIT 3", "", "id 0 2 3")
+	expectAnswer(t, roots, "FROM t WHERE id > 61 LIMIT 5", "", "id 62 64 65 66 67")
+}
