@@ -101,17 +101,27 @@ func (p *pattern) hasReadBeside(at place) bool {
 	isFirstGroup := at.chunk < v.columns
 	isLastGroup := at.chunk+v.columns >= len(v.chunks)
 	switch {
-	case !isFirstGroup && v.isRead(at.chunk-v.columns), v.isRead(at.chunk + v.columns):
+	case !isFirstGroup && v.mayBeRead(at.chunk-v.columns), v.mayBeRead(at.chunk + v.columns):
 		return true
 	case isFirstGroup && before != nil && before.hasReadLast(at.column()):
 		return true
 	default:
-		return isLastGroup && after != nil && after.isRead(at.column())
+		return isLastGroup && after != nil && after.mayBeRead(at.column())
 	}
 }
 
 func (v *visit) hasReadLast(column int) bool {
-	return len(v.chunks) > 0 && v.isRead(len(v.chunks)-v.columns+column)
+	return len(v.chunks) > 0 && v.mayBeRead(len(v.chunks)-v.columns+column)
+}
+
+// mayBeRead also counts a chunk that was served whole with no sign of being wanted. One that came along in its
+// neighbour's block gives none, since no read of it is declined, and must not break the sequence.
+func (v *visit) mayBeRead(i int) bool {
+	if i >= len(v.chunks) {
+		return false
+	}
+	chunk := v.chunks[i]
+	return v.isRead(i) || v.served.at(chunk.Offset).end() >= chunk.end()
 }
 
 // depthOf is how many chunks a stream may have fetched and not yet read.

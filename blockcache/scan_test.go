@@ -321,3 +321,19 @@ func TestAChunkWhoseEndCameWithTheFooterStillKeepsItsStreamGoing(t *testing.T) {
 		m.atMost("chunks that were not fetched ahead", int64(smallFiles.files-last.hits), 4)
 	})
 }
+
+func TestAChunkThatCameWithTheKernelsGuessDoesNotBreakASequence(t *testing.T) {
+	const column = 4
+	withTable(t, smallFiles, func(m *mounted) {
+		cached := m.files[1]
+		assert.Must(cached.Read(m.Context(), 0, cached.Size()))
+
+		m.readFile(1, m.files[0], column)
+		m.pread(1, cached, cached.footer(), 0)
+		m.pread(1, cached, Chunk{Offset: cached.Chunks[column-1].Offset + PageSize, Length: 20}, 2*BlockSize)
+		assert.Equal(m, "the credit before", m.streamsOf(1)[column].credit, 0)
+
+		m.readFile(1, m.files[2], column)
+		assert.Equal(m, "the credit after", m.streamsOf(1)[column].credit, 1)
+	})
+}
