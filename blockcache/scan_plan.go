@@ -34,9 +34,12 @@ func (s *Scan) walkOrRetire(p *pattern) (*walk, bool) {
 	}
 	p.isDue = false
 
-	w := &walk{pattern: p, program: p.program}
+	w := &walk{pattern: p, program: p.program, isReached: map[place]bool{}}
 	for followed := range p.moved {
 		w.follow(followed, p.depthOf(followed))
+	}
+	for followed := range p.moved {
+		w.keepInStep(followed, p.depthOf(followed))
 	}
 	if w.stoppedAt == nil { // or else they are followed further, once the route is longer
 		clear(p.moved)
@@ -58,6 +61,9 @@ type walk struct {
 	pattern *pattern
 	program uint64
 	wishes  []wish
+	// reached has the row groups in which a stream has asked for a chunk, in that order.
+	reached   []reachedGroup
+	isReached map[place]bool
 	// stoppedAt is set if the route must be extended past a file, by a batch of so many.
 	stoppedAt *ScanFile
 	batch     int
@@ -79,12 +85,64 @@ func (w *walk) follow(s *stream, depth int) {
 			continue
 		}
 
-		at.visit.want(at.chunk).isPlanned = true
-		s.unread++
-		wanted := at.span().AsRead()
-		wanted.Length = min(wanted.Length, at.visit.file.window(), w.pattern.memory/int64(len(w.pattern.streams)))
-		w.wishes = append(w.wishes, wishesFor(at.visit.file.pagesOf(wanted), turn)...)
+		w.ask(s, at, turn)
+		w.reach(at, turn)
 	}
+}
+
+func (w *walk) ask(s *stream, at place, turn int) {
+	at.visit.want(at.chunk).isPlanned = true
+	s.unread++
+
+	wanted := at.span().AsRead()
+	wanted.Length = min(wanted.Length, at.visit.file.window(), w.pattern.memory/int64(len(w.pattern.streams)))
+	w.wishes = append(w.wishes, wishesFor(at.visit.file.pagesOf(wanted), turn)...)
+}
+
+// reachedGroup is a row group, by its first chunk, and how soon it is needed.
+type reachedGroup struct {
+	place
+	turn int
+}
+
+// reach notes the row group of a chunk. A tail counts for a file's row group if there is only one. In a pack that lies
+// by column, the chunks of a row group share no request.
+func (w *walk) reach(at place, turn int) {
+	v := at.visit
+	if v.file.isPacked() || at.chunk == tailChunk && !v.hasOneGroup() {
+		return
+	}
+
+	first, _ := v.groupOf(max(at.chunk, 0))
+	group := place{visit: v, chunk: first}
+	if !w.isReached[group] {
+		w.isReached[group] = true
+		w.reached = append(w.reached, reachedGroup{place: group, turn: turn})
+	}
+}
+
+// keepInStep asks for a stream's chunks in the row groups that others have reached, up to twice its depth. Threads keep
+// the streams a few row groups apart, and each column would otherwise take a request of its own.
+func (w *walk) keepInStep(s *stream, depth int) {
+	column := s.latest.column()
+	for _, group := range w.reached {
+		if s.unread >= 2*depth {
+			return
+		}
+
+		at, ok := group.inColumn(column)
+		if ok && !at.visit.isWanted(at.chunk) {
+			w.ask(s, at, group.turn)
+		}
+	}
+}
+
+func (g reachedGroup) inColumn(column int) (place, bool) {
+	if column == tailChunk {
+		return place{visit: g.visit, chunk: tailChunk}, g.visit.hasOneGroup()
+	}
+	_, end := g.visit.groupOf(g.chunk)
+	return place{visit: g.visit, chunk: g.chunk + column}, g.chunk+column < end
 }
 
 // step returns a column's next chunk. A file that is fetched whole has only a tail.

@@ -2,6 +2,7 @@ package blockcache
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"time"
 
@@ -335,5 +336,23 @@ func TestAChunkThatCameWithTheKernelsGuessDoesNotBreakASequence(t *testing.T) {
 
 		m.readFile(1, m.files[2], column)
 		assert.Equal(m, "the credit after", m.streamsOf(1)[column].credit, 1)
+	})
+}
+
+func TestNeighbouringColumnsShareRequestsThoughTheirReadersAreApart(t *testing.T) {
+	const apart = 9
+	withTable(t, smallFiles, func(m *mounted) {
+		for i := range len(m.files) + apart {
+			if i < len(m.files) {
+				m.readFile(1, m.files[i], 6)
+			}
+			if i >= apart {
+				m.readFile(1, m.files[i-apart], 5)
+			}
+		}
+
+		m.fetched()
+		requests := len(strings.Fields(m.takeRequests()))
+		m.atMost("requests", int64(requests), int64(len(m.files)*3/2))
 	})
 }

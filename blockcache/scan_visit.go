@@ -79,6 +79,8 @@ func (v *visit) groupOf(i int) (first, end int) {
 	return first, min(first+v.columns, len(v.chunks))
 }
 
+func (v *visit) hasOneGroup() bool { return len(v.chunks) == v.columns }
+
 func (v *visit) tail() Chunk { return v.file.tail(v.pattern.tailGuess) }
 
 // isRevisited reports whether a read is of a second pass, for which what was served in the first has left the caches.
