@@ -55,6 +55,18 @@ func (v *visit) guessAround(i int) (hunches []Chunk) {
 	return hunches
 }
 
+// guessAfterTiny guesses a chunk that begins in a tiny one's page. Until its column has proved wanted that is done only once,
+// since each thread of a program would make the same mistake.
+func (v *visit) guessAfterTiny(i int) []Chunk {
+	p := v.pattern
+	column := i % v.columns
+	if p.streams[column] == nil && p.triedAfterTiny[column] {
+		return nil
+	}
+	p.triedAfterTiny[column] = true
+	return v.guess(i)
+}
+
 // guess returns a chunk, unless it has been asked for or would cost too much.
 func (v *visit) guess(i int) []Chunk {
 	if v.isWanted(i) || !v.pattern.hasMissed {

@@ -18,6 +18,8 @@ type pattern struct {
 	tailGuess int64
 	// guessed is the bytes that were fetched on a hunch, and useful those of the chunks that were read.
 	guessed, useful int64
+	// triedAfterTiny has the columns for which visit.guessAfterTiny has been tried.
+	triedAfterTiny map[int]bool
 	// streams has one for each column that has been read, and one for the tails.
 	streams map[int]*stream
 	// moved has the streams that have been read since they were planned, and groupCost is one row group's bytes in those that run.
@@ -50,7 +52,7 @@ type advice struct {
 }
 
 func newPattern(memory int64) *pattern {
-	p := &pattern{memory: memory, streams: map[int]*stream{}, moved: map[*stream]bool{}}
+	p := &pattern{memory: memory, triedAfterTiny: map[int]bool{}, streams: map[int]*stream{}, moved: map[*stream]bool{}}
 	p.forgetFiles()
 	return p
 }

@@ -103,7 +103,7 @@ func (v *visit) learnChunks(sure Chunk) (hunches []Chunk) {
 
 	// A page with a whole tiny chunk and the start of a long one may have been read for either.
 	if hasTiny && !hasLong {
-		hunches = append(hunches, v.guess(end-1)...)
+		hunches = append(hunches, v.guessAfterTiny(end-1)...)
 	}
 	return hunches
 }
@@ -111,12 +111,25 @@ func (v *visit) learnChunks(sure Chunk) (hunches []Chunk) {
 // isShownBy reports whether a sure read shows that a chunk is wanted, whatever else its pages hold.
 func (v *visit) isShownBy(sure Chunk, i int) bool {
 	chunk := v.chunks[i]
+	if sure.end() < chunk.end() && v.mayBeOverread(sure, i) {
+		return false
+	}
 	if chunk.Offset >= sure.Offset {
 		return sure.end() >= chunk.end() || sure.end() > chunk.firstPageEnd()
 	}
 
 	start := v.runStart(sure.Offset)
 	return v.isRead(i) || isFromStart(start, chunk) || sure.Offset-start >= kernelSpill
+}
+
+// mayBeOverread reports whether a read goes no further into a chunk than a reader of the tiny one before it would.
+// DuckDB reads 256 bytes for the header of a page, however short that is.
+func (v *visit) mayBeOverread(sure Chunk, i int) bool {
+	const header = 256
+	if i == 0 || v.chunks[i-1].Length >= PageSize {
+		return false
+	}
+	return sure.end() <= between(0, v.chunks[i].Offset+header).pages().end()
 }
 
 // isFromStart reports whether reads that began at an offset have left out no more of a chunk than a first page which the

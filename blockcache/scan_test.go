@@ -356,3 +356,17 @@ func TestNeighbouringColumnsShareRequestsThoughTheirReadersAreApart(t *testing.T
 		m.atMost("requests", int64(requests), int64(len(m.files)*3/2))
 	})
 }
+
+func TestTheColumnAfterATinyOneIsGuessedOnlyOnce(t *testing.T) {
+	const tiny, long = 100, 75 * PageSize
+	// Each tiny chunk ends just before a page does, so that a read of its header reaches into the next.
+	table := shape{files: 1, groups: 12, chunks: []int64{PageSize - 2*tiny, tiny, long + tiny}}
+	withTable(t, table, func(m *mounted) {
+		f := m.files[0]
+		m.pread(1, f, f.footer(), 0)
+		for i := 1; i < len(f.Chunks); i += f.Columns {
+			m.pread(1, f, Chunk{Offset: f.Chunks[i].Offset, Length: 256}, 0)
+		}
+		m.atMost("bytes", m.fetched(), long+int64(table.groups+2)*2*FineBlockSize(f.Size()))
+	})
+}
