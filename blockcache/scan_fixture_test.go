@@ -187,6 +187,17 @@ func (m *mounted) pread(program uint64, f *ScanFile, wanted Chunk, spill int64) 
 	}
 }
 
+// faultAtEnd touches the last page of a mapped file, as Polars does. The kernel asks for the pages before it too.
+func (m *mounted) faultAtEnd(program uint64, f *ScanFile) {
+	const around = 8 * PageSize
+	last := between(f.Size()-1, f.Size()).pages()
+	isServed := m.ask(program, f, between(max(last.Offset-around, 0), last.end()))
+	if !isServed {
+		m.ask(program, f, last)
+	}
+	m.pread(program, f, f.footer(), 0)
+}
+
 // readFile reads as DuckDB does: the footer's length, the footer, and for each chunk a header and then the rest, after which the kernel reads on.
 func (m *mounted) readFile(program uint64, f *ScanFile, columns ...int) {
 	m.pread(program, f, between(f.Size()-8, f.Size()), 0)

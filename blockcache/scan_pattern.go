@@ -111,6 +111,15 @@ func (p *pattern) learn(f *ScanFile, seen sighting) advice {
 	return advised
 }
 
+// lengthenTails raises tailGuess. The tails that were fetched ahead are then too short, so their stream begins afresh.
+func (p *pattern) lengthenTails(guess int64) {
+	p.tailGuess = max(guess, p.tailGuess+PageSize)
+	if tails := p.streams[tailChunk]; tails != nil {
+		tails.unread = 0
+		tails.rest = 0
+	}
+}
+
 // mayGuess reports whether so many bytes may be fetched on a hunch, and if so counts them.
 func (p *pattern) mayGuess(f *ScanFile, bytes int64) bool {
 	const usefulShare = 16

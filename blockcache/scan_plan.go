@@ -81,7 +81,7 @@ func (w *walk) follow(s *stream, depth int) {
 		if !ok {
 			return
 		}
-		if at.visit.isWanted(at.chunk) {
+		if !at.needsPlanning() {
 			continue
 		}
 
@@ -91,7 +91,9 @@ func (w *walk) follow(s *stream, depth int) {
 }
 
 func (w *walk) ask(s *stream, at place, turn int) {
-	at.visit.want(at.chunk).isPlanned = true
+	state := at.visit.want(at.chunk)
+	state.isPlanned = true
+	state.plannedLength = at.span().Length
 	s.unread++
 
 	wanted := at.span().AsRead()
@@ -131,7 +133,7 @@ func (w *walk) keepInStep(s *stream, depth int) {
 		}
 
 		at, ok := group.inColumn(column)
-		if ok && !at.visit.isWanted(at.chunk) {
+		if ok && at.needsPlanning() {
 			w.ask(s, at, group.turn)
 		}
 	}

@@ -64,8 +64,9 @@ func (v *visit) learnTailGuess(seen sighting, sure Chunk) {
 	reachesEnd := max(sure.end(), v.declined.at(sure.Offset).end()) == size
 	isMidChunk := !v.beginsChunk(firstPage) && !v.resumesChunk(firstPage)
 	isNearEnd := sure.Offset < v.tail().Offset && size-sure.Offset <= maxTailGuess
-	if sure.Length > 0 && isNearEnd && (reachesEnd || isMidChunk) {
-		p.tailGuess = max((size-sure.Offset)/PageSize*PageSize, p.tailGuess+PageSize) // guesses are round numbers
+	mayBeClipped := sure.Offset == 0 // the kernel's read around a fault in a short file begins there too
+	if sure.Length > 0 && isNearEnd && !mayBeClipped && (reachesEnd || isMidChunk) {
+		p.lengthenTails((size - sure.Offset) / PageSize * PageSize) // guesses are round numbers
 	}
 }
 

@@ -35,6 +35,15 @@ func (p place) span() Chunk {
 	return p.visit.chunks[p.chunk]
 }
 
+// needsPlanning reports whether a stream has yet to ask for all of it.
+func (p place) needsPlanning() bool {
+	state := p.visit.states[p.chunk]
+	if state == nil {
+		return true
+	}
+	return state.isPlanned && !state.isRead && state.plannedLength < p.span().Length
+}
+
 // stream follows the reads of one column through a table's row groups, or those of its files' tails. Streams run ahead
 // each by itself, so one that a query has left, as after a LIMIT or where statistics rule row groups out, simply stops.
 type stream struct {

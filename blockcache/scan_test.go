@@ -188,6 +188,32 @@ func TestTheLengthThatAProgramGuessesForFootersIsLearnt(t *testing.T) {
 	})
 }
 
+func TestAFileThatIsReadWholeShowsNoGuessForFooters(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		const short = 30
+		m.files[short] = m.newFile(short, shape{groups: 1, chunks: []int64{20_000, 12_000}})
+		for _, f := range m.files {
+			m.faultAtEnd(1, f)
+		}
+
+		m.atMost("bytes", m.fetched(), int64(smallFiles.files)*2*PageSize+m.files[short].Size())
+	})
+}
+
+func TestTailsAreFetchedAheadAgainOnceAProgramReadsLongerOnes(t *testing.T) {
+	withTable(t, smallFiles, func(m *mounted) {
+		const short = 30
+		for _, f := range m.files[:short] {
+			m.readFile(1, f)
+		}
+		for _, f := range m.files[short:] {
+			m.pread(1, f, between(f.Size()-BlockSize, f.Size()), 0)
+		}
+
+		m.atMost("round trips", int64(m.roundTrips()), int64(smallFiles.files/4))
+	})
+}
+
 func TestAWarmScanAsksForNothing(t *testing.T) {
 	withTable(t, smallFiles, func(m *mounted) {
 		for i := 0; i < 10; i += 2 {

@@ -42,6 +42,8 @@ type chunkState struct {
 	isPlanned, isRead bool
 	// urgedTo is the offset up to which the chunk has been asked for on behalf of a read.
 	urgedTo int64
+	// plannedLength is how long it was when a stream asked for it. A tail can grow.
+	plannedLength int64
 }
 
 // groupState is what is known of one row group.
