@@ -96,9 +96,21 @@ func (s *Scan) observe(ctx context.Context, f *ScanFile, seen sighting) advice {
 	s.latest = p
 	p.limitSize(s.cache.ahead.window/patternsShare/int64(len(s.patterns)), f)
 
+	seen.followsOthers = s.hasServedOthers(p, f, seen.Offset-1)
 	advised := p.learn(f, seen)
 	s.planIfDue(p)
 	return advised
+}
+
+// hasServedOthers reports whether a byte of a file has gone to any program but one. The caller holds s.mu.
+func (s *Scan) hasServedOthers(own *pattern, f *ScanFile, offset int64) bool {
+	for _, p := range s.patterns {
+		v := p.visits[f.Number]
+		if p != own && v != nil && v.served.at(offset).Length > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // planIfDue starts the planner if there is news for it. The caller holds s.mu.

@@ -2,6 +2,7 @@ package blockcache
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -142,6 +143,21 @@ func TestEachProgramHasItsOwnPattern(t *testing.T) {
 		m.scan.mu.Lock()
 		defer m.scan.mu.Unlock()
 		assert.Equal(m, "patterns after a pause", len(m.scan.patterns), 0)
+	})
+}
+
+func TestWhatTheKernelAddsBeyondAnotherProgramsColumnIsNotFetched(t *testing.T) {
+	s := shape{files: 2, groups: 8, chunks: []int64{200_000, 40_000, 900_000}}
+	withTable(t, s, func(m *mounted) {
+		for _, f := range m.files {
+			m.readFile(1, f, 1)
+			m.readFile(2, f, 0)
+			for group := range slices.Chunk(f.Chunks, f.Columns) {
+				m.ask(2, f, Chunk{Offset: group[1].pages().end(), Length: 4 * PageSize})
+			}
+		}
+
+		m.atMost("bytes", m.fetched(), m.needed(s, 0, 1)+hunches)
 	})
 }
 
