@@ -120,8 +120,9 @@ func (v *visit) isShownBy(sure Chunk, i int) bool {
 		return sure.end() >= chunk.end() || sure.end() > chunk.firstPageEnd()
 	}
 
+	isInRunningColumn := sure.end() <= chunk.end() && v.pattern.isRunning(i%v.columns)
 	start := v.runStart(sure.Offset)
-	return v.isRead(i) || isFromStart(start, chunk) || sure.Offset-start >= kernelSpill
+	return v.isRead(i) || isInRunningColumn || isFromStart(start, chunk) || sure.Offset-start >= kernelSpill
 }
 
 // mayBeOverread reports whether a read goes no further into a chunk than a reader of the tiny one before it would.

@@ -98,6 +98,12 @@ func (p *pattern) advance(at place, wasPlanned bool) (isRunning bool) {
 	return s.credit > 0
 }
 
+// isRunning reports whether a column has been read in sequence.
+func (p *pattern) isRunning(column int) bool {
+	s := p.streams[column]
+	return s != nil && s.credit > 0
+}
+
 // hasReadBeside reports whether a column has been read in the row group before or after. Threads do not keep in order.
 func (p *pattern) hasReadBeside(at place) bool {
 	v := at.visit

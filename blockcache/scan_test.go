@@ -83,6 +83,26 @@ func TestTheMiddleOfAChunkBringsNoMoreThanWasAskedFor(t *testing.T) {
 	})
 }
 
+func TestTheMiddleOfAChunkBringsTheRestIfItsColumnIsBeingScanned(t *testing.T) {
+	withTable(t, largeFiles, func(m *mounted) {
+		const column, stride = 2, 12 * PageSize
+		m.readFile(1, m.files[0], column)
+		m.fetched()
+
+		f := m.files[3] // as by another thread, far beyond what has been fetched ahead
+		m.readFile(1, f)
+		chunk := f.Chunks[6*f.Columns+column].pages()
+		m.pread(1, f, Chunk{Offset: chunk.Offset + stride, Length: PageSize}, 4*PageSize)
+		m.fetched()
+
+		m.start = time.Now()
+		for offset := chunk.Offset + 2*stride; offset < chunk.end()-stride; offset += stride {
+			m.pread(1, f, Chunk{Offset: offset, Length: PageSize}, 4*PageSize)
+		}
+		assert.Equal(m, "further round trips", m.roundTrips(), 0)
+	})
+}
+
 func TestAGlanceFetchesLittle(t *testing.T) {
 	withTable(t, smallFiles, func(m *mounted) {
 		m.readFile(1, m.files[0], 0, 1, 2, 3, 4, 5, 6)
