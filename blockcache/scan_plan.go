@@ -36,7 +36,7 @@ func (s *Scan) walkOrRetire(p *pattern) (*walk, bool) {
 
 	w := &walk{pattern: p, program: p.program, isReached: map[place]bool{}}
 	for followed := range p.moved {
-		w.follow(followed, p.depthOf(followed))
+		w.follow(followed)
 	}
 	for followed := range p.moved {
 		w.keepInStep(followed, p.depthOf(followed))
@@ -69,8 +69,9 @@ type walk struct {
 	batch     int
 }
 
-// follow asks for the chunks that come next in a stream, until it has so many unread.
-func (w *walk) follow(s *stream, depth int) {
+// follow asks for the chunks that come next in a stream, until it has as many unread as its depth.
+func (w *walk) follow(s *stream) {
+	depth := w.pattern.depthOf(s)
 	s.rest = max(depth/restShare, 1)
 	w.needRouteAfter(s.latest.visit.file) // since a stream earns credit by the route
 
@@ -87,6 +88,10 @@ func (w *walk) follow(s *stream, depth int) {
 
 		w.ask(s, at, turn)
 		w.reach(at, turn)
+		if at.span().Length > 2*s.cost { // the depth was reckoned by a much shorter row group
+			w.pattern.setCost(s, at.span().Length)
+			depth = w.pattern.depthOf(s)
+		}
 	}
 }
 

@@ -67,7 +67,6 @@ func (p *pattern) advance(at place, wasPlanned bool) (isRunning bool) {
 		s = &stream{}
 		p.streams[at.column()] = s
 	}
-	p.groupCost -= s.cost
 	p.useful += at.span().Length
 
 	s.latest = at
@@ -86,16 +85,22 @@ func (p *pattern) advance(at place, wasPlanned bool) (isRunning bool) {
 		s.hits++
 	}
 
-	s.cost = 0
-	if s.credit > 0 {
-		s.cost = max(at.span().Length, minChunkCost)
-	}
-	p.groupCost += s.cost
+	p.setCost(s, at.span().Length)
 
 	p.moved[s] = true
 	s.rest--
 	p.isDue = p.isDue || s.rest <= 0
 	return s.credit > 0
+}
+
+// setCost says how long a stream's chunks are. One that is not running costs nothing.
+func (p *pattern) setCost(s *stream, length int64) {
+	p.groupCost -= s.cost
+	s.cost = 0
+	if s.credit > 0 {
+		s.cost = max(length, minChunkCost)
+	}
+	p.groupCost += s.cost
 }
 
 // isRunning reports whether a column has been read in sequence.

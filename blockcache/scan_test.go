@@ -236,6 +236,20 @@ func TestAFileThatIsReadWholeShowsNoGuessForFooters(t *testing.T) {
 	})
 }
 
+func TestShortFilesDoNotSetHowManyLongOnesAreFetchedAhead(t *testing.T) {
+	long := shape{files: 40, groups: 1, chunks: []int64{500_000, 700_000, 400_000}}
+	withTable(t, long, func(m *mounted) {
+		for number := range uint64(2) {
+			m.files[number] = m.newFile(number, shape{groups: 1, chunks: []int64{9_000, 9_000, 9_000}})
+		}
+		for _, f := range m.files {
+			m.faultAtEnd(1, f)
+		}
+
+		m.atMost("bytes", m.fetched(), 2*minWindow)
+	})
+}
+
 func TestTailsAreFetchedAheadAgainOnceAProgramReadsLongerOnes(t *testing.T) {
 	withTable(t, smallFiles, func(m *mounted) {
 		const short = 30
