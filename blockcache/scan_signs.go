@@ -120,9 +120,14 @@ func (v *visit) isShownBy(sure Chunk, i int) bool {
 		return sure.end() >= chunk.end() || sure.end() > chunk.firstPageEnd()
 	}
 
-	isInRunningColumn := sure.end() <= chunk.end() && v.pattern.isRunning(i%v.columns)
 	start := v.runStart(sure.Offset)
-	return v.isRead(i) || isInRunningColumn || isFromStart(start, chunk) || sure.Offset-start >= kernelSpill
+	if v.isRead(i) || isFromStart(start, chunk) || sure.Offset-start >= kernelSpill {
+		return true
+	}
+
+	// One read in the middle may be a look-up by the page index. More than that is a scan that goes from header to header.
+	hasHopped := v.served.overlaps(between(chunk.firstPageEnd(), start))
+	return sure.end() <= chunk.end() && (hasHopped || v.pattern.isRunning(i%v.columns))
 }
 
 // mayBeOverread reports whether a read goes no further into a chunk than a reader of the tiny one before it would.

@@ -103,6 +103,18 @@ func TestTheMiddleOfAChunkBringsTheRestIfItsColumnIsBeingScanned(t *testing.T) {
 	})
 }
 
+func TestHopsThroughAChunkBringTheRest(t *testing.T) {
+	withTable(t, largeFiles, func(m *mounted) {
+		const stride = 12 * PageSize // as Polars goes from one page's header to the next
+		f := m.files[0]
+		chunk := f.Chunks[2].pages()
+		for offset := chunk.Offset + stride; offset < chunk.end()-stride; offset += stride {
+			m.pread(1, f, Chunk{Offset: offset, Length: PageSize}, 4*PageSize)
+		}
+		m.atMost("round trips", int64(m.roundTrips()), 3)
+	})
+}
+
 func TestAGlanceFetchesLittle(t *testing.T) {
 	withTable(t, smallFiles, func(m *mounted) {
 		m.readFile(1, m.files[0], 0, 1, 2, 3, 4, 5, 6)
