@@ -134,9 +134,11 @@ func (o *Object) CheckPresent(ctx context.Context) error { return o.readInto(ctx
 // ErrChecksumsDisagree means that bytes pass an object's checksums, and fail those of its smaller blocks.
 var ErrChecksumsDisagree = errors.New("its checksums on record contradict each other")
 
-// Check reads a whole object from the store, past the cache, and compares it with what is on record. Each of finer is
-// the same object in smaller blocks, and the same bytes must pass its checksums too.
-func (o *Object) Check(ctx context.Context, finer ...*Object) error {
+// Check reads a whole object from the store, past the cache, and compares it with what is on record.
+func (o *Object) Check(ctx context.Context) error { return o.CheckWith(ctx) }
+
+// CheckWith is Check. Each of finer is the same object in smaller blocks, and the same bytes must pass its checksums too.
+func (o *Object) CheckWith(ctx context.Context, finer ...*Object) error {
 	requestBlocks := copyRequest / o.blockSize()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(copyStreams)

@@ -139,7 +139,7 @@ func (c *checker) examine(ctx context.Context, state *catalog.Catalog, record ca
 			return err
 		}
 	}
-	return object.Check(ctx, finer...)
+	return object.CheckWith(ctx, finer...)
 }
 
 // fineBlockSizes returns the sizes, other than the usual one, of the blocks in which files read an object.
