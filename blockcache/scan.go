@@ -96,7 +96,7 @@ func (s *Scan) observe(ctx context.Context, f *ScanFile, seen sighting) advice {
 	s.latest = p
 	p.limitSize(s.cache.ahead.window/patternsShare/int64(len(s.patterns)), f)
 
-	seen.followsOthers = s.hasServedOthers(p, f, seen.Offset-1)
+	seen.followsOthers = seen.asksAgain && s.hasServedOthers(p, f, seen.Offset-1)
 	advised := p.learn(f, seen)
 	s.planIfDue(p)
 	return advised

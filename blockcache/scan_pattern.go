@@ -40,7 +40,8 @@ type sighting struct {
 	missing []Chunk
 	// isGuess and asksAgain are as in caller.Caller. On a local disk, whatever is asked for is simply read.
 	isGuess, asksAgain bool
-	// followsOthers is set if another program has read what comes just before. The kernel leaves that out of this one's reads.
+	// followsOthers is set if the read may be declined, and another program has read what comes just before it.
+	// The kernel leaves that out of this one's reads.
 	followsOthers bool
 }
 

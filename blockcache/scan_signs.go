@@ -13,9 +13,8 @@ func (v *visit) surePart(seen sighting) Chunk {
 		return seen.Chunk
 	}
 	followsAnother := v.runStart(seen.Offset) < seen.Offset || v.declined.at(seen.Offset-1).Length > 0
-	followsAnother = followsAnother || seen.followsOthers && seen.asksAgain
 	mayBeTailGuess := !v.hasFooter && seen.end() == v.file.Size() && seen.Offset > 0
-	if followsAnother || mayBeTailGuess {
+	if followsAnother || seen.followsOthers || mayBeTailGuess {
 		return Chunk{}
 	}
 
