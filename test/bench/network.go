@@ -71,9 +71,8 @@ func (s situation) title() string {
 func (s situation) measure(chosen *regexp.Regexp) {
 	var contenders []contender
 	var ways []way
-	// Both are by the folder of plain files, since the rows that a peek gets depend on how the table is cut into files.
-	peerOf := map[string]string{}
-	answerOf := map[string]*string{}
+	peerOf := map[string]string{} // by the folder of plain files
+	answer := new(string)
 
 	for _, way := range s.layout.ways {
 		if !chosen.MatchString(s.title() + ", " + way.name) {
@@ -81,11 +80,13 @@ func (s situation) measure(chosen *regexp.Regexp) {
 		}
 		root, plain := way.load()
 		if peerOf[plain] == "" {
+			if s.job.name == peekThenScan.name { // the rows that a peek gets depend on how the table is cut into files
+				answer = new(string)
+			}
 			peerOf[plain] = "direct, as " + way.name
-			answerOf[plain] = new(string)
-			contenders = append(contenders, s.direct(peerOf[plain], plain, answerOf[plain]))
+			contenders = append(contenders, s.direct(peerOf[plain], plain, answer))
 		}
-		contenders = append(contenders, s.mounted(way.name, root, s.job, answerOf[plain]))
+		contenders = append(contenders, s.mounted(way.name, root, s.job, answer))
 		ways = append(ways, way)
 	}
 	if len(ways) == 0 {
