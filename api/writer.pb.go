@@ -3049,7 +3049,9 @@ type ImportRequest struct {
 	// Keeps which rows each snapshot inserted and deleted. The root remembers it for later imports.
 	RecordChanges bool `protobuf:"varint,7,opt,name=record_changes,json=recordChanges,proto3" json:"record_changes,omitempty"`
 	// Folders or bucket prefixes, besides the source's own, that its files may lie under.
-	AllowData     []string `protobuf:"bytes,8,rep,name=allow_data,json=allowData,proto3" json:"allow_data,omitempty"`
+	AllowData []string `protobuf:"bytes,8,rep,name=allow_data,json=allowData,proto3" json:"allow_data,omitempty"`
+	// In place of from_snapshot: begin with the version that the source had then.
+	FromTime      *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=from_time,json=fromTime,proto3" json:"from_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3140,6 +3142,13 @@ func (x *ImportRequest) GetAllowData() []string {
 	return nil
 }
 
+func (x *ImportRequest) GetFromTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FromTime
+	}
+	return nil
+}
+
 type ImportResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Snapshot int64                  `protobuf:"varint,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
@@ -3202,7 +3211,9 @@ func (x *ImportResponse) GetNotices() []string {
 }
 
 type StatusRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If set: head, a tag or an instant, whose snapshot's number is wanted.
+	Resolve       string `protobuf:"bytes,1,opt,name=resolve,proto3" json:"resolve,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3237,6 +3248,13 @@ func (*StatusRequest) Descriptor() ([]byte, []int) {
 	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{40}
 }
 
+func (x *StatusRequest) GetResolve() string {
+	if x != nil {
+		return x.Resolve
+	}
+	return ""
+}
+
 type StatusResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Root     string                 `protobuf:"bytes,1,opt,name=root,proto3" json:"root,omitempty"`
@@ -3247,8 +3265,10 @@ type StatusResponse struct {
 	Pid      int64                  `protobuf:"varint,6,opt,name=pid,proto3" json:"pid,omitempty"`
 	Started  *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=started,proto3" json:"started,omitempty"`
 	// Requests to the store since the start, heartbeats aside.
-	Requests      *StoreRequests `protobuf:"bytes,8,opt,name=requests,proto3" json:"requests,omitempty"`
-	Jobs          []*Job         `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	Requests *StoreRequests `protobuf:"bytes,8,opt,name=requests,proto3" json:"requests,omitempty"`
+	Jobs     []*Job         `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	// The snapshot that StatusRequest.resolve names.
+	Resolved      *int64 `protobuf:"varint,10,opt,name=resolved,proto3,oneof" json:"resolved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3344,6 +3364,13 @@ func (x *StatusResponse) GetJobs() []*Job {
 		return x.Jobs
 	}
 	return nil
+}
+
+func (x *StatusResponse) GetResolved() int64 {
+	if x != nil && x.Resolved != nil {
+		return *x.Resolved
+	}
+	return 0
 }
 
 type StoreRequests struct {
@@ -3737,7 +3764,7 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\anotices\x18\x05 \x03(\tR\anotices\"7\n" +
 	"\x05Freed\x12\x18\n" +
 	"\aobjects\x18\x01 \x01(\x03R\aobjects\x12\x14\n" +
-	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\xa6\x02\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"\xdf\x02\n" +
 	"\rImportRequest\x12\x18\n" +
 	"\acatalog\x18\x01 \x01(\tR\acatalog\x12\x1b\n" +
 	"\tdata_path\x18\x02 \x01(\tR\bdataPath\x12\x19\n" +
@@ -3747,13 +3774,15 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x10skip_unsupported\x18\x06 \x01(\bR\x0fskipUnsupported\x12%\n" +
 	"\x0erecord_changes\x18\a \x01(\bR\rrecordChanges\x12\x1d\n" +
 	"\n" +
-	"allow_data\x18\b \x03(\tR\tallowDataB\x10\n" +
+	"allow_data\x18\b \x03(\tR\tallowData\x127\n" +
+	"\tfrom_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\bfromTimeB\x10\n" +
 	"\x0e_from_snapshot\"b\n" +
 	"\x0eImportResponse\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x1a\n" +
 	"\bimported\x18\x02 \x01(\x03R\bimported\x12\x18\n" +
-	"\anotices\x18\x03 \x03(\tR\anotices\"\x0f\n" +
-	"\rStatusRequest\"\xa5\x02\n" +
+	"\anotices\x18\x03 \x03(\tR\anotices\")\n" +
+	"\rStatusRequest\x12\x18\n" +
+	"\aresolve\x18\x01 \x01(\tR\aresolve\"\xd3\x02\n" +
 	"\x0eStatusResponse\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x17\n" +
 	"\alake_id\x18\x02 \x01(\tR\x06lakeId\x12\x1a\n" +
@@ -3763,7 +3792,10 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x03pid\x18\x06 \x01(\x03R\x03pid\x124\n" +
 	"\astarted\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x122\n" +
 	"\brequests\x18\b \x01(\v2\x16.rlfs.v1.StoreRequestsR\brequests\x12 \n" +
-	"\x04jobs\x18\t \x03(\v2\f.rlfs.v1.JobR\x04jobs\"\xab\x01\n" +
+	"\x04jobs\x18\t \x03(\v2\f.rlfs.v1.JobR\x04jobs\x12\x1f\n" +
+	"\bresolved\x18\n" +
+	" \x01(\x03H\x00R\bresolved\x88\x01\x01B\v\n" +
+	"\t_resolved\"\xab\x01\n" +
 	"\rStoreRequests\x12\x12\n" +
 	"\x04gets\x18\x01 \x01(\x03R\x04gets\x12\x14\n" +
 	"\x05lists\x18\x02 \x01(\x03R\x05lists\x12\x12\n" +
@@ -3894,26 +3926,27 @@ var file_rlfs_v1_writer_proto_depIdxs = []int32{
 	38, // 37: rlfs.v1.CollectResponse.data:type_name -> rlfs.v1.Freed
 	38, // 38: rlfs.v1.CollectResponse.abandoned:type_name -> rlfs.v1.Freed
 	38, // 39: rlfs.v1.CollectResponse.catalog:type_name -> rlfs.v1.Freed
-	47, // 40: rlfs.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
-	43, // 41: rlfs.v1.StatusResponse.requests:type_name -> rlfs.v1.StoreRequests
-	44, // 42: rlfs.v1.StatusResponse.jobs:type_name -> rlfs.v1.Job
-	1,  // 43: rlfs.v1.WriterService.Upload:input_type -> rlfs.v1.UploadRequest
-	3,  // 44: rlfs.v1.WriterService.Commit:input_type -> rlfs.v1.CommitRequest
-	32, // 45: rlfs.v1.WriterService.Capture:input_type -> rlfs.v1.CaptureRequest
-	36, // 46: rlfs.v1.WriterService.Collect:input_type -> rlfs.v1.CollectRequest
-	39, // 47: rlfs.v1.WriterService.Import:input_type -> rlfs.v1.ImportRequest
-	41, // 48: rlfs.v1.WriterService.Status:input_type -> rlfs.v1.StatusRequest
-	2,  // 49: rlfs.v1.WriterService.Upload:output_type -> rlfs.v1.UploadResponse
-	4,  // 50: rlfs.v1.WriterService.Commit:output_type -> rlfs.v1.CommitResponse
-	34, // 51: rlfs.v1.WriterService.Capture:output_type -> rlfs.v1.CaptureResponse
-	37, // 52: rlfs.v1.WriterService.Collect:output_type -> rlfs.v1.CollectResponse
-	40, // 53: rlfs.v1.WriterService.Import:output_type -> rlfs.v1.ImportResponse
-	42, // 54: rlfs.v1.WriterService.Status:output_type -> rlfs.v1.StatusResponse
-	49, // [49:55] is the sub-list for method output_type
-	43, // [43:49] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	47, // 40: rlfs.v1.ImportRequest.from_time:type_name -> google.protobuf.Timestamp
+	47, // 41: rlfs.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
+	43, // 42: rlfs.v1.StatusResponse.requests:type_name -> rlfs.v1.StoreRequests
+	44, // 43: rlfs.v1.StatusResponse.jobs:type_name -> rlfs.v1.Job
+	1,  // 44: rlfs.v1.WriterService.Upload:input_type -> rlfs.v1.UploadRequest
+	3,  // 45: rlfs.v1.WriterService.Commit:input_type -> rlfs.v1.CommitRequest
+	32, // 46: rlfs.v1.WriterService.Capture:input_type -> rlfs.v1.CaptureRequest
+	36, // 47: rlfs.v1.WriterService.Collect:input_type -> rlfs.v1.CollectRequest
+	39, // 48: rlfs.v1.WriterService.Import:input_type -> rlfs.v1.ImportRequest
+	41, // 49: rlfs.v1.WriterService.Status:input_type -> rlfs.v1.StatusRequest
+	2,  // 50: rlfs.v1.WriterService.Upload:output_type -> rlfs.v1.UploadResponse
+	4,  // 51: rlfs.v1.WriterService.Commit:output_type -> rlfs.v1.CommitResponse
+	34, // 52: rlfs.v1.WriterService.Capture:output_type -> rlfs.v1.CaptureResponse
+	37, // 53: rlfs.v1.WriterService.Collect:output_type -> rlfs.v1.CollectResponse
+	40, // 54: rlfs.v1.WriterService.Import:output_type -> rlfs.v1.ImportResponse
+	42, // 55: rlfs.v1.WriterService.Status:output_type -> rlfs.v1.StatusResponse
+	50, // [50:56] is the sub-list for method output_type
+	44, // [44:50] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_rlfs_v1_writer_proto_init() }
@@ -3960,6 +3993,7 @@ func file_rlfs_v1_writer_proto_init() {
 	file_rlfs_v1_writer_proto_msgTypes[27].OneofWrappers = []any{}
 	file_rlfs_v1_writer_proto_msgTypes[30].OneofWrappers = []any{}
 	file_rlfs_v1_writer_proto_msgTypes[38].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[41].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

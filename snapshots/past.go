@@ -57,15 +57,19 @@ func (l *Lake) parsePart(text string) (Snapshot, bool) {
 
 // badLabel says how this lake's snapshots are named.
 func (l *Lake) badLabel(label string) error {
+	return fault.NotFound.Errorf("there is no snapshot %q; a snapshot is %s", label, l.labelForm())
+}
+
+func (l *Lake) labelForm() string {
 	if !l.IsUnion() {
-		return fault.NotFound.Errorf("there is no snapshot %q; a snapshot is a number", label)
+		return "a number"
 	}
 
 	var example []string
 	for _, root := range l.Roots() {
 		example = append(example, root.Name+"-0")
 	}
-	return fault.NotFound.Errorf("there is no snapshot %q; a snapshot is a number for each root, such as %s", label, strings.Join(example, ","))
+	return "a number for each root, such as " + strings.Join(example, ",")
 }
 
 // confirm fails unless the root has the snapshot.

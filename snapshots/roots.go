@@ -157,12 +157,16 @@ func (r *Roots) Whole() *Lake {
 // At resolves a snapshot's label for the whole set: a number for a root without a name, and otherwise
 // a number for each of some roots, such as a-12,b-40.
 func (r *Roots) At(ctx context.Context, label string) (Point, error) {
+	return r.lakeOfLabel(label).At(ctx, label)
+}
+
+// lakeOfLabel is the only root, unless the label names it, or else the union of all.
+func (r *Roots) lakeOfLabel(label string) *Lake {
 	all := r.All()
 	if len(all) == 1 && !strings.HasPrefix(label, all[0].Name+"-") {
-		return all[0].Lake().At(ctx, label)
+		return all[0].Lake()
 	}
-	union := &Lake{roots: r}
-	return union.At(ctx, label)
+	return &Lake{roots: r}
 }
 
 // Check fails if any root's head cannot be confirmed.

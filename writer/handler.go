@@ -20,6 +20,7 @@ type handler struct {
 	// draining ends when the writer begins to stop. Streams end then; other calls may finish.
 	draining context.Context
 	wording  wording
+	resolver resolver
 }
 
 func (h handler) routes() http.Handler {
@@ -62,8 +63,14 @@ func (h handler) Import(ctx context.Context, r *connect.Request[api.ImportReques
 	return reply(h, response, err)
 }
 
-func (h handler) Status(context.Context, *connect.Request[api.StatusRequest]) (*connect.Response[api.StatusResponse], error) {
+func (h handler) Status(ctx context.Context, r *connect.Request[api.StatusRequest]) (*connect.Response[api.StatusResponse], error) {
 	response, err := h.Service.Status()
+	if err != nil || r.Msg.Resolve == "" {
+		return reply(h, response, err)
+	}
+
+	number, err := h.resolver.resolve(ctx, r.Msg.Resolve)
+	response.Resolved = &number
 	return reply(h, response, err)
 }
 

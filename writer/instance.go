@@ -90,7 +90,7 @@ func (w *instance) open(ctx context.Context, root store.Location, options Option
 
 	draining, drain := context.WithCancelCause(context.WithoutCancel(ctx))
 	w.drain = drain
-	calls := handler{Service: w.Service, draining: draining, wording: r.wording}
+	calls := handler{Service: w.Service, draining: draining, wording: r.wording, resolver: resolver{root: root, options: options}}
 	return w.server.Serve(calls.routes(), options.Logger)
 }
 

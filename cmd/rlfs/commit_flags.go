@@ -20,7 +20,32 @@ import (
 type commitFlags struct {
 	*sessionFlags
 	request    *api.CommitRequest
-	ifSnapshot number
+	ifSnapshot moment
+	// blanks are filled in once there is a session.
+	blanks []blank
+}
+
+// blank is a field of a request, and the snapshot whose number belongs there.
+type blank struct {
+	field *int64
+	moment
+}
+
+// fill notes a blank, and returns its field.
+func (c *commitFlags) fill(field *int64, with moment) *int64 {
+	c.blanks = append(c.blanks, blank{field: field, moment: with})
+	return field
+}
+
+func (c *commitFlags) fillBlanks(ctx context.Context, session *writer.Session) error {
+	for _, b := range c.blanks {
+		number, err := b.resolveIn(ctx, session)
+		if err != nil {
+			return err
+		}
+		*b.field = number
+	}
+	return nil
 }
 
 func (a *app) newCommitFlags(command *cobra.Command) *commitFlags {
@@ -50,14 +75,18 @@ func userName() string {
 
 // mutating completes a command whose arguments, after ROOT, make one mutation.
 func (a *app) mutating(command *cobra.Command, build func(args []string) (*api.Mutation, error)) *cobra.Command {
-	commit := a.newCommitFlags(command)
+	return a.newCommitFlags(command).mutating(command, build)
+}
+
+// mutating is the same, for a command that has made its flags so as to leave blanks.
+func (c *commitFlags) mutating(command *cobra.Command, build func(args []string) (*api.Mutation, error)) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		mutation, err := build(args[1:])
 		if err != nil {
 			return err
 		}
-		commit.request.Mutations = []*api.Mutation{mutation}
-		return commit.send(command.Context(), args[0])
+		c.request.Mutations = []*api.Mutation{mutation}
+		return c.send(command.Context(), args[0])
 	}
 	return command
 }
@@ -71,11 +100,14 @@ func (c *commitFlags) send(ctx context.Context, root string) error {
 
 // sendWith is send for a command that needs the session to complete its request, and so commits that itself.
 func (c *commitFlags) sendWith(ctx context.Context, root string, commit func(*writer.Session) (*api.CommitResponse, error)) error {
-	if c.ifSnapshot.value != nil {
-		c.request.IfSnapshot = c.ifSnapshot.value
+	if c.ifSnapshot != "" {
+		c.request.IfSnapshot = c.fill(new(int64), c.ifSnapshot)
 	}
 
 	return c.with(ctx, root, func(session *writer.Session) error {
+		if err := c.fillBlanks(ctx, session); err != nil {
+			return err
+		}
 		response, err := commit(session)
 		if err != nil {
 			return err

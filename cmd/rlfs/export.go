@@ -19,8 +19,8 @@ func (a *app) exportCommand() *cobra.Command {
 		Args: cobra.ExactArgs(2),
 	}
 
-	var snapshot number
-	command.Flags().Var(&snapshot, "snapshot", "the snapshot to write, if not the head")
+	var snapshot moment
+	command.Flags().Var(&snapshot, "snapshot", "the snapshot to write, if not the head: "+momentForms)
 	reader := a.newReaderFlags(command.Flags())
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -51,9 +51,9 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 // pointOrHead takes the head as it was when the lake was opened, if no snapshot is given.
-func pointOrHead(ctx context.Context, lake *snapshots.Lake, snapshot number) (snapshots.Point, error) {
-	if snapshot.value == nil {
+func pointOrHead(ctx context.Context, lake *snapshots.Lake, snapshot moment) (snapshots.Point, error) {
+	if snapshot == "" {
 		return lake.Known(ctx)
 	}
-	return lake.At(ctx, snapshot.String())
+	return lake.Resolve(ctx, string(snapshot))
 }

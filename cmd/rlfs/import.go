@@ -4,11 +4,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/locate"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
+	"github.com/rlfs/rlfs/snapshots"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -25,11 +28,11 @@ The source is never changed. Run again, it goes on after a kill, or brings over 
 	}
 
 	request := &api.ImportRequest{}
-	var from number
+	var from moment
 	flags := command.Flags()
 	flags.StringVar(&request.DataPath, "data-path", "", "the `PATH` or URL of a DuckLake's data, if not where its catalog says")
 	flags.BoolVar(&request.InPlace, "in-place", false, "leave the data where it is; mounts then need --allow-data")
-	flags.Var(&from, "from-snapshot", "skip the history before this snapshot")
+	flags.Var(&from, "from-snapshot", "skip the history before this snapshot of the source: a number, head or an instant")
 	flags.StringArrayVar(&request.Tables, "table", nil, "bring over only this `TABLE` or view; may be repeated")
 	flags.BoolVar(&request.SkipUnsupported, "skip-unsupported", false, "leave out, by name, the tables that cannot be shown exactly")
 	flags.BoolVar(&request.RecordChanges, "follow", false, "go on bringing over new versions, with their changes, until interrupted")
@@ -45,7 +48,9 @@ The source is never changed. Run again, it goes on after a kill, or brings over 
 		if err := locateSource(request, args[1], connection.allowData); err != nil {
 			return err
 		}
-		request.FromSnapshot = from.value
+		if err := beginAt(request, from); err != nil {
+			return err
+		}
 		connection.connectOptions.Share = request.RecordChanges // so that expire, gc and tag need not wait for its end
 
 		connect := func(options writer.ConnectOptions) (*writer.Session, error) {
@@ -68,6 +73,24 @@ The source is never changed. Run again, it goes on after a kill, or brings over 
 		})
 	}
 	return command
+}
+
+// beginAt says where an import's history starts.
+func beginAt(request *api.ImportRequest, from moment) error {
+	number, isNumber := from.number()
+	instant, isInstant := snapshots.ParseInstant(string(from))
+	switch {
+	case from == "":
+	case isNumber:
+		request.FromSnapshot = &number
+	case isInstant:
+		request.FromTime = timestamppb.New(instant)
+	case from == "head":
+		request.FromTime = timestamppb.New(time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC))
+	default:
+		return fault.Usage.Errorf("--from-snapshot takes a number, head, or an instant such as 2026-12-25; a source has no tags of the whole lake")
+	}
+	return nil
 }
 
 func (a *app) reportImport(response *api.ImportResponse) error {

@@ -8,17 +8,20 @@ import (
 
 func (a *app) revertCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "revert ROOT N",
+		Use:     "revert ROOT SNAPSHOT",
 		Short:   "Undo one commit and keep the later ones, or exit 3 if they rest on it",
 		Example: `  rlfs revert lake 12 -m 'The file was loaded twice'`,
 		Args:    cobra.ExactArgs(2),
 	}
 
-	return a.mutating(command, func(args []string) (*api.Mutation, error) {
-		snapshot, err := parseSnapshot(args[0])
+	commit := a.newCommitFlags(command)
+	return commit.mutating(command, func(args []string) (*api.Mutation, error) {
+		snapshot, err := parseMoment(args[0])
 		if err != nil {
 			return nil, err
 		}
-		return &api.Mutation{Kind: &api.Mutation_Revert{Revert: &api.Revert{Snapshot: snapshot}}}, nil
+		change := &api.Revert{}
+		commit.fill(&change.Snapshot, snapshot)
+		return &api.Mutation{Kind: &api.Mutation_Revert{Revert: change}}, nil
 	})
 }

@@ -24,7 +24,7 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
 	}
 
 	flags := command.Flags()
-	snapshot := flags.String("snapshot", "", "the snapshot to read: `N`, or with several roots a-12,b-40")
+	snapshot := flags.String("snapshot", "", "the `SNAPSHOT` to read: "+momentForms+"; with several roots, a number is like a-12,b-40")
 	format := oneOf("table", "csv", "json", "jsonl")
 	flags.Var(&format, "format", "how to print the rows")
 	reader := a.newReaderFlags(flags).withRoots()

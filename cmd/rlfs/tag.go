@@ -8,7 +8,7 @@ import (
 
 func (a *app) tagCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "tag ROOT NAME [N]",
+		Use:   "tag ROOT NAME [SNAPSHOT]",
 		Short: "Name a snapshot, by default the head, and keep it from expiring",
 		Example: `  rlfs tag lake year-end 41
   rlfs tag lake published --move
@@ -21,14 +21,15 @@ func (a *app) tagCommand() *cobra.Command {
 	command.Flags().BoolVar(&change.Delete, "delete", false, "delete the tag")
 	command.MarkFlagsMutuallyExclusive("move", "delete")
 
-	return a.mutating(command, func(args []string) (*api.Mutation, error) {
+	commit := a.newCommitFlags(command)
+	return commit.mutating(command, func(args []string) (*api.Mutation, error) {
 		change.Name = args[0]
 		if len(args) > 1 {
-			snapshot, err := parseSnapshot(args[1])
+			snapshot, err := parseMoment(args[1])
 			if err != nil {
 				return nil, err
 			}
-			change.Snapshot = &snapshot
+			change.Snapshot = commit.fill(new(int64), snapshot)
 		}
 		return &api.Mutation{Kind: &api.Mutation_Tag{Tag: change}}, nil
 	})

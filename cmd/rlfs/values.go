@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // size is a flag that takes bytes, such as 512MiB.
@@ -126,12 +124,4 @@ func (n *number) Set(text string) error {
 	}
 	n.value = &value
 	return nil
-}
-
-func parseSnapshot(text string) (int64, error) {
-	var n number
-	if err := n.Set(text); err != nil {
-		return 0, fault.Usage.Errorf("%q is not the number of a snapshot; rlfs log lists them", text)
-	}
-	return *n.value, nil
 }

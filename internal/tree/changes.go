@@ -23,6 +23,12 @@ func (p place) changesDir() *vfs.Dir {
 }
 
 func (p place) lookupSpan(ctx context.Context, label string) (vfs.Node, error) {
+	from, to, isRange := strings.Cut(label, "..")
+	isNumbered := p.lake.IsLabel(from) && (!isRange || p.lake.IsLabel(to))
+	if !isNumbered {
+		return p.spanLink(ctx, label)
+	}
+
 	span, err := p.lake.Span(ctx, label)
 	if err != nil {
 		return nil, explainSpan(label, err)
@@ -36,6 +42,29 @@ func (p place) lookupSpan(ctx context.Context, label string) (vfs.Node, error) {
 	dir.Version = version
 	dir.Expires = true
 	return dir, nil
+}
+
+// spanLink is for a range with head, a tag or an instant at an end. Those can move, so it is a link to the range by number.
+func (p place) spanLink(ctx context.Context, segment string) (vfs.Node, error) {
+	var labels []string
+	var last snapshots.Point
+	for _, end := range strings.SplitN(segment, "..", 2) {
+		text, err := decodeValue(end)
+		if err != nil {
+			return nil, mistyped("%v", err)
+		}
+		last, err = p.lake.Resolve(ctx, text)
+		if err != nil {
+			return nil, explainSpan(segment, err)
+		}
+		labels = append(labels, last.Label())
+	}
+
+	modified, err := last.Time(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &vfs.Link{Target: strings.Join(labels, ".."), ModTime: modified}, nil
 }
 
 // explainSpan adds how a range is written, unless the label shows that the caller knows.

@@ -156,6 +156,18 @@ func (c *Client) Status(ctx context.Context) (*api.StatusResponse, error) {
 	return response.Msg, nil
 }
 
+// Resolve returns the number of the snapshot that a text names: a number, head, a tag or an instant.
+func (c *Client) Resolve(ctx context.Context, text string) (int64, error) {
+	response, err := c.service.Status(ctx, connect.NewRequest(&api.StatusRequest{Resolve: text}))
+	if err != nil {
+		return 0, c.explain(err)
+	}
+	if response.Msg.Resolved == nil {
+		return 0, fault.Usage.Errorf("an empty text names no snapshot")
+	}
+	return *response.Msg.Resolved, nil
+}
+
 // Collect deletes what no kept snapshot needs.
 func (c *Client) Collect(ctx context.Context, request *api.CollectRequest) (*api.CollectResponse, error) {
 	return call(ctx, c, c.service.Collect, request)

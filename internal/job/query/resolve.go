@@ -25,11 +25,11 @@ type resolver struct {
 	inputs Inputs
 }
 
-// Resolve finds the tables and views with the given dotted names, at a snapshot's label or else the head.
+// Resolve finds the tables and views with the given dotted names, at a snapshot that a user has named, or else the head.
 func Resolve(ctx context.Context, roots *snapshots.Roots, paths [][]string, label string) (*Inputs, error) {
 	r := &resolver{roots: roots, label: label, numbers: map[*snapshots.Root]int64{}, added: map[Name]bool{}}
 	if label != "" {
-		point, err := roots.At(ctx, label)
+		point, err := roots.Resolve(ctx, label)
 		if err != nil {
 			return nil, err
 		}

@@ -75,12 +75,28 @@ func (im *importer) chooseVersions(ctx context.Context, current *catalog.Catalog
 	if current.Head.Snapshot >= 0 {
 		return fault.Conflict.Errorf("the root holds a lake that was not imported; import into a new root")
 	}
-	from := im.request.GetFromSnapshot()
+	from := im.firstWanted()
 	im.todo = versions.From(from)
 	if len(im.todo) == 0 {
 		return fault.Invalid.Errorf("‹from_snapshot› is %d, but the %s's newest snapshot is %d", from, im.outline.Kind, versions.Newest())
 	}
 	return nil
+}
+
+// firstWanted is the version with which a first import is to begin.
+func (im *importer) firstWanted() int64 {
+	from := im.request.GetFromSnapshot()
+	if im.request.FromTime == nil {
+		return from
+	}
+
+	instant := im.request.FromTime.AsTime().UnixMicro()
+	for _, version := range im.outline.Versions {
+		if version.Micros <= instant {
+			from = max(from, version.ID)
+		}
+	}
+	return from
 }
 
 func (im *importer) checkSameHistory(ctx context.Context, current *catalog.Catalog) error {
