@@ -56,9 +56,8 @@ func commitText(commit snapshots.Commit) string {
 		changes[i] = changeText(change)
 	}
 
-	toTheSecond := commit.Time[:len(time.DateTime)] + "Z"
 	author := cmp.Or(commit.Author, "-")
-	line := fmt.Sprintf("%-4d %s  %s  %s", commit.Snapshot, toTheSecond, author, strings.Join(changes, "; "))
+	line := fmt.Sprintf("%-4d %s  %s  %s", commit.Snapshot, toTheSecond(commit.Time), author, strings.Join(changes, "; "))
 	if commit.Version != "" && commit.Version != strconv.FormatInt(commit.Snapshot, 10) {
 		line += "  @version/" + commit.Version
 	}
@@ -67,6 +66,9 @@ func commitText(commit snapshots.Commit) string {
 	}
 	return cell(line)
 }
+
+// toTheSecond shortens a commit's time.
+func toTheSecond(full string) string { return full[:len(time.DateTime)] + "Z" }
 
 func changeText(change snapshots.Change) string {
 	text := strings.Join(change.Operations, ", ")

@@ -1,19 +1,28 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 func (a *app) tagCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "tag ROOT NAME [SNAPSHOT]",
-		Short: "Name a snapshot, by default the head, and keep it from expiring",
-		Example: `  rlfs tag lake year-end 41
+		Use:   "tag ROOT [NAME [SNAPSHOT]]",
+		Short: "Name a snapshot, by default the head, and keep it from expiring; or list the tags",
+		Example: `  rlfs tag lake
+  rlfs tag lake year-end 41
   rlfs tag lake published --move
   rlfs tag lake year-end --delete`,
-		Args: cobra.RangeArgs(2, 3),
+		Args: cobra.RangeArgs(1, 3),
 	}
 
 	change := &api.Tag{}
@@ -22,15 +31,53 @@ func (a *app) tagCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("move", "delete")
 
 	commit := a.newCommitFlags(command)
-	return commit.mutating(command, func(args []string) (*api.Mutation, error) {
-		change.Name = args[0]
-		if len(args) > 1 {
-			snapshot, err := parseMoment(args[1])
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 1 && (change.Move || change.Delete) {
+			return fault.Usage.Errorf("give the name of the tag to move or delete")
+		}
+		if len(args) == 1 {
+			return a.listTags(command.Context(), args[0], time.Duration(commit.timeout))
+		}
+
+		change.Name = args[1]
+		if len(args) > 2 {
+			snapshot, err := parseMoment(args[2])
 			if err != nil {
-				return nil, err
+				return err
 			}
 			change.Snapshot = commit.fill(new(int64), snapshot)
 		}
-		return &api.Mutation{Kind: &api.Mutation_Tag{Tag: change}}, nil
-	})
+		commit.request.Mutations = []*api.Mutation{{Kind: &api.Mutation_Tag{Tag: change}}}
+		return commit.send(command.Context(), args[0])
+	}
+	return command
+}
+
+// listTags only reads, and so needs no writer.
+func (a *app) listTags(ctx context.Context, root string, timeout time.Duration) error {
+	reader := a.newReaderFlags(&pflag.FlagSet{})
+	reader.timeout = span(timeout)
+	roots, err := reader.open(ctx, []string{root})
+	if err != nil {
+		return err
+	}
+	defer roots.Close()
+
+	tags, err := roots.All()[0].Tags(ctx)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return writeJSON(os.Stdout, tags)
+	}
+
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, tag := range tags {
+		line := fmt.Sprintf("%s\t%d\t%s", cell(tag.Name), tag.Snapshot, toTheSecond(tag.Time))
+		if tag.Message != "" {
+			line += "  # " + cell(tag.Message)
+		}
+		fmt.Fprintln(out, line)
+	}
+	return out.Flush()
 }
