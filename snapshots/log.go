@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -17,6 +18,11 @@ var commitsAPage = 1024
 // Given tables, it shows just the changes to those, under any of their names, and to dropped tables of those names.
 // It fails with ErrGone if snapshots expire meanwhile, and gc deletes one that it has yet to show.
 func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Commit) error) error {
+	return r.LogAfter(ctx, -1, tables, last, visit)
+}
+
+// LogAfter is Log for the snapshots whose numbers are greater than one.
+func (r *Root) LogAfter(ctx context.Context, after int64, tables []string, last int, visit func(Commit) error) error {
 	if last < 0 {
 		return fault.Usage.Errorf("‹last› cannot be negative")
 	}
@@ -26,7 +32,7 @@ func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Co
 		return err
 	}
 	if r.IsSource() {
-		return logSource(ctx, head.Parts[0], tables, last, visit)
+		return logSource(ctx, head.Parts[0], after, tables, last, visit)
 	}
 	filter, err := newLogFilter(ctx, head, tables)
 	if err != nil {
@@ -38,11 +44,16 @@ func (r *Root) Log(ctx context.Context, tables []string, last int, visit func(Co
 		return err
 	}
 
-	pages := slices.Collect(slices.Chunk(numbers, commitsAPage))
+	pages := slices.Collect(slices.Chunk(greaterThan(after, numbers), commitsAPage))
 	if last == 0 {
 		return r.logAll(ctx, pages, filter, visit)
 	}
 	return r.logLast(ctx, pages, filter, last, visit)
+}
+
+// greaterThan takes numbers in ascending order.
+func greaterThan(floor int64, numbers []int64) []int64 {
+	return numbers[sort.Search(len(numbers), func(i int) bool { return numbers[i] > floor }):]
 }
 
 func (r *Root) logAll(ctx context.Context, pages [][]int64, filter logFilter, visit func(Commit) error) error {

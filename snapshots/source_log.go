@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -46,8 +47,8 @@ func describeAll(snapshots []catalog.Snapshot) []Commit {
 	return commits
 }
 
-// logSource is Log for a source.
-func logSource(ctx context.Context, head Snapshot, tables []string, last int, visit func(Commit) error) error {
+// logSource is LogAfter for a source.
+func logSource(ctx context.Context, head Snapshot, after int64, tables []string, last int, visit func(Commit) error) error {
 	if len(tables) > 1 {
 		return fault.Usage.Errorf("the log of another system's lake is of one table, or of all")
 	}
@@ -60,9 +61,18 @@ func logSource(ctx context.Context, head Snapshot, tables []string, last int, vi
 		table = &name
 	}
 
+	if after >= 0 && last == 0 { // each commit that is described may cost a request
+		kept, err := head.Kept(ctx)
+		if err != nil {
+			return err
+		}
+		last = max(len(greaterThan(after, kept)), 1)
+	}
+
 	commits, err := head.Root.source().Log(ctx, table, head.Number, last)
 	if err != nil {
 		return err
 	}
-	return visitAll(describeAll(commits), visit)
+	isEarlier := func(commit Commit) bool { return commit.Snapshot <= after }
+	return visitAll(slices.DeleteFunc(describeAll(commits), isEarlier), visit)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -20,12 +22,15 @@ func (a *app) logCommand() *cobra.Command {
 		Use:   "log ROOT [TABLE]",
 		Short: "List the snapshots, or those that changed a table, oldest first",
 		Example: `  rlfs log lake
+  rlfs log mnt --since 1d
   rlfs log lake orders --last 10 --json`,
 		Args: cobra.RangeArgs(1, 2),
 	}
 
 	last := number{value: new(int64)}
 	command.Flags().VarP(&last, "last", "n", "list only this many of the newest")
+	var since moment
+	command.Flags().Var(&since, "since", "list only what came after this: "+momentForms+", or a duration such as 1d")
 	reader := a.newReaderFlags(command.Flags()).withSources()
 	command.Flags().Lookup("cache-dir").Usage = "a mount's cache `FOLDER`, to read through"
 
@@ -37,8 +42,17 @@ func (a *app) logCommand() *cobra.Command {
 		}
 		defer roots.Close()
 
+		root := roots.All()[0]
+		start, err := findLogStart(ctx, root, since)
+		if err != nil {
+			return err
+		}
+
 		return printStream(ctx, func(out *bufio.Writer) error {
-			return roots.All()[0].Log(ctx, args[1:], int(*last.value), func(commit snapshots.Commit) error {
+			return root.LogAfter(ctx, start.snapshot, args[1:], int(*last.value), func(commit snapshots.Commit) error {
+				if commit.Time <= start.time {
+					return nil
+				}
 				if a.json {
 					return writeJSON(out, commit)
 				}
@@ -48,6 +62,37 @@ func (a *app) logCommand() *cobra.Command {
 		})
 	}
 	return command
+}
+
+// logStart is what a commit must come after, to be listed. Its time is spelled as a commit's, which sorts as text.
+type logStart struct {
+	snapshot int64
+	time     string
+}
+
+// findLogStart takes a number or an instant even if its snapshot has expired, or came before the first.
+func findLogStart(ctx context.Context, root *snapshots.Root, since moment) (logStart, error) {
+	const beforeAll = -1
+	if since == "" {
+		return logStart{snapshot: beforeAll}, nil
+	}
+	if number, isNumber := since.number(); isNumber {
+		return logStart{snapshot: number}, nil
+	}
+
+	text := string(since)
+	if ago, isDuration := parseSpan(text); isDuration {
+		text = snapshots.FormatTime(time.Now().Add(-ago))
+	}
+	point, err := root.Lake().Resolve(ctx, text)
+	instant, isInstant := snapshots.ParseInstant(text)
+	if fault.NotFound.Is(err) && isInstant {
+		return logStart{snapshot: beforeAll, time: snapshots.FormatTime(instant)}, nil
+	}
+	if err != nil {
+		return logStart{}, err
+	}
+	return logStart{snapshot: point.Parts[0].Number}, nil
 }
 
 func commitText(commit snapshots.Commit) string {

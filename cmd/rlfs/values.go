@@ -63,14 +63,19 @@ func (s *span) String() string {
 }
 
 func (s *span) Set(text string) error {
+	duration, isDuration := parseSpan(text)
+	if !isDuration {
+		return errors.New("give a duration, such as 250ms, 30s, 12h or 7d")
+	}
+	*s = span(duration)
+	return nil
+}
+
+func parseSpan(text string) (time.Duration, bool) {
 	days, rest := cutDays(text)
 	duration, err := time.ParseDuration(rest)
 	overflows := days+duration < 0
-	if err != nil || duration < 0 || overflows {
-		return errors.New("give a duration, such as 250ms, 30s, 12h or 7d")
-	}
-	*s = span(days + duration)
-	return nil
+	return days + duration, err == nil && duration >= 0 && !overflows
 }
 
 // cutDays takes off the days, which time.ParseDuration does not know.
