@@ -5,6 +5,8 @@
 package fsnode
 
 import (
+	"encoding/json"
+
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/tree"
 	"github.com/rlfs/rlfs/replica"
@@ -20,11 +22,16 @@ type Options struct {
 	Replicas *replica.Pool
 	// Reword, if set, is applied to the error that @status.json shows.
 	Reword Replacer
+	// Origin, if set, is shown at the top as the unlisted file [OriginName]. The rlfs command says there what it has mounted.
+	Origin json.Marshaler
 }
+
+// OriginName is the name of the file that shows Options.Origin.
+const OriginName = tree.OriginName
 
 // Replacer rewords a message. A *strings.Replacer is one. It is not a function, so that Options can be compared with ==.
 type Replacer = fault.Replacer
 
 func (o Options) forTree() tree.Options {
-	return tree.Options{HideHistory: o.HideHistory, Replicas: o.Replicas, Reword: o.Reword}
+	return tree.Options{HideHistory: o.HideHistory, Replicas: o.Replicas, Reword: o.Reword, Origin: o.Origin}
 }

@@ -17,6 +17,7 @@ import (
 type Root struct {
 	Name     string
 	id       uint64
+	address  string
 	roots    *Roots
 	places   *catalog.Places
 	follower *follow.Follower
@@ -39,6 +40,7 @@ func newRoot(roots *Roots, name, text string, places *catalog.Places) *Root {
 	r := &Root{
 		Name:    name,
 		id:      rootsOpened.Add(1),
+		address: text,
 		roots:   roots,
 		places:  places,
 		mirrors: map[foreign.Mirror]*Root{},
@@ -68,6 +70,9 @@ func (r *Root) ID() uint64 { return r.id }
 
 // Location is where the root is.
 func (r *Root) Location() Location { return r.places.Root.Location }
+
+// Address is the text that named the root, with its settings and any password. It is plumbing.
+func (r *Root) Address() string { return r.address }
 
 // Places are the root's store and the prefixes that it may use besides. They are plumbing.
 func (r *Root) Places() *catalog.Places { return r.places }

@@ -92,6 +92,7 @@ func (m *mountFlags) serve(ctx context.Context, arguments []string, point string
 	defer stop()
 
 	m.options.Replicas = pool
+	m.options.Origin = liveOrigin{flags: m.reader, roots: roots}
 	mount, err := fsnode.Start(roots, point, m.options)
 	if err != nil {
 		return err

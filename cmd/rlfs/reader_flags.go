@@ -99,6 +99,10 @@ func (r *readerFlags) readerOptions() snapshots.Options {
 
 // open opens the roots of some arguments, and those of the roots file.
 func (r *readerFlags) open(ctx context.Context, arguments []string) (*snapshots.Roots, error) {
+	arguments, err := r.seeThroughMounts(arguments)
+	if err != nil {
+		return nil, err
+	}
 	if err := r.resolvePaths(); err != nil {
 		return nil, err
 	}

@@ -25,8 +25,12 @@ func (a *app) statusCommand() *cobra.Command {
 	addTimeoutFlag(command.Flags(), &timeout)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		root, err := rootBehind(args[0])
+		if err != nil {
+			return err
+		}
 		options := writer.Options{Timeout: time.Duration(timeout), Logger: a.logger}
-		status, err := writer.Inspect(command.Context(), args[0], options)
+		status, err := writer.Inspect(command.Context(), root, options)
 		if err != nil {
 			return err
 		}

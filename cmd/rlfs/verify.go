@@ -25,8 +25,12 @@ It names each damaged object with the tables and snapshots that need it, and exi
 	reader := a.newReaderFlags(command.Flags())
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		roots, err := reader.seeThroughMounts(args)
+		if err != nil {
+			return err
+		}
 		options := verify.Options{Options: reader.readerOptions(), Data: *data, Progress: a.progress.show}
-		report, err := verify.Run(command.Context(), args[0], options)
+		report, err := verify.Run(command.Context(), roots[0], options)
 		if err != nil {
 			return err
 		}

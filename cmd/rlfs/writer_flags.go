@@ -69,6 +69,9 @@ type connector func(writer.ConnectOptions) (*writer.Session, error)
 
 // with runs work on a session with the root's writer.
 func (s *sessionFlags) with(ctx context.Context, root string, work func(*writer.Session) error) error {
+	if err := refuseMountPoint(root); err != nil {
+		return err
+	}
 	connect := func(options writer.ConnectOptions) (*writer.Session, error) {
 		return writer.Connect(ctx, root, options)
 	}

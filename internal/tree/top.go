@@ -19,11 +19,17 @@ var readme []byte
 
 const rootsName = "@root"
 
+// OriginName is the file that shows Options.Origin.
+const OriginName = "@origin.json"
+
 // top is the top of the tree: one lake, or roots side by side.
 func (t *Tree) top() *vfs.Dir {
 	own := []child{
 		{name: "@status.json", node: t.status},
 		{name: "@README.txt", node: ready(t.readme())},
+	}
+	if t.options.Origin != nil {
+		own = append(own, child{name: OriginName, unlisted: true, node: t.origin})
 	}
 	lake := t.roots.Whole()
 	if lake == nil {
@@ -39,6 +45,14 @@ func (t *Tree) top() *vfs.Dir {
 func (t *Tree) readme() *vfs.Text {
 	version := vfs.Version{Content: strconv.FormatUint(xxhash.Sum64(readme), 16)}
 	return &vfs.Text{Version: version, ModTime: t.started, Page: vfs.Constant(readme)}
+}
+
+func (t *Tree) origin(context.Context) (vfs.Node, error) {
+	data, err := jsonFile(t.options.Origin)
+	if err != nil {
+		return nil, err
+	}
+	return &vfs.Text{Live: true, Version: vfs.Version{Content: string(data)}, ModTime: t.started, Page: vfs.Constant(data)}, nil
 }
 
 // rootsDir, which lies at dirPath, holds each root's lake under the root's name. It and they all hold the own children too.

@@ -9,6 +9,7 @@
 package tree
 
 import (
+	"encoding/json"
 	"sync"
 	"time"
 
@@ -29,6 +30,8 @@ type Options struct {
 	Replicas *replica.Pool
 	// Reword, if set, is applied to the error that @status.json shows.
 	Reword fault.Replacer
+	// Origin, if set, is shown as the file OriginName.
+	Origin json.Marshaler
 	// Quiet keeps failed requests out of the log. It is for a front that gives its callers the whole error.
 	Quiet bool
 }

@@ -75,6 +75,14 @@ func Redact(text string) string {
 	return prefix + redactURL(place)
 }
 
+// WithoutPassword is Redact, except that it keeps the settings which say where a lake is. The source must have been opened.
+func WithoutPassword(text string) string {
+	if ducklake.IsServer(text) {
+		return ducklake.Redact(text)
+	}
+	return text // any other kind is refused if it has a password, or a setting that is not known
+}
+
 // redactURL does not parse, since a password that was not escaped may hold a slash or a question mark.
 func redactURL(text string) string {
 	scheme, rest, _ := strings.Cut(text, "://")
