@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -87,10 +88,10 @@ func (c *captureRun) stream(ctx context.Context, session *writer.Session) error 
 
 	err := session.Capture(ctx, c.options, feed, c.report)
 	if c.rejected > 0 { // also after a failure
-		c.notify(fmt.Sprintf("%s went to %s", counted(c.rejected, "bad row"), c.rejects.Name()))
+		c.notify(fmt.Sprintf("%s went to %s", display.Counted(c.rejected, "bad row"), c.rejects.Name()))
 	}
 	if err != nil && c.started {
-		return fmt.Errorf("%w (acknowledged so far: %s of the feed)", err, counted(c.position, "line"))
+		return fmt.Errorf("%w (acknowledged so far: %s of the feed)", err, display.Counted(c.position, "line"))
 	}
 	return err
 }
@@ -108,7 +109,7 @@ func (c *captureRun) report(response *api.CaptureResponse) error {
 
 	c.started = true
 	if c.position > c.options.From && !c.json {
-		c.notify(fmt.Sprintf("the producer has committed %s, which will be skipped", counted(c.position, "line")))
+		c.notify(fmt.Sprintf("the producer has committed %s, which will be skipped", display.Counted(c.position, "line")))
 	}
 	return nil
 }

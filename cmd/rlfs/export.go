@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/job/export"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -45,7 +46,7 @@ func (a *app) exportCommand() *cobra.Command {
 			a.notify(result.Notices...)
 		}
 		return a.result(result, "wrote snapshot %d to %s: %s, with %s in %s",
-			result.Snapshot, args[1], counted(int64(result.Tables), "table"), bytesText(result.Bytes), counted(result.Files, "file"))
+			result.Snapshot, args[1], display.Counted(int64(result.Tables), "table"), display.Bytes(result.Bytes), display.Counted(result.Files, "file"))
 	}
 	return command
 }

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -40,7 +41,7 @@ catalog's own old objects and records. It is safe beside readers and writers.`,
 		}
 		freed := newFreedJSON(report)
 		return a.result(freed, "%s %s\n  table data  %s\n  abandoned   %s\n  catalog     %s, and %s",
-			verb, freed.amount, freed.Data, freed.Abandoned, freed.Catalog, counted(freed.Records, "record"))
+			verb, freed.amount, freed.Data, freed.Abandoned, freed.Catalog, display.Counted(freed.Records, "record"))
 	}
 	return command
 }
@@ -65,7 +66,7 @@ type amount struct {
 	Bytes   int64 `json:"bytes"`
 }
 
-func (a amount) String() string { return bytesText(a.Bytes) + " in " + counted(a.Objects, "object") }
+func (a amount) String() string { return display.Bytes(a.Bytes) + " in " + display.Counted(a.Objects, "object") }
 
 func amountOf(freed *api.Freed) amount {
 	return amount{Objects: freed.GetObjects(), Bytes: freed.GetBytes()}

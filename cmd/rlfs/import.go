@@ -9,6 +9,7 @@ import (
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/lakes/locate"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/snapshots"
@@ -96,7 +97,7 @@ func beginAt(request *api.ImportRequest, from moment) error {
 func (a *app) reportImport(response *api.ImportResponse) error {
 	if !a.json {
 		a.notify(response.Notices...)
-		a.notify("imported " + counted(response.Imported, "snapshot"))
+		a.notify("imported " + display.Counted(response.Imported, "snapshot"))
 	}
 	result := map[string]any{"snapshot": response.Snapshot, "imported": response.Imported, "notices": allWithFlags(response.Notices)}
 	return a.result(result, "%d", response.Snapshot)

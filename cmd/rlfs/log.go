@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -109,7 +110,7 @@ func commitText(commit snapshots.Commit) string {
 	if commit.Message != "" {
 		line += "  # " + commit.Message
 	}
-	return cell(line)
+	return display.Line(line)
 }
 
 // toTheSecond shortens a commit's time.

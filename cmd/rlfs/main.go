@@ -18,6 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -64,7 +65,7 @@ func (a *app) reportFailure(out io.Writer, err error) int {
 	if a.json {
 		_ = json.NewEncoder(out).Encode(map[string]any{"error": message, "exit_code": code}) // there is nowhere left to report to
 	} else {
-		fmt.Fprintln(out, "rlfs:", printable(message, '\n'))
+		fmt.Fprintln(out, "rlfs:", display.Lines(message))
 	}
 	return code
 }

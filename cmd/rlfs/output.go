@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
-	"strings"
-	"unicode"
 
-	"github.com/dustin/go-humanize"
+	"github.com/rlfs/rlfs/internal/platform/display"
 )
 
 // result prints what a command has to say: the value with --json, and otherwise the text.
@@ -32,32 +29,6 @@ func writeJSON(out io.Writer, value any) error {
 func (a *app) notify(notices ...string) {
 	a.progress.finish()
 	for _, notice := range notices {
-		fmt.Fprintln(os.Stderr, "rlfs:", printable(withFlags(notice), '\n'))
+		fmt.Fprintln(os.Stderr, "rlfs:", display.Lines(withFlags(notice)))
 	}
-}
-
-// printable spells out control characters, except one, so that text from a lake cannot drive a terminal.
-func printable(text string, except rune) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) && r != except {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-// cell is a text that stays within one cell of a table.
-func cell(text string) string { return printable(text, ' ') }
-
-func bytesText(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
-
-// counted is a count with its noun, such as "1 file" or "1,200 files".
-func counted(count int64, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(count) + " " + noun
 }

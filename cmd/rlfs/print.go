@@ -10,6 +10,7 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/job/query"
+	"github.com/rlfs/rlfs/internal/platform/display"
 )
 
 // printer writes a query's result as text. finish must be called after the last row.
@@ -80,7 +81,7 @@ type tablePrinter struct {
 
 func newTablePrinter(out io.Writer) *tablePrinter {
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	return &tablePrinter{aligned: aligned, lines: linePrinter{out: aligned, separator: "\t", null: "NULL", spell: cell}}
+	return &tablePrinter{aligned: aligned, lines: linePrinter{out: aligned, separator: "\t", null: "NULL", spell: display.Line}}
 }
 
 func (p *tablePrinter) row(values []*string) error {

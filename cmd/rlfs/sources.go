@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/lakes/locate"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -60,7 +61,7 @@ func (a *app) showFirstStep(roots *snapshots.Roots) {
 		status := root.SourceStatus()
 		if status != nil && len(status.Progress) > 0 {
 			step := status.Progress[0]
-			a.progress.show(cell(cmp.Or(step.Table, root.Name)+": "+step.Step), step.Done, step.Total)
+			a.progress.show(display.Line(cmp.Or(step.Table, root.Name)+": "+step.Step), step.Done, step.Total)
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/writer"
 )
 
@@ -47,19 +48,19 @@ type statusJSON struct {
 func statusText(s *writer.Status) string {
 	var text strings.Builder
 	out := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "root\t%s (format %d)\n", cell(s.Root), s.Format)
+	fmt.Fprintf(out, "root\t%s (format %d)\n", display.Line(s.Root), s.Format)
 	fmt.Fprintf(out, "head\t%d, %s\n", s.Head, humanize.Time(s.HeadTime))
-	fmt.Fprintf(out, "oldest\t%d, and %s\n", s.Oldest, counted(int64(len(s.Tags)), "tag"))
+	fmt.Fprintf(out, "oldest\t%d, and %s\n", s.Oldest, display.Counted(int64(len(s.Tags)), "tag"))
 	fmt.Fprintf(out, "writer\t%s\n", writerText(s.Writer))
-	fmt.Fprintf(out, "data\t%s for all kept snapshots, and %s adopted in place\n", bytesText(s.StoredBytes), bytesText(s.AdoptedBytes))
-	fmt.Fprintf(out, "catalog\t%s\n", bytesText(s.CatalogBytes))
+	fmt.Fprintf(out, "data\t%s for all kept snapshots, and %s adopted in place\n", display.Bytes(s.StoredBytes), display.Bytes(s.AdoptedBytes))
+	fmt.Fprintf(out, "catalog\t%s\n", display.Bytes(s.CatalogBytes))
 	fmt.Fprintf(out, "gc\twould free %s now\n", newFreedJSON(s.Collectable).amount)
 
 	if len(s.Tables) > 0 {
 		fmt.Fprint(out, "\nTABLE\tROWS\tFILES\tSIZE\tCOMPACT WOULD\n")
 	}
 	for _, t := range s.Tables {
-		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", cell(t.Table), humanize.Comma(t.Rows), humanize.Comma(t.Files), bytesText(t.Bytes), gainsText(t))
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", display.Line(t.Table), humanize.Comma(t.Rows), humanize.Comma(t.Files), display.Bytes(t.Bytes), gainsText(t))
 	}
 
 	out.Flush()
@@ -70,13 +71,13 @@ func statusText(s *writer.Status) string {
 func gainsText(t writer.TableStatus) string {
 	var gains []string
 	if t.FilesAfterCompaction < t.Files {
-		gains = append(gains, "leave "+counted(t.FilesAfterCompaction, "file"))
+		gains = append(gains, "leave "+display.Counted(t.FilesAfterCompaction, "file"))
 	}
 	if t.StraddlingFiles > 0 {
-		gains = append(gains, "split "+counted(t.StraddlingFiles, "file"))
+		gains = append(gains, "split "+display.Counted(t.StraddlingFiles, "file"))
 	}
 	if t.DeadBytes > 0 {
-		gains = append(gains, "release "+bytesText(t.DeadBytes))
+		gains = append(gains, "release "+display.Bytes(t.DeadBytes))
 	}
 
 	if len(gains) == 0 {
@@ -90,9 +91,9 @@ func writerText(w *writer.Holder) string {
 	case w == nil:
 		return "none"
 	case !w.Live:
-		return fmt.Sprintf("none: process %d on %s was last seen %s, and the next writer takes over", w.PID, cell(w.Host), humanize.Time(w.LastSeen))
+		return fmt.Sprintf("none: process %d on %s was last seen %s, and the next writer takes over", w.PID, display.Line(w.Host), humanize.Time(w.LastSeen))
 	case w.Socket == "":
-		return fmt.Sprintf("one command, process %d on %s", w.PID, cell(w.Host))
+		return fmt.Sprintf("one command, process %d on %s", w.PID, display.Line(w.Host))
 	}
-	return fmt.Sprintf("process %d on %s, with the socket %s", w.PID, cell(w.Host), cell(w.Socket))
+	return fmt.Sprintf("process %d on %s, with the socket %s", w.PID, display.Line(w.Host), display.Line(w.Socket))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
@@ -73,9 +74,9 @@ func (a *app) listTags(ctx context.Context, root string, timeout time.Duration) 
 
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, tag := range tags {
-		line := fmt.Sprintf("%s\t%d\t%s", cell(tag.Name), tag.Snapshot, toTheSecond(tag.Time))
+		line := fmt.Sprintf("%s\t%d\t%s", display.Line(tag.Name), tag.Snapshot, toTheSecond(tag.Time))
 		if tag.Message != "" {
-			line += "  # " + cell(tag.Message)
+			line += "  # " + display.Line(tag.Message)
 		}
 		fmt.Fprintln(out, line)
 	}

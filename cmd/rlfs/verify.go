@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/job/verify"
+	"github.com/rlfs/rlfs/internal/platform/display"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -41,7 +42,7 @@ It names each damaged object with the tables and snapshots that need it, and exi
 		// Damage matters more than a report that cannot be printed.
 		printErr := a.result(report, "%s", verifyText(report))
 		if len(report.Problems) > 0 {
-			return fmt.Errorf("found %s; %s", counted(int64(len(report.Problems)), "problem"), strings.Join(report.Remedies(), "; "))
+			return fmt.Errorf("found %s; %s", display.Counted(int64(len(report.Problems)), "problem"), strings.Join(report.Remedies(), "; "))
 		}
 		return printErr
 	}
@@ -52,18 +53,18 @@ func verifyText(report *verify.Report) string {
 	var text strings.Builder
 	for _, problem := range report.Problems {
 		if problem.Object != "" && !strings.Contains(problem.Message, problem.Object) {
-			text.WriteString(cell(problem.Object) + ": ")
+			text.WriteString(display.Line(problem.Object) + ": ")
 		}
-		fmt.Fprintln(&text, cell(problem.Message))
+		fmt.Fprintln(&text, display.Line(problem.Message))
 		for _, effect := range problem.Affects {
-			fmt.Fprintf(&text, "  affects %s at snapshots %d to %d\n", cell(effect.Table), effect.From, effect.To)
+			fmt.Fprintf(&text, "  affects %s at snapshots %d to %d\n", display.Line(effect.Table), effect.From, effect.To)
 		}
 	}
 
 	fmt.Fprintf(&text, "checked %s, and %s in %s: %s",
-		counted(int64(report.CatalogObjects), "catalog object"),
-		bytesText(report.DataBytes),
-		counted(report.DataObjects, "data object"),
-		counted(int64(len(report.Problems)), "problem"))
+		display.Counted(int64(report.CatalogObjects), "catalog object"),
+		display.Bytes(report.DataBytes),
+		display.Counted(report.DataObjects, "data object"),
+		display.Counted(int64(len(report.Problems)), "problem"))
 	return text.String()
 }

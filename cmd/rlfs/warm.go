@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/fsnode"
+	"github.com/rlfs/rlfs/internal/platform/display"
 )
 
 func (a *app) warmCommand() *cobra.Command {
@@ -22,7 +23,7 @@ It goes into @snapshot only where a path names it.`,
 			if err != nil {
 				return err
 			}
-			return a.result(map[string]int64{"files": files, "bytes": bytes}, "cached %s in %s", bytesText(bytes), counted(files, "file"))
+			return a.result(map[string]int64{"files": files, "bytes": bytes}, "cached %s in %s", display.Bytes(bytes), display.Counted(files, "file"))
 		},
 	}
 }
