@@ -66,7 +66,9 @@ type amount struct {
 	Bytes   int64 `json:"bytes"`
 }
 
-func (a amount) String() string { return display.Bytes(a.Bytes) + " in " + display.Counted(a.Objects, "object") }
+func (a amount) String() string {
+	return display.Bytes(a.Bytes) + " in " + display.Counted(a.Objects, "object")
+}
 
 func amountOf(freed *api.Freed) amount {
 	return amount{Objects: freed.GetObjects(), Bytes: freed.GetBytes()}

@@ -8,11 +8,11 @@ import (
 
 func (a *app) restoreCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "restore ROOT TABLE --to SNAPSHOT",
-		Short:   "Give a table the rows and columns that it had at a snapshot, also after a drop",
+		Use:   "restore ROOT TABLE --to SNAPSHOT",
+		Short: "Give a table the rows and columns that it had at a snapshot, also after a drop",
 		Example: `  rlfs restore lake orders --to 7
   rlfs restore lake orders --to 2026-12-24T18:00:00Z`,
-		Args:    cobra.ExactArgs(2),
+		Args: cobra.ExactArgs(2),
 	}
 
 	var to moment

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rlfs/rlfs/internal/format/printer"
 	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 )
@@ -50,11 +51,7 @@ With several roots, a table is root.schema.table; with --union it is schema.tabl
 		defer stopShowing()
 
 		return printStream(ctx, func(out *bufio.Writer) error {
-			p := newPrinter(format.value, out)
-			if err := query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), p.Output); err != nil {
-				return err
-			}
-			return p.finish()
+			return query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), query.Printed(printer.New(format.value, out)))
 		})
 	}
 	return command

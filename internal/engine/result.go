@@ -9,6 +9,15 @@ import (
 // ResultColumn is a column of a query's result.
 type ResultColumn struct{ Name, Type string }
 
+// NamesOf returns the names of a result's columns.
+func NamesOf(columns []ResultColumn) []string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = c.Name
+	}
+	return list
+}
+
 // Describe returns the columns of a query that has passed Parse.
 func (s *Session) Describe(query string, args ...any) ([]ResultColumn, error) {
 	var columns []ResultColumn

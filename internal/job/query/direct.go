@@ -2,22 +2,12 @@ package query
 
 import (
 	"context"
-	"sync"
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/engine/feed"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/snapshots"
 )
-
-// Output takes a query's result.
-type Output struct {
-	// AsJSON asks for each value as JSON rather than as text.
-	AsJSON  bool
-	Columns func([]engine.ResultColumn) error
-	// Row is given nil for NULL.
-	Row func([]*string) error
-}
 
 // Direct answers one query without a mount or a replica. It plans the query, and then feeds DuckDB just the
 // columns and row groups that the plan needs. Rows are put out as they come, so some may precede a failure.
@@ -63,7 +53,7 @@ func (d direct) answer(ctx context.Context, statement, label string, out Output)
 		if err := d.declare(ctx, s, p); err != nil {
 			return err
 		}
-		return run(s, p.sql, out)
+		return out(s, p.sql)
 	})
 }
 
@@ -88,24 +78,4 @@ func (d direct) declare(ctx context.Context, s *engine.Session, p *plan) error {
 		}
 	}
 	return p.inputs.declareViews(s)
-}
-
-// run holds the header back until there is a row or an end, so that a query which fails at once puts out nothing.
-func run(s *engine.Session, statement string, out Output) error {
-	columns, err := s.Describe(statement)
-	if err != nil {
-		return err
-	}
-	header := sync.OnceValue(func() error { return out.Columns(columns) })
-
-	err = s.StreamRows(statement, columns, out.AsJSON, func(values []*string) error {
-		if err := header(); err != nil {
-			return err
-		}
-		return out.Row(values)
-	})
-	if err != nil {
-		return err
-	}
-	return header()
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/format/printer"
 	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/snapshots"
@@ -20,12 +20,9 @@ const memory = 256 << 20
 // ask returns the header and the rows, with commas between values and spaces between rows.
 func ask(t *testing.T, roots *snapshots.Roots, statement, label string) (string, error) {
 	var lines []string
-	err := query.Direct(t.Context(), roots, statement, label, memory, query.Output{
-		Columns: func(columns []engine.ResultColumn) error {
-			var header []string
-			for _, c := range columns {
-				header = append(header, c.Name)
-			}
+	err := query.Direct(t.Context(), roots, statement, label, memory, query.Printed(printer.Printer{
+		Finish: func() error { return nil },
+		Header: func(header []string) error {
 			lines = append(lines, strings.Join(header, ","))
 			return nil
 		},
@@ -40,7 +37,7 @@ func ask(t *testing.T, roots *snapshots.Roots, statement, label string) (string,
 			lines = append(lines, strings.Join(row, ","))
 			return nil
 		},
-	})
+	}))
 	return strings.Join(lines, " "), err
 }
 
@@ -131,14 +128,14 @@ func TestAnOutputThatFailsEndsTheQuery(t *testing.T) {
 	closed := errors.New("the pipe is closed")
 
 	var rows []string
-	err := query.Direct(t.Context(), roots, "SELECT name FROM t", "", memory, query.Output{
-		AsJSON:  true,
-		Columns: func([]engine.ResultColumn) error { return nil },
+	err := query.Direct(t.Context(), roots, "SELECT name FROM t", "", memory, query.Printed(printer.Printer{
+		WantsJSON: true,
+		Header:    func([]string) error { return nil },
 		Row: func(values []*string) error {
 			rows = append(rows, *values[0])
 			return closed
 		},
-	})
+	}))
 	if !errors.Is(err, closed) || len(rows) != 1 || rows[0] != `"ann"` {
 		t.Errorf("got %v, after the rows %q", err, rows)
 	}

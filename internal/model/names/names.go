@@ -76,3 +76,17 @@ func Fold(name string) string {
 	}
 	return string(folded)
 }
+
+// Distinct numbers each name that repeats an earlier one: a, a_1, a_2.
+func Distinct(given []string) []string {
+	distinct := make([]string, len(given))
+	taken := map[string]bool{}
+	for i, name := range given {
+		distinct[i] = name
+		for n := 1; taken[distinct[i]]; n++ {
+			distinct[i] = fmt.Sprint(name, "_", n)
+		}
+		taken[distinct[i]] = true
+	}
+	return distinct
+}

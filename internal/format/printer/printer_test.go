@@ -1,4 +1,4 @@
-package main
+package printer
 
 import (
 	"bufio"
@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/test/rig"
 )
 
@@ -15,17 +14,12 @@ func printRows(t *testing.T, format string, header []string, rows [][]string) st
 	t.Helper()
 	var text strings.Builder
 	out := bufio.NewWriter(&text)
-	p := newPrinter(format, out)
-	if p.AsJSON != strings.HasPrefix(format, "json") {
-		t.Errorf("%s asks for values as JSON: %t", format, p.AsJSON)
+	p := New(format, out)
+	if p.WantsJSON != strings.HasPrefix(format, "json") {
+		t.Errorf("%s asks for values as JSON: %t", format, p.WantsJSON)
 	}
 
-	var columns []engine.ResultColumn
-	for _, name := range header {
-		columns = append(columns, engine.ResultColumn{Name: name})
-	}
-	rig.Check(t, p.Columns(columns))
-
+	rig.Check(t, p.Header(header))
 	for _, row := range rows {
 		values := make([]*string, len(row))
 		for i := range row {
@@ -35,7 +29,7 @@ func printRows(t *testing.T, format string, header []string, rows [][]string) st
 		}
 		rig.Check(t, p.Row(values))
 	}
-	rig.Check(t, p.finish())
+	rig.Check(t, p.Finish())
 	rig.Check(t, out.Flush())
 	return text.String()
 }
