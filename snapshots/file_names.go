@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -53,6 +54,51 @@ func (d *TableData) InNameOrder(entries []catalog.Entry) []catalog.Entry {
 	slices.SortFunc(sorted, func(a, b catalog.Entry) int { return compareIDs(d.NameOf(a), d.NameOf(b)) })
 	d.root.roots.remembered.Put(key, sorted, 2*entriesCost(sorted)) // the key keeps the other slice too
 	return sorted
+}
+
+// PartFile is a file of one of a table's parts. It is plumbing.
+type PartFile struct {
+	Part *Part
+	catalog.Entry
+}
+
+// FilesByName gives the files of all the table's parts in the order of their names. It is plumbing.
+func (t *Table) FilesByName(ctx context.Context) (iter.Seq[PartFile], error) {
+	listing, err := t.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]*TableData, len(t.Parts))
+	for i, part := range t.Parts {
+		data[i] = part.Data()
+	}
+
+	return func(yield func(PartFile) bool) {
+		left := make(Listing, len(listing))
+		for i, entries := range listing {
+			left[i] = data[i].InNameOrder(entries)
+		}
+		for range listing.Len() {
+			part := partWithFirstName(left, data)
+			if !yield(PartFile{Part: &t.Parts[part], Entry: left[part][0]}) {
+				return
+			}
+			left[part] = left[part][1:]
+		}
+	}, nil
+}
+
+func partWithFirstName(left Listing, data []*TableData) int {
+	first := -1
+	for i, entries := range left {
+		if len(entries) == 0 {
+			continue
+		}
+		if first < 0 || compareIDs(data[i].NameOf(entries[0]), data[first].NameOf(left[first][0])) < 0 {
+			first = i
+		}
+	}
+	return first
 }
 
 // position returns where a name is among files that are in the order of their names.

@@ -98,7 +98,8 @@ func (d duckLakeProvider) Read(ctx context.Context, number uint64, offset, lengt
 	if err != nil {
 		return nil, err
 	}
-	return file.read(offset, length)
+	data, err := file.read(offset, length)
+	return [][]byte{data}, err
 }
 
 func (d duckLakeProvider) file(ctx context.Context, number uint64) (*duckLakeFile, error) {

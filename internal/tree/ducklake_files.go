@@ -3,11 +3,7 @@ package tree
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/ctxlock"
@@ -15,41 +11,12 @@ import (
 	"github.com/rlfs/rlfs/snapshots"
 )
 
-// duckLakeFile is a catalog in a temporary file without a name. Its space comes back once it has been garbage collected.
+// duckLakeFile is a catalog.
 type duckLakeFile struct {
-	file     *os.File
-	size     int64
-	digest   uint64
+	*spooled
 	modified time.Time
 	// standIns are the tables in whose place it has a view that fails.
 	standIns []names.Table
-}
-
-func openDuckLakeFile(path string, modified time.Time, standIns []names.Table) (*duckLakeFile, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	digest := xxhash.New()
-	size, err := io.Copy(digest, file)
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return &duckLakeFile{file: file, size: size, digest: digest.Sum64(), modified: modified, standIns: standIns}, nil
-}
-
-func (f *duckLakeFile) read(offset, length int64) ([][]byte, error) {
-	length = min(length, f.size-offset)
-	if length <= 0 {
-		return nil, nil
-	}
-
-	data := make([]byte, length)
-	if _, err := f.file.ReadAt(data, offset); err != nil {
-		return nil, err
-	}
-	return [][]byte{data}, nil
 }
 
 // duckLakeFiles keeps the catalogs that were last used.
@@ -79,20 +46,13 @@ func newDuckLakeFiles(options snapshots.Options) *duckLakeFiles {
 	}
 }
 
-// cost is a file's share of the budget. Even a small one takes a descriptor, and none takes so much that
-// catalogs which are attached side by side would push each other out between two reads.
-func (c *duckLakeFiles) cost(file *duckLakeFile) int64 {
-	const fewestFiles, mostFiles = 4, 32
-	return min(max(file.size, c.budget/(mostFiles+1)), c.budget/(fewestFiles+1))
-}
-
 func (c *duckLakeFiles) load(ctx context.Context, provider duckLakeProvider) (*duckLakeFile, error) {
 	return c.made.Load(ctx, provider, func() (*duckLakeFile, int64, error) {
 		file, err := c.make(ctx, provider)
 		if err != nil {
 			return nil, 0, fmt.Errorf("%s of snapshot %s cannot be made: %w", duckLakeName, provider.label, err)
 		}
-		return file, c.cost(file), nil
+		return file, file.cost(c.budget), nil
 	})
 }
 

@@ -39,12 +39,12 @@ func (d duckLakeProvider) make(ctx context.Context) (*duckLakeFile, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	spooled, err := os.Create(folder.Name())
+	described, err := os.Create(folder.Name())
 	if err != nil {
 		return nil, err
 	}
-	defer spooled.Close()
-	files, err := outliner.Spool(ctx, outline, spooled) // so that a slow store keeps no other catalog from its turn
+	defer described.Close()
+	files, err := outliner.Spool(ctx, outline, described) // so that a slow store keeps no other catalog from its turn
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,11 @@ func (d duckLakeProvider) make(ctx context.Context) (*duckLakeFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openDuckLakeFile(written, outline.Time, standIns)
+	file, err := openSpooled(written)
+	if err != nil {
+		return nil, err
+	}
+	return &duckLakeFile{spooled: file, modified: outline.Time, standIns: standIns}, nil
 }
 
 func (d duckLakeProvider) outliner(point snapshots.Point) describe.Outliner {

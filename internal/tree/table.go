@@ -133,6 +133,7 @@ func (p tablePlace) children() []child {
 		{name: "schema.sql", node: p.text(schemaSQL)},
 		{name: "table.json", node: p.text(p.tableJSON)},
 		{name: "history.jsonl", node: p.text(p.history)},
+		{name: rowsName, kind: vfs.Directory, unlisted: true, node: folder(p.rowsDir)},
 		{name: "@partitions", kind: vfs.Directory, unlisted: true, node: p.partitionsDir},
 		{name: pruneName, kind: vfs.Directory, unlisted: true, node: folder(p.pruneDir)},
 		{name: "@sealed", kind: vfs.Directory, unlisted: true, node: folder(p.sealedDir)},

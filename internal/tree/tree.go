@@ -2,7 +2,7 @@
 //
 // There is a file for each part of the tree: top.go for the top, lake.go for a lake and its snapshots,
 // links.go for @head, @tag and @time, ducklake.go for @catalog.ducklake, schema.go and table.go for those
-// folders, and data.go, partitions.go, prune.go, changes.go and lookup.go for the views of a table's rows.
+// folders, and data.go, partitions.go, prune.go, changes.go, rows.go and lookup.go for the views of a table's rows.
 //
 // The live tree and a snapshot's are built by the same code, from a place: something that gives a
 // point in history when it is asked. A snapshot's place always gives the same; the live one gives the head.
@@ -48,6 +48,7 @@ type Tree struct {
 	seenPartitions *memo.Cache[string, bool]
 	reshaper       *reshaper
 	duckLakes      *duckLakeFiles
+	excerpts       *excerpts
 	// deltaAdvice is logged once; see noLiveDeltaLog.
 	deltaAdvice sync.Once
 
@@ -65,6 +66,7 @@ func New(roots *snapshots.Roots, options Options) *Tree {
 		seenPartitions: memo.New[string, bool](roots.Options.Memory / 64),
 		reshaper:       newReshaper(roots.Options),
 		duckLakes:      newDuckLakeFiles(roots.Options),
+		excerpts:       newExcerpts(roots.Options),
 	}
 	t.Nodes = vfs.New(t.top(), vfs.Options{
 		Timeout:   roots.Options.Timeout,

@@ -43,13 +43,7 @@ type linePrinter struct {
 	spell           func(string) string
 }
 
-func (p linePrinter) header(names []string) error {
-	values := make([]*string, len(names))
-	for i := range names {
-		values[i] = &names[i]
-	}
-	return p.row(values)
-}
+func (p linePrinter) header(names []string) error { return p.row(pointersTo(names)) }
 
 func (p linePrinter) row(values []*string) error {
 	fields := make([]string, len(values))

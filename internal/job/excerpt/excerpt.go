@@ -1,0 +1,89 @@
+// Package excerpt writes a range of a table's rows as text, and reads only the row groups that hold them.
+package excerpt
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/display"
+	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/internal/platform/scratch"
+	"github.com/rlfs/rlfs/snapshots"
+)
+
+// The limits of one excerpt. They follow from no setting, so that a path which one reader can open, all can.
+const (
+	MaxRows  = 100_000
+	MaxBytes = 64 << 20
+	// maxStored is for a refusal before anything is fetched. Tiny files take more room than their text does.
+	maxStored = 4 * MaxBytes
+)
+
+// Excerpt is some rows of a table, in the order of its data/.
+type Excerpt struct {
+	Table *snapshots.Table
+	// Skip is how many rows come before them. Count may reach past the table's end.
+	Skip, Count int64
+	// Format is txt, csv or jsonl.
+	Format string
+}
+
+// present is how many of the rows the table has.
+func (e Excerpt) present() int64 {
+	rows, _, _ := e.Table.Totals()
+	return max(min(e.Count, rows-e.Skip), 0)
+}
+
+// Check refuses an excerpt of too many rows. It reads nothing.
+func (e Excerpt) Check() error {
+	if e.present() > MaxRows {
+		return e.tooLarge(humanize.Comma(MaxRows) + " rows")
+	}
+	if err := engine.Available(); err != nil {
+		return fmt.Errorf("rows cannot be shown as text: %w", err)
+	}
+	return nil
+}
+
+func (e Excerpt) tooLarge(limit string) error {
+	statement := fmt.Sprintf("FROM %s LIMIT %d OFFSET %d", e.Table.Name(), e.present(), e.Skip)
+	return fault.Invalid.Errorf("that range is over the limit of %s; ask for fewer rows, or use: rlfs sql ROOT %s ‹format› csv", limit, names.Literal(statement))
+}
+
+// Write gives the same bytes each time. It starts an engine with a budget of memory, and keeps its files in a folder.
+func (e Excerpt) Write(ctx context.Context, out io.Writer, dir *scratch.Dir, memory int64) error {
+	source, err := e.fetch(ctx, dir)
+	if err != nil {
+		return err
+	}
+
+	db := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "‹memory›"})
+	defer db.Close()
+	buffered := bufio.NewWriter(&limited{out: out, left: MaxBytes, excess: e.tooLarge(display.Bytes(MaxBytes))})
+	err = db.With(ctx, func(s *engine.Session) error { return e.print(s, source, buffered) })
+	if err != nil {
+		return dir.Hide(err)
+	}
+	return buffered.Flush()
+}
+
+// limited fails once too much has been written.
+type limited struct {
+	out    io.Writer
+	left   int
+	excess error
+}
+
+func (l *limited) Write(data []byte) (int, error) {
+	l.left -= len(data)
+	if l.left < 0 {
+		return 0, l.excess
+	}
+	return l.out.Write(data)
+}
