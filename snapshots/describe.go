@@ -3,6 +3,8 @@ package snapshots
 import (
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/rlfs/rlfs/catalog"
 )
 
@@ -28,6 +30,17 @@ type Change struct {
 	RowsDeleted  int64    `json:"rows_deleted"`
 	FilesAdded   int64    `json:"files_added"`
 	FilesRemoved int64    `json:"files_removed"`
+}
+
+// RowCounts is for people, as in " +1,200 -3". It is empty if no row was inserted or deleted.
+func (c Change) RowCounts() (text string) {
+	if c.RowsInserted > 0 {
+		text += " +" + humanize.Comma(c.RowsInserted)
+	}
+	if c.RowsDeleted > 0 {
+		text += " -" + humanize.Comma(c.RowsDeleted)
+	}
+	return text
 }
 
 // ChangeSource is a change as the catalog stores it, which is a *catalog.Change, or as the writer answers with it,

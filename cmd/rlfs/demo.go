@@ -82,8 +82,9 @@ func demoText(root, point string) string {
 
 	return fmt.Sprintf(`The lake in %[2]s is mounted at %[3]s. Things to try:
 
+  cat %[3]s/main/orders/about.txt
+  cat %[3]s/main/orders/@rows/20.txt
   ls %[3]s/main/orders %[3]s/@snapshot
-  cat %[3]s/main/orders/schema.sql
   cat %[3]s/main/orders/@lookup/id/43
   %[1]s log %[2]s
 

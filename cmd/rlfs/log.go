@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -121,11 +120,5 @@ func changeText(change snapshots.Change) string {
 	if change.Name != "" {
 		text += " " + names.Table{Schema: change.Schema, Name: change.Name}.String()
 	}
-	if change.RowsInserted > 0 {
-		text += " +" + humanize.Comma(change.RowsInserted)
-	}
-	if change.RowsDeleted > 0 {
-		text += " -" + humanize.Comma(change.RowsDeleted)
-	}
-	return text
+	return text + change.RowCounts()
 }

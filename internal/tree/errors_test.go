@@ -39,7 +39,7 @@ func TestWhatEachWrongPathGives(t *testing.T) {
 
 		{"@snapshots", fs.ErrNotExist, "there is no @snapshots here; there are @snapshot, @head,"},
 		{"@snapshot/7", fs.ErrNotExist, "no snapshot 7; the newest is 6"},
-		{"@snapshot/1/main/orders/@lookup", fs.ErrNotExist, "there are @partitions, @prune, @sealed"},
+		{"@snapshot/1/main/orders/@lookup", fs.ErrNotExist, "there are @rows, @columns.txt, @partitions, @prune, @sealed"},
 		{"@tag/v2", fs.ErrNotExist, `no tag "v2"`},
 		{"@tag/a:b", fs.ErrNotExist, "in a path it is spelled a%3Ab"},
 		{"@time/yesterday", fs.ErrNotExist, `"yesterday" is not an instant`},

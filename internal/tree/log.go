@@ -3,6 +3,7 @@ package tree
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/vfs"
@@ -43,7 +44,10 @@ func (p place) log(ctx context.Context) (vfs.Node, error) {
 
 // history is a table's history.jsonl.
 func (p tablePlace) history(table *snapshots.Table) vfs.PageFunc {
-	var runs []commitRun
+	return p.commitPages(historyRuns(table))
+}
+
+func historyRuns(table *snapshots.Table) (runs []commitRun) {
 	for _, part := range table.Parts {
 		run := commitRun{root: part.Root, table: part.State.ID}
 		if part.IsMirrored() {
@@ -53,7 +57,7 @@ func (p tablePlace) history(table *snapshots.Table) vfs.PageFunc {
 		}
 		runs = append(runs, run)
 	}
-	return p.commitPages(runs)
+	return runs
 }
 
 // commitRun is one root's share of a log. A root's commits are read by their numbers, a page at a time, with their
@@ -114,23 +118,34 @@ func (p place) commitPages(runs []commitRun) vfs.PageFunc {
 		parts: len(runs),
 		items: func(ctx context.Context, part int) ([]int64, error) { return runs[part].items(ctx) },
 		lines: func(ctx context.Context, _ vfs.Base, part int, items []int64) ([]byte, error) {
-			return p.commitLines(ctx, runs[part], items)
+			return p.commitsJSON(ctx, runs[part], items)
 		},
 	}
 	return text.page
 }
 
-func (p place) commitLines(ctx context.Context, run commitRun, items []int64) ([]byte, error) {
+// readCommits names each commit's root, in a union.
+func (p place) readCommits(ctx context.Context, run commitRun, items []int64) ([]snapshots.Commit, error) {
 	commits, err := run.read(ctx, items)
+	if err != nil || !p.lake.IsUnion() {
+		return commits, err
+	}
+
+	named := slices.Clone(commits) // a source's are shared
+	for i := range named {
+		named[i].Root = run.root.Name
+	}
+	return named, nil
+}
+
+func (p place) commitsJSON(ctx context.Context, run commitRun, items []int64) ([]byte, error) {
+	commits, err := p.readCommits(ctx, run, items)
 	if err != nil {
 		return nil, err
 	}
 
 	var out []byte
 	for _, line := range commits {
-		if p.lake.IsUnion() {
-			line.Root = run.root.Name
-		}
 		out, err = appendJSONLine(out, line)
 		if err != nil {
 			return nil, err

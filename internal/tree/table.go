@@ -126,6 +126,7 @@ const dataName = "data"
 // Only data/ is listed among the folders, so that no crawl counts a row twice.
 func (p tablePlace) children() []child {
 	children := []child{
+		{name: "about.txt", node: p.text(p.about)},
 		{name: dataName, kind: vfs.Directory, node: folder(p.dataDir)},
 		{name: "files.txt", node: p.text(p.filesText)},
 		{name: "files.jsonl", node: p.text(p.filesJSON)},
@@ -134,6 +135,7 @@ func (p tablePlace) children() []child {
 		{name: "table.json", node: p.text(p.tableJSON)},
 		{name: "history.jsonl", node: p.text(p.history)},
 		{name: rowsName, kind: vfs.Directory, unlisted: true, node: folder(p.rowsDir)},
+		{name: allColumnsName, unlisted: true, node: p.text(allColumns)},
 		{name: "@partitions", kind: vfs.Directory, unlisted: true, node: p.partitionsDir},
 		{name: pruneName, kind: vfs.Directory, unlisted: true, node: folder(p.pruneDir)},
 		{name: "@sealed", kind: vfs.Directory, unlisted: true, node: folder(p.sealedDir)},

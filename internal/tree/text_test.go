@@ -53,8 +53,8 @@ func TestTheJSONTexts(t *testing.T) {
 	r := read(t, shop(t))
 	cases := []struct{ name, keys, want string }{
 		{"main/orders/table.json", "schema name snapshot rows files partitioning", "main orders 6 2 2 [city]"},
-		{"main/orders/table.json", "unlisted", "[@partitions @prune @sealed @snapshot @lookup]"},
-		{"@snapshot/2/main/orders/table.json", "snapshot rows files unlisted", "2 2 1 [@partitions @prune @sealed _delta_log]"},
+		{"main/orders/table.json", "unlisted", "[@rows @columns.txt @partitions @prune @sealed @snapshot @lookup]"},
+		{"@snapshot/2/main/orders/table.json", "snapshot rows files unlisted", "2 2 1 [@rows @columns.txt @partitions @prune @sealed _delta_log]"},
 		{"@snapshot/3/main/orders/files.jsonl", "rows snapshot partition", "2 2 map[city_key:Lima]; 1 3 map[city_key:Osaka]"},
 		{"@snapshot/2/main/orders/files.jsonl", "stats", "map[city:map[max:Lima min:Lima nulls:0] id:map[max:2 min:1 nulls:0]]"},
 		{"odd/a%2Fb/files.jsonl", "rows snapshot stats", "0 5 map[]"},

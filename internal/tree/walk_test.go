@@ -29,6 +29,7 @@ func TestAWalkOfTheWholeTree(t *testing.T) {
 @snapshot/1/@views.sql
 @snapshot/1/main/
 @snapshot/1/main/t/
+@snapshot/1/main/t/about.txt
 @snapshot/1/main/t/data/
 @snapshot/1/main/t/data/EMPTY
 @snapshot/1/main/t/files.jsonl
@@ -42,6 +43,7 @@ func TestAWalkOfTheWholeTree(t *testing.T) {
 @snapshot/2/@views.sql
 @snapshot/2/main/
 @snapshot/2/main/t/
+@snapshot/2/main/t/about.txt
 @snapshot/2/main/t/data/
 @snapshot/2/main/t/data/FILE
 @snapshot/2/main/t/files.jsonl
@@ -57,6 +59,7 @@ func TestAWalkOfTheWholeTree(t *testing.T) {
 @views.sql
 main/
 main/t/
+main/t/about.txt
 main/t/data/
 main/t/data/FILE
 main/t/files.jsonl
