@@ -90,7 +90,7 @@ func (d duckLakeProvider) Stat(ctx context.Context, number uint64) (vfs.Data, er
 	if err != nil {
 		return vfs.Data{}, err
 	}
-	return vfs.Data{Provider: d, Number: file.digest, Size: file.size, ModTime: file.modified}, nil
+	return vfs.Data{Provider: d, Number: file.digest, Size: file.size, ModTime: file.modified, Digest: file.digest}, nil
 }
 
 func (d duckLakeProvider) Read(ctx context.Context, number uint64, offset, length int64) ([][]byte, error) {

@@ -1,7 +1,7 @@
 // Package vfs describes a read-only tree as four kinds of node: directory, text, link and data file.
 //
 // It stands between the code that decides what each path holds, which makes the nodes, and the fronts,
-// which serve them: FUSE and io/fs. It knows nothing of either. It does the work that every front would
+// which serve them: FUSE, io/fs, the gateway, and the commands ls, cat and cp. It knows none of them. It does the work that every front would
 // otherwise repeat: it bounds each wait for the store, renders long texts a page at a time, follows
 // links, and starts a listing at a name.
 package vfs
@@ -71,6 +71,8 @@ type Data struct {
 	Number   uint64
 	Size     int64
 	ModTime  time.Time
+	// Digest is the XXH64 of its bytes. It must be set if its name alone does not settle them.
+	Digest uint64
 }
 
 // Derived is a data file whose size is known only once its Provider has made it. That may take longer

@@ -3,6 +3,8 @@ package vfs
 import (
 	"context"
 	"sort"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // keptWhole is the size up to which a text of one page stays in its Rendered. Others may be rendered again.
@@ -18,7 +20,8 @@ type Rendered struct {
 	page PageFunc
 	base Base
 	// ends has the offset at which each page ends.
-	ends []int64
+	ends   []int64
+	digest uint64
 	// whole is the text itself, if it is short.
 	whole []byte
 }
@@ -32,6 +35,7 @@ type pageKey struct {
 func (t *Tree) Render(ctx context.Context, text *Text, base Base) (*Rendered, error) {
 	r := &Rendered{tree: t, id: t.lastText.Add(1), page: text.Page, base: base}
 	var end int64
+	digest := xxhash.New()
 	for page := 0; ; page++ {
 		data, more, err := r.render(ctx, page)
 		if err != nil {
@@ -39,6 +43,7 @@ func (t *Tree) Render(ctx context.Context, text *Text, base Base) (*Rendered, er
 		}
 		end += int64(len(data))
 		r.ends = append(r.ends, end)
+		_, _ = digest.Write(data) // it never fails
 
 		isOnlyPage := page == 0 && !more
 		if isOnlyPage && len(data) <= keptWhole {
@@ -47,6 +52,7 @@ func (t *Tree) Render(ctx context.Context, text *Text, base Base) (*Rendered, er
 			t.pages.Put(pageKey{text: r.id, page: page}, data, int64(cap(data)))
 		}
 		if !more {
+			r.digest = digest.Sum64()
 			return r, nil
 		}
 	}

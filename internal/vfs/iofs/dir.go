@@ -42,7 +42,7 @@ func (d *dirFile) Stat() (fs.FileInfo, error) {
 	return info, nil
 }
 
-func (d *dirFile) Read([]byte) (int, error) { return 0, misuse("read", d.name, errIsDirectory) }
+func (d *dirFile) Read([]byte) (int, error) { return 0, misuse("read", d.name, vfs.ErrIsDirectory) }
 
 // ReadDir gives the entries in the tree's own order, as a mount does.
 func (d *dirFile) ReadDir(most int) ([]fs.DirEntry, error) {
@@ -107,11 +107,9 @@ type dirEntry struct {
 	entry  vfs.Entry
 }
 
-var types = [...]fs.FileMode{vfs.File: 0, vfs.Directory: fs.ModeDir, vfs.Symlink: fs.ModeSymlink}
-
 func (e dirEntry) Name() string      { return e.entry.Name }
 func (e dirEntry) IsDir() bool       { return e.entry.Type == vfs.Directory }
-func (e dirEntry) Type() fs.FileMode { return types[e.entry.Type] }
+func (e dirEntry) Type() fs.FileMode { return modes[e.entry.Type].Type() }
 func (e dirEntry) String() string    { return fs.FormatDirEntry(e) }
 
 // Info costs nothing for a stored data file. Any other entry is looked up now.
@@ -125,10 +123,7 @@ func (e dirEntry) Info() (fs.FileInfo, error) {
 
 func (e dirEntry) describe(ctx context.Context) (fs.FileInfo, error) {
 	fsys := e.parent.fsys
-	if e.entry.Data != nil {
-		return fsys.describe(ctx, e.entry.Name, *e.entry.Data)
-	}
-	node, err := fsys.tree.Lookup(ctx, e.parent.dir, e.entry.Name)
+	node, err := fsys.tree.NodeOf(ctx, e.parent.dir, e.entry)
 	if err != nil {
 		return nil, err
 	}

@@ -2,32 +2,31 @@ package iofs
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"path"
 	"sync/atomic"
+
+	"github.com/rlfs/rlfs/internal/vfs"
 )
 
 // longestRead is the most that is asked of the tree at once. Each such read has the whole timeout, so
 // a caller's buffer may be of any size.
 const longestRead = 4 << 20
 
-var errShortFile = errors.New("the file holds fewer bytes than its size says")
-
 // file is an open text or data file. ReadAt is safe for concurrent use; Read and Seek are not.
 type file struct {
 	fsys    *FS
 	name    string
-	content content
+	content vfs.Content
 	// section keeps the offset of Read and Seek. It reads through ReadAt.
 	section *io.SectionReader
 	closed  atomic.Bool
 }
 
-func newFile(fsys *FS, name string, content content) *file {
+func newFile(fsys *FS, name string, content vfs.Content) *file {
 	f := &file{fsys: fsys, name: name, content: content}
-	f.section = io.NewSectionReader(f, 0, content.size)
+	f.section = io.NewSectionReader(f, 0, content.Size)
 	return f
 }
 
@@ -35,7 +34,7 @@ func (f *file) Stat() (fs.FileInfo, error) {
 	if f.closed.Load() {
 		return nil, misuse("stat", f.name, fs.ErrClosed)
 	}
-	return f.content.info(path.Base(f.name)), nil
+	return info{name: path.Base(f.name), mode: modes[vfs.File], size: f.content.Size, modified: f.content.ModTime}, nil
 }
 
 func (f *file) Read(buffer []byte) (int, error) {
@@ -77,11 +76,11 @@ func (f *file) ReadAt(buffer []byte, offset int64) (int, error) {
 
 // readOnce gives at least one byte, or an error.
 func (f *file) readOnce(buffer []byte, offset int64) (int, error) {
-	if offset >= f.content.size {
+	if offset >= f.content.Size {
 		return 0, io.EOF
 	}
-	length := min(int64(len(buffer)), f.content.size-offset, longestRead)
-	pieces, err := f.content.read(context.Background(), offset, length)
+	length := min(int64(len(buffer)), f.content.Size-offset, longestRead)
+	pieces, err := f.content.Read(context.Background(), offset, length)
 	if err != nil {
 		return 0, f.fsys.report("read", f.name, err)
 	}
@@ -91,7 +90,7 @@ func (f *file) readOnce(buffer []byte, offset int64) (int, error) {
 		count += copy(buffer[count:], piece)
 	}
 	if count == 0 {
-		return 0, f.fsys.report("read", f.name, errShortFile)
+		return 0, f.fsys.report("read", f.name, vfs.ErrShort)
 	}
 	return count, nil
 }

@@ -58,7 +58,7 @@ func (f *FS) open(ctx context.Context, name string) (fs.File, error) {
 		return f.openDir(ctx, name, dir)
 	}
 
-	content, err := f.contentOf(ctx, found.Node)
+	content, err := f.tree.Content(ctx, found.Node, base)
 	if err != nil {
 		return nil, err
 	}

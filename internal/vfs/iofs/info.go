@@ -9,11 +9,7 @@ import (
 )
 
 // The modes are those that a mount shows.
-const (
-	dirMode  = fs.ModeDir | 0o555
-	fileMode = fs.FileMode(0o444)
-	linkMode = fs.ModeSymlink | 0o777
-)
+var modes = [...]fs.FileMode{vfs.File: 0o444, vfs.Directory: fs.ModeDir | 0o555, vfs.Symlink: fs.ModeSymlink | 0o777}
 
 // info is an fs.FileInfo.
 type info struct {
@@ -33,20 +29,9 @@ func (i info) String() string     { return fs.FormatFileInfo(i) }
 
 // describe gives a node's info under a name. To learn a size, it renders a text and makes a derived file.
 func (f *FS) describe(ctx context.Context, name string, node vfs.Node) (fs.FileInfo, error) {
-	switch node := node.(type) {
-	case *vfs.Dir:
-		modified, err := f.tree.ModTime(ctx, node)
-		if err != nil {
-			return nil, err
-		}
-		return info{name: name, mode: dirMode, modified: modified}, nil
-	case *vfs.Link:
-		return info{name: name, mode: linkMode, size: int64(len(node.Target)), modified: node.ModTime}, nil
-	default:
-		content, err := f.contentOf(ctx, node)
-		if err != nil {
-			return nil, err
-		}
-		return content.info(name), nil
+	described, err := f.tree.Describe(ctx, node, base)
+	if err != nil {
+		return nil, err
 	}
+	return info{name: name, mode: modes[described.Type], size: described.Size, modified: described.ModTime}, nil
 }
