@@ -54,6 +54,22 @@ func (p place) point(ctx context.Context, wanted freshness, tables ...names.Tabl
 		return *p.pinned, nil
 	}
 
+	pins := vfs.PinsIn(ctx)
+	pin := "/" + p.lakePath // which is no link's path
+	if label, isPinned := pins.Get(pin); isPinned {
+		return p.lake.At(ctx, label)
+	}
+	head, err := p.head(ctx, wanted, tables)
+	if err != nil {
+		return snapshots.Point{}, err
+	}
+	if pins != nil && wanted >= current {
+		pins.Set(pin, head.Label())
+	}
+	return head, nil
+}
+
+func (p place) head(ctx context.Context, wanted freshness, tables []names.Table) (snapshots.Point, error) {
 	switch {
 	case wanted == known:
 		return p.lake.Known(ctx)

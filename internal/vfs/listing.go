@@ -26,6 +26,7 @@ type Entries struct {
 }
 
 // Entry is a name in a listing. Only a Data comes with its node; the others are looked up if needed.
+// A link that is listed leads to a directory.
 type Entry struct {
 	Name string
 	Type Type

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -73,7 +74,7 @@ func (w *walker) step(ctx context.Context) error {
 		return w.back()
 	}
 
-	node, err := w.tree.Lookup(ctx, dir, name)
+	node, err := w.lookup(ctx, dir, name)
 	if err != nil {
 		return err
 	}
@@ -86,6 +87,24 @@ func (w *walker) step(ctx context.Context) error {
 	w.behind = append(w.behind, name)
 	w.nodes = append(w.nodes, node)
 	return nil
+}
+
+// lookup keeps a link where the context's pins have it.
+func (w *walker) lookup(ctx context.Context, dir *Dir, name string) (Node, error) {
+	pins := PinsIn(ctx)
+	if pins == nil {
+		return w.tree.Lookup(ctx, dir, name)
+	}
+
+	path := strings.Join(append(slices.Clip(w.behind), name), "/")
+	if target, isPinned := pins.Get(path); isPinned {
+		return &Link{Target: target}, nil
+	}
+	node, err := w.tree.Lookup(ctx, dir, name)
+	if link, isLink := node.(*Link); isLink {
+		pins.Set(path, link.Target)
+	}
+	return node, err
 }
 
 func (w *walker) back() error {

@@ -51,7 +51,7 @@ func TestAnErrorNamesTheCallAndThePath(t *testing.T) {
 		{assert.ErrOf(fsys.Open("/dir")), fs.ErrInvalid, "open /dir: invalid argument"},
 		{assert.ErrOf(fsys.Stat("dir/..")), fs.ErrInvalid, "stat dir/..: invalid argument"},
 		{assert.ErrOf(fsys.ReadLink("text")), fs.ErrInvalid, "readlink text: invalid argument"},
-		{assert.ErrOf(fs.ReadFile(fsys, "dir")), errIsDirectory, "read dir: is a directory"},
+		{assert.ErrOf(fs.ReadFile(fsys, "dir")), vfs.ErrIsDirectory, "read dir: is a directory"},
 		{assert.ErrOf(text.ReadAt(buffer, -1)), fs.ErrInvalid, "read text: invalid argument"},
 		{assert.ErrOf(text.Seek(-1, io.SeekStart)), fs.ErrInvalid, "seek text: invalid argument"},
 		{assert.ErrOf(closedText.Read(buffer)), fs.ErrClosed, "read text: file already closed"},
@@ -130,7 +130,7 @@ func TestAFileThatEndsEarlyIsAnError(t *testing.T) {
 	provider := &vfstest.Provider{Files: map[uint64]string{0: "abc"}}
 	fsys := New(vfstest.New(vfstest.Nodes{"data": vfs.Data{Provider: provider, Size: 4}}))
 
-	if _, err := fs.ReadFile(fsys, "data"); !errors.Is(err, errShortFile) {
+	if _, err := fs.ReadFile(fsys, "data"); !errors.Is(err, vfs.ErrShort) {
 		t.Errorf("the error is %v", err)
 	}
 }

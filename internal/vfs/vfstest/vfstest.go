@@ -5,9 +5,11 @@ package vfstest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -89,15 +91,30 @@ func (n Nodes) listing() vfs.Listing {
 }
 
 // LiveDir is a live directory, with a function that replaces its nodes. That may be called while a front serves it.
+// It keeps its earlier states for pins, and so a tree can have only one.
 func LiveDir(nodes Nodes) (dir *vfs.Dir, replace func(Nodes)) {
-	var state atomic.Pointer[vfs.Dir]
-	replace = func(nodes Nodes) { state.Store(Dir(nodes)) }
+	var states sync.Map
+	var newest atomic.Int64
+	replace = func(nodes Nodes) {
+		states.Store(fmt.Sprint(newest.Load()+1), Dir(nodes))
+		newest.Add(1)
+	}
 	replace(nodes)
+
+	state := func(ctx context.Context) *vfs.Dir {
+		number, isPinned := vfs.PinsIn(ctx).Get("/")
+		if !isPinned {
+			number = fmt.Sprint(newest.Load())
+			vfs.PinsIn(ctx).Set("/", number)
+		}
+		dir, _ := states.Load(number)
+		return dir.(*vfs.Dir)
+	}
 
 	dir = Dir(nil)
 	dir.Live = true
-	dir.Open = func(ctx context.Context) (vfs.Listing, error) { return state.Load().Open(ctx) }
-	dir.Lookup = func(ctx context.Context, name string) (vfs.Node, error) { return state.Load().Lookup(ctx, name) }
+	dir.Open = func(ctx context.Context) (vfs.Listing, error) { return state(ctx).Open(ctx) }
+	dir.Lookup = func(ctx context.Context, name string) (vfs.Node, error) { return state(ctx).Lookup(ctx, name) }
 	return dir, replace
 }
 
