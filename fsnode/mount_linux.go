@@ -101,10 +101,7 @@ func mountAdvice(point string, options Options) string {
 	switch {
 	case errors.Is(deviceErr, fs.ErrNotExist), errors.Is(deviceErr, syscall.ENODEV):
 		advice := "FUSE is missing (/dev/fuse); run modprobe fuse or, for a container, pass --device /dev/fuse --cap-add SYS_ADMIN"
-		if engine.Available() == nil {
-			advice += ". rlfs sql works without FUSE"
-		}
-		return advice
+		return advice + ". " + withoutFUSE()
 	case deviceErr != nil:
 		return "this user may not open /dev/fuse; have root run chmod 666 /dev/fuse, which is its usual mode"
 	case os.Geteuid() == 0:
@@ -118,6 +115,13 @@ func mountAdvice(point string, options Options) string {
 	default:
 		return ""
 	}
+}
+
+func withoutFUSE() string {
+	if engine.Available() != nil {
+		return "rlfs ls, cat, cp and gateway work without FUSE"
+	}
+	return "rlfs ls, cat, cp, gateway and sql work without FUSE"
 }
 
 func tryDevice() error {

@@ -45,6 +45,11 @@ func (t *Tree) Crawl(ctx context.Context, c Crawl) error {
 	return crawler{Crawl: c, tree: t}.enter(ctx, Item{Key: dirKey, Found: found}, start)
 }
 
+// CrawlUnder visits the files under a directory, with keys that are relative to it.
+func (t *Tree) CrawlUnder(ctx context.Context, dir Found, visit func(Item) error) error {
+	return crawler{Crawl: Crawl{Visit: visit}, tree: t}.enter(ctx, Item{Found: dir}, "")
+}
+
 type crawler struct {
 	Crawl
 	tree *Tree
@@ -103,11 +108,7 @@ func (c crawler) wants(parentKey string, entry Entry, start string) bool {
 
 // inKeyOrder may leave out the entries before a name. It adds one that is not listed, if start is all of its name.
 func (c crawler) inKeyOrder(ctx context.Context, dir *Dir, start, from string) (iter.Seq[Entry], error) {
-	listing, err := c.tree.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := c.tree.Entries(ctx, listing)
+	entries, err := c.tree.List(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

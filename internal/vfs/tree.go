@@ -88,6 +88,15 @@ func (t *Tree) Entries(ctx context.Context, listing Listing) (Entries, error) {
 	return listing.Entries(ctx)
 }
 
+// List is Open and then Entries.
+func (t *Tree) List(ctx context.Context, dir *Dir) (Entries, error) {
+	listing, err := t.Open(ctx, dir)
+	if err != nil {
+		return Entries{}, err
+	}
+	return t.Entries(ctx, listing)
+}
+
 // Check fails if a data file has ceased to exist.
 func (t *Tree) Check(ctx context.Context, provider Provider, number uint64) error {
 	ctx, cancel := t.bound(ctx)

@@ -12,7 +12,6 @@ import (
 // ErrStale is what an error of the failure vfs.Stale matches.
 var ErrStale = errors.New("what was opened has since ceased to exist")
 
-
 // misuse is the error for a call that is wrong whatever the store holds. It does not go on record.
 func misuse(op, name string, err error) error { return &fs.PathError{Op: op, Path: name, Err: err} }
 
