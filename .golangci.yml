@@ -92,6 +92,13 @@ linters:
           allow:
             - github.com/rlfs/rlfs/internal/platform
             - github.com/rlfs/rlfs/internal/vfs
+        gateway:
+          files: ["**/internal/gateway/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/rlfs/rlfs/, desc: "the gateway knows nodes, not lakes"}]
+          allow:
+            - github.com/rlfs/rlfs/internal/platform
+            - github.com/rlfs/rlfs/internal/vfs
         snapshots:
           files: ["**/snapshots/**", "!$test"]
           deny:

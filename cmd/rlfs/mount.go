@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
@@ -72,38 +73,26 @@ func (m *mountFlags) serve(ctx context.Context, arguments []string, point string
 	}
 	defer metrics.Close()
 
-	roots, err := m.reader.open(ctx, arguments)
-	if err != nil {
-		return err
-	}
-	defer roots.Close()
-	roots.WarnOfUnreachableData(ctx)
-	if err := m.prepareSources(ctx, roots); err != nil {
-		return err
-	}
+	return m.reader.keepOpen(ctx, arguments, m.replicas, func(ctx context.Context, open served) error {
+		m.options.Replicas = open.pool
+		m.options.Origin = liveOrigin{flags: m.reader, roots: open.roots}
+		mount, err := fsnode.Start(open.roots, point, m.options)
+		if err != nil {
+			return err
+		}
+		metrics.Serve(open.sample, open.roots.Check)
 
-	pool, err := m.replicas.open(roots)
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
+		m.announce(point, logs)
+		if !isDaemon() {
+			stopShowing := m.showIntake(open.roots)
+			defer stopShowing()
+		}
+		return mount.Wait(ctx)
+	})
+}
 
-	ctx, stop := m.reader.reloadOnHangup(ctx, roots)
-	defer stop()
-
-	m.options.Replicas = pool
-	m.options.Origin = liveOrigin{flags: m.reader, roots: roots}
-	mount, err := fsnode.Start(roots, point, m.options)
-	if err != nil {
-		return err
-	}
-
-	sampleAll := func(sample telemetry.Sample) {
-		roots.Sample(sample)
-		pool.Sample(sample)
-	}
-	metrics.Serve(sampleAll, roots.Check)
-
+// announce says that the tree answers. Logs is nil unless there is a file for them.
+func (m *mountFlags) announce(point string, logs *os.File) {
 	// Up to here, logs and errors have gone to whoever started the mount.
 	if isDaemon() {
 		m.detach(logs)
@@ -112,9 +101,4 @@ func (m *mountFlags) serve(ctx context.Context, arguments []string, point string
 	}
 	m.logger.Info("the tree is mounted", "at", point)
 	notifySystemd(daemon.SdNotifyReady)
-	if !isDaemon() {
-		stopShowing := m.showIntake(roots)
-		defer stopShowing()
-	}
-	return mount.Wait(ctx)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,37 +28,19 @@ func (a *app) serveCommand() *cobra.Command {
 	replicas := newReplicaFlags(flags)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
-		roots, err := reader.open(ctx, args)
-		if err != nil {
-			return err
-		}
-		defer roots.Close()
-		roots.WarnOfUnreachableData(ctx)
-		if err := a.prepareSources(ctx, roots); err != nil {
-			return err
-		}
-
-		pool, err := replicas.open(roots)
-		if err != nil {
-			return err
-		}
-		defer pool.Close()
-
-		ctx, stop := reader.reloadOnHangup(ctx, roots)
-		defer stop()
-
-		return pool.Serve(ctx, replica.ServeOptions{
-			Socket:    server.socket,
-			Listen:    server.listen,
-			TokenFile: server.tokenFile,
-			CertFile:  server.certFile,
-			KeyFile:   server.keyFile,
-			Metrics:   server.metrics,
-			Timeout:   time.Duration(timeout),
-			MaxRows:   *maxRows,
-			Reword:    flagSpeller{},
-			Ready:     a.announce,
+		return reader.keepOpen(command.Context(), args, replicas, func(ctx context.Context, open served) error {
+			return open.pool.Serve(ctx, replica.ServeOptions{
+				Socket:    server.socket,
+				Listen:    server.listen,
+				TokenFile: server.tokenFile,
+				CertFile:  server.certFile,
+				KeyFile:   server.keyFile,
+				Metrics:   server.metrics,
+				Timeout:   time.Duration(timeout),
+				MaxRows:   *maxRows,
+				Reword:    flagSpeller{},
+				Ready:     a.announce,
+			})
 		})
 	}
 	return command

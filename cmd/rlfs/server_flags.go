@@ -15,10 +15,14 @@ func newServerFlags(flags *pflag.FlagSet) *serverFlags {
 	flags.StringVar(&s.socket, "socket", "", "the `PATH` of the Unix socket; it is printed once it answers")
 	flags.StringVar(&s.listen, "listen", "", "also listen on this TCP `ADDRESS`, with a token, and off loopback with TLS")
 	flags.StringVar(&s.tokenFile, "token-file", "", "the `FILE` with the token that TCP clients must send")
-	flags.StringVar(&s.certFile, "tls-cert", "", "the certificate's `FILE`, in PEM")
-	flags.StringVar(&s.keyFile, "tls-key", "", "its key's `FILE`, in PEM")
+	addTLSFlags(flags, &s.certFile, &s.keyFile)
 	flags.StringVar(&s.metrics, "metrics", "", metricsUsage)
 	return s
+}
+
+func addTLSFlags(flags *pflag.FlagSet, certFile, keyFile *string) {
+	flags.StringVar(certFile, "tls-cert", "", "the certificate's `FILE`, in PEM")
+	flags.StringVar(keyFile, "tls-key", "", "its key's `FILE`, in PEM")
 }
 
 // announce tells the user, and systemd, that a server answers.

@@ -92,16 +92,13 @@ func (t *Tree) failingView(name names.Table, cause error) *description.View {
 
 // renderOptions make the snapshot's folder the data path, so that a copy of that folder needs only another DATA_PATH.
 func (d duckLakeProvider) renderOptions(point snapshots.Point, files *describe.Spool) render.Options {
-	base := d.tree.options.Base
-	dataPath := base.Locate(path.Join(d.lakePath, snapshotsName, d.label))
-	// spelled is a relative folder as it stands in what the base gives, which escapes it if that is a URL.
-	spelled := func(folder string) string { return strings.TrimPrefix(base.Locate(folder), base.Locate("")) + "/" }
+	dataPath := d.tree.options.Base.Locate(path.Join(d.lakePath, snapshotsName, d.label))
 
 	return render.Options{DataPath: dataPath, Overlay: &render.Overlay{
 		Snapshot:     duckLakeSnapshot(point),
 		Identity:     d.version.Content + dataPath,
-		SchemaFolder: func(schema string) string { return spelled(names.Escape(schema)) },
-		TableFolder:  func(table string) string { return spelled(path.Join(names.Escape(table), dataName)) },
+		SchemaFolder: func(schema string) string { return names.Escape(schema) + "/" },
+		TableFolder:  func(table string) string { return path.Join(names.Escape(table), dataName) + "/" },
 		EachFile:     files.EachFile,
 	}}
 }

@@ -39,8 +39,8 @@ func TestTheDuckLakeNamesPinnedFilesAsItsFrontDoes(t *testing.T) {
 	assert.Equal(t, "the live one", assert.Must(r.ReadLink(duckLakeName)), "@snapshot/6/@catalog.ducklake")
 	assert.Equal(t, "a tag's", r.askDuckLake("@tag/v1", duckLakePaths), "@snapshot/2/main/orders/data/FILE")
 
-	web := newReader(t, roots, Options{Base: "http://host/lake"})
-	assert.Equal(t, "under a URL", web.askDuckLake("@head", duckLakePaths+" DESC OFFSET 2"), "http://host/lake/@snapshot/6/odd/a%252Fb/data/")
+	bucket := newReader(t, roots, Options{Base: "s3://lake"})
+	assert.Equal(t, "in a bucket", bucket.askDuckLake("@head", duckLakePaths+" DESC OFFSET 2"), "s3://lake/@snapshot/6/odd/a%2Fb/data/")
 }
 
 func TestTheDuckLakeOfAUnionAndOfItsRoots(t *testing.T) {

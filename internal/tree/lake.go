@@ -15,9 +15,9 @@ const snapshotsName = "@snapshot"
 func (p place) lakeDir(own []child) *vfs.Dir {
 	history := []child{
 		{name: snapshotsName, kind: vfs.Directory, unlisted: p.options.HideHistory, node: ready(p.snapshotsDir())},
-		{name: "@head", kind: vfs.Symlink, node: p.headLink},
-		{name: "@tag", kind: vfs.Directory, node: ready(p.tagsDir())},
-		{name: "@time", kind: vfs.Directory, node: ready(p.timesDir())},
+		{name: "@head", kind: vfs.Symlink, unlisted: p.hidesViews(), node: p.headLink},
+		{name: "@tag", kind: vfs.Directory, unlisted: p.hidesViews(), node: ready(p.tagsDir())},
+		{name: "@time", kind: vfs.Directory, unlisted: p.hidesViews(), node: ready(p.timesDir())},
 		{name: "@log.jsonl", unlisted: true, node: p.log},
 		{name: "@changes", kind: vfs.Directory, unlisted: true, node: ready(p.changesDir())},
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -43,6 +44,8 @@ const (
 	recent
 	// current has every commit older than the staleness.
 	current
+	// latest has every commit.
+	latest
 )
 
 // point returns the place's point. If tables are named, only their roots need answer.
@@ -75,6 +78,8 @@ func (p place) head(ctx context.Context, wanted freshness, tables []names.Table)
 		return p.lake.Known(ctx)
 	case wanted == recent:
 		return p.lake.Recent(ctx)
+	case wanted == latest:
+		return p.lake.Latest(ctx)
 	case len(tables) > 0:
 		return p.lake.HeadFor(ctx, tables...)
 	default:
@@ -86,8 +91,13 @@ func (p place) head(ctx context.Context, wanted freshness, tables []names.Table)
 // through the live tree to a cached snapshot works while the store is down.
 func knownFirst[T any](p place, find func(freshness) (T, error)) (T, error) {
 	found, err := find(known)
-	if err != nil && p.isLive() {
-		return find(current)
+	if err == nil || !p.isLive() {
+		return found, err
+	}
+
+	found, err = find(current)
+	if fault.NotFound.Is(err) && p.options.IsOneOfMany {
+		return find(latest)
 	}
 	return found, err
 }

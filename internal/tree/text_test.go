@@ -91,7 +91,7 @@ func TestFilesTxtNamesTheListedFilesAtTheFrontsBase(t *testing.T) {
 		{"main/orders", "", "@snapshot/6/main/orders/data/"},
 		{"main/orders/@snapshot/2", "/mnt", "/mnt/@snapshot/2/main/orders/data/"},
 		{"odd/a%2Fb", "/mnt", "/mnt/@snapshot/6/odd/a%2Fb/data/"},
-		{"odd/a%2Fb", "http://gateway/", "http://gateway/@snapshot/6/odd/a%252Fb/data/"},
+		{"odd/a%2Fb", "s3://lake", "s3://lake/@snapshot/6/odd/a%2Fb/data/"},
 	}
 	for _, c := range cases {
 		var want strings.Builder

@@ -25,7 +25,7 @@ const OriginName = "@origin.json"
 // top is the top of the tree: one lake, or roots side by side.
 func (t *Tree) top() *vfs.Dir {
 	own := []child{
-		{name: "@status.json", node: t.status},
+		{name: "@status.json", unlisted: t.options.IsOneOfMany, node: t.status},
 		{name: "@README.txt", node: ready(t.readme())},
 	}
 	if t.options.Origin != nil {
@@ -37,10 +37,12 @@ func (t *Tree) top() *vfs.Dir {
 	}
 
 	if lake.IsUnion() {
-		own = append(own, child{name: rootsName, kind: vfs.Directory, node: ready(t.rootsDir(rootsName, nil))})
+		own = append(own, child{name: rootsName, kind: vfs.Directory, unlisted: t.hidesViews(), node: ready(t.rootsDir(rootsName, nil))})
 	}
 	return place{Tree: t, lake: lake}.lakeDir(own)
 }
+
+func (t *Tree) hidesViews() bool { return t.options.HideHistory && t.options.IsOneOfMany }
 
 func (t *Tree) readme() *vfs.Text {
 	version := vfs.Version{Content: strconv.FormatUint(xxhash.Sum64(readme), 16)}

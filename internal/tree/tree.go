@@ -26,6 +26,10 @@ type Options struct {
 	Base vfs.Base
 	// HideHistory leaves a lake's @snapshot out of listings.
 	HideHistory bool
+	// IsOneOfMany is for a front whose clients take it and other processes for one, and so cannot tell a link from a
+	// folder. A live name is missing only once the store has said so, since another may just have listed it.
+	// @status.json, which is the process's own, is not listed, and HideHistory hides every other view of the rows.
+	IsOneOfMany bool
 	// Replicas, if set, answers @lookup.
 	Replicas *replica.Pool
 	// Reword, if set, is applied to the error that @status.json shows.

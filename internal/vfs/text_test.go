@@ -159,12 +159,10 @@ func TestTwoFrontsOfOneTreeEachSeeTheirOwnBase(t *testing.T) {
 func TestLocate(t *testing.T) {
 	const path = "@snapshot/a-1,b-2/main/50%25 off/data"
 	cases := map[vfs.Base]string{
-		"":                   "@snapshot/a-1,b-2/main/50%25 off/data",
-		"/":                  "/@snapshot/a-1,b-2/main/50%25 off/data",
-		"/my mnt":            "/my mnt/@snapshot/a-1,b-2/main/50%25 off/data",
-		"s3://lake/":         "s3://lake/@snapshot/a-1,b-2/main/50%25 off/data",
-		"http://127.0.0.1:1": "http://127.0.0.1:1/@snapshot/a-1,b-2/main/50%2525%20off/data",
-		"https://host/lake/": "https://host/lake/@snapshot/a-1,b-2/main/50%2525%20off/data",
+		"":           "@snapshot/a-1,b-2/main/50%25 off/data",
+		"/":          "/@snapshot/a-1,b-2/main/50%25 off/data",
+		"/my mnt":    "/my mnt/@snapshot/a-1,b-2/main/50%25 off/data",
+		"s3://lake/": "s3://lake/@snapshot/a-1,b-2/main/50%25 off/data",
 	}
 	for base, want := range cases {
 		if got := base.Locate(path); got != want {

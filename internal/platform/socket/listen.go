@@ -87,32 +87,34 @@ func (s *Server) bindTCP(ctx context.Context, e Endpoint) error {
 	if err != nil {
 		return err
 	}
+	s.token = token
+	s.tcp, err = e.ListenTCP(ctx)
+	return err
+}
+
+// ListenTCP takes the endpoint's TCP address, behind TLS if it has a certificate. It asks for no token.
+func (e Endpoint) ListenTCP(ctx context.Context) (net.Listener, error) {
 	address, err := net.ResolveTCPAddr("tcp", e.Listen)
 	if err != nil {
-		return fault.Usage.Errorf("‹listen›: %w", err)
+		return nil, fault.Usage.Errorf("‹listen›: %w", err)
 	}
 	secure, err := e.tlsConfig(address.IP)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address.String())
-	if err != nil {
-		return err
+	if err != nil || secure == nil {
+		return listener, err
 	}
-	if secure != nil {
-		listener = tls.NewListener(listener, secure)
-	}
-	s.token = token
-	s.tcp = listener
-	return nil
+	return tls.NewListener(listener, secure), nil
 }
 
 // tlsConfig returns nil for an endpoint without a certificate, which may listen only on loopback.
 func (e Endpoint) tlsConfig(ip net.IP) (*tls.Config, error) {
 	if e.CertFile == "" && e.KeyFile == "" {
 		if !ip.IsLoopback() {
-			return nil, fault.Usage.Errorf("‹listen› %s is not on loopback, so it needs ‹tls_cert› and ‹tls_key›; the token would otherwise travel in the clear", e.Listen)
+			return nil, fault.Usage.Errorf("‹listen› %s is not on loopback, so it needs ‹tls_cert› and ‹tls_key›; secrets and data would otherwise travel in the clear", e.Listen)
 		}
 		return nil, nil
 	}

@@ -1,0 +1,61 @@
+package gateway
+
+import (
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/rlfs/rlfs/internal/platform/fault"
+)
+
+// Keys has the secret of each access key.
+type Keys map[string]string
+
+// keyLine allows no mark in an access key that would mean something in a signature's header.
+var keyLine = regexp.MustCompile(`^([\w.@-]+)(?:\s*[:,=]\s*|\s+)([!-~]+)$`)
+
+// ReadKeys reads a file that has an access key and its secret on each line. Its errors quote no line, which may be a secret.
+func ReadKeys(path string) (Keys, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fault.Usage.Errorf("‹keys_file›: %w", err)
+	}
+
+	const byteOrderMark = "\uFEFF"
+	keys := Keys{}
+	for i, line := range strings.Split(strings.TrimPrefix(string(content), byteOrderMark), "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		if problem := keys.add(line); problem != "" {
+			return nil, fault.Usage.Errorf("%s, line %d: %s", path, i+1, problem)
+		}
+	}
+
+	if len(keys) == 0 {
+		return nil, fault.Usage.Errorf("%s has no keys; %s", path, keysAdvice)
+	}
+	return keys, nil
+}
+
+const keysAdvice = `each line is an access key, a space and its secret, in UTF-8, as from: echo "reader $(openssl rand -hex 20)"`
+
+// add says what is wrong with a line, if anything is.
+func (k Keys) add(line string) (problem string) {
+	const shortestSecret = 8
+	match := keyLine.FindStringSubmatch(line)
+	switch {
+	case match == nil:
+		return keysAdvice
+	case strings.HasPrefix(strings.ToLower(match[1]), "aws_"): // which would make the name of a setting an access key
+		return "this is a file of AWS's settings; " + keysAdvice
+	case k[match[1]] != "":
+		return "an earlier line has that access key too"
+	case len(match[2]) < shortestSecret:
+		return "a secret needs at least 8 characters; " + keysAdvice
+	}
+
+	k[match[1]] = match[2]
+	return ""
+}
