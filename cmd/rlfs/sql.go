@@ -17,9 +17,12 @@ func (a *app) sqlCommand() *cobra.Command {
 		Long: `Answer one read-only query, in DuckDB's SQL, straight from the lake. It needs no FUSE.
 
 A ROOT may also be a Delta or Iceberg table, or any other lake that rlfs mount takes.
-With several roots, a table is root.schema.table; with --union it is schema.table.`,
+With several roots, a table is root.schema.table; with --union it is schema.table.
+SHOW TABLES and information_schema tell what there is. A table may be followed by AT (VERSION => 7), which also takes
+a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 		Example: `  rlfs sql lake 'SELECT count(*) FROM orders'
   rlfs sql lake 'FROM orders WHERE id = 42' --snapshot 7 --format json
+  rlfs sql lake 'FROM orders EXCEPT ALL FROM orders AT (VERSION => 7)'
   rlfs sql a=lake-a b=lake-b 'FROM a.main.orders JOIN b.main.customers USING (customer)'`,
 		Args: cobra.MinimumNArgs(1),
 	}

@@ -21,6 +21,8 @@ type Query struct {
 	Everything bool
 	// HasSubquery is set if the plan may have a join, which need not keep the order of rows.
 	HasSubquery bool
+	// Shows is set if it has a SHOW, of tables, schemas or databases.
+	Shows bool
 
 	root tree
 }
@@ -39,6 +41,17 @@ var errNotSelect = fault.Invalid.Errorf("only a SELECT can be run here")
 // Parse checks that a user's SQL is one SELECT that can only read, and only the tables that it names.
 // The caller must see to it that each of those is a table of the lake.
 func (s *Session) Parse(statement string) (*Query, error) {
+	q, err := s.parse(statement)
+	if err != nil {
+		return nil, err
+	}
+	if q.Shows {
+		return nil, fault.Invalid.Errorf("SHOW is not supported here, but rlfs sql answers it; to see a table's columns, write DESCRIBE and its name")
+	}
+	return q, nil
+}
+
+func (s *Session) parse(statement string) (*Query, error) {
 	statement = strings.TrimRight(statement, "; \t\r\n")
 	root, err := s.syntaxOf(statement)
 	if err != nil {
@@ -72,8 +85,7 @@ func (q *Query) inspect(node tree, scope []string) error {
 	switch node.text("type") {
 	case "BASE_TABLE":
 		path := node.child("qualified_name").texts("path")
-		isWithClause := len(path) == 1 && slices.Contains(scope, names.Fold(path[0]))
-		if !isWithClause {
+		if !isWithClause(path, scope) {
 			q.Tables = append(q.Tables, path)
 		}
 	case "COLUMN_REF":
@@ -84,8 +96,14 @@ func (q *Query) inspect(node tree, scope []string) error {
 		q.Everything = true
 	case "SUBQUERY":
 		q.HasSubquery = true
+	case "SHOW_REF":
+		q.Shows = q.Shows || node.child("query") == nil
 	}
 	return nil
+}
+
+func isWithClause(path, scope []string) bool {
+	return len(path) == 1 && slices.Contains(scope, names.Fold(path[0]))
 }
 
 func checkHarmless(node tree) error {
@@ -94,8 +112,8 @@ func checkHarmless(node tree) error {
 		return fault.Invalid.Errorf("%s() is not allowed: SQL here can read only the lake's tables", node.child("function").function())
 	case kind == "FUNCTION" && slices.Contains(harmfulScalars, node.function()):
 		return fault.Invalid.Errorf("%s() is not allowed here", node.function())
-	case kind == "SHOW_REF" && node.child("query") == nil:
-		return fault.Invalid.Errorf("SHOW is not supported; to see a table's columns, write DESCRIBE SELECT * FROM its name")
+	case kind == "SHOW_REF" && node.text("show_type") == "SHOW" && node.child("query") == nil: // which may name a setting
+		return fault.Invalid.Errorf("SHOW takes TABLES, ALL TABLES, SCHEMAS or DATABASES; to see a table's columns, write DESCRIBE and its name")
 	case strings.HasSuffix(kind, "_NODE") && !slices.Contains(harmlessQueries, kind):
 		return errNotSelect
 	}

@@ -8,7 +8,7 @@ import (
 
 // DeclareView makes a view, and its schema, in the session's current database.
 func (s *Session) DeclareView(name names.Table, query string, columnNames []string) error {
-	return s.Exec("CREATE SCHEMA IF NOT EXISTS " + names.Identifier(name.Schema) + "; " + names.CreateView(name, query, columnNames))
+	return s.Exec(names.CreateSchema(name.Schema) + names.CreateView(name, query, columnNames))
 }
 
 // DefaultDatabase is the one that a session starts in.

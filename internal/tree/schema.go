@@ -113,8 +113,6 @@ func (p place) view(ctx context.Context, name names.Table) (vfs.Node, error) {
 	}
 
 	text := names.CreateView(name, bound.View.Query, bound.View.ColumnNames) + "\n"
-	if bound.View.Comment != "" {
-		text += "COMMENT ON VIEW " + name.SQL() + " IS " + names.Literal(bound.View.Comment) + ";\n"
-	}
+	text += names.CommentOnView(name, bound.View.Comment)
 	return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: modified, Page: vfs.Constant([]byte(text))}, nil
 }

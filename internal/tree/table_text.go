@@ -2,10 +2,8 @@ package tree
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
-	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/job/describe"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/vfs"
@@ -47,30 +45,7 @@ func describeColumns(columns []*schema.Column) []columnJSON {
 
 // schemaSQL is schema.sql.
 func schemaSQL(table *snapshots.Table) vfs.PageFunc {
-	return vfs.OnePage(func(context.Context) ([]byte, error) { return []byte(createTable(table)), nil })
-}
-
-func createTable(table *snapshots.Table) string {
-	var text strings.Builder
-	name := table.Name()
-	if name.Schema != names.DefaultSchema {
-		text.WriteString(createSchema(name.Schema))
-	}
-	fmt.Fprintf(&text, "CREATE TABLE %s (\n%s\n);\n", name.SQL(), schema.ColumnsSQL(table.Columns()))
-
-	if comment := table.Parts[0].Definition.Comment; comment != "" {
-		fmt.Fprintf(&text, "COMMENT ON TABLE %s IS %s;\n", name.SQL(), names.Literal(comment))
-	}
-	for _, c := range table.Columns() {
-		if c.Comment != "" {
-			fmt.Fprintf(&text, "COMMENT ON COLUMN %s.%s IS %s;\n", name.SQL(), names.Identifier(c.Name), names.Literal(c.Comment))
-		}
-	}
-	return text.String()
-}
-
-func createSchema(name string) string {
-	return "CREATE SCHEMA IF NOT EXISTS " + names.Identifier(name) + ";\n"
+	return vfs.OnePage(func(context.Context) ([]byte, error) { return []byte(describe.CreateTable(table)), nil })
 }
 
 type tableJSON struct {

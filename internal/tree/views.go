@@ -64,7 +64,7 @@ func (p place) viewsScript(ctx context.Context, base vfs.Base, point snapshots.P
 	declare := func(name names.Table, query string, columnNames []string) {
 		if !declared[name.Schema] {
 			declared[name.Schema] = true
-			script.WriteString(createSchema(name.Schema))
+			script.WriteString(names.CreateSchema(name.Schema))
 		}
 		script.WriteString(names.CreateView(name, query, columnNames) + "\n")
 	}

@@ -39,8 +39,8 @@ func (d direct) newEngine(withoutOptimizers ...string) *engine.Engine {
 }
 
 func (d direct) answer(ctx context.Context, statement, label string, out Output) error {
-	p, err := d.plan(ctx, statement, label)
-	if err != nil {
+	p, err := d.prepare(ctx, statement, label, out)
+	if err != nil || p == nil {
 		return err
 	}
 
@@ -55,6 +55,33 @@ func (d direct) answer(ctx context.Context, statement, label string, out Output)
 		}
 		return out(s, p.sql)
 	})
+}
+
+// prepare returns a query's plan. One that asks about the catalog needs none, so it answers that, and returns nil.
+func (d direct) prepare(ctx context.Context, statement, label string, out Output) (p *plan, err error) {
+	planner := d.newEngine(engine.MisleadingOptimizers...)
+	defer planner.Close()
+
+	err = planner.With(ctx, func(s *engine.Session) error {
+		r, err := newResolver(ctx, d.roots, label)
+		if err != nil {
+			return err
+		}
+		parsed, err := s.Rewrite(statement, engine.Rewriter{
+			At:     func(path []string, version string) ([]string, error) { return r.addAt(ctx, path, version) },
+			Tables: func(from []string) ([]string, error) { return r.tableNames(ctx, from) },
+		})
+		if err != nil {
+			return err
+		}
+
+		if asksOfCatalog(parsed) {
+			return r.answerOfCatalog(ctx, s, parsed, out)
+		}
+		p, err = r.plan(ctx, s, parsed)
+		return err
+	})
+	return p, err
 }
 
 // declare gives a session the tables and views of a plan.

@@ -28,39 +28,22 @@ func (t Table) key() tableKey {
 }
 
 // plan has DuckDB plan a query over empty tables with the right columns.
-func (d direct) plan(ctx context.Context, statement, label string) (*plan, error) {
-	planner := d.newEngine(engine.MisleadingOptimizers...)
-	defer planner.Close()
-
-	var p *plan
-	err := planner.With(ctx, func(s *engine.Session) error {
-		parsed, err := s.Parse(statement)
-		if err != nil {
-			return err
-		}
-		inputs, err := Resolve(ctx, d.roots, parsed.Tables, label)
-		if err != nil {
-			return err
-		}
-		if err := bind(s, parsed.SQL, inputs); err != nil {
-			return err
-		}
-
-		p = &plan{sql: parsed.SQL, inputs: inputs, needs: needsOf(s, parsed.SQL, inputs.Tables)}
-		return nil
-	})
+func (r *resolver) plan(ctx context.Context, s *engine.Session, parsed *engine.Query) (*plan, error) {
+	inputs, err := r.resolve(ctx, parsed.Tables)
 	if err != nil {
 		return nil, err
 	}
-	return p, nil
+	if err := bind(s, parsed.SQL, inputs); err != nil {
+		return nil, err
+	}
+	return &plan{sql: parsed.SQL, inputs: inputs, needs: needsOf(s, parsed.SQL, inputs.Tables)}, nil
 }
 
 // bind makes empty tables and the views, and fails if the query does not fit them.
 func bind(s *engine.Session, statement string, inputs *Inputs) error {
 	for _, table := range inputs.Tables {
-		createSchema := "CREATE SCHEMA IF NOT EXISTS " + names.Identifier(table.Name.Schema)
 		createTable := "CREATE TABLE " + table.Name.SQL() + " " + engine.ColumnsSQL(table.Columns())
-		if err := s.In(table.Name.Database, func() error { return s.Exec(createSchema + "; " + createTable) }); err != nil {
+		if err := s.In(table.Name.Database, func() error { return s.Exec(names.CreateSchema(table.Name.Schema) + createTable) }); err != nil {
 			return err
 		}
 	}

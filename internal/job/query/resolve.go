@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,21 +23,45 @@ type resolver struct {
 	numbers map[*snapshots.Root]int64
 	// added holds the folded names of what is in inputs.
 	added  map[Name]bool
-	inputs Inputs
+	inputs *Inputs
+	// database, if set, is where SQL is to find what this resolver adds, in place of its lake's.
+	database string
+	// pasts has a resolver for each version that an AT clause names.
+	pasts map[pastKey]*resolver
 }
 
 // Resolve finds the tables and views with the given dotted names, at a snapshot that a user has named, or else the head.
 func Resolve(ctx context.Context, roots *snapshots.Roots, paths [][]string, label string) (*Inputs, error) {
-	r := &resolver{roots: roots, label: label, numbers: map[*snapshots.Root]int64{}, added: map[Name]bool{}}
-	if label != "" {
-		point, err := roots.Resolve(ctx, label)
-		if err != nil {
-			return nil, err
-		}
-		r.fixSnapshots(point)
+	r, err := newResolver(ctx, roots, label)
+	if err != nil {
+		return nil, err
+	}
+	return r.resolve(ctx, paths)
+}
+
+func newResolver(ctx context.Context, roots *snapshots.Roots, label string) (*resolver, error) {
+	r := &resolver{
+		roots:   roots,
+		label:   label,
+		numbers: map[*snapshots.Root]int64{},
+		added:   map[Name]bool{},
+		inputs:  &Inputs{},
+		pasts:   map[pastKey]*resolver{},
+	}
+	if label == "" {
+		return r, nil
 	}
 
-	for _, path := range paths {
+	point, err := roots.Resolve(ctx, label)
+	if err != nil {
+		return nil, err
+	}
+	r.fixSnapshots(point)
+	return r, nil
+}
+
+func (r *resolver) resolve(ctx context.Context, paths [][]string) (*Inputs, error) {
+	for _, path := range slices.DeleteFunc(slices.Clone(paths), r.isPast) {
 		lake, name, err := r.locate(path)
 		if err != nil {
 			return nil, err
@@ -47,7 +72,11 @@ func Resolve(ctx context.Context, roots *snapshots.Roots, paths [][]string, labe
 	}
 
 	r.inputs.Snapshot = r.labelOfSnapshots()
-	return &r.inputs, nil
+	return r.inputs, nil
+}
+
+func (r *resolver) databaseOf(lake *snapshots.Lake) string {
+	return cmp.Or(r.database, DatabaseOf(r.roots, lake))
 }
 
 // fixSnapshots takes a point's snapshots for those of its roots that have none yet.
@@ -143,21 +172,27 @@ func (r *resolver) point(ctx context.Context, lake *snapshots.Lake, name names.T
 		r.fixSnapshots(head)
 	}
 
-	point := snapshots.Point{Lake: lake}
-	for _, root := range lake.Roots() {
-		if number, ok := r.numbers[root]; ok {
-			point.Parts = append(point.Parts, snapshots.Snapshot{Root: root, Number: number})
-		}
-	}
+	point := r.fixedPoint(lake)
 	if len(point.Parts) == 0 {
 		return snapshots.Point{}, fault.Usage.Errorf("the snapshot %s has no number for the root of table %s", r.label, name)
 	}
 	return point, nil
 }
 
+// fixedPoint has those of a lake's roots that have a snapshot by now.
+func (r *resolver) fixedPoint(lake *snapshots.Lake) snapshots.Point {
+	point := snapshots.Point{Lake: lake}
+	for _, root := range lake.Roots() {
+		if number, ok := r.numbers[root]; ok {
+			point.Parts = append(point.Parts, snapshots.Snapshot{Root: root, Number: number})
+		}
+	}
+	return point
+}
+
 // add adds a table, or a view with all that it reads. Depth counts the views that lead to it.
 func (r *resolver) add(ctx context.Context, lake *snapshots.Lake, name names.Table, depth int) error {
-	folded := Name{Database: DatabaseOf(r.roots, lake), Table: name.Fold()}
+	folded := Name{Database: r.databaseOf(lake), Table: name.Fold()}
 	if r.added[folded] {
 		return nil
 	}
@@ -189,7 +224,7 @@ func (r *resolver) addTable(ctx context.Context, point snapshots.Point, name nam
 		return err
 	}
 
-	inSQL := Name{Database: DatabaseOf(r.roots, point.Lake), Table: table.Name()}
+	inSQL := Name{Database: r.databaseOf(point.Lake), Table: table.Name()}
 	r.inputs.Tables = append(r.inputs.Tables, Table{Name: inSQL, Table: table})
 	return nil
 }
@@ -204,7 +239,7 @@ func (r *resolver) addView(ctx context.Context, lake *snapshots.Lake, name names
 		}
 	}
 
-	inSQL := Name{Database: DatabaseOf(r.roots, lake), Table: name}
+	inSQL := Name{Database: r.databaseOf(lake), Table: name}
 	r.inputs.Views = append(r.inputs.Views, View{Name: inSQL, View: view})
 	return nil
 }

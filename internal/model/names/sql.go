@@ -44,3 +44,16 @@ func CreateView(name Table, query string, columnNames []string) string {
 	}
 	return "CREATE OR REPLACE VIEW " + name.SQL() + columns + " AS " + query + ";"
 }
+
+// CreateSchema is the statement that makes a schema unless it exists, with a semicolon and a newline.
+func CreateSchema(name string) string {
+	return "CREATE SCHEMA IF NOT EXISTS " + Identifier(name) + ";\n"
+}
+
+// CommentOnView is the statement that gives a view its comment, with a semicolon and a newline. It is empty if that is.
+func CommentOnView(name Table, comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return "COMMENT ON VIEW " + name.SQL() + " IS " + Literal(comment) + ";\n"
+}
