@@ -2,9 +2,13 @@ package main
 
 import (
 	"bufio"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
+	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/printer"
 	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -23,14 +27,15 @@ a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 		Example: `  rlfs sql lake 'SELECT count(*) FROM orders'
   rlfs sql lake 'FROM orders WHERE id = 42' --snapshot 7 --format json
   rlfs sql lake 'FROM orders EXCEPT ALL FROM orders AT (VERSION => 7)'
+  rlfs sql lake 'SELECT city, sum(total) FROM orders GROUP BY city' --format parquet > cities.parquet
   rlfs sql a=lake-a b=lake-b 'FROM a.main.orders JOIN b.main.customers USING (customer)'`,
 		Args: cobra.MinimumNArgs(1),
 	}
 
 	flags := command.Flags()
 	snapshot := flags.String("snapshot", "", "the `SNAPSHOT` to read: "+momentForms+"; with several roots, a number is like a-12,b-40")
-	format := oneOf("table", "csv", "json", "jsonl")
-	flags.Var(&format, "format", "how to print the rows")
+	format := oneOf("table", "csv", "json", "jsonl", "parquet", "arrow", "arrow-file")
+	flags.Var(&format, "format", "how to print the rows; arrow is an IPC stream, and arrow-file is Feather")
 	reader := a.newReaderFlags(flags).withRoots()
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -44,6 +49,9 @@ a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 		if flags.Changed("snapshot") && *snapshot == "" { // as from a variable that was not set
 			return fault.Usage.Errorf("--snapshot is empty; leave it out to read the head")
 		}
+		if isBinary(format.value) && term.IsTerminal(int(os.Stdout.Fd())) {
+			return fault.Usage.Errorf("--format %s is not for a terminal; send it to a file, with > FILE, or to another program", format.value)
+		}
 
 		roots, err := reader.open(ctx, args[:len(args)-1])
 		if err != nil {
@@ -54,8 +62,23 @@ a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 		defer stopShowing()
 
 		return printStream(ctx, func(out *bufio.Writer) error {
-			return query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), query.Printed(printer.New(format.value, out)))
+			return query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), outputAs(format.value, out))
 		})
 	}
 	return command
+}
+
+func isBinary(format string) bool { return format == "parquet" || strings.HasPrefix(format, "arrow") }
+
+func outputAs(format string, out *bufio.Writer) query.Output {
+	switch {
+	case format == "parquet":
+		return func(s *engine.Session, statement string) error { return s.WriteParquet(statement, out) }
+	case isBinary(format):
+		return func(s *engine.Session, statement string) error {
+			return s.WriteArrow(statement, out, format == "arrow-file")
+		}
+	default:
+		return query.Printed(printer.New(format, out))
+	}
 }

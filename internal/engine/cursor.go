@@ -144,8 +144,8 @@ func interruptOnEnd(ctx context.Context, conn mapping.Connection) (stop func()) 
 	}
 }
 
-// eachText runs a query whose columns are all VARCHAR, and for each row fills values and calls visit.
-func (s *Session) eachText(query string, values []*string, visit func() error) error {
+// withCursor runs work on the cursor of a query, which the end of the session's context interrupts.
+func (s *Session) withCursor(query string, work func(*cursor) error) error {
 	conn, err := handleOf(s.conn.Conn)
 	if err != nil {
 		return err
@@ -158,6 +158,15 @@ func (s *Session) eachText(query string, values []*string, visit func() error) e
 	}
 	defer c.close()
 
+	err = work(c)
+	if err != nil && c.isRunning {
+		s.streams.stop(err) // or closing the cursor would wait for the batches that its scans wait for
+	}
+	return err
+}
+
+// eachChunk moves a cursor to its end, and calls visit with the count of each chunk's rows.
+func (s *Session) eachChunk(c *cursor, visit func(rows int) error) error {
 	for {
 		rows, err := c.fetch()
 		if err != nil {
@@ -166,11 +175,17 @@ func (s *Session) eachText(query string, values []*string, visit func() error) e
 		if rows == 0 {
 			return nil
 		}
-		if err := c.visitTexts(rows, values, visit); err != nil {
-			s.streams.stop(err) // or closing the cursor would wait for the batches that its scans wait for
+		if err := visit(rows); err != nil {
 			return err
 		}
 	}
+}
+
+// eachText runs a query whose columns are all VARCHAR, and for each row fills values and calls visit.
+func (s *Session) eachText(query string, values []*string, visit func() error) error {
+	return s.withCursor(query, func(c *cursor) error {
+		return s.eachChunk(c, func(rows int) error { return c.visitTexts(rows, values, visit) })
+	})
 }
 
 func (c *cursor) visitTexts(rows int, values []*string, visit func() error) error {

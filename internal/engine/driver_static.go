@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"io"
 )
 
 // Available says why this build has no engine.
@@ -19,6 +20,9 @@ func openDuckDB() (*sql.DB, error) { return nil, Available() }
 func registerFunctions(context.Context, *sql.DB) error { return Available() }
 
 func (*Session) eachText(string, []*string, func() error) error { return Available() }
+
+// WriteArrow needs DuckDB.
+func (*Session) WriteArrow(string, io.Writer, bool) error { return Available() }
 
 // driverAppender stands in for the driver's. None is ever made, since no session can start.
 type driverAppender struct{}

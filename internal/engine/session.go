@@ -15,6 +15,8 @@ type Session struct {
 	ctx           context.Context
 	conn          *connection
 	memorySetting string
+	// dir is a folder that its queries may write to.
+	dir string
 	// db is the instance, and streams is nil until one is opened.
 	db      *sql.DB
 	streams *streams
