@@ -56,6 +56,8 @@ type Reshaping struct {
 	from, to tableColumns
 	// OmitMisfits leaves out the rows with a value that the feed's type cannot hold. Otherwise such a row is an error.
 	OmitMisfits bool
+	// isOneTable is set if the columns' ids mean the same on both sides, although those may lie in two mirrors.
+	isOneTable bool
 }
 
 // Columns returns the file's columns and the feed's. A column of the file has the id of the feed's
@@ -68,6 +70,10 @@ func (r Reshaping) Columns(ctx context.Context) (from, to []*Column, err error) 
 	to, err = r.to.load(ctx)
 	if err != nil {
 		return nil, nil, err
+	}
+
+	if r.isOneTable {
+		return shape.Label(from, to, shape.ByID), to, nil
 	}
 	return shape.Label(from, to, r.to.matching(r.from)), to, nil
 }

@@ -120,7 +120,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 another writer, 5 out
 	addGroup(root, "Start", a.demoCommand(), a.initCommand(), a.importCommand())
 	addGroup(root, "Read",
 		a.mountCommand(), a.unmountCommand(), a.warmCommand(), a.lsCommand(), a.catCommand(), a.cpCommand(),
-		a.gatewayCommand(), a.sqlCommand(), a.serveCommand(), a.logCommand(), a.exportCommand())
+		a.gatewayCommand(), a.sqlCommand(), a.serveCommand(), a.logCommand(), a.diffCommand(), a.exportCommand())
 	addGroup(root, "Change",
 		a.createCommand(), a.appendCommand(), a.deleteCommand(), a.updateCommand(), a.upsertCommand(), a.alterCommand(),
 		a.renameCommand(), a.dropCommand(), a.viewCommand(), a.commentCommand(), a.tagCommand(), a.restoreCommand(),

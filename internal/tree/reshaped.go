@@ -3,11 +3,11 @@ package tree
 import (
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"time"
 
 	"github.com/rlfs/rlfs/internal/engine/reshape"
+	"github.com/rlfs/rlfs/internal/job/reshaped"
 	"github.com/rlfs/rlfs/internal/platform/memo"
 	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
@@ -121,34 +121,5 @@ func (s reshapedProvider) make(ctx context.Context, number uint64) (*reshape.Fil
 func (s reshapedProvider) job(ctx context.Context, number uint64) (reshape.Job, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.reshaper.timeout)
 	defer cancel()
-
-	parsed, err := s.stored.Footer(ctx, number)
-	if err != nil {
-		return reshape.Job{}, err
-	}
-	from, to, err := s.reshaping.Columns(ctx)
-	if err != nil {
-		return reshape.Job{}, err
-	}
-	return reshape.Job{
-		Original:    storedFile{data: s.stored.TableData, number: number},
-		Footer:      parsed,
-		From:        from,
-		To:          to,
-		OmitMisfits: s.reshaping.OmitMisfits,
-	}, nil
-}
-
-// storedFile is a reshape.Original.
-type storedFile struct {
-	data   *snapshots.TableData
-	number uint64
-}
-
-func (f storedFile) Read(ctx context.Context, offset, length int64) ([][]byte, error) {
-	return f.data.Read(ctx, f.number, offset, length)
-}
-
-func (f storedFile) Copy(ctx context.Context, out io.WriterAt, to, offset, length int64) error {
-	return f.data.Copy(ctx, f.number, out, to, offset, length)
+	return reshaped.Job(ctx, s.stored.TableData, number, s.reshaping)
 }

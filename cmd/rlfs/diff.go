@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bufio"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rlfs/rlfs/internal/job/diff"
+	"github.com/rlfs/rlfs/internal/model/names"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "diff ROOT TABLE A B",
+		Short: "Show how a table differs between two snapshots: its columns, and then its rows",
+		Long: `Show how a table at snapshot B differs from the same at A: first its columns, and then the net change of its rows,
+in B's columns. A and B are each ` + momentForms + `, or a source's own version.
+It reads only the files that differ. The counts are always whole, and --limit says how many rows are shown.`,
+		Example: `  rlfs diff lake orders 4 head
+  rlfs diff mnt orders 2026-12-24 2026-12-25 --key id
+  rlfs diff lake orders year-end head --key id --all --json`,
+		Args: cobra.ExactArgs(4),
+	}
+
+	flags := command.Flags()
+	key := flags.String("key", "", "the `COLUMNS` that tell one row from another, with commas between; shows which values changed")
+	limit := number{value: new(int64(20))}
+	flags.Var(&limit, "limit", "how many inserted, deleted and updated rows to show, of each")
+	all := flags.Bool("all", false, "show every row")
+	command.MarkFlagsMutuallyExclusive("limit", "all")
+	reader := a.newReaderFlags(flags).withSources()
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx, stop := untilHangup(command.Context())
+		defer stop()
+
+		request, err := diffRequest(args[1:], *key)
+		if err != nil {
+			return err
+		}
+		request.Limit = *limit.value
+		if *all {
+			request.Limit = math.MaxInt64 / 4 // the most that DuckDB takes
+		}
+		request.Memory = reader.memory.bytes()
+		request.Progress = a.progress.show
+
+		roots, err := reader.open(ctx, args[:1])
+		if err != nil {
+			return err
+		}
+		defer roots.Close()
+
+		return printStream(ctx, func(out *bufio.Writer) error {
+			return diff.Run(ctx, roots.All()[0].Lake(), request, func(d *diff.Diff) error {
+				a.progress.finish()
+				if a.json {
+					return writeDiffJSON(out, d)
+				}
+				return diffText{Diff: d, out: out}.write()
+			})
+		})
+	}
+	return command
+}
+
+// diffRequest reads TABLE A B.
+func diffRequest(args []string, key string) (request diff.Request, err error) {
+	request.Table, err = names.ParseTable(args[0])
+	if err != nil {
+		return diff.Request{}, err
+	}
+	from, err := parseMoment(args[1])
+	if err != nil {
+		return diff.Request{}, err
+	}
+	to, err := parseMoment(args[2])
+	if err != nil {
+		return diff.Request{}, err
+	}
+
+	request.From = string(from)
+	request.To = string(to)
+	if key != "" {
+		request.Key, err = names.Split(key, ',')
+	}
+	return request, err
+}
