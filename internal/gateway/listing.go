@@ -107,7 +107,7 @@ func (l *listing) rolledUp(key string) (cut string, isFolder bool) {
 
 // explain keeps a listing that has failed from looking empty or complete. It returns nil if the prefix leads nowhere.
 func (l *listing) explain(tree *vfs.Tree, err error) error {
-	failure := tree.Report("/"+l.prefix, err)
+	failure := tree.Report("/"+strings.TrimSuffix(l.prefix, "/"), err)
 	isGone := failure == vfs.Missing || failure == vfs.Stale
 	switch {
 	case isGone && len(l.from.Pins) > 0:

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 	"time"
 
@@ -28,6 +29,7 @@ var benchmarks = []benchmark{
 	{"tpch", tpch},
 	{"bytes", fetchedBytes},
 	{"network", network},
+	{"gateway", gateway},
 	{"catalog", catalogs},
 	{"commit", commits},
 	{"idle", idle},
@@ -47,7 +49,7 @@ var (
 	rounds = flag.Int("rounds", 5, "how many times to measure each thing")
 	peers  = flag.Bool("peers", true, "also measure rclone, s3fs, httpfs, Polars and pyiceberg, which takes minutes")
 	chart  = flag.String("chart", "", "write the chart of the scan to this SVG `file`")
-	cases  = flag.String("cases", "", "in network, run only the cases whose names match this `pattern`")
+	cases  = flag.String("cases", "", "in network and gateway, run only the cases whose names match this `pattern`")
 	binary = flag.String("rlfs", "", "measure this `binary` rather than build one")
 )
 
@@ -88,3 +90,6 @@ func runAll(whole *session) {
 		}
 	}
 }
+
+// isChosen reports whether -cases lets a case run.
+func isChosen(name string) bool { return regexp.MustCompile(*cases).MatchString(name) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/rlfs/rlfs/test/rig"
@@ -48,7 +47,6 @@ type situation struct {
 // network times each reader through a cold mount, beside itself on the same files in the bucket.
 func network(b *bench) {
 	b.startStore()
-	chosen := must(regexp.Compile(*cases))
 
 	for _, files := range []int{manyFiles, someFiles, fewFiles} {
 		layout := b.newLayout(files)
@@ -56,7 +54,7 @@ func network(b *bench) {
 			b.slow.Limit(link.bitsPerSecond)
 			for _, reader := range readers {
 				for _, job := range jobs {
-					situation{bench: b, layout: layout, link: link, reader: reader, job: job}.measure(chosen)
+					situation{bench: b, layout: layout, link: link, reader: reader, job: job}.measure()
 				}
 			}
 		}
@@ -68,14 +66,14 @@ func (s situation) title() string {
 }
 
 // measure runs the chosen cases. Ways that have the same files share one peer.
-func (s situation) measure(chosen *regexp.Regexp) {
+func (s situation) measure() {
 	var contenders []contender
 	var ways []way
 	peerOf := map[string]string{} // by the folder of plain files
 	answer := new(string)
 
 	for _, way := range s.layout.ways {
-		if !chosen.MatchString(s.title() + ", " + way.name) {
+		if !isChosen(s.title() + ", " + way.name) {
 			continue
 		}
 		root, plain := way.load()

@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rlfs/rlfs/test/rig"
@@ -59,16 +57,13 @@ func (b *bench) coldPeers(w *work) (all []contender) {
 	}
 
 	httpfs := func(more string) func() time.Duration {
-		return func() time.Duration { return b.query(w, "s3://"+rig.BucketName+"/plain/%s", b.httpfsSetup()+more) }
+		return func() time.Duration { return b.query(w, plainFolder, b.httpfsSetup()+more) }
 	}
 	return append(all, contender{"httpfs", httpfs("")}, contender{"httpfs, 32 threads", httpfs("SET threads = 32;")})
 }
 
 // httpfsSetup is the SQL with which DuckDB reads the bucket by the slow way.
-func (b *bench) httpfsSetup() string {
-	return fmt.Sprintf("SET autoinstall_known_extensions = false; LOAD httpfs; CREATE SECRET (TYPE s3, KEY_ID '%s', SECRET '%s', ENDPOINT '%s', URL_STYLE 'path', USE_SSL false, REGION 'us-east-1');",
-		rig.AccessKey, rig.SecretKey, strings.TrimPrefix(b.slow.Endpoint, "http://"))
-}
+func (b *bench) httpfsSetup() string { return rig.HTTPFS(b.slow.Endpoint) }
 
 // checkAhead holds rlfs to the time of the best of the peers, if any were measured.
 func checkAhead(results map[string]result, others []contender) {

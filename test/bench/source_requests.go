@@ -44,7 +44,7 @@ func (b *bench) writeDelta(path string, versions int, content []byte) {
 		b.Write(fmt.Sprintf("%s/_delta_log/%020d.json", table, version), strings.Join(actions, "\n")+"\n")
 
 		if version > 0 && version == (versions-1)/10*10 {
-			b.python(deltaLake, "checkpoint", b.direct, b.Path(table))
+			b.python(deltaLake, "checkpoint", b.direct.Endpoint, b.Path(table))
 		}
 	}
 	b.Write(fmt.Sprintf("%s/%d.parquet", table, versions-1), string(content))

@@ -26,9 +26,9 @@ var (
 )
 
 // python runs one of a lake's script's commands, on a table or a folder.
-func (b *bench) python(lake otherLake, command string, through *rig.Bucket, table string) string {
+func (b *bench) python(lake otherLake, command, endpoint, table string) string {
 	script := filepath.Join(rig.Checkout(), "test/bench/python", lake.script)
-	return b.Exec(rig.Tool(b.T, lake.python), "-P", script, command, through.Endpoint, table)
+	return b.Exec(rig.Tool(b.T, lake.python), "-P", script, command, endpoint, table)
 }
 
 func (l otherLake) url() string { return "s3://" + rig.BucketName + "/" + l.path }
@@ -46,7 +46,7 @@ func sources(b *bench) {
 	b.upload(b.Path("plain/lineitem"), icebergLake.path+"/data")
 	lakes := []otherLake{deltaLake, icebergLake}
 	for _, lake := range lakes {
-		b.python(lake, "convert", b.direct, lake.url())
+		b.python(lake, "convert", b.direct.Endpoint, lake.url())
 	}
 
 	w := &work{tables: map[string]string{"lineitem": "lineitem"}, sql: scanSQL}
@@ -58,9 +58,13 @@ func sources(b *bench) {
 
 // scanInPython returns the time by the script's own clock, which starts after its imports.
 func (b *bench) scanInPython(lake otherLake, command, table, counted string) time.Duration {
-	seconds, count, _ := strings.Cut(b.python(lake, command, b.slow, table), " ")
+	return parseScan(b.T, b.python(lake, command, b.slow.Endpoint, table), counted)
+}
+
+func parseScan(t rig.T, output, counted string) time.Duration {
+	seconds, count, _ := strings.Cut(output, " ")
 	if count != counted {
-		b.T.Fatalf("%s %s counted %s rows, not %s", lake.script, command, count, counted)
+		t.Fatalf("a scan counted %s rows, not %s", count, counted)
 	}
 	return must(time.ParseDuration(seconds + "s"))
 }
@@ -153,7 +157,7 @@ func (b *bench) slowestCommit(lake otherLake, mount *rig.Mount) (seconds float64
 			seen <- time.Now()
 		}()
 
-		committed := must(strconv.ParseFloat(b.python(lake, "append", b.direct, lake.url()), 64))
+		committed := must(strconv.ParseFloat(b.python(lake, "append", b.direct.Endpoint, lake.url()), 64))
 		seconds = max(seconds, float64((<-seen).UnixMicro())/1e6-committed)
 	}
 	return seconds

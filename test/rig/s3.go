@@ -53,6 +53,9 @@ func MinIO(t T) *Bucket {
 	return bucket
 }
 
+// OwnEndpoint is that of the MinIO behind the bucket's proxy.
+func (b *Bucket) OwnEndpoint() string { return "http://" + b.minio }
+
 func isHealthy(minioAddress string) bool {
 	response, err := http.Get("http://" + minioAddress + "/minio/health/cluster")
 	if err != nil {

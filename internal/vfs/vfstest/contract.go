@@ -17,6 +17,9 @@ type Front struct {
 	Base vfs.Base
 	// Stale and Invalid are what the errors of those failures match. Missing ones match fs.ErrNotExist.
 	Stale, Invalid error
+	// IsBucket is set for a front that is a bucket, and so need not be an fs.ReadLinkFS. It shows a link as the directory
+	// that it leads to, gives every size in a listing, cannot tell an empty directory from none, and keeps no file open.
+	IsBucket bool
 }
 
 // Serve serves a tree until the test ends.

@@ -24,12 +24,16 @@ func testLinkMoves(t *testing.T, serve Serve) {
 
 	for _, name := range []string{"1", "2", "1"} {
 		replace(Nodes{"head": Link("../" + name)})
+		front.holds(t, "links/head/file", "in "+name)
+		if front.IsBucket {
+			continue
+		}
+
 		target, err := fs.ReadLink(front.FS, "links/head")
 		check(t, err)
 		if target != "../"+name {
 			t.Errorf("the target is %s, want ../%s", target, name)
 		}
-		front.holds(t, "links/head/file", "in "+name)
 	}
 }
 
@@ -42,6 +46,10 @@ func testTextChanges(t *testing.T, serve Serve) {
 
 	front.holds(t, "dir/text", "a longer one")
 	kept, err := io.ReadAll(opened)
+	if front.IsBucket {
+		front.failsAs(t, "the file that was open", err, vfs.Stale)
+		return
+	}
 	check(t, err)
 	if string(kept) != "old" {
 		t.Errorf("the file that was open holds %q", kept)

@@ -52,6 +52,9 @@ func testInfo(t *testing.T, serve Serve) {
 		{"link/up/text", "-r--r--r--", 0},
 	}
 	for _, c := range cases {
+		if front.IsBucket && c.mode[0] != '-' {
+			continue
+		}
 		info, err := fs.Lstat(front.FS, c.path)
 		check(t, err)
 		if info.Mode().String() != c.mode || info.Size() != c.size || !info.ModTime().Equal(Time) {
@@ -119,6 +122,9 @@ func (s untouchable) Stat(context.Context, uint64) (vfs.Data, error) {
 }
 
 func testListingIsCheap(t *testing.T, serve Serve) {
+	if serve(t, New(nil)).IsBucket {
+		t.Skip("a bucket's listing has every size")
+	}
 	text := &vfs.Text{Page: vfs.OnePage(func(context.Context) ([]byte, error) {
 		t.Error("a text was rendered")
 		return nil, nil

@@ -36,6 +36,8 @@ def main(command: str, endpoint: str, table: str) -> None:
             scan(pl.scan_delta(table, storage_options=options))
         case "scan-folder":
             scan(pl.scan_parquet(table + "/*.parquet"))
+        case "scan-bucket":
+            scan(pl.scan_parquet(table + "/*.parquet", storage_options=options))
         case _:
             sys.exit(__doc__)
 
