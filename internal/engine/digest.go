@@ -14,7 +14,7 @@ const BandLeaves = 1024
 // more expression as n. It lasts until the next call. A row could be too long to keep, and a digest is not.
 func (s *Session) Digests(source string, columns []*schema.Column, n string) (string, error) {
 	var tables, digests []string
-	for i, band := range bands(columns) {
+	for i, band := range s.Bands(columns) {
 		table := fmt.Sprint("temp.digests", i)
 		tables = append(tables, table)
 		digests = append(digests, table+".content")
@@ -32,11 +32,11 @@ func (s *Session) Digests(source string, columns []*schema.Column, n string) (st
 	return fmt.Sprintf("(SELECT %s.n, %s AS content FROM %s)", tables[0], content, sideBySide), nil
 }
 
-// bands divides columns into runs. A run ends with the column that brings it to BandLeaves.
-func bands(columns []*schema.Column) (all [][]*schema.Column) {
+// bands divides columns into runs. A run ends with the column that brings it to so many leaves.
+func bands(columns []*schema.Column, most int) (all [][]*schema.Column) {
 	var leaves int
 	for i, c := range columns {
-		if i == 0 || leaves >= BandLeaves {
+		if i == 0 || leaves >= most {
 			all = append(all, nil)
 			leaves = 0
 		}

@@ -79,7 +79,14 @@ func (e *Engine) runOnce(ctx context.Context, work func(*Session) error) (wasBys
 	if err != nil {
 		return false, err
 	}
-	session := &Session{Generation: used.generation, ctx: ctx, db: used.db, memorySetting: e.options.MemorySetting, dir: e.options.Dirs[0]}
+	session := &Session{
+		Generation:    used.generation,
+		ctx:           ctx,
+		db:            used.db,
+		memory:        e.options.Memory,
+		memorySetting: e.options.MemorySetting,
+		dir:           e.options.Dirs[0],
+	}
 	defer func() { e.release(used, session.invalidated) }()
 
 	session.conn, err = used.borrow(ctx)

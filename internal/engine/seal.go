@@ -30,9 +30,10 @@ func configure(ctx context.Context, db *sql.DB, settings []string) error {
 	return registerFunctions(ctx, db)
 }
 
-func settings(options Options, generation int) []string {
-	const leastMemory = 64 << 20
+// leastMemory is what an engine gets, however little its options give.
+const leastMemory = 64 << 20
 
+func settings(options Options, generation int) []string {
 	var dirs []string
 	for _, dir := range options.Dirs {
 		// DuckDB checks a pattern against this list as it is spelt, before it finds the files.

@@ -14,6 +14,7 @@ type Session struct {
 
 	ctx           context.Context
 	conn          *connection
+	memory        int64
 	memorySetting string
 	// dir is a folder that its queries may write to.
 	dir string

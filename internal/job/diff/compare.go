@@ -80,7 +80,8 @@ func (c *comparison) digests(positions []int) (string, error) {
 		values = append(values, c.exact(name, at)+" AS "+name)
 		columns = append(columns, &schema.Column{Name: name, Kind: c.columns[at].Kind, Children: c.columns[at].Children})
 	}
-	return c.session.Digests("(SELECT n, "+strings.Join(values, ", ")+" FROM "+c.numbered+")", columns, "n")
+	long, err := c.session.Digests("(SELECT n, "+strings.Join(values, ", ")+" FROM "+c.numbered+")", columns, "n")
+	return "(SELECT n, md5_number(content) AS content FROM " + long + ")", err // a number is far cheaper to group and join by
 }
 
 // exact is a value of the column at a position, in a form that equals no other value. To DuckDB, -0.0 is 0.0, and 30 days a month.
@@ -100,10 +101,13 @@ func (c *comparison) pair(key []int, summary *Summary) error {
 	if err != nil {
 		return err
 	}
-	err = c.session.Exec(`CREATE TEMP TABLE shared AS SELECT min(n) AS was, max(n) AS now, count(*) AS having_it
-			FROM net JOIN ` + digests + ` USING (n) GROUP BY content HAVING bool_or(is_new) AND NOT bool_and(is_new);
+
+	// Each statement has one join or one grouping, which can then have all the memory.
+	err = c.session.Exec(fmt.Sprintf(`CREATE TEMP TABLE keyed AS SELECT n, content FROM %s SEMI JOIN net USING (n);
+		CREATE TEMP TABLE shared AS SELECT min(n) AS was, max(n) AS now, count(*) AS having_it
+			FROM keyed GROUP BY content HAVING was <= %d AND now > %[2]d;
 		INSERT INTO pairs SELECT was, now FROM shared WHERE having_it = 2;
-		DELETE FROM net WHERE n IN (SELECT unnest([was, now]) FROM pairs)`)
+		CREATE OR REPLACE TEMP TABLE net AS FROM net ANTI JOIN (SELECT unnest([was, now]) AS n FROM pairs) USING (n)`, digests, c.deletedRows))
 	if err != nil {
 		return err
 	}
@@ -116,16 +120,16 @@ func (c *comparison) pair(key []int, summary *Summary) error {
 	return err
 }
 
-// countChangedValues joins a few columns at a time, for the sake of memory.
+// countChangedValues joins a band of columns at a time, for the sake of memory.
 func (c *comparison) countChangedValues() (changed []ValueCount, err error) {
-	const band = 32
-	for start := 0; start < len(c.columns); start += band {
-		counts := make([]ValueCount, min(band, len(c.columns)-start))
+	start := 0
+	for _, band := range c.session.Bands(c.columns) {
+		counts := make([]ValueCount, len(band))
 		var list []string
 		var into []any
 		for i := range counts {
 			name := footer.SubsetName(start + i)
-			list = append(list, fmt.Sprintf("count(*) FILTER (%s IS DISTINCT FROM %s)", c.exact("a."+name, start+i), c.exact("b."+name, start+i)))
+			list = append(list, fmt.Sprintf("count_if(%s IS DISTINCT FROM %s)::BIGINT", c.exact("a."+name, start+i), c.exact("b."+name, start+i)))
 			into = append(into, &counts[i].Rows)
 			counts[i].Column = c.columns[start+i].Name
 		}
@@ -134,6 +138,7 @@ func (c *comparison) countChangedValues() (changed []ValueCount, err error) {
 			return nil, err
 		}
 		changed = append(changed, slices.DeleteFunc(counts, func(count ValueCount) bool { return count.Rows == 0 })...)
+		start += len(band)
 	}
 	return changed, nil
 }

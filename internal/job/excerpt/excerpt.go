@@ -58,32 +58,37 @@ func (e Excerpt) tooLarge(limit string) error {
 
 // Write gives the same bytes each time. It starts an engine with a budget of memory, and keeps its files in a folder.
 func (e Excerpt) Write(ctx context.Context, out io.Writer, dir *scratch.Dir, memory int64) error {
-	source, err := e.fetch(ctx, dir)
+	from, err := e.fetch(ctx, dir)
 	if err != nil {
 		return err
 	}
 
 	db := engine.New(engine.Options{Dirs: []string{dir.Path}, Memory: memory, MemorySetting: "‹memory›"})
 	defer db.Close()
-	buffered := bufio.NewWriter(&limited{out: out, left: MaxBytes, excess: e.tooLarge(display.Bytes(MaxBytes))})
-	err = db.With(ctx, func(s *engine.Session) error { return e.print(s, source, buffered) })
+	buffered := bufio.NewWriter(io.MultiWriter(e.newAllowance(), out))
+	err = db.With(ctx, func(s *engine.Session) error { return e.print(s, from, buffered) })
 	if err != nil {
 		return dir.Hide(err)
 	}
 	return buffered.Flush()
 }
 
-// limited fails once too much has been written.
-type limited struct {
-	out    io.Writer
+// allowance counts bytes, and fails once there are more than an excerpt may have.
+type allowance struct {
 	left   int
 	excess error
 }
 
-func (l *limited) Write(data []byte) (int, error) {
-	l.left -= len(data)
-	if l.left < 0 {
-		return 0, l.excess
-	}
-	return l.out.Write(data)
+func (e Excerpt) newAllowance() *allowance {
+	return &allowance{left: MaxBytes, excess: e.tooLarge(display.Bytes(MaxBytes))}
 }
+
+func (a *allowance) spend(bytes int) error {
+	a.left -= bytes
+	if a.left < 0 {
+		return a.excess
+	}
+	return nil
+}
+
+func (a *allowance) Write(data []byte) (int, error) { return len(data), a.spend(len(data)) }

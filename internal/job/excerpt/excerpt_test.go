@@ -115,3 +115,15 @@ func TestTooMuchTextIsRefusedWithAQuery(t *testing.T) {
 		assert.Fails(t, assert.ErrOf(written(t, Excerpt{Table: table, Count: 2000, Format: format})), "64 MiB; ask for fewer rows, or use: rlfs sql")
 	}
 }
+
+func TestThousandsOfColumnsFitInTheMemory(t *testing.T) {
+	var values, want []string
+	for i := range 2000 {
+		values = append(values, fmt.Sprintf("(range + %d)::VARCHAR AS c%[1]d", i))
+		want = append(want, fmt.Sprint(i+2))
+	}
+	table := tableOf(t, "SELECT "+strings.Join(values, ", ")+" FROM range(5)")
+
+	_, row, _ := strings.Cut(assert.Must(written(t, Excerpt{Table: table, Skip: 2, Count: 1, Format: "csv"})), "\n")
+	assert.Equal(t, "the third row", row, strings.Join(want, ",")+"\n")
+}

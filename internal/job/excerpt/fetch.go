@@ -8,7 +8,6 @@ import (
 
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/format/footer"
-	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -20,14 +19,12 @@ type piece struct {
 	skip, count int64
 }
 
-// fetch copies the row groups that hold the rows, and returns a query for just those rows.
+// fetch copies the row groups that hold the rows, and returns the FROM and the LIMIT of a query for just those.
+// Its columns are named by position. It is empty if there are no rows.
 func (e Excerpt) fetch(ctx context.Context, dir *scratch.Dir) (string, error) {
 	pieces, err := e.pieces(ctx)
-	if err != nil {
+	if err != nil || len(pieces) == 0 {
 		return "", err
-	}
-	if len(pieces) == 0 {
-		return engine.EmptySQL(e.Table.Columns()), nil
 	}
 
 	const atOnce = 32
@@ -41,7 +38,9 @@ func (e Excerpt) fetch(ctx context.Context, dir *scratch.Dir) (string, error) {
 	if err := group.Wait(); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("SELECT * FROM %s LIMIT %d OFFSET %d", engine.ReadSQL(paths), e.present(), pieces[0].skip), nil
+
+	source := engine.ReadSQL(paths) + engine.ByPosition(len(e.Table.Columns()))
+	return fmt.Sprintf("FROM %s LIMIT %d OFFSET %d", source, e.present(), pieces[0].skip), nil
 }
 
 // pieces goes by the catalog's count of each file's rows.
@@ -71,7 +70,7 @@ func (e Excerpt) pieces(ctx context.Context) (pieces []piece, err error) {
 	}
 
 	if stored > maxStored {
-		return nil, e.tooLarge(display.Bytes(MaxBytes))
+		return nil, e.newAllowance().excess
 	}
 	return pieces, nil
 }

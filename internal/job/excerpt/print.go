@@ -4,15 +4,16 @@ import (
 	"bufio"
 
 	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/printer"
-	"github.com/rlfs/rlfs/internal/job/query"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/display"
 )
 
-func (e Excerpt) print(s *engine.Session, source string, out *bufio.Writer) error {
+// print takes the part of a query that follows its list.
+func (e Excerpt) print(s *engine.Session, from string, out *bufio.Writer) error {
 	if e.Format != "txt" {
-		return query.Printed(printer.New(e.Format, out))(s, source)
+		return e.pass(s, from, printer.New(e.Format, out))
 	}
 
 	// The rows are read twice, so that they line up without being held in memory.
@@ -20,23 +21,40 @@ func (e Excerpt) print(s *engine.Session, source string, out *bufio.Writer) erro
 	for _, c := range e.Table.Columns() {
 		grid.Right = append(grid.Right, schema.IsNumber(c))
 	}
-	if err := query.Printed(e.measuring(grid))(s, source); err != nil {
+	if err := e.pass(s, from, measuring(grid, e.newAllowance())); err != nil {
 		return err
 	}
-	return query.Printed(layingOut(grid, out))(s, source)
+	return e.pass(s, from, layingOut(grid, out))
 }
 
-func (e Excerpt) measuring(grid *display.Grid) printer.Printer {
-	var bytes int
+func (e Excerpt) pass(s *engine.Session, from string, p printer.Printer) error {
+	rows := engine.WideQuery{Columns: e.Table.Columns(), Rest: from, Spooled: e.newAllowance().spend}
+	var header []string
+	for i, c := range rows.Columns {
+		header = append(header, c.Name)
+		rows.Values = append(rows.Values, footer.SubsetName(i))
+	}
+
+	if err := p.Header(header); err != nil {
+		return err
+	}
+	if from == "" {
+		return p.Finish()
+	}
+	if err := s.StreamWide(rows, p.WantsJSON, p.Row); err != nil {
+		return err
+	}
+	return p.Finish()
+}
+
+func measuring(grid *display.Grid, text *allowance) printer.Printer {
 	return printer.OfCells(func(cells []string) error {
 		grid.Measure(cells)
+		bytes := 0
 		for _, cell := range cells {
 			bytes += len(cell)
 		}
-		if bytes > MaxBytes {
-			return e.tooLarge(display.Bytes(MaxBytes))
-		}
-		return nil
+		return text.spend(bytes)
 	})
 }
 
