@@ -124,7 +124,7 @@ func readKeys(t *testing.T, text string) (Keys, error) {
 }
 
 func TestAKeysFileAsPeopleWriteIt(t *testing.T) {
-	keys := assert.Must(readKeys(t, "\uFEFF# readers\r\na 12345678\r\n\r\n  b:wJ/+k=:,78 \nc\t\t12345678\nd = 12345678\ne,12345678"))
+	keys := assert.Must(readKeys(t, "\uFEFF# readers\r\na 12345678\r\n\r\n  b:wJ/+k=:,78 \nc\t\t12345678\rd = 12345678\ne,12345678"))
 	assert.Equal(t, "the keys", fmt.Sprint(keys), "map[a:12345678 b:wJ/+k=:,78 c:12345678 d:12345678 e:12345678]")
 
 	for text, want := range map[string]string{

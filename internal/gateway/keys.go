@@ -14,6 +14,8 @@ type Keys map[string]string
 // keyLine allows no mark in an access key that would mean something in a signature's header.
 var keyLine = regexp.MustCompile(`^([\w.@-]+)(?:\s*[:,=]\s*|\s+)([!-~]+)$`)
 
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
 // ReadKeys reads a file that has an access key and its secret on each line. Its errors quote no line, which may be a secret.
 func ReadKeys(path string) (Keys, error) {
 	content, err := os.ReadFile(path)
@@ -23,7 +25,7 @@ func ReadKeys(path string) (Keys, error) {
 
 	const byteOrderMark = "\uFEFF"
 	keys := Keys{}
-	for i, line := range strings.Split(strings.TrimPrefix(string(content), byteOrderMark), "\n") {
+	for i, line := range lineEnd.Split(strings.TrimPrefix(string(content), byteOrderMark), -1) {
 		line = strings.TrimSpace(line)
 		if line == "" || strings.HasPrefix(line, "#") {
 			continue
