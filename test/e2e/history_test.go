@@ -27,6 +27,8 @@ func TestRandomHistoriesAgreeWithDuckDB(t *testing.T) {
 			h.checkChanges(mount)
 			h.checkPartitions(mount)
 			h.checkPrune(mount)
+			h.checkRows(mount)
+			h.checkDiff()
 		}
 
 		h.m.Run("gc", "lake", "--grace", "0")
