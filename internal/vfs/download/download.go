@@ -60,10 +60,11 @@ type job struct {
 	folder string
 }
 
-// file is one of the tree's, with the path of its copy.
+// file is one of the tree's.
 type file struct {
 	vfs.Content
-	local string
+	// name is its path under the copy's folder, and local its whole path there.
+	name, local string
 }
 
 func (j *job) isOneFile() bool {
@@ -77,7 +78,7 @@ func (j *job) eachFile(ctx context.Context, visit func(file) error) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		return visit(file{Content: content, local: filepath.Join(j.folder, name)})
+		return visit(file{Content: content, name: name, local: filepath.Join(j.folder, name)})
 	}
 	if j.isOneFile() {
 		return visitNode(j.source.Node, j.name)

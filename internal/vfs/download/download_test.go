@@ -66,7 +66,7 @@ func TestDataFilesThatTheTreeLacksAreRefusedOrDeleted(t *testing.T) {
 		return vfstest.Dir(vfstest.Nodes{name: provider.Data(number)})
 	}
 	tree := vfstest.New(vfstest.Nodes{
-		"old": vfstest.Dir(vfstest.Nodes{"k=a": partition("1.data", 1), "k=b": partition("1.data", 1), "mine": partition("1.data", 1), "notes": vfstest.Text("")}),
+		"old": vfstest.Dir(vfstest.Nodes{"k=a": partition("1.data", 1), "other=b": partition("1.data", 1), "mine": partition("1.data", 1), "notes": vfstest.Text("")}),
 		"new": vfstest.Dir(vfstest.Nodes{"k=a": partition("2.data", 2)}),
 	})
 	folder := t.TempDir()
@@ -100,4 +100,17 @@ func TestAFailedCopyLeavesNoPartOfAFile(t *testing.T) {
 	_, err := Run(t.Context(), vfstest.New(vfstest.Nodes{"1.data": provider.Data(1)}), "", folder, options())
 	assert.Fails(t, err, "1.data: the store is down")
 	assert.Equal(t, "the files", holdings(t, folder), "")
+}
+
+func TestTheFilesOfATableThatWasRenamedAreStraysAndThoseOfAnotherCopyAreNot(t *testing.T) {
+	table := vfstest.Dir(vfstest.Nodes{"data": vfstest.Dir(vfstest.Nodes{"1.data": newProvider().Data(1)})})
+	tree := vfstest.New(vfstest.Nodes{"old": vfstest.Dir(vfstest.Nodes{"t": table}), "new": vfstest.Dir(vfstest.Nodes{"u": table})})
+	folder := t.TempDir()
+	deleting := options()
+	deleting.Delete = true
+
+	assert.Must(Run(t.Context(), tree, "old", filepath.Join(folder, "backup"), deleting))
+	assert.Must(Run(t.Context(), tree, "old", folder, deleting))
+	assert.Must(Run(t.Context(), tree, "new", folder, deleting))
+	assert.Equal(t, "the files", holdings(t, folder), "backup/t/data/1.data:one u/data/1.data:one")
 }

@@ -3,7 +3,9 @@ package download
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/platform/display"
@@ -12,28 +14,48 @@ import (
 
 // survey is what a copy has to do.
 type survey struct {
+	*job
 	Result
-	// strays are data files in the copy that the tree does not have. Beside the others they would make a wrong table.
+	// strays are data files in the folder that the tree does not have, and that lie where a glob of the copy would find them.
 	strays []string
 
-	// present has the files of the tree that the copy has under their names, and folders those that the copy writes to.
-	present, folders map[string]bool
-	// partitionKeys has the start, up to its =, of each partition's folder among those.
-	partitionKeys map[string]bool
+	// present has the names of the tree's files that the folder has too.
+	present map[string]bool
+	// places has those of the tree's data files, and deepest is the greatest depth among them.
+	places  map[place]bool
+	deepest int
+}
+
+// place is where data files lie in a copy, such as in the folders called data that are three deep.
+// The zero place is the top, with all its partitions, whatever their keys.
+type place struct {
+	depth int
+	name  string
+}
+
+func placeOf(folder string) place {
+	names := strings.Split(folder, "/")
+	isPlain := func(name string) bool { return name != "." && !strings.Contains(name, "=") }
+	if !slices.ContainsFunc(names, isPlain) {
+		return place{}
+	}
+	return place{depth: len(names), name: path.Base(folder)}
 }
 
 func (j *job) survey(ctx context.Context) (*survey, error) {
-	top := filepath.Clean(j.folder)
-	s := &survey{present: map[string]bool{}, folders: map[string]bool{top: true}, partitionKeys: map[string]bool{}}
+	s := &survey{job: j, present: map[string]bool{}, places: map[place]bool{}}
 	err := j.eachFile(ctx, func(f file) error {
 		s.add(f)
 		return context.Cause(ctx)
 	})
-	if err != nil || j.isOneFile() {
-		return s, err
+	if err != nil {
+		return nil, err
+	}
+	if j.isOneFile() {
+		return s, nil
 	}
 
-	if err := s.findStrays(top, j.IsData); err != nil {
+	if err := s.findStrays("."); err != nil {
 		return nil, err
 	}
 	s.Deleted = int64(len(s.strays))
@@ -45,14 +67,13 @@ func (j *job) survey(ctx context.Context) (*survey, error) {
 }
 
 func (s *survey) add(f file) {
-	for folder := filepath.Dir(f.local); !s.folders[folder]; folder = filepath.Dir(folder) {
-		s.folders[folder] = true
-		if key, isPartition := partitionKey(filepath.Base(folder)); isPartition {
-			s.partitionKeys[key] = true
-		}
+	if s.IsData(path.Base(f.name)) {
+		at := placeOf(path.Dir(f.name))
+		s.places[at] = true
+		s.deepest = max(s.deepest, at.depth)
 	}
 	if _, err := os.Lstat(f.local); err == nil {
-		s.present[f.local] = true
+		s.present[f.name] = true
 	}
 
 	if f.isThere() {
@@ -63,14 +84,9 @@ func (s *survey) add(f file) {
 	s.Bytes += f.Size
 }
 
-func partitionKey(name string) (key string, isPartition bool) {
-	key, _, isPartition = strings.Cut(name, "=")
-	return key, isPartition
-}
-
-// findStrays looks only in the folders that the copy writes to, and in other partitions of the same keys.
-func (s *survey) findStrays(folder string, isData func(string) bool) error {
-	entries, err := os.ReadDir(folder)
+// findStrays takes a path under the copy's folder.
+func (s *survey) findStrays(folder string) error {
+	entries, err := os.ReadDir(filepath.Join(s.folder, folder))
 	if os.IsNotExist(err) {
 		return nil
 	}
@@ -79,17 +95,15 @@ func (s *survey) findStrays(folder string, isData func(string) bool) error {
 	}
 
 	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		if isData(entry.Name()) && !s.present[path] {
-			s.strays = append(s.strays, path)
+		name := path.Join(folder, entry.Name())
+		if s.IsData(entry.Name()) && s.places[placeOf(folder)] && !s.present[name] {
+			s.strays = append(s.strays, filepath.Join(s.folder, name))
 		}
 
-		key, isPartition := partitionKey(entry.Name())
-		isOtherPartition := entry.IsDir() && isPartition && s.partitionKeys[key]
-		if !s.folders[path] && !isOtherPartition {
+		if !entry.IsDir() || placeOf(name).depth > s.deepest {
 			continue
 		}
-		if err := s.findStrays(path, isData); err != nil {
+		if err := s.findStrays(name); err != nil {
 			return err
 		}
 	}
