@@ -53,6 +53,9 @@ func (t *Tree) CrawlUnder(ctx context.Context, dir Found, visit func(Item) error
 type crawler struct {
 	Crawl
 	tree *Tree
+	// isUnderLink is set once it has entered a link. The tree lists none under another, but pins that a client has made up could
+	// lead round in a circle.
+	isUnderLink bool
 }
 
 // enter goes through those of a directory's entries whose names have a start.
@@ -128,46 +131,65 @@ func (c crawler) inKeyOrder(ctx context.Context, dir *Dir, start, from string) (
 	return slices.Values(all), nil
 }
 
+// withUnlisted passes over a name that makes no sense too, since it may be only the start of one.
 func (c crawler) withUnlisted(ctx context.Context, listed []Entry, name string) ([]Entry, error) {
 	if !IsKey(name) || slices.ContainsFunc(listed, func(entry Entry) bool { return entry.Name == name }) {
 		return listed, nil
 	}
 	found, err := c.tree.Resolve(ctx, c.Prefix)
-	if err != nil && c.tree.Classify(err) == Broken {
+	if err != nil && c.tree.Classify(err) != Broken {
+		return listed, nil
+	}
+	if err != nil {
 		return nil, err
 	}
 
-	switch found.Node.(type) {
-	case nil:
-		return listed, nil
-	case *Dir:
-		return append(listed, Entry{Name: name, Type: Symlink}), nil // so that it is resolved, whichever it is
-	default:
-		return append(listed, Entry{Name: name, Type: File}), nil
+	if _, isDir := found.Node.(*Dir); isDir {
+		return append(listed, Entry{Name: name, Type: Directory}), nil
 	}
+	return append(listed, Entry{Name: name, Type: File}), nil
 }
 
 // reach visits an entry, or enters it.
 func (c crawler) reach(ctx context.Context, parent Item, entry Entry) error {
-	item := Item{Key: parent.Key + keyOf(entry)}
+	key := parent.Key + keyOf(entry)
 	if entry.Type != File && c.Shallow {
-		return c.Visit(item)
+		return c.Visit(Item{Key: key})
 	}
 
-	node, err := c.tree.NodeOf(ctx, parent.Node.(*Dir), entry)
-	item.Found = Found{Node: node, Path: path.Join(parent.Path, entry.Name)}
-	if _, isLink := node.(*Link); isLink || entry.Type == Symlink {
-		defer PinsIn(ctx).remove(item.Path) // so that the notes do not grow with the links that have been passed
-		item.Found, err = c.tree.Resolve(ctx, item.Path)
-	}
+	entryPath := path.Join(parent.Path, entry.Name)
+	found, err := c.find(ctx, parent.Node.(*Dir), entry, entryPath)
 	if err != nil {
 		return err
 	}
+	if found.Path != entryPath {
+		if c.isUnderLink {
+			return errTooManyLinks
+		}
+		c.isUnderLink = true
+		defer PinsIn(ctx).remove(entryPath) // so that the notes do not grow with the links that have been passed
+	}
 
 	if entry.Type == File {
-		return c.Visit(item)
+		return c.Visit(Item{Key: key, Found: found})
 	}
-	return c.enter(ctx, item, "")
+	return c.enter(ctx, Item{Key: key, Found: found}, "")
+}
+
+// find follows an entry if it is a link. The entry's path leads through none.
+func (c crawler) find(ctx context.Context, dir *Dir, entry Entry, entryPath string) (Found, error) {
+	if _, isPinnedLink := PinsIn(ctx).Get(entryPath); isPinnedLink {
+		return c.tree.Resolve(ctx, entryPath)
+	}
+	node, err := c.tree.NodeOf(ctx, dir, entry)
+	if err != nil {
+		return Found{}, err
+	}
+
+	if _, isLink := node.(*Link); isLink {
+		return c.tree.Resolve(ctx, entryPath)
+	}
+	return Found{Node: node, Path: entryPath}, nil
 }
 
 // asChange keeps an entry that has gone since it was listed from passing for the absence of the whole.

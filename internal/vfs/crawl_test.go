@@ -105,3 +105,12 @@ func TestAnEntryThatGoesDuringACrawlIsNoAbsence(t *testing.T) {
 	assert.Equal(t, "the prefix itself", tree.Classify(assert.ErrOf(crawled(t.Context(), tree, vfs.Crawl{Prefix: "dir/"}))), vfs.Missing)
 	assert.Equal(t, "a way out", tree.Classify(assert.ErrOf(crawled(t.Context(), tree, vfs.Crawl{Prefix: "../"}))), vfs.Missing)
 }
+
+func TestMadeUpPinsCannotLeadACrawlRoundInACircle(t *testing.T) {
+	tree := vfstest.New(vfstest.Nodes{"tags": vfstest.Dir(vfstest.Nodes{"x": vfstest.Link("../t")}), "t": vfstest.Dir(nil)})
+
+	for _, target := range []string{".", ".."} {
+		madeUp := vfs.WithPins(t.Context(), map[string]string{"tags/x": target})
+		assert.Fails(t, assert.ErrOf(crawled(madeUp, tree, vfs.Crawl{Prefix: "tags/"})), "too many levels")
+	}
+}

@@ -29,7 +29,7 @@ func PinsIn(ctx context.Context) *Pins {
 	return pins
 }
 
-// Get returns a note. That of a link is its target, under its path.
+// Get returns a note. That of a link is its target, under its path. Any other name starts with a slash.
 func (p *Pins) Get(name string) (note string, isPinned bool) {
 	if p == nil {
 		return "", false
