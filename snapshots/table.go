@@ -210,6 +210,14 @@ func (t *Table) Version() string {
 	return version.String()
 }
 
+// Footprint is roughly the memory that is kept by whoever keeps the table. It is plumbing.
+func (t *Table) Footprint() (bytes int) {
+	for _, part := range t.Parts {
+		bytes += int(definitionCost(part.Definition))
+	}
+	return bytes
+}
+
 // Totals adds up the table's parts.
 func (t *Table) Totals() (rows, files, bytes int64) {
 	for _, part := range t.Parts {

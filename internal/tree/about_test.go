@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rlfs/rlfs/internal/platform/display"
+	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/test/assert"
 	"github.com/rlfs/rlfs/test/rig"
 )
@@ -117,6 +118,9 @@ func TestAboutStaysShortForThousandsOfColumns(t *testing.T) {
 	about := r.about("main/t")
 	if strings.Count(about, "\n") > 80 || !strings.Contains(about, "and 1,950 more, which are all in @columns.txt") {
 		t.Errorf("about.txt is:\n%s", about)
+	}
+	if weight := assert.Must(r.tree.Nodes.Resolve(ctx, "main/t/about.txt")).Node.(*vfs.Text).Weight; weight < 2000*200 {
+		t.Errorf("a front that keeps it is charged only %d bytes", weight)
 	}
 	all := r.text("main/t/@columns.txt")
 	assert.Equal(t, "the last column", all[strings.Index(all, "c1999"):], "c1999  INTEGER      0  7     7\n")

@@ -41,7 +41,7 @@ func (p tablePlace) lookupRows(ctx context.Context, name string) (vfs.Node, erro
 	page := func(ctx context.Context, _ vfs.Base, page int) ([]byte, bool, error) {
 		return p.excerpts.page(ctx, excerptKey{version: version, name: name}, wanted, page)
 	}
-	return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: wanted.Table.Time(), Page: page}, nil
+	return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: wanted.Table.Time(), Weight: weightOf(wanted.Table), Page: page}, nil
 }
 
 var rowsFile = regexp.MustCompile(`^(?:(\d{1,18})\.\.)?(\d{1,18})\.(txt|csv|jsonl)$`)

@@ -169,6 +169,9 @@ func (p tablePlace) text(pages func(*snapshots.Table) vfs.PageFunc) func(context
 			return nil, err
 		}
 
-		return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: table.Time(), Page: pages(table)}, nil
+		return &vfs.Text{Live: p.mayChange(), Version: version, ModTime: table.Time(), Weight: weightOf(table), Page: pages(table)}, nil
 	}
 }
+
+// weightOf is that of a text about a table, which keeps the table, and up to as much again of its own.
+func weightOf(table *snapshots.Table) int { return 2 * table.Footprint() }

@@ -140,7 +140,7 @@ func (p tablePlace) lookupDeltaFile(ctx context.Context, name string) (vfs.Node,
 
 	version := tableVersion(log.table)
 	version.Content += log.CommitName() // a mirror may have one state for several versions
-	text := &vfs.Text{Live: p.mayChange(), Version: version, ModTime: log.state.Time}
+	text := &vfs.Text{Live: p.mayChange(), Version: version, ModTime: log.state.Time, Weight: weightOf(log.table)}
 
 	part := sort.Search(log.Parts()-1, func(part int) bool { return log.PartName(part) >= name })
 	switch {
