@@ -12,6 +12,8 @@ type Difference struct {
 	Feed
 	// Before are the first state's columns. Each has the id of the one that it is in the second, or else a negative one.
 	Before []*Column
+	// MayMisfit is set if the second's types may be unable to hold some of the first's rows. The deleted files then leave those out.
+	MayMisfit bool
 }
 
 // Differ compares two states of a table in one root, either of which may be nil. It reads only the catalog, and is plumbing.
@@ -20,8 +22,11 @@ type Difference struct {
 // and often in far fewer bytes: a delete there is only its rows, and a compaction or an alter nothing.
 func Differ(ctx context.Context, from, to *Table) (*Difference, error) {
 	byFiles, err := differByFiles(ctx, from, to)
-	if err != nil || !hasFeed(from, to) {
-		return byFiles, err
+	if err != nil {
+		return nil, err
+	}
+	if byFiles.MayMisfit || !hasFeed(from, to) {
+		return byFiles, nil
 	}
 
 	feed, err := Span{From: from.Point, To: to.Point}.Feed(ctx, to.Name())
@@ -71,7 +76,7 @@ func differByFiles(ctx context.Context, from, to *Table) (*Difference, error) {
 
 	was := from.Parts[0]
 	is := to.Parts[0]
-	reshaping := Reshaping{from: was.Root.columnsOf(was.State), to: is.Root.columnsOf(is.State), isOneTable: was.State.ID == is.State.ID}
+	reshaping := Reshaping{from: was.Root.columnsOf(was.State), to: is.Root.columnsOf(is.State), OmitMisfits: true, isOneTable: was.State.ID == is.State.ID}
 	labelled, _, err := reshaping.Columns(ctx)
 	if err != nil {
 		return nil, err
@@ -82,6 +87,7 @@ func differByFiles(ctx context.Context, from, to *Table) (*Difference, error) {
 	}
 
 	difference := &Difference{Feed: Feed{Columns: to.Columns(), Inserted: after.without(before), Deleted: before.without(after)}, Before: labelled}
+	difference.MayMisfit = form.reshaping != nil && form.reshaping.OmitMisfits
 	for i := range difference.Deleted {
 		difference.Deleted[i].Reshaping = form.reshaping
 	}

@@ -48,7 +48,7 @@ func writeDiffJSON(out *bufio.Writer, d *diff.Diff) error {
 
 	whole := diffJSON{
 		Summary:      d.Summary,
-		Truncated:    max(d.Inserted, d.Deleted, d.Updated) > d.Limit,
+		Truncated:    max(d.Inserted, d.Deleted, d.Updated) > d.Limit || d.Misfits > 0,
 		InsertedRows: rows(d.EachInserted),
 		DeletedRows:  rows(d.EachDeleted),
 		UpdatedRows:  updates,

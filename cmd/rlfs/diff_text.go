@@ -36,7 +36,7 @@ func (t diffText) write() error {
 		t.note("%s", display.Line(columnChangeText(change)))
 	}
 
-	if err := t.writeRows("Deleted", "-", t.Deleted, t.EachDeleted); err != nil {
+	if err := t.writeRows("Deleted", "-", t.Deleted-t.Misfits, t.EachDeleted); err != nil {
 		return err
 	}
 	if err := t.writeRows("Inserted", "+", t.Inserted, t.EachInserted); err != nil {
@@ -44,6 +44,9 @@ func (t diffText) write() error {
 	}
 	if err := t.writeUpdates(); err != nil {
 		return err
+	}
+	if t.Misfits > 0 {
+		t.note("\nOf the deleted rows, %s cannot be shown in the types at %s. To see them, swap the two snapshots.", humanize.Comma(t.Misfits), display.Line(t.To))
 	}
 	if t.RepeatedKeys > 0 {
 		t.note("\nThe rows of %s are shown as deleted and inserted, since several rows that changed share each.", display.Counted(t.RepeatedKeys, "key"))

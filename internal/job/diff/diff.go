@@ -39,6 +39,8 @@ type Summary struct {
 	Updated  int64 `json:"rows_updated"`
 	// ChangedValues has the columns in which some of the updated rows differ.
 	ChangedValues []ValueCount `json:"changed_values"`
+	// Misfits counts the deleted rows that cannot be shown, since a type at To cannot hold one of their values.
+	Misfits int64 `json:"rows_that_do_not_fit"`
 	// RepeatedKeys counts the keys whose rows could not be paired, since more than one was inserted or deleted.
 	RepeatedKeys int64 `json:"repeated_keys"`
 }
@@ -86,7 +88,7 @@ func Run(ctx context.Context, lake *snapshots.Lake, request Request, report func
 		return err
 	}
 	defer dir.Close()
-	return dir.Hide(d.compareRows(ctx, &difference.Feed, dir, request, report))
+	return dir.Hide(d.compareRows(ctx, difference, dir, request, report))
 }
 
 func (d *Diff) findKey(key []string) error {
@@ -101,8 +103,8 @@ func (d *Diff) findKey(key []string) error {
 	return nil
 }
 
-func (d *Diff) compareRows(ctx context.Context, feed *snapshots.Feed, dir *scratch.Dir, request Request, report func(*Diff) error) error {
-	copies, err := fetch(ctx, feed, dir, request)
+func (d *Diff) compareRows(ctx context.Context, difference *snapshots.Difference, dir *scratch.Dir, request Request, report func(*Diff) error) error {
+	copies, err := fetch(ctx, difference, dir, request)
 	if err != nil {
 		return err
 	}
@@ -114,6 +116,8 @@ func (d *Diff) compareRows(ctx context.Context, feed *snapshots.Feed, dir *scrat
 		if err := d.rows.run(d.KeyAt, &d.Summary); err != nil {
 			return err
 		}
+		d.Misfits = copies.misfits
+		d.Deleted += copies.misfits
 		return report(d)
 	})
 }

@@ -149,6 +149,16 @@ func TestATableIsFollowedFromItsMakingThroughARenameToItsDrop(t *testing.T) {
 	assert.Fails(t, assert.ErrOf(compare(t, lake, Request{From: "2", To: "9"})), "no snapshot 9")
 }
 
+func TestRowsThatTheSecondTypesCannotHoldAreCountedAsDeleted(t *testing.T) {
+	lake := newLake(t, "id INT", rig.AppendText("t", "id\n1\n"), alter(`"set_type": {"name": "id", "type": "BIGINT"}`), rig.AppendText("t", "id\n2\n9999999999\n"))
+	lake.Apply(`{"drop": {"table": "t"}}`, `{"create": {"table": "t", "columns": "id INT[]"}}`)
+
+	for to, want := range map[string]string{"2": "2 1 [-2]", "5": "3 3 []"} {
+		o := assert.Must(compare(t, lake, Request{From: "4", To: to}))
+		assert.Equal(t, "the deleted rows, the misfits and those shown, at "+to, fmt.Sprint(o.Deleted, o.Misfits, o.lines), want)
+	}
+}
+
 func TestOfManyAppendsOnlyTheFirstIsRead(t *testing.T) {
 	lake := newLake(t, "id INT", rig.AppendText("t", "id\n1\n2\n3\n"), rig.AppendText("t", "id\n4\n"), rig.AppendText("t", "id\n5\n"))
 

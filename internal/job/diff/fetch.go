@@ -14,6 +14,7 @@ import (
 	"github.com/rlfs/rlfs/internal/job/reshaped"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
+	"github.com/rlfs/rlfs/internal/vfs"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -22,6 +23,8 @@ type copies struct {
 	paths []string
 	// deletedRows is how many of their rows are of the first kind.
 	deletedRows int64
+	// misfits counts the deleted rows that they leave out.
+	misfits int64
 	// sample is set if there are rows of only one kind. Nothing can cancel them, so the catalog has counted them, and only
 	// the first are copied.
 	sample *counts
@@ -29,13 +32,14 @@ type copies struct {
 
 type counts struct{ inserted, deleted int64 }
 
-func fetch(ctx context.Context, feed *snapshots.Feed, dir *scratch.Dir, request Request) (copies, error) {
+func fetch(ctx context.Context, feed *snapshots.Difference, dir *scratch.Dir, request Request) (copies, error) {
 	var made copies
 	files := slices.Concat(feed.Deleted, feed.Inserted)
 	f := &fetcher{columns: feed.Columns, reshaper: reshape.New(request.Memory), progress: request.Progress, mostRows: math.MaxInt64}
 	defer f.reshaper.Close()
 
-	if len(feed.Deleted) == 0 || len(feed.Inserted) == 0 {
+	isOfOneKind := len(feed.Deleted) == 0 || len(feed.Inserted) == 0
+	if isOfOneKind && !feed.MayMisfit {
 		made.sample = &counts{inserted: rowsOf(feed.Inserted), deleted: rowsOf(feed.Deleted)}
 		f.mostRows = request.Limit
 		files = files[:leadingWith(request.Limit, files, func(file snapshots.FeedFile) int64 { return file.Rows })]
@@ -50,6 +54,9 @@ func fetch(ctx context.Context, feed *snapshots.Feed, dir *scratch.Dir, request 
 	}
 	for _, count := range rows[:min(len(feed.Deleted), len(rows))] {
 		made.deletedRows += count
+	}
+	if feed.MayMisfit {
+		made.misfits = rowsOf(feed.Deleted) - made.deletedRows
 	}
 	return made, nil
 }
@@ -154,14 +161,8 @@ func write(ctx context.Context, file *reshape.File, path string) error {
 	defer out.Close()
 
 	const step = 4 << 20
-	for offset := int64(0); offset < file.Size(); offset += step {
-		pieces, err := file.Read(ctx, offset, step)
-		if err != nil {
-			return err
-		}
-		if _, err := out.Write(slices.Concat(pieces...)); err != nil {
-			return err
-		}
+	if err := (vfs.Content{Read: file.Read}).Copy(ctx, out, vfs.Range{Length: file.Size()}, step); err != nil {
+		return err
 	}
 	return out.Close()
 }

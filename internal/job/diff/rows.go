@@ -17,7 +17,7 @@ func (d *Diff) EachInserted(asJSON bool, visit func(row []*string) error) error 
 
 // EachDeleted visits the rows that only the first has.
 func (d *Diff) EachDeleted(asJSON bool, visit func(row []*string) error) error {
-	return d.each(d.Deleted, d.netQuery("NOT is_new"), asJSON, visit)
+	return d.each(d.Deleted-d.Misfits, d.netQuery("NOT is_new"), asJSON, visit)
 }
 
 func (d *Diff) netQuery(condition string) engine.WideQuery {
