@@ -67,10 +67,10 @@ func parseRowsName(name string) (excerpt.Excerpt, error) {
 // excerpts keeps the texts of @rows that were last used. One that it has let go is made again when it is next read.
 type excerpts struct {
 	made *memo.Cache[excerptKey, *spooled]
-	// disk is the budget of made, and memory that of the engine.
+	// disk is the budget of made, and memory that of each engine.
 	disk, memory int64
-	// turn is held while one is made, so that only one takes memory at a time.
-	turn ctxlock.Mutex
+	// One of these is held while a text is made, which bounds the memory. Someone's glance then waits for no long range.
+	shortTurn, longTurn ctxlock.Mutex
 }
 
 type excerptKey struct {
@@ -80,12 +80,18 @@ type excerptKey struct {
 
 func newExcerpts(options snapshots.Options) *excerpts {
 	const disk = 8 * excerpt.MaxBytes
-	return &excerpts{made: memo.New[excerptKey, *spooled](disk), disk: disk, memory: options.Memory / 2, turn: ctxlock.New()}
+	return &excerpts{
+		made:      memo.New[excerptKey, *spooled](disk),
+		disk:      disk,
+		memory:    options.Memory / 4,
+		shortTurn: ctxlock.New(),
+		longTurn:  ctxlock.New(),
+	}
 }
 
 func (e *excerpts) page(ctx context.Context, key excerptKey, wanted excerpt.Excerpt, page int) (data []byte, more bool, err error) {
 	text, err := e.made.Load(ctx, key, func() (*spooled, int64, error) {
-		text, err := e.make(ctx, wanted)
+		text, err := e.write(ctx, wanted)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -101,11 +107,16 @@ func (e *excerpts) page(ctx context.Context, key excerptKey, wanted excerpt.Exce
 	return data, start+pageSize < text.size, err
 }
 
-func (e *excerpts) make(ctx context.Context, wanted excerpt.Excerpt) (*spooled, error) {
-	if err := e.turn.Lock(ctx); err != nil {
+func (e *excerpts) write(ctx context.Context, wanted excerpt.Excerpt) (*spooled, error) {
+	const longestGlance = 1000
+	turn := e.shortTurn
+	if wanted.Count > longestGlance {
+		turn = e.longTurn
+	}
+	if err := turn.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer e.turn.Unlock()
+	defer turn.Unlock()
 
 	folder, err := scratch.New("")
 	if err != nil {

@@ -59,3 +59,10 @@ func TestAUnionsRowsComeInTheOrderOfItsFilesNames(t *testing.T) {
 	}
 	assert.Equal(t, "the rows", r.text("main/t/@rows/20.csv"), want)
 }
+
+func TestAGlanceAtRowsWaitsForNoLongRange(t *testing.T) {
+	r := read(t, shop(t))
+	assert.NoError(t, r.tree.excerpts.longTurn.Lock(ctx))
+
+	assert.Equal(t, "the first row", r.text("@tag/v1/main/orders/@rows/1.csv"), "id,city\n1,Lima\n")
+}
