@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/rlfs/rlfs/test/rig"
@@ -82,4 +83,15 @@ func TestOtherReadersTakeAQuerysParquetAndArrow(t *testing.T) {
 		read := fmt.Sprintf("import polars; print(polars.%s(%q).row(0))", reader, m.Write("result", result.Stdout))
 		equal(t, format, m.Exec(needPython(t, frameLibraries), "-c", read), "(Decimal('9223372036854775809'), [None, 'é'])")
 	}
+}
+
+func TestTheCommandThatARefusedRangeNamesGivesItsRows(t *testing.T) {
+	m := machine(t)
+	w := newLake(m, "lake", "")
+	w.Apply(appendFile(`"it's $x"`, rig.NewDuck(t).Save(m.Path("rows.parquet"), "FROM range(1, 100003) t(id)")))
+	w.Apply(deleteWhere(`"it's $x"`, "id = 2"))
+
+	_, command, _ := strings.Cut(m.Try("cat", "lake", "@snapshot/1/main/it's $x/@rows/2..999999.csv").Stderr, "or use: ")
+	rows := m.Exec("sh", "-c", strings.Replace(command, "ROOT", "lake", 1))
+	equal(t, "they are the range's", rows == "id\n"+series(2, 100002), true)
 }

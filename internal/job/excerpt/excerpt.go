@@ -3,10 +3,13 @@ package excerpt
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize"
 
 	"github.com/rlfs/rlfs/internal/engine"
@@ -52,8 +55,14 @@ func (e Excerpt) Check() error {
 }
 
 func (e Excerpt) tooLarge(limit string) error {
-	statement := fmt.Sprintf("FROM %s LIMIT %d OFFSET %d", e.Table.Name(), e.present(), e.Skip)
-	return fault.Invalid.Errorf("that range is over the limit of %s; ask for fewer rows, or use: rlfs sql ROOT %s ‹format› csv", limit, names.Literal(statement))
+	version, _ := e.Table.Label()
+	version = cmp.Or(version, e.Table.Point.Label())
+	if _, err := strconv.ParseInt(version, 10, 64); err != nil {
+		version = names.Literal(version)
+	}
+
+	statement := fmt.Sprintf("FROM %s AT (VERSION => %s) LIMIT %d OFFSET %d", e.Table.Name().SQL(), version, e.present(), e.Skip)
+	return fault.Invalid.Errorf("that range is over the limit of %s; ask for fewer rows, or use: rlfs sql ROOT %s ‹format› csv", limit, shellescape.Quote(statement))
 }
 
 // Write gives the same bytes each time. It starts an engine with a budget of memory, and keeps its files in a folder.

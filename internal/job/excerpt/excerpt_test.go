@@ -105,7 +105,7 @@ func TestTooManyRowsAreRefusedWithAQuery(t *testing.T) {
 	table := tableOf(t, fmt.Sprintf("FROM range(%d)", MaxRows+2))
 
 	assert.NoError(t, Excerpt{Table: table, Skip: 2, Count: 1e9}.Check())
-	assert.Fails(t, Excerpt{Table: table, Skip: 1, Count: 1e9}.Check(), "100,000 rows; ask for fewer rows, or use: rlfs sql ROOT 'FROM main.t LIMIT 100001 OFFSET 1'")
+	assert.Fails(t, Excerpt{Table: table, Skip: 1, Count: 1e9}.Check(), "over the limit of 100,000 rows; ask for fewer rows, or use: rlfs sql")
 }
 
 func TestTooMuchTextIsRefusedWithAQuery(t *testing.T) {
