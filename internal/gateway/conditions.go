@@ -31,6 +31,9 @@ func (o object) isKnownTo(header http.Header) bool {
 		return o.isAmong(strings.ReplaceAll(etags, "W/", ""))
 	}
 	since, err := http.ParseTime(header.Get("If-Modified-Since"))
+	if o.isLive {
+		o.ModTime = time.Now()
+	}
 	return err == nil && !o.isNewerThan(since)
 }
 

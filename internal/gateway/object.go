@@ -16,6 +16,8 @@ import (
 type object struct {
 	vfs.Content
 	etag string
+	// isLive is set for a text that can change while its time stays.
+	isLive bool
 }
 
 type textKey struct {
@@ -31,7 +33,8 @@ func (g *Gateway) objectOf(ctx context.Context, file vfs.Found) (object, error) 
 
 	// It has the form of a multipart upload's, so that no client takes it for the bytes' MD5.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d", path.Base(file.Path), content.Size, content.Digest))
-	return object{Content: content, etag: fmt.Sprintf(`"%x-1"`, sum[:16])}, nil
+	text, isText := file.Node.(*vfs.Text)
+	return object{Content: content, etag: fmt.Sprintf(`"%x-1"`, sum[:16]), isLive: isText && text.Live}, nil
 }
 
 func (g *Gateway) contentOf(ctx context.Context, file vfs.Found) (vfs.Content, error) {

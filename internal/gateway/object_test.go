@@ -19,7 +19,7 @@ import (
 )
 
 func TestRangesAndConditions(t *testing.T) {
-	s := serveOpenly(t, vfstest.New(vfstest.Nodes{"file": vfstest.Text("0123456789"), "empty": vfstest.Text("")}))
+	s := serveOpenly(t, vfstest.New(vfstest.Nodes{"file": vfstest.Text("0123456789"), "empty": vfstest.Text(""), "live": vfstest.LiveText("x")}))
 	etag := s.get("/lake/file").header.Get("ETag")
 	then := vfstest.Time.UTC().Format(http.TimeFormat)
 	before := vfstest.Time.Add(-time.Second).UTC().Format(http.TimeFormat)
@@ -55,6 +55,7 @@ func TestRangesAndConditions(t *testing.T) {
 	}
 
 	assert.Equal(t, "a range's place", s.get("/lake/file", "Range", "bytes=2-4").header.Get("Content-Range"), "bytes 2-4/10")
+	assert.Equal(t, "a live text, by its time", s.get("/lake/live", "If-Modified-Since", then).String(), "OK: x")
 	assert.Equal(t, "an empty file", s.get("/lake/empty").String(), "OK: ")
 }
 

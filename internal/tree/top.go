@@ -46,7 +46,11 @@ func (t *Tree) hidesViews() bool { return t.options.HideHistory && t.options.IsO
 
 func (t *Tree) readme() *vfs.Text {
 	version := vfs.Version{Content: strconv.FormatUint(xxhash.Sum64(readme), 16)}
-	return &vfs.Text{Version: version, ModTime: t.started, Page: vfs.Constant(readme)}
+	text := &vfs.Text{Version: version, ModTime: t.started, Page: vfs.Constant(readme)}
+	if t.options.IsOneOfMany {
+		text.ModTime = time.Unix(0, 0)
+	}
+	return text
 }
 
 func (t *Tree) origin(context.Context) (vfs.Node, error) {

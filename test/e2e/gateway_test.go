@@ -38,15 +38,15 @@ func clientOf(t *testing.T, gateway *rig.Gateway) bucketClient {
 	})}
 }
 
-// get also returns the ETag.
-func (c bucketClient) get(key string) (content, etag string, err error) {
+// get also returns the ETag and the time.
+func (c bucketClient) get(key string) (content, validators string, err error) {
 	got, err := c.GetObject(c.t.Context(), &s3.GetObjectInput{Bucket: new(rig.BucketName), Key: &key})
 	if err != nil {
 		return "", "", err
 	}
 	defer got.Body.Close()
 	body, err := io.ReadAll(got.Body)
-	return string(body), *got.ETag, err
+	return string(body), fmt.Sprint(*got.ETag, *got.LastModified), err
 }
 
 func (c bucketClient) list(prefix, delimiter string) (keys []string, err error) {
