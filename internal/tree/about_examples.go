@@ -57,7 +57,7 @@ func (p tablePlace) examplesAbove(table *snapshots.Table) [][]string {
 
 // short spells a name in a path, or gives a stand-in for one that is too long or would not be safe on a terminal.
 func short(name, standIn string) string {
-	segment := strings.ReplaceAll(names.Escape(name), "..", "%2E%2E")
+	segment := names.Escape(name)
 	if segment == "" || display.Width(segment) > longestSegment || display.Line(segment) != segment {
 		return standIn
 	}
@@ -78,7 +78,7 @@ func (t *columnsTable) exampleValue() (column, value string) {
 		column = short(row.Name, "")
 		value = short(scalar.Format(row.Column, least), "")
 		if column != "" && value != "" {
-			return column, value
+			return column, strings.ReplaceAll(value, "..", "%2E%2E") // which would be a range
 		}
 	}
 	return "<column>", "<value>"

@@ -68,9 +68,11 @@ Not listed, but there when you name them
 }
 
 func TestEveryUnlistedPathHasAnExampleThatWorks(t *testing.T) {
-	r := read(t, shop(t))
+	lake := shop(t)
+	lake.Apply(`{"create": {"table": "\"a..b\"", "columns": "x VARCHAR"}}`, rig.AppendText(`"a..b"`, "x\nc..d..e\n"))
+	r := read(t, lake)
 
-	for _, table := range []string{"main/orders", "@snapshot/3/main/orders"} {
+	for _, table := range []string{"main/orders", "main/a..b", "@snapshot/3/main/orders"} {
 		_, examples, _ := strings.Cut(r.about(table), "when you name them\n")
 		for line := range strings.Lines(examples) {
 			example := path.Join(table, strings.Fields(line)[0])
