@@ -138,7 +138,7 @@ func (l *Lake) AtTag(ctx context.Context, name string) (Point, error) {
 		if err != nil {
 			return 0, err
 		}
-		if tag.GetName() != name {
+		if tag == nil || tag.Name != name {
 			return 0, fault.NotFound.Errorf("there is no tag %q", name)
 		}
 		return tag.GetSnapshot(), nil

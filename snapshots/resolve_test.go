@@ -48,6 +48,7 @@ func TestWhatNamesNoSnapshotIsExplained(t *testing.T) {
 	for text, want := range map[string]string{
 		"9":          "no snapshot 9",
 		"v2":         `no tag "v2"; a snapshot is a number, head, a tag, or an instant`,
+		"":           `no tag ""`,
 		"2001-01-01": "as old as 2001-01-01",
 	} {
 		assert.FailsAs(t, assert.ErrOf(roots.Resolve(t.Context(), text)), snapshots.ErrNotFound, want)

@@ -83,7 +83,7 @@ func TestWrongUsageIsRefusedBeforeAnyWork(t *testing.T) {
 		"writer lake --older-than 0":             "need --every",
 		"writer lake --grace 1h":                 "need --every",
 		"mount mnt":                              "give a root and a mount point",
-		"sql lake q --snapshot=":                 "--snapshot is empty",
+		"sql lake q --snapshot=":                 "give a number, head, a tag or an instant",
 		"log lake --last 18446744073709551615":   "give a whole number",
 		"log lake --log-level loud":              "usage: rlfs log ROOT",
 	} {

@@ -80,12 +80,12 @@ func findLogStart(ctx context.Context, root *snapshots.Root, since moment) (logS
 		return logStart{snapshot: number}, nil
 	}
 
-	text := string(since)
-	if ago, isDuration := parseSpan(text); isDuration {
-		text = snapshots.FormatTime(time.Now().Add(-ago))
+	point, err := root.Lake().Resolve(ctx, string(since))
+	if ago, isDuration := parseSpan(string(since)); isDuration && fault.NotFound.Is(err) {
+		since = moment(snapshots.FormatTime(time.Now().Add(-ago)))
+		point, err = root.Lake().Resolve(ctx, string(since))
 	}
-	point, err := root.Lake().Resolve(ctx, text)
-	instant, isInstant := snapshots.ParseInstant(text)
+	instant, isInstant := snapshots.ParseInstant(string(since))
 	if fault.NotFound.Is(err) && isInstant {
 		return logStart{snapshot: beforeAll, time: snapshots.FormatTime(instant)}, nil
 	}

@@ -33,7 +33,8 @@ a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 	}
 
 	flags := command.Flags()
-	snapshot := flags.String("snapshot", "", "the `SNAPSHOT` to read: "+momentForms+"; with several roots, a number is like a-12,b-40")
+	var snapshot moment
+	flags.Var(&snapshot, "snapshot", "the snapshot to read: "+momentForms+"; with several roots, a number is like a-12,b-40")
 	format := oneOf("table", "csv", "json", "jsonl", "parquet", "arrow", "arrow-file")
 	flags.Var(&format, "format", "how to print the rows; arrow is an IPC stream, and arrow-file is Feather")
 	reader := a.newReaderFlags(flags).withRoots()
@@ -45,9 +46,6 @@ a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 		statement := args[len(args)-1]
 		if a.json && !flags.Changed("format") {
 			format.value = "json"
-		}
-		if flags.Changed("snapshot") && *snapshot == "" { // as from a variable that was not set
-			return fault.Usage.Errorf("--snapshot is empty; leave it out to read the head")
 		}
 		if isBinary(format.value) && term.IsTerminal(int(os.Stdout.Fd())) {
 			return fault.Usage.Errorf("--format %s is not for a terminal; send it to a file, with > FILE, or to another program", format.value)
@@ -62,7 +60,7 @@ a tag or a source's own version, or by AT (TIMESTAMP => '2026-12-25 10:00').`,
 		defer stopShowing()
 
 		return printStream(ctx, func(out *bufio.Writer) error {
-			return query.Direct(ctx, roots, statement, *snapshot, reader.memory.bytes(), outputAs(format.value, out))
+			return query.Direct(ctx, roots, statement, string(snapshot), reader.memory.bytes(), outputAs(format.value, out))
 		})
 	}
 	return command
