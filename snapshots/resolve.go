@@ -50,16 +50,25 @@ func (r *Roots) Resolve(ctx context.Context, text string) (Point, error) {
 // ResolveTable returns the table of a name at the point that a text names. A source's own name for one of the table's
 // versions comes first, as under @version.
 func (l *Lake) ResolveTable(ctx context.Context, name TableName, text string) (*Table, error) {
-	if l.HasVersions() {
-		version, err := l.versionLabelled(ctx, name, text)
-		if err == nil {
-			return version.Table(ctx)
-		}
-		if !fault.NotFound.Is(err) {
-			return nil, err
-		}
+	if !l.HasVersions() {
+		return l.tableAt(ctx, name, text)
+	}
+	version, versionErr := l.versionLabelled(ctx, name, text)
+	if versionErr == nil {
+		return version.Table(ctx)
+	}
+	if !fault.NotFound.Is(versionErr) {
+		return nil, versionErr
 	}
 
+	table, err := l.tableAt(ctx, name, text)
+	if fault.NotFound.Is(err) && l.IsLabel(text) { // which was most likely meant as a version
+		return nil, versionErr
+	}
+	return table, err
+}
+
+func (l *Lake) tableAt(ctx context.Context, name TableName, text string) (*Table, error) {
 	point, err := l.Resolve(ctx, text)
 	if err != nil {
 		return nil, err

@@ -66,7 +66,9 @@ func logSource(ctx context.Context, head Snapshot, after int64, tables []string,
 		if err != nil {
 			return err
 		}
-		last = max(len(greaterThan(after, kept)), 1)
+		if len(kept) > 0 { // a warehouse lists none
+			last = max(len(greaterThan(after, kept)), 1)
+		}
 	}
 
 	commits, err := head.Root.source().Log(ctx, table, head.Number, last)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -47,6 +48,10 @@ func (a *app) logCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		oldest := root.Head().Oldest
+		if since != "" && !root.IsSource() && oldest > start.snapshot+1 {
+			a.notify(fmt.Sprintf("the snapshots before %d have expired, and are listed only if they are tagged", oldest))
+		}
 
 		return printStream(ctx, func(out *bufio.Writer) error {
 			return root.LogAfter(ctx, start.snapshot, args[1:], int(*last.value), func(commit snapshots.Commit) error {
@@ -70,29 +75,33 @@ type logStart struct {
 	time     string
 }
 
-// findLogStart takes a number or an instant even if its snapshot has expired, or came before the first.
+// findLogStart takes an instant that came before the first snapshot, and the number of one of a root's that has expired.
 func findLogStart(ctx context.Context, root *snapshots.Root, since moment) (logStart, error) {
 	const beforeAll = -1
 	if since == "" {
 		return logStart{snapshot: beforeAll}, nil
 	}
-	if number, isNumber := since.number(); isNumber {
-		return logStart{snapshot: number}, nil
-	}
 
 	point, err := root.Lake().Resolve(ctx, string(since))
-	if ago, isDuration := parseSpan(string(since)); isDuration && fault.NotFound.Is(err) {
+	if ago, isDuration := parseSpan(string(since)); isDuration && fault.NotFound.Is(err) && since != "0" {
 		since = moment(snapshots.FormatTime(time.Now().Add(-ago)))
 		point, err = root.Lake().Resolve(ctx, string(since))
 	}
+
+	number, isNumber := since.number()
 	instant, isInstant := snapshots.ParseInstant(string(since))
-	if fault.NotFound.Is(err) && isInstant {
+	switch {
+	case err == nil:
+		return logStart{snapshot: point.Parts[0].Number}, nil
+	case isNumber && errors.Is(err, snapshots.ErrExpired) && !root.IsSource():
+		return logStart{snapshot: number}, nil
+	case isInstant && fault.NotFound.Is(err):
 		return logStart{snapshot: beforeAll, time: snapshots.FormatTime(instant)}, nil
-	}
-	if err != nil {
+	case fault.NotFound.Is(err):
+		return logStart{}, fmt.Errorf("%w; --since also takes a duration, such as 12h or 7d", err)
+	default:
 		return logStart{}, err
 	}
-	return logStart{snapshot: point.Parts[0].Number}, nil
 }
 
 func commitText(commit snapshots.Commit) string {

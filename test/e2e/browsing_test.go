@@ -63,6 +63,8 @@ func TestASourcesVersionsCanBeComparedAndQueried(t *testing.T) {
 		matches(t, "an optimize", m.Run("diff", source, "events", "2", "3"), "from 2 to 3: no difference$")
 		equal(t, "AT", query(m, source, "SELECT sum(n) FROM events AT (VERSION => 1)"), "3")
 		m.Refused(1, "events AT 9: ", "sql", source, "FROM events AT (VERSION => 9)")
+		equal(t, "the commits since long ago", strings.Count(m.Run("log", source, "--since", "1971-01-01"), "\n"), strings.Count(m.Run("log", source), "\n"))
+		m.Refused(1, "version 99|snapshot 99; ", "diff", source, "events", "1", "99")
 		equal(t, "the tables", query(m, source, "SHOW TABLES"), "events")
 		equal(t, "the columns", query(m, source, "SELECT column_name FROM information_schema.columns"), "n")
 	}

@@ -59,7 +59,7 @@ func findEnd(ctx context.Context, lake *snapshots.Lake, name snapshots.TableName
 	// It must be the name that is missing, and not the snapshot, or the table's files there.
 	point, pointErr := lake.Resolve(ctx, text)
 	if pointErr != nil {
-		return end{}, pointErr
+		return end{}, err
 	}
 	if _, nameErr := point.Lookup(ctx, name); !fault.NotFound.Is(nameErr) {
 		return end{}, err
