@@ -22,8 +22,11 @@ const (
 	indent     = "  "
 )
 
-// page is a text for people.
-type page struct{ strings.Builder }
+// page is a text for people, whose lines are clipped to a width.
+type page struct {
+	strings.Builder
+	width int
+}
 
 // section adds a title and some lines under it, after an empty line. It adds nothing if there are none.
 func (p *page) section(title string, lines []string) {
@@ -34,9 +37,9 @@ func (p *page) section(title string, lines []string) {
 		p.WriteString("\n")
 	}
 
-	p.WriteString(display.Clip(title, aboutWidth) + "\n")
+	p.WriteString(display.Clip(title, p.width) + "\n")
 	for _, line := range lines {
-		p.WriteString(display.Clip(indent+line, aboutWidth) + "\n")
+		p.WriteString(display.Clip(indent+line, p.width) + "\n")
 	}
 }
 
@@ -51,9 +54,9 @@ func (p tablePlace) about(table *snapshots.Table) vfs.PageFunc {
 			return nil, err
 		}
 
-		var text page
+		text := page{width: aboutWidth}
 		text.section(display.Line(table.Name().String()), summaryLines(table))
-		text.section("Columns", columns.lines())
+		text.section("Columns", columns.lines(display.Clip))
 		text.section("Last commits", commitLines(commits))
 		text.section("Not listed, but there when you name them", p.exampleLines(table, columns))
 		return []byte(text.String()), nil
@@ -81,7 +84,7 @@ func summaryLines(table *snapshots.Table) []string {
 	if label, _ := table.Label(); label != "" {
 		seen = "version " + display.Line(label)
 	}
-	return append(lines, fmt.Sprintf("Shown as of %s. Times are in UTC.", seen))
+	return append(lines, fmt.Sprintf("Shown as of %s.", seen))
 }
 
 // lastCommits returns the few that last changed a table, the newest first.
@@ -122,7 +125,7 @@ func commitLines(commits []snapshots.Commit) []string {
 		}
 		rows = append(rows, []string{
 			display.Line(label),
-			strings.Replace(commit.Time[:len(time.DateTime)], "T", " ", 1),
+			commit.Time[:len(time.DateTime)] + "Z",
 			display.Clip(display.Line(commit.Author), widestAuthor),
 			display.Clip(display.Line(strings.Join(changes, "; ")), widestChange),
 			display.Line(strings.Join(strings.Fields(commit.Message), " ")),

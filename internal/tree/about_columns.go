@@ -17,12 +17,12 @@ import (
 
 const allColumnsName = "@columns.txt"
 
-// allColumns is @columns.txt, which has those that about.txt has no room for.
+// allColumns is @columns.txt, which has all that about.txt has no room for.
 func allColumns(table *snapshots.Table) vfs.PageFunc {
 	columns := newColumnsTable(table, math.MaxInt)
 	return columns.thenRender(func(context.Context) ([]byte, error) {
-		var text page
-		text.section(display.Line(table.Name().String()), columns.lines())
+		text := page{width: math.MaxInt}
+		text.section(display.Line(table.Name().String()), columns.lines(func(cell string, _ int) string { return cell }))
 		return []byte(text.String()), nil
 	})
 }
@@ -75,7 +75,7 @@ func (m *rowMaker) add(columns []*schema.Column, depth int) {
 		typeName, _, _ := strings.Cut(schema.TypeSQL(&schema.Column{Kind: element.Kind}), "(")
 		row := columnRow{Column: c, depth: depth, typeText: typeName + brackets, leaf: noLeaf}
 		if !schema.IsNested(element) {
-			row.typeText = schema.TypeSQL(c)
+			row.typeText = strings.Replace(schema.TypeSQL(c), " WITH TIME ZONE", "TZ", 1)
 			row.leaf = m.leaves
 			m.leaves++
 		}
@@ -96,20 +96,25 @@ func (t *columnsTable) thenRender(render func(context.Context) ([]byte, error)) 
 	}
 }
 
-func (t *columnsTable) lines() (lines []string) {
+// lines gives clip each cell, with the width that there is for it on a page of aboutWidth.
+func (t *columnsTable) lines(clip func(cell string, width int) string) (lines []string) {
+	const widestName, widestType = 30, 18
 	cells := [][]string{{"NAME", "TYPE", "NULLS"}}
 	for _, row := range t.rows {
-		cells = append(cells, t.fixedCells(row))
+		name := row.margin() + display.Value(&row.Name)
+		cells = append(cells, []string{clip(name, widestName), clip(row.typeText, widestType), t.nulls(row)})
 	}
 
 	// The bounds share the room that is left.
 	grid := display.Grid{Right: []bool{false, false, true}}
-	grid.Lines(cells)
+	for _, row := range cells {
+		grid.Measure(row)
+	}
 	boundWidth := (aboutWidth-len(indent)-grid.Width())/2 - len(indent)
 	cells[0] = append(cells[0], "FROM", "TO")
 	for i, row := range t.rows {
 		least, most := t.bounds(row)
-		cells[i+1] = append(cells[i+1], display.Clip(least, boundWidth), display.Clip(most, boundWidth))
+		cells[i+1] = append(cells[i+1], clip(least, boundWidth), clip(most, boundWidth))
 	}
 
 	aligned := grid.Lines(cells)
@@ -136,11 +141,6 @@ func (r columnRow) commentLines() (lines []string) {
 		lines = append(lines, margin+line)
 	}
 	return lines
-}
-
-func (t *columnsTable) fixedCells(row columnRow) []string {
-	const widestName, widestType = 30, 18
-	return []string{display.Clip(row.margin()+display.Value(&row.Name), widestName), display.Clip(row.typeText, widestType), t.nulls(row)}
 }
 
 func (t *columnsTable) nulls(row columnRow) string {

@@ -15,7 +15,7 @@ import (
 	"github.com/rlfs/rlfs/test/rig"
 )
 
-var aboutVariables = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|[\d.]+ K?i?B`)
+var aboutVariables = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ|[\d.]+ K?i?B`)
 
 // about returns a table's about.txt without its times and sizes, once it is seen to be fit for a terminal.
 func (r reader) about(table string) string {
@@ -38,7 +38,7 @@ func TestAbout(t *testing.T) {
   What was sold.
   3 rows of 2 columns, which take ~ in 3 files.
   Partitioned by city.
-  Shown as of snapshot 8. Times are in UTC.
+  Shown as of snapshot 8.
 
 Columns
   NAME  TYPE     NULLS  FROM  TO
@@ -137,7 +137,9 @@ func TestAboutIsSafeWhateverUsersHaveWritten(t *testing.T) {
 		rig.AppendText("t", "\x1b[2J\u202e"+strings.Repeat("東", 60)+"\n\x1b[1m"+strings.Repeat("y", 200)+"\n"),
 	)
 
-	if about := read(t, lake).about("main/t"); strings.Count(about, "\n") > 40 {
+	r := read(t, lake)
+	assert.Equal(t, "@columns.txt has a long type whole", strings.Contains(r.text("main/t/@columns.txt"), "DECIMAL(38,30)[][][]"), true)
+	if about := r.about("main/t"); strings.Count(about, "\n") > 40 {
 		t.Errorf("about.txt is:\n%s", about)
 	}
 }
