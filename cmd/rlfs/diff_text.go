@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -34,6 +35,9 @@ func (t diffText) write() error {
 	}
 	for _, change := range t.Columns {
 		t.note("%s", display.Line(columnChangeText(change)))
+	}
+	if t.hidesValues() {
+		t.note("The values of a dropped column are not compared. To see them, swap the two snapshots.")
 	}
 
 	if err := t.writeRows("Deleted", "-", t.Deleted-t.Misfits, t.EachDeleted); err != nil {
@@ -72,6 +76,12 @@ func (t diffText) headline() string {
 		return "no difference"
 	}
 	return strings.Join(parts, ", ")
+}
+
+// hidesValues is false for a table that was dropped, whose rows are shown in the columns that it had.
+func (t diffText) hidesValues() bool {
+	isDrop := func(change diff.ColumnChange) bool { return change.Change == diff.Dropped }
+	return !t.IsGone && slices.ContainsFunc(t.Columns, isDrop)
 }
 
 func columnChangeText(c diff.ColumnChange) string {

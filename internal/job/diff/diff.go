@@ -58,6 +58,8 @@ type Diff struct {
 	Shown []*schema.Column
 	KeyAt []int
 	Limit int64
+	// IsGone is set if there is no table at To. Shown are then the columns at From.
+	IsGone bool
 
 	rows *comparison
 }
@@ -76,7 +78,7 @@ func Run(ctx context.Context, lake *snapshots.Lake, request Request, report func
 		return err
 	}
 
-	d := &Diff{Shown: difference.Columns, Limit: request.Limit}
+	d := &Diff{Shown: difference.Columns, Limit: request.Limit, IsGone: to.table == nil}
 	d.Summary = Summary{Table: request.Table.String(), From: from.label, To: to.label}
 	d.Columns = columnChanges(difference.Before, to.columns())
 	if err := d.findKey(request.Key); err != nil {
