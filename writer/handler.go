@@ -70,8 +70,11 @@ func (h handler) Status(ctx context.Context, r *connect.Request[api.StatusReques
 	}
 
 	number, err := h.resolver.resolve(ctx, r.Msg.Resolve)
+	if err != nil {
+		return reply(h, response, err)
+	}
 	response.Resolved = &number
-	return reply(h, response, err)
+	return reply(h, response, nil)
 }
 
 // chunks reads the data of a stream's messages as one run of bytes.

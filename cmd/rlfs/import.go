@@ -76,6 +76,9 @@ The source is never changed. Run again, it goes on after a kill, or brings over 
 	return command
 }
 
+// afterEveryCommit is so by any source's clock, which may be ahead of this machine's.
+var afterEveryCommit = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 // beginAt says where an import's history starts.
 func beginAt(request *api.ImportRequest, from moment) error {
 	number, isNumber := from.number()
@@ -87,7 +90,7 @@ func beginAt(request *api.ImportRequest, from moment) error {
 	case isInstant:
 		request.FromTime = timestamppb.New(instant)
 	case from == "head":
-		request.FromTime = timestamppb.New(time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC))
+		request.FromTime = timestamppb.New(afterEveryCommit)
 	default:
 		return fault.Usage.Errorf("--from-snapshot takes a number, head, or an instant such as 2026-12-25; a source has no tags of the whole lake")
 	}

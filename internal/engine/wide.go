@@ -119,8 +119,11 @@ func (b *bandSpool) add(values []*string) error {
 	}
 
 	b.rows++
-	if _, err := b.buffered.Write(encoded); err != nil || b.spooled == nil {
+	if _, err := b.buffered.Write(encoded); err != nil {
 		return err
+	}
+	if b.spooled == nil {
+		return nil
 	}
 	return b.spooled(len(encoded))
 }

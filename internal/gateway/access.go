@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	errUnsigned    = refusalf(http.StatusForbidden, "AccessDenied", "sign the request with one of the gateway's keys, or give curl one: -u KEY:SECRET")
+	errUnsigned    = refusalf(http.StatusForbidden, "AccessDenied", "the key is missing or wrong; sign the request with one of the gateway's, or give it to curl as -u KEY:SECRET")
 	errUnknownKey  = refusalf(http.StatusForbidden, "InvalidAccessKeyId", "the gateway has no such access key")
 	errWrongSecret = refusalf(http.StatusForbidden, "SignatureDoesNotMatch",
 		"the signature is wrong; check the secret, and that no proxy changes the path or the Host header")

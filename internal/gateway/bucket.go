@@ -139,10 +139,10 @@ func (x *exchange) listObjects(ctx context.Context, query url.Values) error {
 
 	objects, err := x.objectsIn(ctx, page)
 	if err != nil {
-		err = page.explain(x.tree, err)
-	}
-	if err != nil {
-		return err
+		failure := x.tree.Report("/"+strings.TrimSuffix(page.prefix, "/"), err)
+		if !page.isEmptyAfter(failure) {
+			return page.explain(failure, err)
+		}
 	}
 	return x.reply.sendXML(request.answer(x.options.Bucket, page, objects))
 }

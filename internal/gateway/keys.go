@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"strings"
@@ -30,8 +31,8 @@ func ReadKeys(path string) (Keys, error) {
 		if line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
-		if problem := keys.add(line); problem != "" {
-			return nil, fault.Usage.Errorf("%s, line %d: %s", path, i+1, problem)
+		if err := keys.add(line); err != nil {
+			return nil, fault.Usage.Errorf("%s, line %d: %w", path, i+1, err)
 		}
 	}
 
@@ -43,21 +44,20 @@ func ReadKeys(path string) (Keys, error) {
 
 const keysAdvice = `each line is an access key, a space and its secret, in UTF-8, as from: echo "reader $(openssl rand -hex 20)"`
 
-// add says what is wrong with a line, if anything is.
-func (k Keys) add(line string) (problem string) {
+func (k Keys) add(line string) error {
 	const shortestSecret = 8
 	match := keyLine.FindStringSubmatch(line)
 	switch {
 	case match == nil:
-		return keysAdvice
+		return errors.New(keysAdvice)
 	case strings.HasPrefix(strings.ToLower(match[1]), "aws_"): // which would make the name of a setting an access key
-		return "this is a file of AWS's settings; " + keysAdvice
+		return errors.New("this is a file of AWS's settings; " + keysAdvice)
 	case k[match[1]] != "":
-		return "an earlier line has that access key too"
+		return errors.New("an earlier line has that access key too")
 	case len(match[2]) < shortestSecret:
-		return "a secret needs at least 8 characters; " + keysAdvice
+		return errors.New("a secret needs at least 8 characters; " + keysAdvice)
 	}
 
 	k[match[1]] = match[2]
-	return ""
+	return nil
 }

@@ -105,15 +105,17 @@ func (l *listing) rolledUp(key string) (cut string, isFolder bool) {
 	return l.prefix + start + l.delimiter, true
 }
 
-// explain keeps a listing that has failed from looking empty or complete. It returns nil if the prefix leads nowhere.
-func (l *listing) explain(tree *vfs.Tree, err error) error {
-	failure := tree.Report("/"+strings.TrimSuffix(l.prefix, "/"), err)
+// isEmptyAfter reports whether a failure means only that the prefix leads nowhere, which in a bucket is no error.
+func (l *listing) isEmptyAfter(failure vfs.Failure) bool {
+	return failure == vfs.Missing && len(l.from.Pins) == 0 && l.count() == 0
+}
+
+// explain keeps a listing that has failed from looking empty or complete.
+func (l *listing) explain(failure vfs.Failure, err error) error {
 	isGone := failure == vfs.Missing || failure == vfs.Stale
 	switch {
 	case isGone && len(l.from.Pins) > 0:
 		return errInvalid("the snapshot that this listing began at cannot be read, so begin it again: %v", err)
-	case failure == vfs.Missing && l.count() == 0:
-		return nil
 	case failure == vfs.Invalid:
 		return errInvalid("%v", err)
 	default:

@@ -163,7 +163,7 @@ func (c *Client) Resolve(ctx context.Context, text string) (int64, error) {
 		return 0, c.explain(err)
 	}
 	if response.Msg.Resolved == nil {
-		return 0, fault.Usage.Errorf("an empty text names no snapshot")
+		return 0, fault.Invalid.Errorf("the writer did not resolve %q; one of an earlier release takes only a snapshot's number", text)
 	}
 	return *response.Msg.Resolved, nil
 }

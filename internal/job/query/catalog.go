@@ -124,8 +124,11 @@ func creations(ctx context.Context, point snapshots.Point) (string, error) {
 }
 
 func declareWithComment(s *engine.Session, view View) error {
-	if err := view.Declare(s); err != nil || view.Comment == "" {
+	if err := view.Declare(s); err != nil {
 		return err
+	}
+	if view.Comment == "" {
+		return nil
 	}
 	return s.In(view.Name.Database, func() error { return s.Exec(names.CommentOnView(view.Name.Table, view.Comment)) })
 }
