@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -180,10 +181,25 @@ func isNamedBy(from []string, database, schema string) bool {
 }
 
 func spelled(database, schema string, members []catalog.Name) (list []string) {
-	const implied = names.DefaultSchema + "." // no root can have that name in SQL
+	prefix := ""
+	switch {
+	case database != engine.DefaultDatabase:
+		prefix = quotedUnlessPlain(database) + "." + quotedUnlessPlain(schema) + "."
+	case schema != names.DefaultSchema:
+		prefix = quotedUnlessPlain(schema) + "."
+	}
+
 	for _, member := range members {
-		name := Name{Database: database, Table: names.Table{Schema: schema, Name: member.GetName()}}
-		list = append(list, strings.TrimPrefix(name.String(), implied))
+		list = append(list, prefix+quotedUnlessPlain(member.GetName()))
 	}
 	return list
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func quotedUnlessPlain(name string) string {
+	if plainWord.MatchString(name) {
+		return name
+	}
+	return names.Identifier(name)
 }
