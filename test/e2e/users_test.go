@@ -58,7 +58,7 @@ func TestMountingAsAUserAndWithoutHelpers(t *testing.T) {
 		{"a user who may not open the device", device("600") + user + use, "/dev/fuse"},
 		{"a user who may not allow others", device("666") + user + "rlfs mount lake nobody/mnt --allow-other", "user_allow_other"},
 		{"root without fusermount3", hideHelper + use, "^@info.json\n@views.sql\nmain\n$"},
-		{"no FUSE", "mount -t tmpfs tmpfs /dev && rlfs mount lake nobody/mnt", "/dev/fuse.*rlfs sql"},
+		{"no FUSE", "mount -t tmpfs tmpfs /dev && rlfs mount lake nobody/mnt", "/dev/fuse.*rlfs ls, cat, cp, gateway and sql work without FUSE"},
 	} {
 		result := rig.Start(t, m.Command("unshare", "--mount", "sh", "-c", c.script)).Wait()
 		matches(t, c.name, result.Stdout+result.Stderr, c.want)
