@@ -19,6 +19,7 @@ func TestTheBandsOfAWideQueryAreJoinedRowByRow(t *testing.T) {
 	}
 
 	inSession(t, func(s *Session, _ string) {
+		s.memory = leastMemory // which has room for too few of the columns
 		assert.Equal(t, "the bands", len(s.Bands(q.Columns)), 3)
 		n := 2
 		assert.NoError(t, s.StreamWide(q, false, func(row []*string) error {
