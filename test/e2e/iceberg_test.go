@@ -128,6 +128,10 @@ func TestAnIcebergTableOnADiskIsFollowed(t *testing.T) {
 		f.duck.Same(f.version(state.snapshot), state.rows)
 	}
 
+	m.Refused(1, "has no version 1; give --from-snapshot one that rlfs log shows", "import", "late", "warehouse/shop/events", "--from-snapshot", "1")
+	m.Run("import", "late", "warehouse/shop/events", "--from-snapshot", deleted.snapshot)
+	matches(t, "an import from a snapshot's id", m.Run("log", "late"), `\A[^\n]*@version/`+deleted.snapshot)
+
 	f.step("expire")
 	f.duck.Same(f.version("audit"), tagged.rows)
 	equal(t, "the versions", fmt.Sprint(f.mount.List("main/events/@version")), fmt.Sprint([]string{tagged.snapshot, "audit", "main"}))

@@ -87,6 +87,9 @@ func TestImportOfAWarehouseChoosesTablesAndLeavesOutBadOnes(t *testing.T) {
 		assert.Equal(t, root, m.Mount(root).List("main"), []string{"Good"})
 		m.Run("verify", root)
 	}
+
+	rig.NewHandmadeDelta(shelf, duck, "wh/other").Append(2)
+	m.Refused(1, "no numbers in common; give --from-snapshot an instant", "import", "late", shelf.URL("wh"), "--skip-unsupported", "--from-snapshot", "0")
 }
 
 func TestImportOfAWarehouseGoesOnAfterAKill(t *testing.T) {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -75,7 +77,10 @@ func (im *importer) chooseVersions(ctx context.Context, current *catalog.Catalog
 	if current.Head.Snapshot >= 0 {
 		return fault.Conflict.Errorf("the root holds a lake that was not imported; import into a new root")
 	}
-	from := im.firstWanted()
+	from, err := im.firstWanted()
+	if err != nil {
+		return err
+	}
 	im.todo = versions.From(from)
 	if len(im.todo) == 0 {
 		return fault.Invalid.Errorf("‹from_snapshot› is %d, but the %s's newest snapshot is %d", from, im.outline.Kind, versions.Newest())
@@ -84,19 +89,38 @@ func (im *importer) chooseVersions(ctx context.Context, current *catalog.Catalog
 }
 
 // firstWanted is the version with which a first import is to begin.
-func (im *importer) firstWanted() int64 {
-	from := im.request.GetFromSnapshot()
-	if im.request.FromTime == nil {
-		return from
+func (im *importer) firstWanted() (int64, error) {
+	if im.request.FromTime != nil {
+		return im.versionAt(im.request.FromTime.AsTime()), nil
 	}
+	_, isRenumbered := im.source.(*joined.Source)
+	if isRenumbered && im.request.FromSnapshot != nil {
+		return im.versionLabelled(*im.request.FromSnapshot)
+	}
+	return im.request.GetFromSnapshot(), nil
+}
 
-	instant := im.request.FromTime.AsTime().UnixMicro()
+// versionAt is the version that the source had at an instant, or zero if it had none.
+func (im *importer) versionAt(instant time.Time) (id int64) {
 	for _, version := range im.outline.Versions {
-		if version.Micros <= instant {
-			from = max(from, version.ID)
+		if version.Micros <= instant.UnixMicro() {
+			id = version.ID
 		}
 	}
-	return from
+	return id
+}
+
+// versionLabelled finds a version by the source's own number for it, where the import gives it another.
+func (im *importer) versionLabelled(number int64) (int64, error) {
+	if len(im.outline.Tables) > 1 {
+		return 0, fault.Invalid.Errorf("the tables of a %s have no numbers in common; give ‹from_snapshot› an instant, such as 2026-12-25", im.outline.Kind)
+	}
+	for _, version := range im.outline.Versions {
+		if version.Label == strconv.FormatInt(number, 10) {
+			return version.ID, nil
+		}
+	}
+	return 0, fault.Invalid.Errorf("the %s has no version %d; give ‹from_snapshot› one that rlfs log shows after @version/, or an instant", im.outline.Kind, number)
 }
 
 func (im *importer) checkSameHistory(ctx context.Context, current *catalog.Catalog) error {

@@ -175,7 +175,7 @@ func (s *selection) continueMember(ctx context.Context, cursor *records.Cursor, 
 
 // openAfter opens a table's versions after one, and that one too if the table still has it.
 func (s *selection) openAfter(ctx context.Context, state lakes.State, after int64) (lakes.Source, error) {
-	if s.isTrial {
+	if s.isTrial && s.request.FromSnapshot == nil { // a number is looked for among all the versions
 		versions := state.Summary().Versions
 		return state.Open(ctx, versions.From(versions.Newest()))
 	}
@@ -186,8 +186,8 @@ func (s *selection) openAfter(ctx context.Context, state lakes.State, after int6
 	}
 	start, _ := slices.BinarySearch(ids, after)
 	source, err := openIDs(ctx, state, ids[start:])
-	if err != nil {
-		return nil, err
+	if err != nil || s.isTrial {
+		return source, err
 	}
 	return s.withoutLost(ctx, source, after)
 }
