@@ -15,8 +15,8 @@ import (
 type Rewriter struct {
 	// At returns the dotted name that stands for a table AT a version, which is a number, a name or an instant.
 	At func(path []string, version string) ([]string, error)
-	// Tables returns the names for SHOW TABLES. From is the dotted name after FROM, if there is one.
-	Tables func(from []string) ([]string, error)
+	// Tables returns the dotted names for SHOW TABLES. From is the dotted name after FROM, if there is one.
+	Tables func(from []string) ([][]string, error)
 }
 
 // Rewrite is Parse for a query that may have AT clauses, or ask which tables there are. A query with neither keeps its text.
@@ -121,10 +121,14 @@ func (s *Session) rewriteShow(show tree, r Rewriter) error {
 	if err != nil {
 		return err
 	}
+	keywords, err := s.Strings("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')")
+	if err != nil {
+		return err
+	}
 
 	literals := make([]string, len(tables))
-	for i, table := range tables {
-		literals[i] = names.Literal(table)
+	for i, path := range tables {
+		literals[i] = names.Literal(names.JoinForSQL(path, keywords))
 	}
 	list, err := s.syntaxOf("FROM (SELECT unnest([" + strings.Join(literals, ", ") + "]::VARCHAR[]) AS name)")
 	if err != nil {

@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -128,15 +127,15 @@ func declareWithComment(s *engine.Session, view View) error {
 	if err := view.Declare(s); err != nil {
 		return err
 	}
-	if view.Comment == "" {
+	if view.Comment == "" { // DuckDB refuses an empty statement
 		return nil
 	}
 	return s.In(view.Name.Database, func() error { return s.Exec(names.CommentOnView(view.Name.Table, view.Comment)) })
 }
 
-// tableNames lists the tables and views as a query would name them. From, if given, is a schema, a root, or both.
+// tableNames lists the tables and views by their dotted names. From, if given, is a schema, a root, or both.
 // It opens none of them.
-func (r *resolver) tableNames(ctx context.Context, from []string) (list []string, err error) {
+func (r *resolver) tableNames(ctx context.Context, from []string) (list [][]string, err error) {
 	points, err := r.allPoints(ctx)
 	if err != nil {
 		return nil, err
@@ -159,7 +158,7 @@ func (r *resolver) tableNames(ctx context.Context, from []string) (list []string
 			if err != nil {
 				return nil, err
 			}
-			list = append(list, spelled(database, schema.GetName(), members)...)
+			list = append(list, pathsOf(database, schema.GetName(), members)...)
 		}
 	}
 
@@ -180,26 +179,18 @@ func isNamedBy(from []string, database, schema string) bool {
 	}
 }
 
-func spelled(database, schema string, members []catalog.Name) (list []string) {
-	prefix := ""
+// pathsOf leaves out the parts that a query could.
+func pathsOf(database, schema string, members []catalog.Name) (paths [][]string) {
+	var prefix []string
 	switch {
 	case database != engine.DefaultDatabase:
-		prefix = quotedUnlessPlain(database) + "." + quotedUnlessPlain(schema) + "."
+		prefix = []string{database, schema}
 	case schema != names.DefaultSchema:
-		prefix = quotedUnlessPlain(schema) + "."
+		prefix = []string{schema}
 	}
 
 	for _, member := range members {
-		list = append(list, prefix+quotedUnlessPlain(member.GetName()))
+		paths = append(paths, slices.Concat(prefix, []string{member.GetName()}))
 	}
-	return list
-}
-
-var plainWord = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
-func quotedUnlessPlain(name string) string {
-	if plainWord.MatchString(name) {
-		return name
-	}
-	return names.Identifier(name)
+	return paths
 }

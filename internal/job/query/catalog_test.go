@@ -43,6 +43,13 @@ func TestTheCatalogCanBeAsked(t *testing.T) {
 	}
 }
 
+func TestShowTablesQuotesKeywords(t *testing.T) {
+	lake := twoFiles(t)
+	lake.Apply(create("Order", "id INT"), create("left", "id INT"), create("year", "id INT"))
+
+	expectAnswer(t, testlake.Open(t, snapshots.Options{}, lake.Root), "SHOW TABLES", "", `name "left" "Order" t year`)
+}
+
 func TestTheCatalogOfRootsSideBySide(t *testing.T) {
 	roots := testlake.Open(t, snapshots.Options{}, "a="+twoFiles(t).Root, "b="+twoFiles(t).Root)
 

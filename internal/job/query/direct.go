@@ -69,7 +69,7 @@ func (d direct) prepare(ctx context.Context, statement, label string, out Output
 		}
 		parsed, err := s.Rewrite(statement, engine.Rewriter{
 			At:     func(path []string, version string) ([]string, error) { return r.addAt(ctx, path, version) },
-			Tables: func(from []string) ([]string, error) { return r.tableNames(ctx, from) },
+			Tables: func(from []string) ([][]string, error) { return r.tableNames(ctx, from) },
 		})
 		if err != nil {
 			return err

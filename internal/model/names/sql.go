@@ -1,12 +1,27 @@
 package names
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
 
 // Identifier quotes a name for SQL.
 func Identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+var plainWord = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// JoinForSQL spells a dotted name as a person would in a query, with quotes only where they are needed. Keywords are in lower case.
+func JoinForSQL(parts, keywords []string) string {
+	spelled := slices.Clone(parts)
+	for i, part := range parts {
+		if !plainWord.MatchString(part) || slices.Contains(keywords, strings.ToLower(part)) {
+			spelled[i] = Identifier(part)
+		}
+	}
+	return strings.Join(spelled, ".")
+}
 
 // Literal quotes a text for SQL.
 func Literal(text string) string {
