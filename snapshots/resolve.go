@@ -18,7 +18,7 @@ func (l *Lake) Resolve(ctx context.Context, text string) (Point, error) {
 	if l.IsLabel(text) {
 		return l.At(ctx, text)
 	}
-	if text == "head" || text == "@head" {
+	if IsHead(text) {
 		return l.Latest(ctx)
 	}
 
@@ -32,6 +32,9 @@ func (l *Lake) Resolve(ctx context.Context, text string) (Point, error) {
 	}
 	return l.AtTime(ctx, instant)
 }
+
+// IsHead reports whether a text names the newest snapshot.
+func IsHead(text string) bool { return text == "head" || text == "@head" }
 
 var plainNumber = regexp.MustCompile(`^\d+$`)
 

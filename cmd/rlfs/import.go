@@ -89,7 +89,7 @@ func beginAt(request *api.ImportRequest, from moment) error {
 		request.FromSnapshot = &number
 	case isInstant:
 		request.FromTime = timestamppb.New(instant)
-	case from == "head":
+	case snapshots.IsHead(string(from)):
 		request.FromTime = timestamppb.New(afterEveryCommit)
 	default:
 		return fault.Usage.Errorf("--from-snapshot takes a number, head, or an instant such as 2026-12-25; a source has no tags of the whole lake")

@@ -82,12 +82,12 @@ func findLogStart(ctx context.Context, root *snapshots.Root, since moment) (logS
 		return logStart{snapshot: beforeAll}, nil
 	}
 
-	point, err := root.Lake().Resolve(ctx, string(since))
-	if ago, isDuration := parseSpan(string(since)); isDuration && fault.NotFound.Is(err) && since != "0" {
-		since = moment(snapshots.FormatTime(time.Now().Add(-ago)))
-		point, err = root.Lake().Resolve(ctx, string(since))
+	since, err := instantIfDuration(ctx, root.Lake(), since)
+	if err != nil {
+		return logStart{}, err
 	}
 
+	point, err := root.Lake().Resolve(ctx, string(since))
 	number, isNumber := since.number()
 	instant, isInstant := snapshots.ParseInstant(string(since))
 	switch {
@@ -102,6 +102,20 @@ func findLogStart(ctx context.Context, root *snapshots.Root, since moment) (logS
 	default:
 		return logStart{}, err
 	}
+}
+
+// instantIfDuration turns a duration into the instant so long ago. A number, such as 0, or a tag, such as 1d, stays as it is.
+func instantIfDuration(ctx context.Context, lake *snapshots.Lake, since moment) (moment, error) {
+	ago, isDuration := parseSpan(string(since))
+	if !isDuration || lake.IsLabel(string(since)) {
+		return since, nil
+	}
+
+	_, err := lake.AtTag(ctx, string(since))
+	if fault.NotFound.Is(err) {
+		return moment(snapshots.FormatTime(time.Now().Add(-ago))), nil
+	}
+	return since, err
 }
 
 func commitText(commit snapshots.Commit) string {
