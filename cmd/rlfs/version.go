@@ -50,7 +50,7 @@ func (a *app) versionCommand() *cobra.Command {
 			if duckDB == "" {
 				build = "static, without DuckDB"
 			}
-			v := versionJSON{Version: version(), Format: lsm.FormatVersion, Go: runtime.Version(), DuckDB: duckDB}
+			v := versionJSON{Version: version(), Format: lsm.LatestFormat, Go: runtime.Version(), DuckDB: duckDB}
 			return a.result(v, "rlfs %s (storage format %d, %s, %s)", v.Version, v.Format, build, v.Go)
 		},
 	}

@@ -39,7 +39,9 @@ type LogEntry struct {
 	// The changed keys, encoded like an SST block.
 	Pairs []byte `protobuf:"bytes,8,opt,name=pairs,proto3" json:"pairs,omitempty"`
 	// Pairs that were too many for the entry, oldest first. They apply before those above.
-	Runs          []*Run `protobuf:"bytes,9,rep,name=runs,proto3" json:"runs,omitempty"`
+	Runs []*Run `protobuf:"bytes,9,rep,name=runs,proto3" json:"runs,omitempty"`
+	// The root's format, if that is past 1. The frame has the same number, which is what an earlier release refuses.
+	Format        uint32 `protobuf:"varint,10,opt,name=format,proto3" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +137,13 @@ func (x *LogEntry) GetRuns() []*Run {
 		return x.Runs
 	}
 	return nil
+}
+
+func (x *LogEntry) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
 }
 
 // WriterInfo tells other processes who holds a root. Safety never rests on it.
@@ -237,7 +246,9 @@ type Manifest struct {
 	// Newest first.
 	Runs []*Run `protobuf:"bytes,6,rep,name=runs,proto3" json:"runs,omitempty"`
 	// Slots that stop a writer which never closed. They are never deleted.
-	Fences        []uint64 `protobuf:"varint,7,rep,packed,name=fences,proto3" json:"fences,omitempty"`
+	Fences []uint64 `protobuf:"varint,7,rep,packed,name=fences,proto3" json:"fences,omitempty"`
+	// As in LogEntry.
+	Format        uint32 `protobuf:"varint,8,opt,name=format,proto3" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +330,13 @@ func (x *Manifest) GetFences() []uint64 {
 		return x.Fences
 	}
 	return nil
+}
+
+func (x *Manifest) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
 }
 
 // Run is a sorted sequence of keys, in SSTs that do not overlap.
@@ -463,7 +481,7 @@ var File_rlfs_records_v1_storage_proto protoreflect.FileDescriptor
 
 const file_rlfs_records_v1_storage_proto_rawDesc = "" +
 	"\n" +
-	"\x1drlfs/records/v1/storage.proto\x12\x0frlfs.records.v1\"\x95\x02\n" +
+	"\x1drlfs/records/v1/storage.proto\x12\x0frlfs.records.v1\"\xad\x02\n" +
 	"\bLogEntry\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x17\n" +
@@ -473,7 +491,9 @@ const file_rlfs_records_v1_storage_proto_rawDesc = "" +
 	"\x06opened\x18\x06 \x01(\v2\x1b.rlfs.records.v1.WriterInfoR\x06opened\x12\x16\n" +
 	"\x06closed\x18\a \x01(\bR\x06closed\x12\x14\n" +
 	"\x05pairs\x18\b \x01(\fR\x05pairs\x12(\n" +
-	"\x04runs\x18\t \x03(\v2\x14.rlfs.records.v1.RunR\x04runs\"\xaa\x01\n" +
+	"\x04runs\x18\t \x03(\v2\x14.rlfs.records.v1.RunR\x04runs\x12\x16\n" +
+	"\x06format\x18\n" +
+	" \x01(\rR\x06format\"\xaa\x01\n" +
 	"\n" +
 	"WriterInfo\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x10\n" +
@@ -482,7 +502,7 @@ const file_rlfs_records_v1_storage_proto_rawDesc = "" +
 	"\vstart_ticks\x18\x04 \x01(\x04R\n" +
 	"startTicks\x12\x16\n" +
 	"\x06socket\x18\x05 \x01(\tR\x06socket\x12#\n" +
-	"\ropened_micros\x18\x06 \x01(\x03R\fopenedMicros\"\xd8\x01\n" +
+	"\ropened_micros\x18\x06 \x01(\x03R\fopenedMicros\"\xf0\x01\n" +
 	"\bManifest\x12\x17\n" +
 	"\alake_id\x18\x01 \x01(\fR\x06lakeId\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -490,7 +510,8 @@ const file_rlfs_records_v1_storage_proto_rawDesc = "" +
 	"\x05epoch\x18\x04 \x01(\x04R\x05epoch\x123\n" +
 	"\x06writer\x18\x05 \x01(\v2\x1b.rlfs.records.v1.WriterInfoR\x06writer\x12(\n" +
 	"\x04runs\x18\x06 \x03(\v2\x14.rlfs.records.v1.RunR\x04runs\x12\x16\n" +
-	"\x06fences\x18\a \x03(\x04R\x06fences\"/\n" +
+	"\x06fences\x18\a \x03(\x04R\x06fences\x12\x16\n" +
+	"\x06format\x18\b \x01(\rR\x06format\"/\n" +
 	"\x03Run\x12(\n" +
 	"\x04ssts\x18\x01 \x03(\v2\x14.rlfs.records.v1.SstR\x04ssts\"\xbc\x01\n" +
 	"\x03Sst\x12\x10\n" +

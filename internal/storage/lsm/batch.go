@@ -40,6 +40,9 @@ func (b *Batch) Fork() *Batch {
 // View reads the batch's changes over its base. To walk it while changing the batch, walk a fork.
 func (b *Batch) View() *View { return &b.view }
 
+// Require moves the root to a format, for good, with this batch. Releases that do not know the format then refuse the root.
+func (b *Batch) Require(format uint32) { b.view.format = max(b.view.format, format) }
+
 // Put sets a key.
 func (b *Batch) Put(key string, value []byte) {
 	b.changes.apply(pair{key: key, value: value, op: opPut})

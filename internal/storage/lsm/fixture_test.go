@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/rlfs/rlfs/blockcache"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/internal/storage/store"
@@ -116,7 +114,7 @@ func expectPairs(t failer, view *View, want string) {
 }
 
 // plant writes a log entry or a manifest behind every writer's back.
-func plant(t failer, objects *store.Store, key string, kind frameKind, message proto.Message) {
+func plant(t failer, objects *store.Store, key string, kind frameKind, message formatted) {
 	data, err := marshalFrame(kind, message)
 	check(t, err)
 	check(t, objects.PutBytes(t.Context(), key, data))

@@ -111,10 +111,39 @@ func withChecksum(frame []byte) []byte {
 
 func TestALaterFormatIsRefusedByName(t *testing.T) {
 	objects := newRoot(t, &storetest.Memory{})
-	check(t, objects.PutBytes(t.Context(), manifestName{}.key(), withChecksum([]byte("RLFSM\x00\x02"))))
+	check(t, objects.PutBytes(t.Context(), manifestName{}.key(), withChecksum([]byte("RLFSM\x00\x03"))))
 
 	_, err := OpenReader(t.Context(), objects, newCaches(t))
-	if !errors.Is(err, VersionError{Version: 2}) || errors.Is(err, ErrDamaged) {
+	if !errors.Is(err, VersionError{Version: 3}) || errors.Is(err, ErrDamaged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARequiredFormatIsInEveryLaterEntryAndManifest(t *testing.T) {
+	objects := newRoot(t, &storetest.Memory{})
+	w := takeOver(t, objects)
+	formatOf := func(key string) int {
+		data, err := objects.ReadAll(t.Context(), key, maxFrame)
+		check(t, err)
+		return int(data[frameHeader-1])
+	}
+	commit := func(format uint32) int {
+		batch, release := w.Begin()
+		defer release()
+		batch.Put("key", nil)
+		batch.Require(format)
+		check(t, w.Commit(batch))
+		return formatOf(slotKey(w.View().seq))
+	}
+
+	got := []int{commit(0), commit(2), commit(0)}
+	check(t, w.Purge(t.Context()))
+	got = append(got, formatOf(w.View().manifest.key()))
+	check(t, w.Close(t.Context()))
+	w = takeOver(t, objects)
+	got = append(got, formatOf(slotKey(w.Epoch())), commit(0), w.View().Format())
+
+	if want := []int{1, 2, 2, 2, 2, 2, 2}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -10,8 +10,11 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// FormatVersion is the only storage format that this build reads and writes.
-const FormatVersion = 1
+// A root starts in FirstFormat, and stays there until a commit needs a later one. docs/format.md says which do.
+const (
+	FirstFormat  = 1
+	LatestFormat = 2
+)
 
 // ErrDamaged means that an object of the catalog is missing or does not hold what was written.
 var ErrDamaged = errors.New("the catalog is damaged")
@@ -20,8 +23,8 @@ var ErrDamaged = errors.New("the catalog is damaged")
 type VersionError struct{ Version int }
 
 func (e VersionError) Error() string {
-	return fmt.Sprintf("it is in storage format %d, and this rlfs knows only format %d; use the release that wrote it, or a later one",
-		e.Version, FormatVersion)
+	return fmt.Sprintf("it is in storage format %d, and this rlfs knows formats up to %d; use the release that wrote it, or a later one",
+		e.Version, LatestFormat)
 }
 
 // A frame is "RLFS", a kind, the format version (16 bits), a zstd payload, and the CRC-32C of all that.
@@ -56,11 +59,16 @@ func init() {
 	_, _ = openFrame(frameBlock, frame)
 }
 
+// appendFrame is for the parts of an SST, which are the same in every format.
 func appendFrame(out []byte, kind frameKind, payload []byte) []byte {
+	return appendFrameIn(FirstFormat, out, kind, payload)
+}
+
+func appendFrameIn(format uint32, out []byte, kind frameKind, payload []byte) []byte {
 	start := len(out)
 	out = append(out, frameMagic...)
 	out = append(out, byte(kind))
-	out = binary.BigEndian.AppendUint16(out, FormatVersion)
+	out = binary.BigEndian.AppendUint16(out, uint16(format))
 	out = compressor.EncodeAll(payload, out)
 	return binary.BigEndian.AppendUint32(out, crc32.Checksum(out[start:], castagnoli))
 }
@@ -74,12 +82,13 @@ func openFrame(kind frameKind, frame []byte) ([]byte, error) {
 
 	version := int(binary.BigEndian.Uint16(frame[frameHeader-2:]))
 	intact := crc32.Checksum(frame[:end], castagnoli) == binary.BigEndian.Uint32(frame[end:])
+	isKnown := FirstFormat <= version && version <= LatestFormat
 	switch {
-	case !intact && version != FormatVersion: // a later format may have another checksum
+	case !intact && !isKnown: // a later format may have another checksum
 		return nil, damaged("it fails its checksum, unless %v", VersionError{Version: version})
 	case !intact:
 		return nil, damaged("it fails its checksum")
-	case version != FormatVersion:
+	case !isKnown:
 		return nil, VersionError{Version: version}
 	case frameKind(frame[len(frameMagic)]) != kind:
 		return nil, damaged("it is another kind of object")
@@ -101,12 +110,18 @@ func damagedAt(object fmt.Stringer, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", object, damaged(format, args...))
 }
 
-func marshalFrame(kind frameKind, message proto.Message) ([]byte, error) {
+// formatted is a log entry or a manifest.
+type formatted interface {
+	proto.Message
+	GetFormat() uint32
+}
+
+func marshalFrame(kind frameKind, message formatted) ([]byte, error) {
 	payload, err := proto.Marshal(message)
 	if err != nil {
 		return nil, err
 	}
-	return appendFrame(nil, kind, payload), nil
+	return appendFrameIn(max(message.GetFormat(), FirstFormat), nil, kind, payload), nil
 }
 
 func unmarshalFrame(kind frameKind, frame []byte, message proto.Message) error {

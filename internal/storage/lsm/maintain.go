@@ -143,6 +143,7 @@ func (r replacement) manifest(view *View) *records.Manifest {
 		manifest = proto.CloneOf(view.base)
 		manifest.Runs = nil
 	}
+	manifest.Format = view.format
 
 	layers, tail := r.in(view)
 	for _, l := range layers[tail:] {

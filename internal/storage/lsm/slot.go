@@ -20,6 +20,7 @@ func putEntry(ctx context.Context, view *View, entry *records.LogEntry) (rival *
 	entry.LakeId = view.lake
 	entry.PreviousNonce = view.nonce
 	entry.Nonce = random(16)
+	entry.Format = max(entry.Format, view.format)
 	data, err := marshalFrame(frameEntry, entry)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ type View struct {
 	writer *records.WriterInfo
 	// fences are the slots that opened an epoch over a writer who had not closed.
 	fences []uint64
+	// format is zero until a commit has needed one past the first.
+	format uint32
 
 	manifest manifestName
 	base     *records.Manifest
@@ -52,6 +54,9 @@ func (v *View) Lake() []byte { return v.lake }
 
 // Seq is the last slot of the log that the view includes.
 func (v *View) Seq() uint64 { return v.seq }
+
+// Format is the root's storage format.
+func (v *View) Format() int { return int(max(v.format, FirstFormat)) }
 
 // SameManifest reports whether two views of a reader rest on one reading of a manifest, so that the
 // later continues the earlier entry by entry.
@@ -104,6 +109,7 @@ func newView(objects *store.Store, caches *Caches, name manifestName, m *records
 		nonce:    m.Nonce,
 		writer:   m.Writer,
 		fences:   m.Fences,
+		format:   m.Format,
 		manifest: name,
 		base:     m,
 	}
@@ -162,6 +168,7 @@ func (v *View) after(entry *records.LogEntry) (*View, error) {
 	next.seq = entry.Seq
 	next.epoch = entry.Epoch
 	next.nonce = entry.Nonce
+	next.format = max(v.format, entry.Format)
 	switch {
 	case entry.Opened != nil:
 		next.writer = entry.Opened

@@ -110,7 +110,7 @@ func (w *Writer) Commit(batch *Batch) error {
 		return err
 	}
 	defer w.appending.Unlock()
-	return w.append(w.life, &records.LogEntry{Runs: batch.runs, Pairs: batch.changes.encode()})
+	return w.append(w.life, &records.LogEntry{Runs: batch.runs, Pairs: batch.changes.encode(), Format: batch.view.format})
 }
 
 // append puts an entry in the next slot. The caller holds w.appending.

@@ -76,7 +76,7 @@ func describe(ctx context.Context, objects *store.Store, current *catalog.Catalo
 	s := &Status{
 		Root:     objects.Location.String(),
 		LakeID:   hex.EncodeToString(current.View().Lake()),
-		Format:   lsm.FormatVersion,
+		Format:   current.View().Format(),
 		Head:     current.Head.Snapshot,
 		HeadTime: time.UnixMicro(current.Head.Micros).UTC(),
 		Oldest:   current.Head.Oldest,
