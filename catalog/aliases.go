@@ -18,6 +18,8 @@ type (
 	SnapshotRecord = records.Snapshot
 	// TagRecord names a snapshot.
 	TagRecord = records.Tag
+	// BranchRecord says where a branch left the main line, and how far it has come.
+	BranchRecord = records.Branch
 	// NameRecord binds a name to a schema, a table or a view.
 	NameRecord = records.Name
 	// TableRecord is a table's name and totals, from one snapshot on.

@@ -14,27 +14,37 @@ package catalog
 
 import "context"
 
-// Catalog is one state of a root. It never changes, and is safe for concurrent use.
+// Catalog is one state of a root, on its main line or on a branch. It never changes, and is safe for concurrent use.
 type Catalog struct {
 	// Head must not be changed, except through a Txn.
 	Head *HeadRecord
-	kv   *State
+
+	state *State
+	// kv is the state's keys, as the main line or the branch has them.
+	kv keySpace
+	// branch and main are nil on the main line.
+	branch *BranchRecord
+	main   *Catalog
 }
 
 // Open reads the head of a state.
 func Open(ctx context.Context, kv *State) (*Catalog, error) {
-	head, err := get[HeadRecord](ctx, kv, headKey)
+	head, err := get[HeadRecord](ctx, mainKeys{kv}, headKey)
 	if err != nil {
 		return nil, err
 	}
 	if head == nil { // nothing has been committed yet
 		head = &HeadRecord{Snapshot: -1, NextId: 1, NextFile: 1, SelfContained: true}
 	}
-	return &Catalog{Head: head, kv: kv}, nil
+	return mainLineOf(kv, head), nil
+}
+
+func mainLineOf(state *State, head *HeadRecord) *Catalog {
+	return &Catalog{Head: head, state: state, kv: mainKeys{state}}
 }
 
 // View is the state that the catalog reads.
-func (c *Catalog) View() *State { return c.kv }
+func (c *Catalog) View() *State { return c.state }
 
 // newest is the last snapshot that has records, which during an import is past the head.
 func (c *Catalog) newest() int64 {

@@ -32,7 +32,39 @@ func (c *Catalog) Check(ctx context.Context, report func(table *Table, problem e
 			return err
 		}
 	}
+
+	for _, branch := range c.Head.Branches {
+		problem := c.onBranch(branch).checkBranch(ctx)
+		if problem == nil {
+			continue
+		}
+		if err := note(nil, fmt.Errorf("branch %s: %w", branch.Name, problem)); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// checkBranch lists each table at a branch's base and at its head, and checks the files that the branch has added.
+func (c *Catalog) checkBranch(ctx context.Context) error {
+	for _, n := range []int64{c.branch.Base, c.Head.Snapshot} {
+		tables, err := c.Tables(ctx, n)
+		if err != nil {
+			return err
+		}
+		for _, table := range tables {
+			if _, err := c.Files(ctx, table); err != nil {
+				return err
+			}
+		}
+	}
+
+	return c.main.eachKeyOf(ctx, c.branch, func(_ string, id Use, added *FileRecord) error {
+		if added == nil {
+			return nil
+		}
+		return c.checkFile(ctx, id, added)
+	})
 }
 
 // snapshotsAtOnce bounds the records that checkSnapshots has in memory.
@@ -80,10 +112,14 @@ func (c *Catalog) checkTable(ctx context.Context, id uint64) (*Table, error) {
 	if err != nil {
 		return latest, err
 	}
-	if err := c.checkStates(ctx, id, growth); err != nil {
+	expiry, err := c.TableExpiry(ctx, id)
+	if err != nil {
 		return latest, err
 	}
-	return latest, c.checkListings(ctx, id)
+	if err := c.checkStates(ctx, id, growth, max(c.Head.Oldest, expiry)); err != nil {
+		return latest, err
+	}
+	return latest, c.checkListings(ctx, id, expiry)
 }
 
 // totals are what a table's state counts.
@@ -149,7 +185,7 @@ func (c *Catalog) checkFile(ctx context.Context, id Use, file *FileRecord) error
 
 // checkStates walks a table's states back in time, as far as the oldest snapshot. Each must have a definition,
 // and the totals that its files add up to.
-func (c *Catalog) checkStates(ctx context.Context, table uint64, growth map[int64]totals) error {
+func (c *Catalog) checkStates(ctx context.Context, table uint64, growth map[int64]totals, oldest int64) error {
 	var sum totals
 	for _, change := range growth {
 		sum = sum.plus(change)
@@ -161,7 +197,7 @@ func (c *Catalog) checkStates(ctx context.Context, table uint64, growth map[int6
 		if err != nil {
 			return err
 		}
-		if until <= c.Head.Oldest { // gc may have been at its files, but it must still decode
+		if until <= oldest { // gc may have been at its files, but it must still decode
 			continue
 		}
 
@@ -185,13 +221,14 @@ func (c *Catalog) checkStates(ctx context.Context, table uint64, growth map[int6
 }
 
 // checkListings lists a table at each tag, and at the oldest and the newest snapshot. A listing checks its own count.
-func (c *Catalog) checkListings(ctx context.Context, table uint64) error {
+func (c *Catalog) checkListings(ctx context.Context, table uint64, expiry int64) error {
 	tagged, err := c.tagged(ctx)
 	if err != nil {
 		return err
 	}
 
-	for _, n := range append(tagged, c.Head.Oldest, c.newest()) {
+	tagged = slices.DeleteFunc(tagged, func(n int64) bool { return n < expiry })
+	for _, n := range append(tagged, max(c.Head.Oldest, expiry), c.newest()) {
 		state, err := c.Table(ctx, table, n)
 		if err != nil {
 			return err

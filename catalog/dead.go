@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/internal/records"
-	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
 // ReceiptLife is how long an idempotency key is remembered.
@@ -18,7 +17,7 @@ const ReceiptLife = 7 * 24 * time.Hour
 // is dead in one state of the catalog is dead in every later one.
 type Dead struct {
 	key string
-	// file is set if the key is an ended file's entry.
+	// file is set if the key is an ended file's entry, or the record of a file that a branch added.
 	file Use
 	// receipt is set if the key is a receipt's, which a later request may have written again.
 	receipt *ReceiptRecord
@@ -37,6 +36,16 @@ func (all spans) meets(begin, end int64) bool {
 	return slices.ContainsFunc(all, func(s span) bool { return begin <= s.last && s.first < end })
 }
 
+// from leaves out the snapshots before one.
+func (all spans) from(first int64) (rest spans) {
+	for _, s := range all {
+		if s.last >= first {
+			rest = append(rest, span{first: max(s.first, first), last: s.last})
+		}
+	}
+	return rest
+}
+
 func (all spans) contains(n int64) bool { return all.meets(n, n+1) }
 
 type deadSearch struct {
@@ -45,12 +54,19 @@ type deadSearch struct {
 	readable spans
 	// shown are those, and the ones that their histories list.
 	shown spans
+	// held has, by table, the snapshots of its own expiries that are in their grace period.
+	held map[uint64]spans
+	// bases are those of the branches, which need every table there.
+	bases spans
 	found func(Dead) error
 }
 
 // EachDead calls found for each record that has been needless since cutoff.
 func (c *Catalog) EachDead(ctx context.Context, cutoff, now time.Time, found func(Dead) error) error {
-	search := deadSearch{Catalog: c, found: found}
+	search := deadSearch{Catalog: c, found: found, held: map[uint64]spans{}}
+	if err := search.findBases(ctx, cutoff); err != nil {
+		return err
+	}
 	if err := search.findReadable(ctx, cutoff); err != nil {
 		return err
 	}
@@ -86,7 +102,7 @@ func (c *Catalog) EachDead(ctx context.Context, cutoff, now time.Time, found fun
 func (s *deadSearch) report(key string) error { return s.found(Dead{key: strings.Clone(key)}) }
 
 // reportWhere reports those of an iterator's keys that isDead picks.
-func (s *deadSearch) reportWhere(it *lsm.Iterator, isDead func(key string) bool) error {
+func (s *deadSearch) reportWhere(it cursor, isDead func(key string) bool) error {
 	for it.Next() {
 		if !isDead(it.Key()) {
 			continue
@@ -100,7 +116,7 @@ func (s *deadSearch) reportWhere(it *lsm.Iterator, isDead func(key string) bool)
 
 // findReadable sets readable. On the way it reports the releases whose grace period is over.
 func (s *deadSearch) findReadable(ctx context.Context, cutoff time.Time) error {
-	s.readable = spans{{first: s.Head.Oldest, last: math.MaxInt64}}
+	s.readable = append(spans{{first: s.Head.Oldest, last: math.MaxInt64}}, s.bases...)
 
 	tagged, err := s.tagged(ctx)
 	if err != nil {
@@ -114,12 +130,16 @@ func (s *deadSearch) findReadable(ctx context.Context, cutoff time.Time) error {
 		if err != nil {
 			return err
 		}
-		if releasedAt := readAscending(item.suffix); releasedAt > cutoff.UnixMicro() {
-			s.readable = append(s.readable, span{first: item.record.First, last: item.record.Last})
-			continue
-		}
-		if err := s.report(releasePrefix + item.suffix); err != nil {
-			return err
+		released := span{first: item.record.First, last: item.record.Last}
+		switch table := item.record.Table; {
+		case readAscending(item.suffix) <= cutoff.UnixMicro():
+			if err := s.report(releasePrefix + item.suffix); err != nil {
+				return err
+			}
+		case table != 0:
+			s.held[table] = append(s.held[table], released)
+		default:
+			s.readable = append(s.readable, released)
 		}
 	}
 	return nil
@@ -127,6 +147,12 @@ func (s *deadSearch) findReadable(ctx context.Context, cutoff time.Time) error {
 
 // findShown sets shown. A snapshot's history goes back to what was the oldest snapshot when it was made.
 func (s *deadSearch) findShown(ctx context.Context) error {
+	// Publishing asks what the main line has done since, and a table restored on a branch may have any old definition.
+	if len(s.bases) > 0 {
+		s.shown = spans{{first: 0, last: math.MaxInt64}}
+		return nil
+	}
+
 	for _, readable := range s.readable {
 		earliest, err := first[SnapshotRecord](ctx, s.kv, snapshotPrefix, ascending(readable.first))
 		if err != nil {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/storage/lsm"
@@ -10,6 +11,12 @@ import (
 
 // deadFiles reports the ended files of a table that no readable snapshot has.
 func (s *deadSearch) deadFiles(ctx context.Context, table uint64) error {
+	expiry, err := s.TableExpiry(ctx, table)
+	if err != nil {
+		return err
+	}
+	readable := slices.Concat(s.readable.from(expiry), s.held[table], s.bases)
+
 	prefix := tableKey(table, endedPart)
 	afterLevel := len(prefix) + 1
 
@@ -22,13 +29,13 @@ func (s *deadSearch) deadFiles(ctx context.Context, table uint64) error {
 		}
 
 		end := readAscending(key[afterLevel:])
-		if end > s.Head.Oldest { // and so did the rest of this level
+		if end > max(s.Head.Oldest, expiry) { // and so did the rest of this level
 			it.Seek(lsm.PrefixEnd(key[:afterLevel]))
 			continue
 		}
-		// A file of deleted rows begins and ends at once. It is kept with the snapshot that last had those rows.
+		// A file that is only in the feed begins and ends at once. It is kept with the snapshot before.
 		begin := min(entry.Begin, end-1)
-		if s.readable.meets(begin, end) {
+		if readable.meets(begin, end) {
 			continue
 		}
 
@@ -57,6 +64,9 @@ func (s *deadSearch) deadTableRecords(ctx context.Context, table uint64) error {
 	}
 	producersAndAdoptions := s.kv.Scan(ctx, tableKey(table, producerPart), lsm.PrefixEnd(tableKey(table, adoptionPart)))
 	if err := s.reportWhere(producersAndAdoptions, func(string) bool { return true }); err != nil {
+		return err
+	}
+	if err := s.reportWhere(s.under(ctx, expiryKey(table)), func(string) bool { return true }); err != nil {
 		return err
 	}
 	return s.report(finalDrop)

@@ -13,6 +13,9 @@ var (
 	ErrNotFound = fault.ErrNotFound
 	// ErrExpired marks a snapshot that existed once. Such an error also matches ErrNotFound.
 	ErrExpired = errors.New("has expired")
+	// ErrTableExpired marks a table at a snapshot from before its own history was expired. The snapshot still has its
+	// name, so such an error does not match ErrNotFound.
+	ErrTableExpired = errors.New("its history has expired")
 	// ErrGone marks a file whose record gc has deleted.
 	ErrGone = errors.New("its snapshots have expired and gc has deleted it")
 	// ErrDamaged marks a catalog that cannot be decoded, or whose records contradict each other.

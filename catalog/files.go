@@ -89,12 +89,15 @@ func (c *Catalog) FilesEver(ctx context.Context, table uint64) (entries []Entry,
 		if err != nil {
 			return nil, err
 		}
-		if item.record.Origin != OriginDeleted {
+		if !IsOnlyInFeed(item.record) {
 			entries = append(entries, EntryOf(readUnsigned(item.suffix), item.record))
 		}
 	}
 	return entries, nil
 }
+
+// IsOnlyInFeed reports whether a file only says which rows a snapshot inserted or deleted, and is in no snapshot itself.
+func IsOnlyInFeed(file *FileRecord) bool { return file.End != 0 && file.End == file.Begin }
 
 // File returns a file's record, whatever snapshots it is in. It fails with ErrGone if there is none.
 func (c *Catalog) File(ctx context.Context, table, number uint64) (*FileRecord, error) {

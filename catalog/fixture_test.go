@@ -27,6 +27,8 @@ type fixture struct {
 	log *lsm.Writer
 	// now is the time in microseconds. Each snapshot moves it on by 10, so that snapshot N is made at 10*(N+1).
 	now int64
+	// branch, while it is set, is where the fixture reads and commits.
+	branch *BranchRecord
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -44,14 +46,19 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) current() *Catalog { return assert.Must(Open(ctx, f.log.View())) }
+func (f *fixture) current() *Catalog {
+	return assert.Must(assert.Must(Open(ctx, f.log.View())).SameBranch(f.branch))
+}
 
 // change commits changes that make no snapshot.
 func (f *fixture) change(work func(*Txn)) {
 	batch, release := f.log.Begin()
 	defer release()
 	txn := assert.Must(Begin(ctx, batch))
-	work(txn)
+	check(txn.OnBranch(f.branch, func(txn *Txn) error {
+		work(txn)
+		return nil
+	}))
 	check(txn.Finish())
 	check(f.log.Commit(batch))
 }

@@ -10,17 +10,20 @@ import (
 
 // The first byte of a key. Numbers in keys are eight bytes, big-endian.
 const (
-	schemaPrefix   = "c" // + name, 0, descending begin: Name
-	tagPrefix      = "f" // + name: Tag
-	taggedPrefix   = "g" // + snapshot, name: Tag
-	headKey        = "h" // Head
-	namePrefix     = "n" // + schema, 0, name, 0, descending begin: Name
-	objectPrefix   = "o" // + name, 0, and one of the object parts
-	receiptPrefix  = "r" // + idempotency key: Receipt
-	snapshotPrefix = "s" // + number: Snapshot
-	tablePrefix    = "t" // + id, and one of the table parts
-	timePrefix     = "w" // + descending time, descending number: nothing
-	releasePrefix  = "x" // + time, count: Release
+	schemaPrefix     = "c" // + name, 0, descending begin: Name
+	pastBranchPrefix = "d" // + id: Branch, once it has been published or discarded
+	expiryPrefix     = "e" // + table: TableExpiry
+	tagPrefix        = "f" // + name: Tag
+	taggedPrefix     = "g" // + snapshot, name: Tag
+	headKey          = "h" // Head
+	namePrefix       = "n" // + schema, 0, name, 0, descending begin: Name
+	objectPrefix     = "o" // + name, 0, and one of the object parts
+	receiptPrefix    = "r" // + idempotency key: Receipt
+	snapshotPrefix   = "s" // + number: Snapshot
+	tablePrefix      = "t" // + id, and one of the table parts
+	branchPrefix     = "v" // + id, a key that the branch has changed: a mark, and then the key's value
+	timePrefix       = "w" // + descending time, descending number: nothing
+	releasePrefix    = "x" // + time, count: Release
 )
 
 // The parts of a table. Those that a listing needs are neighbours, so they often share a block.
@@ -40,7 +43,7 @@ const (
 const (
 	objectPart    = "a" // Object
 	checksumsPart = "k" // + page: Checksums
-	usePart       = "u" // + table, file: nothing
+	usePart       = "u" // + table, file: the id of the file's branch, if it has one
 )
 
 const numberSize = 8
@@ -92,6 +95,22 @@ func splitObjectKey(key string) (name, part string) {
 	name, part, _ = strings.Cut(key[len(objectPrefix):], "\x00")
 	return name, part
 }
+
+func expiryKey(table uint64) string { return expiryPrefix + ascending(table) }
+
+// branchKey is where a branch keeps its own value for a key.
+func branchKey(branch uint64, key string) string { return branchPrefix + ascending(branch) + key }
+
+// splitTableKey returns the part of a table that one of its keys is in, and the key up to the end of that letter.
+func splitTableKey(key string) (part, prefix string) {
+	const partAt = len(tablePrefix) + numberSize
+	if !strings.HasPrefix(key, tablePrefix) || len(key) <= partAt {
+		return "", ""
+	}
+	return key[partAt : partAt+1], key[:partAt+1]
+}
+
+func tableOfKey(key string) uint64 { return readUnsigned(key[len(tablePrefix):]) }
 
 func tagKey(name string) string { return tagPrefix + names.Fold(name) }
 

@@ -13,14 +13,14 @@ import (
 	"github.com/rlfs/rlfs/test/assert"
 )
 
-// TestAgainstAModel makes random commits, tags, expiries and collections. The model keeps each snapshot whole, as
+// TestAgainstAModel makes random commits, tags, branches, expiries and collections. The model keeps each snapshot whole, as
 // plain lists, so it shares none of the catalog's lifetimes, levels and ranges.
 func TestAgainstAModel(t *testing.T) {
 	var deadFiles, freedObjects, oldTagsRead int
 	for seed := range uint64(20) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := newModel(t, seed)
-			for step := 0; step < 150 && !t.Failed(); step++ {
+			for step := 0; step < 200 && !t.Failed(); step++ {
 				m.step()
 			}
 			m.compare()
@@ -49,6 +49,8 @@ type modelFile struct {
 	objects []string
 	// neededBy are the snapshots that have the file or, for one of deleted rows, the last that had those rows.
 	neededBy []int64
+	// branch is set in place of that for a file that a branch added.
+	branch *modelBranch
 }
 
 type model struct {
@@ -65,6 +67,12 @@ type model struct {
 	// released says when a snapshot last lost a reason to be kept.
 	released map[int64]int64
 
+	branches []*modelBranch
+	// on is the branch that the fields above describe for the moment, or nil.
+	on *modelBranch
+	// expiries has, by table, each time that its own history was expired.
+	expiries map[uint64][]modelExpiry
+
 	deadFiles, freedObjects, oldTagsRead int
 }
 
@@ -78,6 +86,7 @@ func newModel(t *testing.T, seed uint64) *model {
 		files:     map[Use]*modelFile{},
 		tags:      map[string]int64{},
 		released:  map[int64]int64{},
+		expiries:  map[uint64][]modelExpiry{},
 	}
 }
 
@@ -101,8 +110,14 @@ func pick[T any](m *model, among []T) T { return among[m.random.IntN(len(among))
 
 func (m *model) step() {
 	switch roll := m.random.IntN(100); {
-	case roll < 78:
+	case roll < 50:
 		m.makeSnapshot()
+	case roll < 68:
+		m.commitToBranch()
+	case roll < 75:
+		m.toggleBranch()
+	case roll < 78:
+		m.expireTable()
 	case roll < 87:
 		m.toggleTag()
 	case roll < 93:
@@ -147,6 +162,9 @@ func (m *model) makeSnapshot() {
 	})
 	next.micros = m.now
 	m.snapshots = append(m.snapshots, *next)
+	if m.on != nil {
+		return
+	}
 
 	for table, entries := range next.files {
 		for _, entry := range entries {
@@ -158,8 +176,12 @@ func (m *model) makeSnapshot() {
 
 // createOrRestore gives a free name to a new table, or to a dropped one with the files that it had at a kept snapshot.
 func (m *model) createOrRestore(d *draft, next *modelSnapshot, name string) {
-	then := m.snapshots[pick(m, m.kept())]
+	at := pick(m, m.kept())
+	then := m.snapshots[at]
 	id := then.names[name]
+	if m.hasExpired(id, at) {
+		id = 0
+	}
 	_, stillStands := next.files[id]
 	if id == 0 || stillStands {
 		id = d.create(inMain(name))
@@ -196,7 +218,9 @@ func (m *model) changeTable(d *draft, next *modelSnapshot, name string) {
 		m.addFile(d, next, id, OriginCarried, m.newObject())
 	case roll < 86: // restore
 		m.endFiles(d, next, id, next.files[id], true)
-		m.addAgain(d, next, id, m.snapshots[pick(m, m.kept())].files[id])
+		if at := pick(m, m.kept()); !m.hasExpired(id, at) {
+			m.addAgain(d, next, id, m.snapshots[at].files[id])
+		}
 	case roll < 93: // rename
 		if to := pick(m, []string{"a", "b", "c"}); next.names[to] == 0 {
 			d.rename(id, inMain(to))
@@ -223,7 +247,7 @@ func (m *model) some(entries []Entry) []Entry {
 func (m *model) addFile(d *draft, next *modelSnapshot, table uint64, origin Origin, objects ...string) {
 	entry := d.add(table, origin, objects...)
 	id := Use{Table: table, File: entry.Number}
-	m.files[id] = &modelFile{objects: objects}
+	m.files[id] = &modelFile{objects: objects, branch: m.on}
 
 	if origin == OriginDeleted {
 		m.files[id].neededBy = []int64{d.number - 1}
@@ -268,11 +292,10 @@ func (m *model) usedObjects() []string {
 // collectAndCompare checks that gc takes exactly the files that no snapshot needs, and the objects that only those used.
 func (m *model) collectAndCompare() {
 	grace := pick(m, []int64{0, 0, 50, 200})
-	isReadable := func(n int64) bool { return m.isKept(n) || m.released[n] > m.now-grace }
 	usedBefore := m.usedObjects()
 	var wantDead []Use
 	for id, file := range m.files {
-		if !slices.ContainsFunc(file.neededBy, isReadable) {
+		if !m.isNeeded(id.Table, file, m.now-grace) {
 			wantDead = append(wantDead, id)
 			delete(m.files, id)
 		}
@@ -280,12 +303,13 @@ func (m *model) collectAndCompare() {
 	usedAfter := m.usedObjects()
 	wantFreed := slices.DeleteFunc(usedBefore, func(name string) bool { return slices.Contains(usedAfter, name) })
 	maps.DeleteFunc(m.released, func(_, at int64) bool { return at <= m.now-grace }) // a later, longer grace cannot bring them back
+	m.endGrace(m.now - grace)
 
 	dead := m.findDead(grace)
 	var gotDead []Use
 	for _, record := range dead {
 		if record.IsFile() {
-			gotDead = append(gotDead, record.file)
+			gotDead = append(gotDead, Use{Table: record.file.Table, File: record.file.File})
 		}
 	}
 	slices.SortFunc(gotDead, byFile)
@@ -313,7 +337,6 @@ func sameItems[T comparable](t *testing.T, what string, got, want []T) {
 func (m *model) compare() {
 	c := m.current()
 	sameItems(m.t, "the problems", m.problems(), nil)
-	sameItems(m.t, "the kept snapshots", assert.Must(c.Kept(ctx, m.head())), m.kept())
 
 	var objects []string
 	for object, err := range c.Objects(ctx, "") {
@@ -322,6 +345,15 @@ func (m *model) compare() {
 	}
 	sameItems(m.t, "the objects on record", objects, m.usedObjects())
 
+	m.compareLine()
+	for _, branch := range m.liveBranches() {
+		m.onBranch(branch, m.compareLine)
+	}
+}
+
+func (m *model) compareLine() {
+	c := m.current()
+	sameItems(m.t, "the kept snapshots", assert.Must(c.Kept(ctx, m.head())), m.kept())
 	for n := range m.head() + 1 {
 		m.compareTime(c, n)
 		if m.isKept(n) {
@@ -359,6 +391,11 @@ func (m *model) compareSnapshot(c *Catalog, n int64) {
 	names := map[string]uint64{}
 	for _, table := range assert.Must(c.Tables(ctx, n)) {
 		names[table.Name] = table.ID
+		err := c.CheckTableKept(ctx, table.ID, n)
+		assert.Equal(m.t, "whether the table has expired", errors.Is(err, ErrTableExpired), m.hasExpired(table.ID, n))
+		if err != nil {
+			continue
+		}
 		files := assert.Must(c.Files(ctx, table))
 		sameItems(m.t, fmt.Sprintf("the files of table %d at snapshot %d", table.ID, n), files, want.files[table.ID])
 		for _, most := range []int{1, len(files) / 2, len(files) + 1} {
@@ -406,6 +443,9 @@ func (m *model) compareChanges(c *Catalog, table uint64, after, upTo int64) {
 	}
 
 	inserted, deleted, err := c.Changes(ctx, table, after, upTo)
+	if errors.Is(err, ErrTableExpired) && m.hasExpired(table, after) {
+		return
+	}
 	check(err)
 	span := fmt.Sprintf("table %d after %d up to %d", table, after, upTo)
 	sameItems(m.t, "inserted into "+span, given(inserted), wanted(func(s modelSnapshot) []Use { return s.inserted }))

@@ -41,7 +41,19 @@ func (c *Catalog) Objects(ctx context.Context, prefix string) iter.Seq2[NamedObj
 }
 
 // Use is a file that has extents in an object.
-type Use struct{ Table, File uint64 }
+type Use struct {
+	Table, File uint64
+	// Branch is the id of the branch that added the file, or zero.
+	Branch uint64
+}
+
+// FileOf returns the record of a file that uses an object, also on a branch that has ended.
+func (c *Catalog) FileOf(ctx context.Context, use Use) (*FileRecord, error) {
+	if use.Branch == 0 {
+		return c.MainLine().File(ctx, use.Table, use.File)
+	}
+	return c.MainLine().onBranch(&BranchRecord{Id: use.Branch}).File(ctx, use.Table, use.File)
+}
 
 // Uses returns up to limit of the files that use an object.
 func (c *Catalog) Uses(ctx context.Context, object string, limit int) ([]Use, error) {
@@ -50,7 +62,7 @@ func (c *Catalog) Uses(ctx context.Context, object string, limit int) ([]Use, er
 	it := c.under(ctx, prefix)
 	for len(uses) < limit && it.Next() {
 		numbers := it.Key()[len(prefix):]
-		uses = append(uses, Use{Table: readUnsigned(numbers), File: readUnsigned(lastNumber(numbers))})
+		uses = append(uses, Use{Table: readUnsigned(numbers), File: readUnsigned(lastNumber(numbers)), Branch: readUnsigned(string(it.Value()))})
 	}
 	if it.Err() != nil {
 		return nil, it.Err()

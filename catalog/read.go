@@ -9,6 +9,29 @@ import (
 	"github.com/rlfs/rlfs/internal/storage/lsm"
 )
 
+// keySpace is a sorted map.
+type keySpace interface {
+	Get(ctx context.Context, key string) (value []byte, found bool, err error)
+	// Scan walks the keys from one up to, but not including, another.
+	Scan(ctx context.Context, from, end string) cursor
+}
+
+// cursor walks keys as an lsm.Iterator does.
+type cursor interface {
+	Next() bool
+	Seek(key string)
+	Key() string
+	Value() []byte
+	Err() error
+}
+
+// mainKeys are a state's keys as they are stored.
+type mainKeys struct{ *State }
+
+func (m mainKeys) Scan(ctx context.Context, from, end string) cursor {
+	return m.State.Scan(ctx, from, end)
+}
+
 // record is a pointer to the protobuf message R.
 type record[R any] interface {
 	*R
@@ -24,7 +47,7 @@ func decode[R any, P record[R]](key string, value []byte) (P, error) {
 }
 
 // get returns nil if there is no such key.
-func get[R any, P record[R]](ctx context.Context, kv *State, key string) (P, error) {
+func get[R any, P record[R]](ctx context.Context, kv keySpace, key string) (P, error) {
 	value, found, err := kv.Get(ctx, key)
 	if err != nil || !found {
 		return nil, err
@@ -39,7 +62,7 @@ func (c *Catalog) has(ctx context.Context, key string) (bool, error) {
 }
 
 // under walks the keys that start with a prefix.
-func (c *Catalog) under(ctx context.Context, prefix string) *lsm.Iterator {
+func (c *Catalog) under(ctx context.Context, prefix string) cursor {
 	return c.kv.Scan(ctx, prefix, lsm.PrefixEnd(prefix))
 }
 
@@ -50,7 +73,7 @@ type keyed[P any] struct {
 }
 
 // scan yields the records under a prefix, from the given suffix on. An error is the last thing that it yields.
-func scan[R any, P record[R]](ctx context.Context, kv *State, prefix, from string) iter.Seq2[keyed[P], error] {
+func scan[R any, P record[R]](ctx context.Context, kv keySpace, prefix, from string) iter.Seq2[keyed[P], error] {
 	return func(yield func(keyed[P], error) bool) {
 		it := kv.Scan(ctx, prefix+from, lsm.PrefixEnd(prefix))
 		for it.Next() {
@@ -71,7 +94,7 @@ func scan[R any, P record[R]](ctx context.Context, kv *State, prefix, from strin
 }
 
 // first returns the first record that scan would yield, or a nil one.
-func first[R any, P record[R]](ctx context.Context, kv *State, prefix, from string) (keyed[P], error) {
+func first[R any, P record[R]](ctx context.Context, kv keySpace, prefix, from string) (keyed[P], error) {
 	for item, err := range scan[R, P](ctx, kv, prefix, from) {
 		return item, err
 	}
@@ -89,7 +112,7 @@ const stepsWorthASeek = 64
 
 // each calls visit with the record at prefix+number, for each number, or with nil if there is none. It makes
 // one scan, which reads ahead where the numbers are close, and jumps where they are not.
-func each[R any, P record[R]](ctx context.Context, kv *State, prefix string, numbers numberList, visit func(int, P) error) error {
+func each[R any, P record[R]](ctx context.Context, kv keySpace, prefix string, numbers numberList, visit func(int, P) error) error {
 	if numbers.count == 0 {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
@@ -90,6 +91,18 @@ func (c *Catalog) History(ctx context.Context, table uint64, from, to int64) ([]
 
 	slices.Reverse(numbers)
 	return numbers, nil
+}
+
+// Producers returns the record of each producer that has fed a table, by name.
+func (c *Catalog) Producers(ctx context.Context, table uint64) (map[string]*records.Producer, error) {
+	producers := map[string]*records.Producer{}
+	for item, err := range scan[records.Producer](ctx, c.kv, tableKey(table, producerPart), "") {
+		if err != nil {
+			return nil, err
+		}
+		producers[strings.Clone(item.suffix)] = item.record
+	}
+	return producers, nil
 }
 
 // Position returns how many rows of a producer's feed a table has taken.

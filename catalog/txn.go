@@ -14,9 +14,19 @@ import (
 // with each other; whether a change is allowed is for the writer to decide.
 type Txn struct {
 	Catalog
-	batch *Batch
+	// batch takes the changes to stored, as the main line or the branch makes them.
+	batch  keyWriter
+	stored *Batch
 	// err is from the first record that could not be encoded. Finish returns it.
 	err error
+}
+
+// keyWriter changes a keySpace.
+type keyWriter interface {
+	Put(key string, value []byte)
+	// Insert is Put for a key that is known to have no value.
+	Insert(key string, value []byte)
+	Delete(key string)
 }
 
 // Begin starts changing the state that a batch reads.
@@ -25,7 +35,7 @@ func Begin(ctx context.Context, batch *Batch) (*Txn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Txn{Catalog: *c, batch: batch}, nil
+	return &Txn{Catalog: *c, batch: batch, stored: batch}, nil
 }
 
 // Finish writes the head. The batch is then ready to commit.
@@ -55,7 +65,13 @@ func (t *Txn) put(key string, message proto.Message) { t.batch.Put(key, t.encode
 func (t *Txn) insert(key string, message proto.Message) { t.batch.Insert(key, t.encode(message)) }
 
 // frozen is the state so far, which can be walked while the Txn goes on.
-func (t *Txn) frozen() *Catalog { return &Catalog{Head: t.Head, kv: t.batch.Fork().View()} }
+func (t *Txn) frozen() *Catalog {
+	main := mainLineOf(t.stored.Fork().View(), t.MainLine().Head)
+	if t.branch == nil {
+		return main
+	}
+	return main.onBranch(t.branch)
+}
 
 // NewID returns the id of a new table.
 func (t *Txn) NewID() uint64 {
@@ -120,9 +136,9 @@ func (t *Txn) SetTable(table *Table, definition *DefinitionRecord) {
 	}
 }
 
-// SetPosition records how far a producer has come.
+// SetPosition records how far a producer has come with the next snapshot.
 func (t *Txn) SetPosition(table uint64, producer string, position int64) {
-	t.put(tableKey(table, producerPart)+producer, &records.Producer{Position: position})
+	t.put(tableKey(table, producerPart)+producer, &records.Producer{Position: position, Snapshot: t.Head.Snapshot + 1})
 }
 
 // SetReceipt records the answer to a request.

@@ -19,6 +19,8 @@ type NewFile struct {
 	Layout *LayoutRecord
 	// Identity, if set, replaces the random nonce and the time of the commit.
 	Identity *Identity
+	// OnlyInFeed is for a file of inserted rows that other files of the table have too. One of deleted rows always is.
+	OnlyInFeed bool
 }
 
 // Identity is what names a mirror's file, and is the same in every mirror of one source.
@@ -48,7 +50,7 @@ func (t *Txn) AddFile(ctx context.Context, table *Table, added NewFile) (Entry, 
 	entry := EntryOf(number, file)
 
 	rowsDeleted := file.Origin == OriginDeleted
-	if rowsDeleted { // no snapshot has such a file
+	if rowsDeleted || added.OnlyInFeed { // no snapshot has such a file
 		file.End = file.Begin
 	} else {
 		table.countIn(entry)
@@ -63,7 +65,7 @@ func (t *Txn) AddFile(ctx context.Context, table *Table, added NewFile) (Entry, 
 		t.insert(fileKey(table.ID, layoutPart, number), added.Layout)
 	}
 
-	if err := t.batch.Relieve(); err != nil {
+	if err := t.stored.Relieve(); err != nil {
 		return Entry{}, err
 	}
 	return entry, nil
@@ -79,9 +81,17 @@ func (t *Txn) addUses(ctx context.Context, objects []*ObjectUse, file Use) error
 		if object == nil || object.Condemned {
 			return fault.Conflict.Errorf("gc has condemned %s, so no commit may name it; write it again under another name", use.Name)
 		}
-		t.batch.Insert(useKey(use.Name, file), nil)
+		t.batch.Insert(useKey(use.Name, file), t.useValue())
 	}
 	return nil
+}
+
+// useValue says on which branch a file is.
+func (t *Txn) useValue() []byte {
+	if t.branch == nil {
+		return nil
+	}
+	return []byte(ascending(t.branch.Id))
 }
 
 func (t *Table) countIn(file Entry) {
@@ -117,7 +127,7 @@ func (t *Txn) EndFiles(ctx context.Context, table *Table, entries []Entry, rowsD
 		t.batch.Delete(fileKey(table.ID, livePart, entry.Number))
 		t.batch.Insert(entryKey(table.ID, entry.Number, file), entry.encode(rowsDeleted))
 		table.countOut(entry)
-		return t.batch.Relieve()
+		return t.stored.Relieve()
 	})
 }
 

@@ -18,7 +18,7 @@ func (t *Txn) DeleteTag(tag *TagRecord, micros int64) {
 	t.batch.Delete(tagKey(tag.Name))
 	t.batch.Delete(taggedKey(tag))
 	if tag.Snapshot < t.Head.Oldest {
-		t.release(tag.Snapshot, tag.Snapshot, micros)
+		t.release(&records.Release{First: tag.Snapshot, Last: tag.Snapshot}, micros)
 	}
 }
 
@@ -27,14 +27,14 @@ func (t *Txn) Expire(oldest, micros int64) {
 	if oldest <= t.Head.Oldest {
 		return
 	}
-	t.release(t.Head.Oldest, oldest-1, micros)
+	t.release(&records.Release{First: t.Head.Oldest, Last: oldest - 1}, micros)
 	t.Head.Oldest = oldest
 }
 
 // release starts the grace period of some snapshots.
-func (t *Txn) release(first, last, micros int64) {
+func (t *Txn) release(snapshots *records.Release, micros int64) {
 	t.Head.RetentionChanges++
-	t.put(releasePrefix+ascending(micros)+ascending(t.Head.RetentionChanges), &records.Release{First: first, Last: last})
+	t.put(releasePrefix+ascending(micros)+ascending(t.Head.RetentionChanges), snapshots)
 }
 
 // Bury deletes a dead record. If that is a file's, it returns the objects that no file uses any more and that
@@ -45,11 +45,14 @@ func (t *Txn) Bury(ctx context.Context, dead Dead) (freed []NamedObject, err err
 		return nil, err
 	}
 
-	t.batch.Delete(dead.key)
-	if !dead.IsFile() {
-		return nil, nil
+	if dead.IsFile() {
+		freed, err = t.buryFile(ctx, dead.file)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return t.buryFile(ctx, dead.file)
+	t.batch.Delete(dead.key)
+	return freed, nil
 }
 
 // stillHas reports whether a dead record has been neither buried nor written again since it was found.
@@ -66,9 +69,12 @@ func (t *Txn) stillHas(ctx context.Context, dead Dead) (bool, error) {
 
 func (t *Txn) buryFile(ctx context.Context, id Use) ([]NamedObject, error) {
 	t.Head.RetentionChanges++
-	file, err := t.File(ctx, id.Table, id.File)
+	file, err := t.FileOf(ctx, id)
 	if err != nil {
 		return nil, err
+	}
+	if id.Branch != 0 { // each of its other records is dead in its own right
+		return t.dropUses(ctx, id, file)
 	}
 
 	for _, part := range []string{filePart, statsPart, layoutPart} {
@@ -81,7 +87,11 @@ func (t *Txn) buryFile(ctx context.Context, id Use) ([]NamedObject, error) {
 			t.batch.Delete(key)
 		}
 	}
+	return t.dropUses(ctx, id, file)
+}
 
+// dropUses returns the objects that only a file used, and that gc may delete.
+func (t *Txn) dropUses(ctx context.Context, id Use, file *FileRecord) ([]NamedObject, error) {
 	var freed []NamedObject
 	for _, use := range file.Objects {
 		t.batch.Delete(useKey(use.Name, id))

@@ -229,7 +229,7 @@ type Origin int32
 const (
 	// The rows were in the table already, in other files.
 	Origin_ORIGIN_CARRIED Origin = 0
-	// The rows are new at the file's first snapshot.
+	// The rows are new at the file's first snapshot. If the file ends as it begins, other files of the table have them.
 	Origin_ORIGIN_INSERTED Origin = 1
 	// The rows were deleted at that snapshot. The file is in no snapshot of the table.
 	Origin_ORIGIN_DELETED Origin = 2
@@ -296,8 +296,14 @@ type Head struct {
 	Nonce uint64 `protobuf:"fixed64,8,opt,name=nonce,proto3" json:"nonce,omitempty"`
 	// Set from the root's making until it first names an object outside itself. It spares a reader looking for such.
 	SelfContained bool `protobuf:"varint,9,opt,name=self_contained,json=selfContained,proto3" json:"self_contained,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// In the order of their making.
+	Branches []*Branch `protobuf:"bytes,10,rep,name=branches,proto3" json:"branches,omitempty"`
+	// The id of the last branch that was made.
+	LastBranch uint64 `protobuf:"varint,11,opt,name=last_branch,json=lastBranch,proto3" json:"last_branch,omitempty"`
+	// The greatest TableExpiry.oldest. It spares a reader of any later snapshot looking for one.
+	LatestTableExpiry int64 `protobuf:"varint,12,opt,name=latest_table_expiry,json=latestTableExpiry,proto3" json:"latest_table_expiry,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Head) Reset() {
@@ -393,6 +399,193 @@ func (x *Head) GetSelfContained() bool {
 	return false
 }
 
+func (x *Head) GetBranches() []*Branch {
+	if x != nil {
+		return x.Branches
+	}
+	return nil
+}
+
+func (x *Head) GetLastBranch() uint64 {
+	if x != nil {
+		return x.LastBranch
+	}
+	return 0
+}
+
+func (x *Head) GetLatestTableExpiry() int64 {
+	if x != nil {
+		return x.LatestTableExpiry
+	}
+	return 0
+}
+
+// Branch is a line of snapshots that goes on from one of the main line's, with numbers of its own.
+type Branch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The last snapshot that it shares with the main line, and the time of that.
+	Base       int64 `protobuf:"varint,3,opt,name=base,proto3" json:"base,omitempty"`
+	BaseMicros int64 `protobuf:"varint,4,opt,name=base_micros,json=baseMicros,proto3" json:"base_micros,omitempty"`
+	// Its newest snapshot, with the time and the nonce of that.
+	Snapshot   int64  `protobuf:"varint,5,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	Micros     int64  `protobuf:"varint,6,opt,name=micros,proto3" json:"micros,omitempty"`
+	Nonce      uint64 `protobuf:"fixed64,7,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	MadeMicros int64  `protobuf:"varint,8,opt,name=made_micros,json=madeMicros,proto3" json:"made_micros,omitempty"`
+	// Set if the base had expired, but for a tag. What the main line did after it is then not all on record.
+	AfterGap bool `protobuf:"varint,9,opt,name=after_gap,json=afterGap,proto3" json:"after_gap,omitempty"`
+	// When it was published or discarded, which starts gc's grace period.
+	EndedMicros   int64 `protobuf:"varint,10,opt,name=ended_micros,json=endedMicros,proto3" json:"ended_micros,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Branch) Reset() {
+	*x = Branch{}
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Branch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Branch) ProtoMessage() {}
+
+func (x *Branch) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Branch.ProtoReflect.Descriptor instead.
+func (*Branch) Descriptor() ([]byte, []int) {
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Branch) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Branch) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Branch) GetBase() int64 {
+	if x != nil {
+		return x.Base
+	}
+	return 0
+}
+
+func (x *Branch) GetBaseMicros() int64 {
+	if x != nil {
+		return x.BaseMicros
+	}
+	return 0
+}
+
+func (x *Branch) GetSnapshot() int64 {
+	if x != nil {
+		return x.Snapshot
+	}
+	return 0
+}
+
+func (x *Branch) GetMicros() int64 {
+	if x != nil {
+		return x.Micros
+	}
+	return 0
+}
+
+func (x *Branch) GetNonce() uint64 {
+	if x != nil {
+		return x.Nonce
+	}
+	return 0
+}
+
+func (x *Branch) GetMadeMicros() int64 {
+	if x != nil {
+		return x.MadeMicros
+	}
+	return 0
+}
+
+func (x *Branch) GetAfterGap() bool {
+	if x != nil {
+		return x.AfterGap
+	}
+	return false
+}
+
+func (x *Branch) GetEndedMicros() int64 {
+	if x != nil {
+		return x.EndedMicros
+	}
+	return 0
+}
+
+// TableExpiry makes one table unreadable at the snapshots before oldest, also at those with a tag.
+type TableExpiry struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Oldest        int64                  `protobuf:"varint,1,opt,name=oldest,proto3" json:"oldest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TableExpiry) Reset() {
+	*x = TableExpiry{}
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TableExpiry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TableExpiry) ProtoMessage() {}
+
+func (x *TableExpiry) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TableExpiry.ProtoReflect.Descriptor instead.
+func (*TableExpiry) Descriptor() ([]byte, []int) {
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *TableExpiry) GetOldest() int64 {
+	if x != nil {
+		return x.Oldest
+	}
+	return 0
+}
+
 // Import ties a root to the lake that it came from.
 type Import struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -416,7 +609,7 @@ type Import struct {
 
 func (x *Import) Reset() {
 	*x = Import{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[1]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -428,7 +621,7 @@ func (x *Import) String() string {
 func (*Import) ProtoMessage() {}
 
 func (x *Import) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[1]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -441,7 +634,7 @@ func (x *Import) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Import.ProtoReflect.Descriptor instead.
 func (*Import) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{1}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Import) GetSnapshot() int64 {
@@ -510,7 +703,7 @@ type Cursor struct {
 
 func (x *Cursor) Reset() {
 	*x = Cursor{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +715,7 @@ func (x *Cursor) String() string {
 func (*Cursor) ProtoMessage() {}
 
 func (x *Cursor) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[2]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +728,7 @@ func (x *Cursor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cursor.ProtoReflect.Descriptor instead.
 func (*Cursor) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{2}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Cursor) GetTableId() int64 {
@@ -594,7 +787,7 @@ type LeftOut struct {
 
 func (x *LeftOut) Reset() {
 	*x = LeftOut{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -606,7 +799,7 @@ func (x *LeftOut) String() string {
 func (*LeftOut) ProtoMessage() {}
 
 func (x *LeftOut) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[3]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -619,7 +812,7 @@ func (x *LeftOut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeftOut.ProtoReflect.Descriptor instead.
 func (*LeftOut) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{3}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *LeftOut) GetTableId() int64 {
@@ -666,14 +859,16 @@ type Snapshot struct {
 	// For an imported snapshot: set if the source had commits between it and the snapshot before.
 	AfterGap bool `protobuf:"varint,8,opt,name=after_gap,json=afterGap,proto3" json:"after_gap,omitempty"`
 	// For a snapshot of another lake: what that calls the version.
-	Label         string `protobuf:"bytes,9,opt,name=label,proto3" json:"label,omitempty"`
+	Label string `protobuf:"bytes,9,opt,name=label,proto3" json:"label,omitempty"`
+	// The name of the branch that the commit published.
+	Published     string `protobuf:"bytes,10,opt,name=published,proto3" json:"published,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +880,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[4]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +893,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{4}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Snapshot) GetMicros() int64 {
@@ -764,6 +959,13 @@ func (x *Snapshot) GetLabel() string {
 	return ""
 }
 
+func (x *Snapshot) GetPublished() string {
+	if x != nil {
+		return x.Published
+	}
+	return ""
+}
+
 // Change sums up what a commit did to one table, view or schema. It never holds a row's values.
 type Change struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -776,14 +978,17 @@ type Change struct {
 	FilesAdded   int64                  `protobuf:"varint,7,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
 	FilesRemoved int64                  `protobuf:"varint,8,opt,name=files_removed,json=filesRemoved,proto3" json:"files_removed,omitempty"`
 	// The snapshots whose changes to this table it undid.
-	Reverts       []int64 `protobuf:"varint,9,rep,packed,name=reverts,proto3" json:"reverts,omitempty"`
+	Reverts []int64 `protobuf:"varint,9,rep,packed,name=reverts,proto3" json:"reverts,omitempty"`
+	// For rows that a query or a clone took from the lake: the snapshot that it read, and the tables.
+	ReadSnapshot  *int64   `protobuf:"varint,10,opt,name=read_snapshot,json=readSnapshot,proto3,oneof" json:"read_snapshot,omitempty"`
+	ReadTables    []string `protobuf:"bytes,11,rep,name=read_tables,json=readTables,proto3" json:"read_tables,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +1000,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[5]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +1013,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{5}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Change) GetOperations() []string {
@@ -874,6 +1079,20 @@ func (x *Change) GetReverts() []int64 {
 	return nil
 }
 
+func (x *Change) GetReadSnapshot() int64 {
+	if x != nil && x.ReadSnapshot != nil {
+		return *x.ReadSnapshot
+	}
+	return 0
+}
+
+func (x *Change) GetReadTables() []string {
+	if x != nil {
+		return x.ReadTables
+	}
+	return nil
+}
+
 // Name binds a name to a schema, table or view, from the snapshot in its key until end.
 type Name struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -888,7 +1107,7 @@ type Name struct {
 
 func (x *Name) Reset() {
 	*x = Name{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -900,7 +1119,7 @@ func (x *Name) String() string {
 func (*Name) ProtoMessage() {}
 
 func (x *Name) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[6]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1132,7 @@ func (x *Name) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Name.ProtoReflect.Descriptor instead.
 func (*Name) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{6}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Name) GetName() string {
@@ -959,7 +1178,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -971,7 +1190,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[7]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -984,7 +1203,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{7}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *View) GetQuery() string {
@@ -1034,7 +1253,7 @@ type ViewInput struct {
 
 func (x *ViewInput) Reset() {
 	*x = ViewInput{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1265,7 @@ func (x *ViewInput) String() string {
 func (*ViewInput) ProtoMessage() {}
 
 func (x *ViewInput) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[8]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1278,7 @@ func (x *ViewInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ViewInput.ProtoReflect.Descriptor instead.
 func (*ViewInput) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{8}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ViewInput) GetSchema() string {
@@ -1105,15 +1324,17 @@ type Table struct {
 	// The first value of the first partition key that is still open; unset if nothing is sealed.
 	OpenFrom []byte `protobuf:"bytes,12,opt,name=open_from,json=openFrom,proto3,oneof" json:"open_from,omitempty"`
 	// Objects adopted before this snapshot were replaced, and may be adopted again.
-	AdoptedSince  int64 `protobuf:"varint,13,opt,name=adopted_since,json=adoptedSince,proto3" json:"adopted_since,omitempty"`
-	Micros        int64 `protobuf:"varint,14,opt,name=micros,proto3" json:"micros,omitempty"`
+	AdoptedSince int64 `protobuf:"varint,13,opt,name=adopted_since,json=adoptedSince,proto3" json:"adopted_since,omitempty"`
+	Micros       int64 `protobuf:"varint,14,opt,name=micros,proto3" json:"micros,omitempty"`
+	// For a clone: the id of the table from which it descends, through any number of clones.
+	Ancestor      uint64 `protobuf:"varint,15,opt,name=ancestor,proto3" json:"ancestor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1125,7 +1346,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[9]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1138,7 +1359,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{9}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Table) GetSchema() string {
@@ -1239,6 +1460,13 @@ func (x *Table) GetMicros() int64 {
 	return 0
 }
 
+func (x *Table) GetAncestor() uint64 {
+	if x != nil {
+		return x.Ancestor
+	}
+	return 0
+}
+
 // Definition is a table's columns and layout.
 type Definition struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1253,7 +1481,7 @@ type Definition struct {
 
 func (x *Definition) Reset() {
 	*x = Definition{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1265,7 +1493,7 @@ func (x *Definition) String() string {
 func (*Definition) ProtoMessage() {}
 
 func (x *Definition) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[10]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1278,7 +1506,7 @@ func (x *Definition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Definition.ProtoReflect.Descriptor instead.
 func (*Definition) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{10}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Definition) GetColumns() []*Column {
@@ -1334,7 +1562,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1346,7 +1574,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[11]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1359,7 +1587,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{11}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Column) GetId() int64 {
@@ -1458,7 +1686,7 @@ type PartitionKey struct {
 
 func (x *PartitionKey) Reset() {
 	*x = PartitionKey{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1470,7 +1698,7 @@ func (x *PartitionKey) String() string {
 func (*PartitionKey) ProtoMessage() {}
 
 func (x *PartitionKey) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[12]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1483,7 +1711,7 @@ func (x *PartitionKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionKey.ProtoReflect.Descriptor instead.
 func (*PartitionKey) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{12}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PartitionKey) GetColumnId() int64 {
@@ -1519,7 +1747,7 @@ type PartitionValue struct {
 
 func (x *PartitionValue) Reset() {
 	*x = PartitionValue{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +1759,7 @@ func (x *PartitionValue) String() string {
 func (*PartitionValue) ProtoMessage() {}
 
 func (x *PartitionValue) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[13]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +1772,7 @@ func (x *PartitionValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionValue.ProtoReflect.Descriptor instead.
 func (*PartitionValue) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{13}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PartitionValue) GetKey() *PartitionKey {
@@ -1587,7 +1815,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1599,7 +1827,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[14]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1612,7 +1840,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{14}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *File) GetNonce() uint64 {
@@ -1727,7 +1955,7 @@ type ObjectUse struct {
 
 func (x *ObjectUse) Reset() {
 	*x = ObjectUse{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1739,7 +1967,7 @@ func (x *ObjectUse) String() string {
 func (*ObjectUse) ProtoMessage() {}
 
 func (x *ObjectUse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[15]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1752,7 +1980,7 @@ func (x *ObjectUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUse.ProtoReflect.Descriptor instead.
 func (*ObjectUse) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{15}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ObjectUse) GetName() string {
@@ -1810,7 +2038,7 @@ type Extent struct {
 
 func (x *Extent) Reset() {
 	*x = Extent{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1822,7 +2050,7 @@ func (x *Extent) String() string {
 func (*Extent) ProtoMessage() {}
 
 func (x *Extent) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[16]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1835,7 +2063,7 @@ func (x *Extent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extent.ProtoReflect.Descriptor instead.
 func (*Extent) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{16}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Extent) GetObject() int32 {
@@ -1869,7 +2097,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1881,7 +2109,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[17]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1894,7 +2122,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{17}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Stats) GetColumns() []*ColumnStats {
@@ -1919,7 +2147,7 @@ type ColumnStats struct {
 
 func (x *ColumnStats) Reset() {
 	*x = ColumnStats{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1931,7 +2159,7 @@ func (x *ColumnStats) String() string {
 func (*ColumnStats) ProtoMessage() {}
 
 func (x *ColumnStats) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[18]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1944,7 +2172,7 @@ func (x *ColumnStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnStats.ProtoReflect.Descriptor instead.
 func (*ColumnStats) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{18}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ColumnStats) GetColumnId() int64 {
@@ -1994,7 +2222,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2006,7 +2234,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[19]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2019,7 +2247,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{19}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Layout) GetLeaves() int32 {
@@ -2051,7 +2279,7 @@ type Object struct {
 
 func (x *Object) Reset() {
 	*x = Object{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2063,7 +2291,7 @@ func (x *Object) String() string {
 func (*Object) ProtoMessage() {}
 
 func (x *Object) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[20]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2076,7 +2304,7 @@ func (x *Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Object.ProtoReflect.Descriptor instead.
 func (*Object) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{20}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Object) GetSize() int64 {
@@ -2119,7 +2347,7 @@ type Checksums struct {
 
 func (x *Checksums) Reset() {
 	*x = Checksums{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2131,7 +2359,7 @@ func (x *Checksums) String() string {
 func (*Checksums) ProtoMessage() {}
 
 func (x *Checksums) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[21]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2144,7 +2372,7 @@ func (x *Checksums) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checksums.ProtoReflect.Descriptor instead.
 func (*Checksums) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{21}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Checksums) GetBlocks() []uint32 {
@@ -2175,7 +2403,7 @@ type Adoption struct {
 
 func (x *Adoption) Reset() {
 	*x = Adoption{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2187,7 +2415,7 @@ func (x *Adoption) String() string {
 func (*Adoption) ProtoMessage() {}
 
 func (x *Adoption) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[22]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2200,7 +2428,7 @@ func (x *Adoption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Adoption.ProtoReflect.Descriptor instead.
 func (*Adoption) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{22}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Adoption) GetSnapshot() int64 {
@@ -2242,7 +2470,7 @@ type Tag struct {
 
 func (x *Tag) Reset() {
 	*x = Tag{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2254,7 +2482,7 @@ func (x *Tag) String() string {
 func (*Tag) ProtoMessage() {}
 
 func (x *Tag) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[23]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2267,7 +2495,7 @@ func (x *Tag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tag.ProtoReflect.Descriptor instead.
 func (*Tag) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{23}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Tag) GetName() string {
@@ -2286,16 +2514,18 @@ func (x *Tag) GetSnapshot() int64 {
 
 // Release records that the snapshots from first to last lost a reason to be kept at the time in its key.
 type Release struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	First         int64                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
-	Last          int64                  `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	First int64                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	Last  int64                  `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	// If set, only the table with this id lost them.
+	Table         uint64 `protobuf:"varint,3,opt,name=table,proto3" json:"table,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2307,7 +2537,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[24]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2320,7 +2550,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{24}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Release) GetFirst() int64 {
@@ -2337,6 +2567,13 @@ func (x *Release) GetLast() int64 {
 	return 0
 }
 
+func (x *Release) GetTable() uint64 {
+	if x != nil {
+		return x.Table
+	}
+	return 0
+}
+
 // Receipt is the answer to a request that carried an idempotency key.
 type Receipt struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2349,7 +2586,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2361,7 +2598,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[25]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2374,7 +2611,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{25}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Receipt) GetDigest() []byte {
@@ -2400,15 +2637,17 @@ func (x *Receipt) GetMicros() int64 {
 
 // Producer is how far a named feed has come in a table.
 type Producer struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Position      int64                  `protobuf:"varint,1,opt,name=position,proto3" json:"position,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Position int64                  `protobuf:"varint,1,opt,name=position,proto3" json:"position,omitempty"`
+	// The snapshot that last moved it, if that is on record.
+	Snapshot      int64 `protobuf:"varint,2,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Producer) Reset() {
 	*x = Producer{}
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[26]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2420,7 +2659,7 @@ func (x *Producer) String() string {
 func (*Producer) ProtoMessage() {}
 
 func (x *Producer) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[26]
+	mi := &file_rlfs_records_v1_catalog_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2433,7 +2672,7 @@ func (x *Producer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Producer.ProtoReflect.Descriptor instead.
 func (*Producer) Descriptor() ([]byte, []int) {
-	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{26}
+	return file_rlfs_records_v1_catalog_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Producer) GetPosition() int64 {
@@ -2443,11 +2682,18 @@ func (x *Producer) GetPosition() int64 {
 	return 0
 }
 
+func (x *Producer) GetSnapshot() int64 {
+	if x != nil {
+		return x.Snapshot
+	}
+	return 0
+}
+
 var File_rlfs_records_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xa3\x02\n" +
+	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xa9\x03\n" +
 	"\x04Head\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x17\n" +
@@ -2457,7 +2703,28 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x11retention_changes\x18\x06 \x01(\x04R\x10retentionChanges\x12/\n" +
 	"\x06import\x18\a \x01(\v2\x17.rlfs.records.v1.ImportR\x06import\x12\x14\n" +
 	"\x05nonce\x18\b \x01(\x06R\x05nonce\x12%\n" +
-	"\x0eself_contained\x18\t \x01(\bR\rselfContained\"\xad\x02\n" +
+	"\x0eself_contained\x18\t \x01(\bR\rselfContained\x123\n" +
+	"\bbranches\x18\n" +
+	" \x03(\v2\x17.rlfs.records.v1.BranchR\bbranches\x12\x1f\n" +
+	"\vlast_branch\x18\v \x01(\x04R\n" +
+	"lastBranch\x12.\n" +
+	"\x13latest_table_expiry\x18\f \x01(\x03R\x11latestTableExpiry\"\x8c\x02\n" +
+	"\x06Branch\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
+	"\x04base\x18\x03 \x01(\x03R\x04base\x12\x1f\n" +
+	"\vbase_micros\x18\x04 \x01(\x03R\n" +
+	"baseMicros\x12\x1a\n" +
+	"\bsnapshot\x18\x05 \x01(\x03R\bsnapshot\x12\x16\n" +
+	"\x06micros\x18\x06 \x01(\x03R\x06micros\x12\x14\n" +
+	"\x05nonce\x18\a \x01(\x06R\x05nonce\x12\x1f\n" +
+	"\vmade_micros\x18\b \x01(\x03R\n" +
+	"madeMicros\x12\x1b\n" +
+	"\tafter_gap\x18\t \x01(\bR\bafterGap\x12!\n" +
+	"\fended_micros\x18\n" +
+	" \x01(\x03R\vendedMicros\"%\n" +
+	"\vTableExpiry\x12\x16\n" +
+	"\x06oldest\x18\x01 \x01(\x03R\x06oldest\"\xad\x02\n" +
 	"\x06Import\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12 \n" +
 	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\x12\x16\n" +
@@ -2478,7 +2745,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\btable_id\x18\x01 \x01(\x03R\atableId\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xfe\x01\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\x9c\x02\n" +
 	"\bSnapshot\x12\x16\n" +
 	"\x06micros\x18\x01 \x01(\x03R\x06micros\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x12\x18\n" +
@@ -2488,7 +2755,9 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\x12\x14\n" +
 	"\x05stamp\x18\a \x01(\tR\x05stamp\x12\x1b\n" +
 	"\tafter_gap\x18\b \x01(\bR\bafterGap\x12\x14\n" +
-	"\x05label\x18\t \x01(\tR\x05label\"\x97\x02\n" +
+	"\x05label\x18\t \x01(\tR\x05label\x12\x1c\n" +
+	"\tpublished\x18\n" +
+	" \x01(\tR\tpublished\"\xf4\x02\n" +
 	"\x06Change\x12\x1e\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\tR\n" +
@@ -2501,7 +2770,12 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\vfiles_added\x18\a \x01(\x03R\n" +
 	"filesAdded\x12#\n" +
 	"\rfiles_removed\x18\b \x01(\x03R\ffilesRemoved\x12\x18\n" +
-	"\areverts\x18\t \x03(\x03R\areverts\"r\n" +
+	"\areverts\x18\t \x03(\x03R\areverts\x12(\n" +
+	"\rread_snapshot\x18\n" +
+	" \x01(\x03H\x00R\freadSnapshot\x88\x01\x01\x12\x1f\n" +
+	"\vread_tables\x18\v \x03(\tR\n" +
+	"readTablesB\x10\n" +
+	"\x0e_read_snapshot\"r\n" +
 	"\x04Name\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x03R\x03end\x12\x19\n" +
@@ -2516,7 +2790,7 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\tViewInput\x12\x16\n" +
 	"\x06schema\x18\x01 \x01(\tR\x06schema\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
-	"\acolumns\x18\x03 \x03(\tR\acolumns\"\x9f\x03\n" +
+	"\acolumns\x18\x03 \x03(\tR\acolumns\"\xbb\x03\n" +
 	"\x05Table\x12\x16\n" +
 	"\x06schema\x18\x01 \x01(\tR\x06schema\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -2534,7 +2808,8 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\tnext_file\x18\v \x01(\x04R\bnextFile\x12 \n" +
 	"\topen_from\x18\f \x01(\fH\x00R\bopenFrom\x88\x01\x01\x12#\n" +
 	"\radopted_since\x18\r \x01(\x03R\fadoptedSince\x12\x16\n" +
-	"\x06micros\x18\x0e \x01(\x03R\x06microsB\f\n" +
+	"\x06micros\x18\x0e \x01(\x03R\x06micros\x12\x1a\n" +
+	"\bancestor\x18\x0f \x01(\x04R\bancestorB\f\n" +
 	"\n" +
 	"_open_from\"\xc1\x01\n" +
 	"\n" +
@@ -2630,16 +2905,18 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\x05_rows\"5\n" +
 	"\x03Tag\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\"3\n" +
+	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\"I\n" +
 	"\aRelease\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x03R\x05first\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\x03R\x04last\"U\n" +
+	"\x04last\x18\x02 \x01(\x03R\x04last\x12\x14\n" +
+	"\x05table\x18\x03 \x01(\x04R\x05table\"U\n" +
 	"\aReceipt\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\fR\x06digest\x12\x1a\n" +
 	"\bresponse\x18\x02 \x01(\fR\bresponse\x12\x16\n" +
-	"\x06micros\x18\x03 \x01(\x03R\x06micros\"&\n" +
+	"\x06micros\x18\x03 \x01(\x03R\x06micros\"B\n" +
 	"\bProducer\x12\x1a\n" +
-	"\bposition\x18\x01 \x01(\x03R\bposition*\xd0\x04\n" +
+	"\bposition\x18\x01 \x01(\x03R\bposition\x12\x1a\n" +
+	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot*\xd0\x04\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fKIND_BOOLEAN\x10\x01\x12\r\n" +
@@ -2704,62 +2981,65 @@ func file_rlfs_records_v1_catalog_proto_rawDescGZIP() []byte {
 }
 
 var file_rlfs_records_v1_catalog_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_rlfs_records_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_rlfs_records_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_rlfs_records_v1_catalog_proto_goTypes = []any{
 	(Kind)(0),              // 0: rlfs.records.v1.Kind
 	(Transform)(0),         // 1: rlfs.records.v1.Transform
 	(Origin)(0),            // 2: rlfs.records.v1.Origin
 	(*Head)(nil),           // 3: rlfs.records.v1.Head
-	(*Import)(nil),         // 4: rlfs.records.v1.Import
-	(*Cursor)(nil),         // 5: rlfs.records.v1.Cursor
-	(*LeftOut)(nil),        // 6: rlfs.records.v1.LeftOut
-	(*Snapshot)(nil),       // 7: rlfs.records.v1.Snapshot
-	(*Change)(nil),         // 8: rlfs.records.v1.Change
-	(*Name)(nil),           // 9: rlfs.records.v1.Name
-	(*View)(nil),           // 10: rlfs.records.v1.View
-	(*ViewInput)(nil),      // 11: rlfs.records.v1.ViewInput
-	(*Table)(nil),          // 12: rlfs.records.v1.Table
-	(*Definition)(nil),     // 13: rlfs.records.v1.Definition
-	(*Column)(nil),         // 14: rlfs.records.v1.Column
-	(*PartitionKey)(nil),   // 15: rlfs.records.v1.PartitionKey
-	(*PartitionValue)(nil), // 16: rlfs.records.v1.PartitionValue
-	(*File)(nil),           // 17: rlfs.records.v1.File
-	(*ObjectUse)(nil),      // 18: rlfs.records.v1.ObjectUse
-	(*Extent)(nil),         // 19: rlfs.records.v1.Extent
-	(*Stats)(nil),          // 20: rlfs.records.v1.Stats
-	(*ColumnStats)(nil),    // 21: rlfs.records.v1.ColumnStats
-	(*Layout)(nil),         // 22: rlfs.records.v1.Layout
-	(*Object)(nil),         // 23: rlfs.records.v1.Object
-	(*Checksums)(nil),      // 24: rlfs.records.v1.Checksums
-	(*Adoption)(nil),       // 25: rlfs.records.v1.Adoption
-	(*Tag)(nil),            // 26: rlfs.records.v1.Tag
-	(*Release)(nil),        // 27: rlfs.records.v1.Release
-	(*Receipt)(nil),        // 28: rlfs.records.v1.Receipt
-	(*Producer)(nil),       // 29: rlfs.records.v1.Producer
+	(*Branch)(nil),         // 4: rlfs.records.v1.Branch
+	(*TableExpiry)(nil),    // 5: rlfs.records.v1.TableExpiry
+	(*Import)(nil),         // 6: rlfs.records.v1.Import
+	(*Cursor)(nil),         // 7: rlfs.records.v1.Cursor
+	(*LeftOut)(nil),        // 8: rlfs.records.v1.LeftOut
+	(*Snapshot)(nil),       // 9: rlfs.records.v1.Snapshot
+	(*Change)(nil),         // 10: rlfs.records.v1.Change
+	(*Name)(nil),           // 11: rlfs.records.v1.Name
+	(*View)(nil),           // 12: rlfs.records.v1.View
+	(*ViewInput)(nil),      // 13: rlfs.records.v1.ViewInput
+	(*Table)(nil),          // 14: rlfs.records.v1.Table
+	(*Definition)(nil),     // 15: rlfs.records.v1.Definition
+	(*Column)(nil),         // 16: rlfs.records.v1.Column
+	(*PartitionKey)(nil),   // 17: rlfs.records.v1.PartitionKey
+	(*PartitionValue)(nil), // 18: rlfs.records.v1.PartitionValue
+	(*File)(nil),           // 19: rlfs.records.v1.File
+	(*ObjectUse)(nil),      // 20: rlfs.records.v1.ObjectUse
+	(*Extent)(nil),         // 21: rlfs.records.v1.Extent
+	(*Stats)(nil),          // 22: rlfs.records.v1.Stats
+	(*ColumnStats)(nil),    // 23: rlfs.records.v1.ColumnStats
+	(*Layout)(nil),         // 24: rlfs.records.v1.Layout
+	(*Object)(nil),         // 25: rlfs.records.v1.Object
+	(*Checksums)(nil),      // 26: rlfs.records.v1.Checksums
+	(*Adoption)(nil),       // 27: rlfs.records.v1.Adoption
+	(*Tag)(nil),            // 28: rlfs.records.v1.Tag
+	(*Release)(nil),        // 29: rlfs.records.v1.Release
+	(*Receipt)(nil),        // 30: rlfs.records.v1.Receipt
+	(*Producer)(nil),       // 31: rlfs.records.v1.Producer
 }
 var file_rlfs_records_v1_catalog_proto_depIdxs = []int32{
-	4,  // 0: rlfs.records.v1.Head.import:type_name -> rlfs.records.v1.Import
-	6,  // 1: rlfs.records.v1.Import.left_out:type_name -> rlfs.records.v1.LeftOut
-	5,  // 2: rlfs.records.v1.Import.cursors:type_name -> rlfs.records.v1.Cursor
-	8,  // 3: rlfs.records.v1.Snapshot.changes:type_name -> rlfs.records.v1.Change
-	10, // 4: rlfs.records.v1.Name.view:type_name -> rlfs.records.v1.View
-	11, // 5: rlfs.records.v1.View.inputs:type_name -> rlfs.records.v1.ViewInput
-	14, // 6: rlfs.records.v1.Definition.columns:type_name -> rlfs.records.v1.Column
-	15, // 7: rlfs.records.v1.Definition.partition_by:type_name -> rlfs.records.v1.PartitionKey
-	0,  // 8: rlfs.records.v1.Column.kind:type_name -> rlfs.records.v1.Kind
-	14, // 9: rlfs.records.v1.Column.children:type_name -> rlfs.records.v1.Column
-	1,  // 10: rlfs.records.v1.PartitionKey.transform:type_name -> rlfs.records.v1.Transform
-	15, // 11: rlfs.records.v1.PartitionValue.key:type_name -> rlfs.records.v1.PartitionKey
-	2,  // 12: rlfs.records.v1.File.origin:type_name -> rlfs.records.v1.Origin
-	18, // 13: rlfs.records.v1.File.objects:type_name -> rlfs.records.v1.ObjectUse
-	19, // 14: rlfs.records.v1.File.extents:type_name -> rlfs.records.v1.Extent
-	16, // 15: rlfs.records.v1.File.partition:type_name -> rlfs.records.v1.PartitionValue
-	21, // 16: rlfs.records.v1.Stats.columns:type_name -> rlfs.records.v1.ColumnStats
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	6,  // 0: rlfs.records.v1.Head.import:type_name -> rlfs.records.v1.Import
+	4,  // 1: rlfs.records.v1.Head.branches:type_name -> rlfs.records.v1.Branch
+	8,  // 2: rlfs.records.v1.Import.left_out:type_name -> rlfs.records.v1.LeftOut
+	7,  // 3: rlfs.records.v1.Import.cursors:type_name -> rlfs.records.v1.Cursor
+	10, // 4: rlfs.records.v1.Snapshot.changes:type_name -> rlfs.records.v1.Change
+	12, // 5: rlfs.records.v1.Name.view:type_name -> rlfs.records.v1.View
+	13, // 6: rlfs.records.v1.View.inputs:type_name -> rlfs.records.v1.ViewInput
+	16, // 7: rlfs.records.v1.Definition.columns:type_name -> rlfs.records.v1.Column
+	17, // 8: rlfs.records.v1.Definition.partition_by:type_name -> rlfs.records.v1.PartitionKey
+	0,  // 9: rlfs.records.v1.Column.kind:type_name -> rlfs.records.v1.Kind
+	16, // 10: rlfs.records.v1.Column.children:type_name -> rlfs.records.v1.Column
+	1,  // 11: rlfs.records.v1.PartitionKey.transform:type_name -> rlfs.records.v1.Transform
+	17, // 12: rlfs.records.v1.PartitionValue.key:type_name -> rlfs.records.v1.PartitionKey
+	2,  // 13: rlfs.records.v1.File.origin:type_name -> rlfs.records.v1.Origin
+	20, // 14: rlfs.records.v1.File.objects:type_name -> rlfs.records.v1.ObjectUse
+	21, // 15: rlfs.records.v1.File.extents:type_name -> rlfs.records.v1.Extent
+	18, // 16: rlfs.records.v1.File.partition:type_name -> rlfs.records.v1.PartitionValue
+	23, // 17: rlfs.records.v1.Stats.columns:type_name -> rlfs.records.v1.ColumnStats
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_rlfs_records_v1_catalog_proto_init() }
@@ -2767,19 +3047,20 @@ func file_rlfs_records_v1_catalog_proto_init() {
 	if File_rlfs_records_v1_catalog_proto != nil {
 		return
 	}
-	file_rlfs_records_v1_catalog_proto_msgTypes[1].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[9].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[3].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[7].OneofWrappers = []any{}
 	file_rlfs_records_v1_catalog_proto_msgTypes[11].OneofWrappers = []any{}
 	file_rlfs_records_v1_catalog_proto_msgTypes[13].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[18].OneofWrappers = []any{}
-	file_rlfs_records_v1_catalog_proto_msgTypes[22].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[15].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[20].OneofWrappers = []any{}
+	file_rlfs_records_v1_catalog_proto_msgTypes[24].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rlfs_records_v1_catalog_proto_rawDesc), len(file_rlfs_records_v1_catalog_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   27,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,51 @@
+package catalog
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// findBases sets bases. On the way it reports all the records of the branches whose grace period is over.
+func (s *deadSearch) findBases(ctx context.Context, cutoff time.Time) error {
+	for _, branch := range s.Head.Branches {
+		s.bases = append(s.bases, span{first: branch.Base, last: branch.Base})
+	}
+
+	for item, err := range scan[BranchRecord](ctx, s.kv, pastBranchPrefix, "") {
+		if err != nil {
+			return err
+		}
+		branch := item.record
+		if branch.EndedMicros > cutoff.UnixMicro() {
+			s.bases = append(s.bases, span{first: branch.Base, last: branch.Base})
+			continue
+		}
+		if err := s.deadBranch(ctx, branch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deadBranch reports the branch's own record last, so that a run which is cut short leaves it for the next.
+func (s *deadSearch) deadBranch(ctx context.Context, branch *BranchRecord) error {
+	err := s.eachKeyOf(ctx, branch, func(key string, file Use, _ *FileRecord) error {
+		return s.found(Dead{key: strings.Clone(key), file: file})
+	})
+	if err != nil {
+		return err
+	}
+	return s.report(pastBranchPrefix + ascending(branch.Id))
+}
+
+// EndedBranches returns those that have been published or discarded, and that gc has yet to delete.
+func (c *Catalog) EndedBranches(ctx context.Context) (ended []*Catalog, err error) {
+	for item, err := range scan[BranchRecord](ctx, c.kv, pastBranchPrefix, "") {
+		if err != nil {
+			return nil, err
+		}
+		ended = append(ended, c.onBranch(item.record))
+	}
+	return ended, nil
+}
