@@ -28,6 +28,7 @@ func (r *CommitRequest) Files() (files []*File) {
 	for _, m := range r.GetMutations() {
 		files = append(files, m.GetAppend().GetFiles()...)
 		files = append(files, m.GetUpsert().GetFiles()...)
+		files = append(files, m.GetDelete().GetFiles()...)
 	}
 	return files
 }

@@ -198,7 +198,13 @@ type CommitRequest struct {
 	Reopen bool `protobuf:"varint,6,opt,name=reopen,proto3" json:"reopen,omitempty"`
 	// Folders or bucket prefixes outside the root that File.url may lie under. Only on the Unix socket;
 	// over TCP, the writer's own --allow-data decides.
-	AllowData     []string `protobuf:"bytes,7,rep,name=allow_data,json=allowData,proto3" json:"allow_data,omitempty"`
+	AllowData []string `protobuf:"bytes,7,rep,name=allow_data,json=allowData,proto3" json:"allow_data,omitempty"`
+	// Commit to this branch. Snapshots' numbers, here and in the response, are then the branch's.
+	Branch string `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Queries over the lake as it would be. If one returns a row, nothing is committed.
+	Checks []string `protobuf:"bytes,9,rep,name=checks,proto3" json:"checks,omitempty"`
+	// Answer as for a commit, but make none.
+	DryRun        bool `protobuf:"varint,10,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +288,27 @@ func (x *CommitRequest) GetAllowData() []string {
 	return nil
 }
 
+func (x *CommitRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *CommitRequest) GetChecks() []string {
+	if x != nil {
+		return x.Checks
+	}
+	return nil
+}
+
+func (x *CommitRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
 type CommitResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The new snapshot. If the request made none: the one that it tagged, or else the head.
@@ -294,7 +321,10 @@ type CommitResponse struct {
 	// What the user should know of how the input was read.
 	Notices []string `protobuf:"bytes,5,rep,name=notices,proto3" json:"notices,omitempty"`
 	// The oldest snapshot that is readable without a tag.
-	Oldest        int64 `protobuf:"varint,6,opt,name=oldest,proto3" json:"oldest,omitempty"`
+	Oldest  int64     `protobuf:"varint,6,opt,name=oldest,proto3" json:"oldest,omitempty"`
+	Expired []*Expiry `protobuf:"bytes,7,rep,name=expired,proto3" json:"expired,omitempty"`
+	// For a dry run that expires snapshots: the data that gc could then free, beyond what it can already.
+	Freeable      *Freed `protobuf:"bytes,8,opt,name=freeable,proto3" json:"freeable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -371,22 +401,101 @@ func (x *CommitResponse) GetOldest() int64 {
 	return 0
 }
 
+func (x *CommitResponse) GetExpired() []*Expiry {
+	if x != nil {
+		return x.Expired
+	}
+	return nil
+}
+
+func (x *CommitResponse) GetFreeable() *Freed {
+	if x != nil {
+		return x.Freeable
+	}
+	return nil
+}
+
+// Expiry is a range of snapshots that a request gave up, both ends included.
+type Expiry struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	First int64                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	Last  int64                  `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	// Set if only this table's rows at them were given up.
+	Table         string `protobuf:"bytes,3,opt,name=table,proto3" json:"table,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Expiry) Reset() {
+	*x = Expiry{}
+	mi := &file_rlfs_v1_writer_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Expiry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Expiry) ProtoMessage() {}
+
+func (x *Expiry) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_v1_writer_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Expiry.ProtoReflect.Descriptor instead.
+func (*Expiry) Descriptor() ([]byte, []int) {
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Expiry) GetFirst() int64 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Expiry) GetLast() int64 {
+	if x != nil {
+		return x.Last
+	}
+	return 0
+}
+
+func (x *Expiry) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
 type TableChange struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Schema        string                 `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Operations    []string               `protobuf:"bytes,3,rep,name=operations,proto3" json:"operations,omitempty"`
-	RowsInserted  int64                  `protobuf:"varint,4,opt,name=rows_inserted,json=rowsInserted,proto3" json:"rows_inserted,omitempty"`
-	RowsDeleted   int64                  `protobuf:"varint,5,opt,name=rows_deleted,json=rowsDeleted,proto3" json:"rows_deleted,omitempty"`
-	FilesAdded    int64                  `protobuf:"varint,6,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
-	FilesRemoved  int64                  `protobuf:"varint,7,opt,name=files_removed,json=filesRemoved,proto3" json:"files_removed,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Schema       string                 `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
+	Name         string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Operations   []string               `protobuf:"bytes,3,rep,name=operations,proto3" json:"operations,omitempty"`
+	RowsInserted int64                  `protobuf:"varint,4,opt,name=rows_inserted,json=rowsInserted,proto3" json:"rows_inserted,omitempty"`
+	RowsDeleted  int64                  `protobuf:"varint,5,opt,name=rows_deleted,json=rowsDeleted,proto3" json:"rows_deleted,omitempty"`
+	FilesAdded   int64                  `protobuf:"varint,6,opt,name=files_added,json=filesAdded,proto3" json:"files_added,omitempty"`
+	FilesRemoved int64                  `protobuf:"varint,7,opt,name=files_removed,json=filesRemoved,proto3" json:"files_removed,omitempty"`
+	// For rows that a query or a clone took from the lake: the snapshot that it read, and the tables.
+	ReadSnapshot  *int64   `protobuf:"varint,8,opt,name=read_snapshot,json=readSnapshot,proto3,oneof" json:"read_snapshot,omitempty"`
+	ReadTables    []string `protobuf:"bytes,9,rep,name=read_tables,json=readTables,proto3" json:"read_tables,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TableChange) Reset() {
 	*x = TableChange{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[4]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -398,7 +507,7 @@ func (x *TableChange) String() string {
 func (*TableChange) ProtoMessage() {}
 
 func (x *TableChange) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[4]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -411,7 +520,7 @@ func (x *TableChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TableChange.ProtoReflect.Descriptor instead.
 func (*TableChange) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{4}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *TableChange) GetSchema() string {
@@ -463,6 +572,20 @@ func (x *TableChange) GetFilesRemoved() int64 {
 	return 0
 }
 
+func (x *TableChange) GetReadSnapshot() int64 {
+	if x != nil && x.ReadSnapshot != nil {
+		return *x.ReadSnapshot
+	}
+	return 0
+}
+
+func (x *TableChange) GetReadTables() []string {
+	if x != nil {
+		return x.ReadTables
+	}
+	return nil
+}
+
 // A table is named as on the command line: "orders", "sales.orders" or "\"a.b\"".
 type Mutation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -484,6 +607,9 @@ type Mutation struct {
 	//	*Mutation_Compact
 	//	*Mutation_Seal
 	//	*Mutation_Expire
+	//	*Mutation_Clone
+	//	*Mutation_Branch
+	//	*Mutation_Publish
 	Kind          isMutation_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -491,7 +617,7 @@ type Mutation struct {
 
 func (x *Mutation) Reset() {
 	*x = Mutation{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[5]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -503,7 +629,7 @@ func (x *Mutation) String() string {
 func (*Mutation) ProtoMessage() {}
 
 func (x *Mutation) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[5]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -516,7 +642,7 @@ func (x *Mutation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mutation.ProtoReflect.Descriptor instead.
 func (*Mutation) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{5}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Mutation) GetKind() isMutation_Kind {
@@ -670,6 +796,33 @@ func (x *Mutation) GetExpire() *Expire {
 	return nil
 }
 
+func (x *Mutation) GetClone() *Clone {
+	if x != nil {
+		if x, ok := x.Kind.(*Mutation_Clone); ok {
+			return x.Clone
+		}
+	}
+	return nil
+}
+
+func (x *Mutation) GetBranch() *Branch {
+	if x != nil {
+		if x, ok := x.Kind.(*Mutation_Branch); ok {
+			return x.Branch
+		}
+	}
+	return nil
+}
+
+func (x *Mutation) GetPublish() *Publish {
+	if x != nil {
+		if x, ok := x.Kind.(*Mutation_Publish); ok {
+			return x.Publish
+		}
+	}
+	return nil
+}
+
 type isMutation_Kind interface {
 	isMutation_Kind()
 }
@@ -738,6 +891,18 @@ type Mutation_Expire struct {
 	Expire *Expire `protobuf:"bytes,16,opt,name=expire,proto3,oneof"`
 }
 
+type Mutation_Clone struct {
+	Clone *Clone `protobuf:"bytes,17,opt,name=clone,proto3,oneof"`
+}
+
+type Mutation_Branch struct {
+	Branch *Branch `protobuf:"bytes,18,opt,name=branch,proto3,oneof"`
+}
+
+type Mutation_Publish struct {
+	Publish *Publish `protobuf:"bytes,19,opt,name=publish,proto3,oneof"`
+}
+
 func (*Mutation_Create) isMutation_Kind() {}
 
 func (*Mutation_Append) isMutation_Kind() {}
@@ -770,6 +935,12 @@ func (*Mutation_Seal) isMutation_Kind() {}
 
 func (*Mutation_Expire) isMutation_Kind() {}
 
+func (*Mutation_Clone) isMutation_Kind() {}
+
+func (*Mutation_Branch) isMutation_Kind() {}
+
+func (*Mutation_Publish) isMutation_Kind() {}
+
 type Create struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Table string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
@@ -783,7 +954,7 @@ type Create struct {
 
 func (x *Create) Reset() {
 	*x = Create{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[6]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +966,7 @@ func (x *Create) String() string {
 func (*Create) ProtoMessage() {}
 
 func (x *Create) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[6]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +979,7 @@ func (x *Create) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Create.ProtoReflect.Descriptor instead.
 func (*Create) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{6}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Create) GetTable() string {
@@ -856,7 +1027,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[7]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -868,7 +1039,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[7]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -881,7 +1052,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{7}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *File) GetSource() isFile_Source {
@@ -1015,7 +1186,7 @@ type Constant struct {
 
 func (x *Constant) Reset() {
 	*x = Constant{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[8]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1198,7 @@ func (x *Constant) String() string {
 func (*Constant) ProtoMessage() {}
 
 func (x *Constant) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[8]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1211,7 @@ func (x *Constant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Constant.ProtoReflect.Descriptor instead.
 func (*Constant) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{8}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Constant) GetColumn() string {
@@ -1088,7 +1259,7 @@ type ReadOptions struct {
 
 func (x *ReadOptions) Reset() {
 	*x = ReadOptions{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[9]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1100,7 +1271,7 @@ func (x *ReadOptions) String() string {
 func (*ReadOptions) ProtoMessage() {}
 
 func (x *ReadOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[9]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1113,7 +1284,7 @@ func (x *ReadOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadOptions.ProtoReflect.Descriptor instead.
 func (*ReadOptions) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{9}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ReadOptions) GetFormat() string {
@@ -1240,14 +1411,16 @@ type Append struct {
 	// gone, are remarked on.
 	Folders []*Folder `protobuf:"bytes,10,rep,name=folders,proto3" json:"folders,omitempty"`
 	// Drop the rows of those files instead, and of those that have changed.
-	Sync          bool `protobuf:"varint,11,opt,name=sync,proto3" json:"sync,omitempty"`
+	Sync bool `protobuf:"varint,11,opt,name=sync,proto3" json:"sync,omitempty"`
+	// In place of files: a SELECT over the lake's tables and views.
+	Query         string `protobuf:"bytes,12,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Append) Reset() {
 	*x = Append{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[10]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1259,7 +1432,7 @@ func (x *Append) String() string {
 func (*Append) ProtoMessage() {}
 
 func (x *Append) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[10]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1272,7 +1445,7 @@ func (x *Append) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Append.ProtoReflect.Descriptor instead.
 func (*Append) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{10}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Append) GetTable() string {
@@ -1352,6 +1525,13 @@ func (x *Append) GetSync() bool {
 	return false
 }
 
+func (x *Append) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
 // Folder is a folder of adopted files.
 type Folder struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1365,7 +1545,7 @@ type Folder struct {
 
 func (x *Folder) Reset() {
 	*x = Folder{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1377,7 +1557,7 @@ func (x *Folder) String() string {
 func (*Folder) ProtoMessage() {}
 
 func (x *Folder) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[11]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1390,7 +1570,7 @@ func (x *Folder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Folder.ProtoReflect.Descriptor instead.
 func (*Folder) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{11}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Folder) GetLocation() string {
@@ -1408,16 +1588,20 @@ func (x *Folder) GetPartial() bool {
 }
 
 type Delete struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Table         string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	Where         string                 `protobuf:"bytes,2,opt,name=where,proto3" json:"where,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Table string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	Where string                 `protobuf:"bytes,2,opt,name=where,proto3" json:"where,omitempty"`
+	// In place of where: the rows that have, in these columns, the values of a row of the files.
+	Key           []string     `protobuf:"bytes,3,rep,name=key,proto3" json:"key,omitempty"`
+	Files         []*File      `protobuf:"bytes,4,rep,name=files,proto3" json:"files,omitempty"`
+	Read          *ReadOptions `protobuf:"bytes,5,opt,name=read,proto3" json:"read,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Delete) Reset() {
 	*x = Delete{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1429,7 +1613,7 @@ func (x *Delete) String() string {
 func (*Delete) ProtoMessage() {}
 
 func (x *Delete) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[12]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1442,7 +1626,7 @@ func (x *Delete) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Delete.ProtoReflect.Descriptor instead.
 func (*Delete) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{12}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Delete) GetTable() string {
@@ -1459,6 +1643,27 @@ func (x *Delete) GetWhere() string {
 	return ""
 }
 
+func (x *Delete) GetKey() []string {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Delete) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Delete) GetRead() *ReadOptions {
+	if x != nil {
+		return x.Read
+	}
+	return nil
+}
+
 type Update struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Table string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
@@ -1471,7 +1676,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1483,7 +1688,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[13]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1496,7 +1701,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{13}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Update) GetTable() string {
@@ -1521,19 +1726,25 @@ func (x *Update) GetWhere() string {
 }
 
 type Upsert struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Table         string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	Key           []string               `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
-	Files         []*File                `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
-	AddColumns    bool                   `protobuf:"varint,4,opt,name=add_columns,json=addColumns,proto3" json:"add_columns,omitempty"`
-	Read          *ReadOptions           `protobuf:"bytes,5,opt,name=read,proto3" json:"read,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Table      string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	Key        []string               `protobuf:"bytes,2,rep,name=key,proto3" json:"key,omitempty"`
+	Files      []*File                `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	AddColumns bool                   `protobuf:"varint,4,opt,name=add_columns,json=addColumns,proto3" json:"add_columns,omitempty"`
+	Read       *ReadOptions           `protobuf:"bytes,5,opt,name=read,proto3" json:"read,omitempty"`
+	// These three are as in Append.
+	Query       string `protobuf:"bytes,6,opt,name=query,proto3" json:"query,omitempty"`
+	Create      bool   `protobuf:"varint,7,opt,name=create,proto3" json:"create,omitempty"`
+	PartitionBy string `protobuf:"bytes,8,opt,name=partition_by,json=partitionBy,proto3" json:"partition_by,omitempty"`
+	// Of the rows that have one key, the table's own among them, keep that with the greatest value in this column.
+	LatestBy      string `protobuf:"bytes,9,opt,name=latest_by,json=latestBy,proto3" json:"latest_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Upsert) Reset() {
 	*x = Upsert{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1545,7 +1756,7 @@ func (x *Upsert) String() string {
 func (*Upsert) ProtoMessage() {}
 
 func (x *Upsert) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[14]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1558,7 +1769,7 @@ func (x *Upsert) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Upsert.ProtoReflect.Descriptor instead.
 func (*Upsert) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{14}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Upsert) GetTable() string {
@@ -1596,6 +1807,34 @@ func (x *Upsert) GetRead() *ReadOptions {
 	return nil
 }
 
+func (x *Upsert) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *Upsert) GetCreate() bool {
+	if x != nil {
+		return x.Create
+	}
+	return false
+}
+
+func (x *Upsert) GetPartitionBy() string {
+	if x != nil {
+		return x.PartitionBy
+	}
+	return ""
+}
+
+func (x *Upsert) GetLatestBy() string {
+	if x != nil {
+		return x.LatestBy
+	}
+	return ""
+}
+
 // A field of a struct is named by its path: "address.city".
 type Alter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1614,7 +1853,7 @@ type Alter struct {
 
 func (x *Alter) Reset() {
 	*x = Alter{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1626,7 +1865,7 @@ func (x *Alter) String() string {
 func (*Alter) ProtoMessage() {}
 
 func (x *Alter) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[15]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1639,7 +1878,7 @@ func (x *Alter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alter.ProtoReflect.Descriptor instead.
 func (*Alter) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{15}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Alter) GetTable() string {
@@ -1746,7 +1985,7 @@ type AddColumn struct {
 
 func (x *AddColumn) Reset() {
 	*x = AddColumn{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +1997,7 @@ func (x *AddColumn) String() string {
 func (*AddColumn) ProtoMessage() {}
 
 func (x *AddColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[16]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +2010,7 @@ func (x *AddColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddColumn.ProtoReflect.Descriptor instead.
 func (*AddColumn) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{16}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AddColumn) GetName() string {
@@ -1804,7 +2043,7 @@ type DropColumn struct {
 
 func (x *DropColumn) Reset() {
 	*x = DropColumn{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1816,7 +2055,7 @@ func (x *DropColumn) String() string {
 func (*DropColumn) ProtoMessage() {}
 
 func (x *DropColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[17]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1829,7 +2068,7 @@ func (x *DropColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropColumn.ProtoReflect.Descriptor instead.
 func (*DropColumn) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{17}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DropColumn) GetName() string {
@@ -1849,7 +2088,7 @@ type RenameColumn struct {
 
 func (x *RenameColumn) Reset() {
 	*x = RenameColumn{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1861,7 +2100,7 @@ func (x *RenameColumn) String() string {
 func (*RenameColumn) ProtoMessage() {}
 
 func (x *RenameColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[18]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1874,7 +2113,7 @@ func (x *RenameColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameColumn.ProtoReflect.Descriptor instead.
 func (*RenameColumn) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{18}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RenameColumn) GetName() string {
@@ -1901,7 +2140,7 @@ type SetType struct {
 
 func (x *SetType) Reset() {
 	*x = SetType{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1913,7 +2152,7 @@ func (x *SetType) String() string {
 func (*SetType) ProtoMessage() {}
 
 func (x *SetType) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[19]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1926,7 +2165,7 @@ func (x *SetType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetType.ProtoReflect.Descriptor instead.
 func (*SetType) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{19}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SetType) GetName() string {
@@ -1953,7 +2192,7 @@ type PartitionBy struct {
 
 func (x *PartitionBy) Reset() {
 	*x = PartitionBy{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1965,7 +2204,7 @@ func (x *PartitionBy) String() string {
 func (*PartitionBy) ProtoMessage() {}
 
 func (x *PartitionBy) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[20]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2217,7 @@ func (x *PartitionBy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionBy.ProtoReflect.Descriptor instead.
 func (*PartitionBy) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{20}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *PartitionBy) GetKeys() string {
@@ -1999,7 +2238,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2250,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[21]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2263,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{21}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Rename) GetTable() string {
@@ -2051,7 +2290,7 @@ type Drop struct {
 
 func (x *Drop) Reset() {
 	*x = Drop{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2063,7 +2302,7 @@ func (x *Drop) String() string {
 func (*Drop) ProtoMessage() {}
 
 func (x *Drop) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[22]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2076,7 +2315,7 @@ func (x *Drop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drop.ProtoReflect.Descriptor instead.
 func (*Drop) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{22}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Drop) GetTable() string {
@@ -2096,7 +2335,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2108,7 +2347,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[23]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2121,7 +2360,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{23}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Restore) GetTable() string {
@@ -2147,7 +2386,7 @@ type Revert struct {
 
 func (x *Revert) Reset() {
 	*x = Revert{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2159,7 +2398,7 @@ func (x *Revert) String() string {
 func (*Revert) ProtoMessage() {}
 
 func (x *Revert) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[24]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2172,7 +2411,7 @@ func (x *Revert) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revert.ProtoReflect.Descriptor instead.
 func (*Revert) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{24}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Revert) GetSnapshot() int64 {
@@ -2192,7 +2431,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2204,7 +2443,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[25]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2217,7 +2456,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{25}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *View) GetName() string {
@@ -2245,7 +2484,7 @@ type Comment struct {
 
 func (x *Comment) Reset() {
 	*x = Comment{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2257,7 +2496,7 @@ func (x *Comment) String() string {
 func (*Comment) ProtoMessage() {}
 
 func (x *Comment) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[26]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2270,7 +2509,7 @@ func (x *Comment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Comment.ProtoReflect.Descriptor instead.
 func (*Comment) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{26}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Comment) GetTable() string {
@@ -2307,7 +2546,7 @@ type Tag struct {
 
 func (x *Tag) Reset() {
 	*x = Tag{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2319,7 +2558,7 @@ func (x *Tag) String() string {
 func (*Tag) ProtoMessage() {}
 
 func (x *Tag) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[27]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2332,7 +2571,7 @@ func (x *Tag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tag.ProtoReflect.Descriptor instead.
 func (*Tag) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{27}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Tag) GetName() string {
@@ -2376,7 +2615,7 @@ type Compact struct {
 
 func (x *Compact) Reset() {
 	*x = Compact{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2388,7 +2627,7 @@ func (x *Compact) String() string {
 func (*Compact) ProtoMessage() {}
 
 func (x *Compact) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[28]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2401,7 +2640,7 @@ func (x *Compact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compact.ProtoReflect.Descriptor instead.
 func (*Compact) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{28}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Compact) GetTable() string {
@@ -2436,7 +2675,7 @@ type Seal struct {
 
 func (x *Seal) Reset() {
 	*x = Seal{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2448,7 +2687,7 @@ func (x *Seal) String() string {
 func (*Seal) ProtoMessage() {}
 
 func (x *Seal) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[29]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2461,7 +2700,7 @@ func (x *Seal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seal.ProtoReflect.Descriptor instead.
 func (*Seal) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{29}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Seal) GetTable() string {
@@ -2480,16 +2719,18 @@ func (x *Seal) GetBefore() string {
 
 // With both set, a snapshot expires only if both allow it. The head never does.
 type Expire struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	KeepLast      *int64                 `protobuf:"varint,1,opt,name=keep_last,json=keepLast,proto3,oneof" json:"keep_last,omitempty"`
-	OlderThan     *durationpb.Duration   `protobuf:"bytes,2,opt,name=older_than,json=olderThan,proto3" json:"older_than,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	KeepLast  *int64                 `protobuf:"varint,1,opt,name=keep_last,json=keepLast,proto3,oneof" json:"keep_last,omitempty"`
+	OlderThan *durationpb.Duration   `protobuf:"bytes,2,opt,name=older_than,json=olderThan,proto3" json:"older_than,omitempty"`
+	// Expire only this table, also under tags. keep_last then counts the snapshots that changed it.
+	Table         string `protobuf:"bytes,3,opt,name=table,proto3" json:"table,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Expire) Reset() {
 	*x = Expire{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2501,7 +2742,7 @@ func (x *Expire) String() string {
 func (*Expire) ProtoMessage() {}
 
 func (x *Expire) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[30]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2514,7 +2755,7 @@ func (x *Expire) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expire.ProtoReflect.Descriptor instead.
 func (*Expire) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{30}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Expire) GetKeepLast() int64 {
@@ -2531,6 +2772,182 @@ func (x *Expire) GetOlderThan() *durationpb.Duration {
 	return nil
 }
 
+func (x *Expire) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+type Clone struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Table string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	// Without a schema, the clone is in the table's.
+	NewName string `protobuf:"bytes,2,opt,name=new_name,json=newName,proto3" json:"new_name,omitempty"`
+	// Without it: the head.
+	Snapshot      *int64 `protobuf:"varint,3,opt,name=snapshot,proto3,oneof" json:"snapshot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Clone) Reset() {
+	*x = Clone{}
+	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Clone) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Clone) ProtoMessage() {}
+
+func (x *Clone) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Clone.ProtoReflect.Descriptor instead.
+func (*Clone) Descriptor() ([]byte, []int) {
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *Clone) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *Clone) GetNewName() string {
+	if x != nil {
+		return x.NewName
+	}
+	return ""
+}
+
+func (x *Clone) GetSnapshot() int64 {
+	if x != nil && x.Snapshot != nil {
+		return *x.Snapshot
+	}
+	return 0
+}
+
+// Branch makes a branch, or discards one. It makes no snapshot.
+type Branch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Without it: the snapshot that the request makes, or else the head.
+	From          *int64 `protobuf:"varint,2,opt,name=from,proto3,oneof" json:"from,omitempty"`
+	Delete        bool   `protobuf:"varint,3,opt,name=delete,proto3" json:"delete,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Branch) Reset() {
+	*x = Branch{}
+	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Branch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Branch) ProtoMessage() {}
+
+func (x *Branch) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Branch.ProtoReflect.Descriptor instead.
+func (*Branch) Descriptor() ([]byte, []int) {
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *Branch) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Branch) GetFrom() int64 {
+	if x != nil && x.From != nil {
+		return *x.From
+	}
+	return 0
+}
+
+func (x *Branch) GetDelete() bool {
+	if x != nil {
+		return x.Delete
+	}
+	return false
+}
+
+// Publish applies a branch's changes to the main line, and ends the branch. It must be a request's first mutation.
+type Publish struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Branch        string                 `protobuf:"bytes,1,opt,name=branch,proto3" json:"branch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Publish) Reset() {
+	*x = Publish{}
+	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Publish) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Publish) ProtoMessage() {}
+
+func (x *Publish) ProtoReflect() protoreflect.Message {
+	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Publish.ProtoReflect.Descriptor instead.
+func (*Publish) Descriptor() ([]byte, []int) {
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Publish) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
 type CaptureRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the first message only.
@@ -2543,7 +2960,7 @@ type CaptureRequest struct {
 
 func (x *CaptureRequest) Reset() {
 	*x = CaptureRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2555,7 +2972,7 @@ func (x *CaptureRequest) String() string {
 func (*CaptureRequest) ProtoMessage() {}
 
 func (x *CaptureRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[31]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2568,7 +2985,7 @@ func (x *CaptureRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CaptureRequest.ProtoReflect.Descriptor instead.
 func (*CaptureRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{31}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CaptureRequest) GetOptions() *CaptureOptions {
@@ -2599,18 +3016,21 @@ type CaptureOptions struct {
 	// Seal earlier partitions whenever the first partition key advances.
 	Roll bool `protobuf:"varint,6,opt,name=roll,proto3" json:"roll,omitempty"`
 	// Report bad rows and go on, rather than stop at the first.
-	Reject        bool         `protobuf:"varint,7,opt,name=reject,proto3" json:"reject,omitempty"`
-	Reopen        bool         `protobuf:"varint,8,opt,name=reopen,proto3" json:"reopen,omitempty"`
-	Message       string       `protobuf:"bytes,9,opt,name=message,proto3" json:"message,omitempty"`
-	Author        string       `protobuf:"bytes,10,opt,name=author,proto3" json:"author,omitempty"`
-	Read          *ReadOptions `protobuf:"bytes,11,opt,name=read,proto3" json:"read,omitempty"`
+	Reject  bool         `protobuf:"varint,7,opt,name=reject,proto3" json:"reject,omitempty"`
+	Reopen  bool         `protobuf:"varint,8,opt,name=reopen,proto3" json:"reopen,omitempty"`
+	Message string       `protobuf:"bytes,9,opt,name=message,proto3" json:"message,omitempty"`
+	Author  string       `protobuf:"bytes,10,opt,name=author,proto3" json:"author,omitempty"`
+	Read    *ReadOptions `protobuf:"bytes,11,opt,name=read,proto3" json:"read,omitempty"`
+	// As in CommitRequest. The checks run for each batch.
+	Branch        string   `protobuf:"bytes,12,opt,name=branch,proto3" json:"branch,omitempty"`
+	Checks        []string `protobuf:"bytes,13,rep,name=checks,proto3" json:"checks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CaptureOptions) Reset() {
 	*x = CaptureOptions{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2622,7 +3042,7 @@ func (x *CaptureOptions) String() string {
 func (*CaptureOptions) ProtoMessage() {}
 
 func (x *CaptureOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[32]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2635,7 +3055,7 @@ func (x *CaptureOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CaptureOptions.ProtoReflect.Descriptor instead.
 func (*CaptureOptions) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{32}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *CaptureOptions) GetTable() string {
@@ -2715,6 +3135,20 @@ func (x *CaptureOptions) GetRead() *ReadOptions {
 	return nil
 }
 
+func (x *CaptureOptions) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *CaptureOptions) GetChecks() []string {
+	if x != nil {
+		return x.Checks
+	}
+	return nil
+}
+
 // The first response gives the position to go on from. Each later one acknowledges a commit, or
 // reports bad rows before the commit that passes over them.
 type CaptureResponse struct {
@@ -2731,7 +3165,7 @@ type CaptureResponse struct {
 
 func (x *CaptureResponse) Reset() {
 	*x = CaptureResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2743,7 +3177,7 @@ func (x *CaptureResponse) String() string {
 func (*CaptureResponse) ProtoMessage() {}
 
 func (x *CaptureResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[33]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2756,7 +3190,7 @@ func (x *CaptureResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CaptureResponse.ProtoReflect.Descriptor instead.
 func (*CaptureResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{33}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *CaptureResponse) GetPosition() int64 {
@@ -2799,7 +3233,7 @@ type Reject struct {
 
 func (x *Reject) Reset() {
 	*x = Reject{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2811,7 +3245,7 @@ func (x *Reject) String() string {
 func (*Reject) ProtoMessage() {}
 
 func (x *Reject) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[34]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2824,7 +3258,7 @@ func (x *Reject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reject.ProtoReflect.Descriptor instead.
 func (*Reject) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{34}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Reject) GetLine() int64 {
@@ -2859,7 +3293,7 @@ type CollectRequest struct {
 
 func (x *CollectRequest) Reset() {
 	*x = CollectRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2871,7 +3305,7 @@ func (x *CollectRequest) String() string {
 func (*CollectRequest) ProtoMessage() {}
 
 func (x *CollectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[35]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2884,7 +3318,7 @@ func (x *CollectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectRequest.ProtoReflect.Descriptor instead.
 func (*CollectRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{35}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CollectRequest) GetGrace() *durationpb.Duration {
@@ -2918,7 +3352,7 @@ type CollectResponse struct {
 
 func (x *CollectResponse) Reset() {
 	*x = CollectResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2930,7 +3364,7 @@ func (x *CollectResponse) String() string {
 func (*CollectResponse) ProtoMessage() {}
 
 func (x *CollectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[36]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2943,7 +3377,7 @@ func (x *CollectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectResponse.ProtoReflect.Descriptor instead.
 func (*CollectResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{36}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *CollectResponse) GetData() *Freed {
@@ -2991,7 +3425,7 @@ type Freed struct {
 
 func (x *Freed) Reset() {
 	*x = Freed{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3003,7 +3437,7 @@ func (x *Freed) String() string {
 func (*Freed) ProtoMessage() {}
 
 func (x *Freed) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[37]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3016,7 +3450,7 @@ func (x *Freed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Freed.ProtoReflect.Descriptor instead.
 func (*Freed) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{37}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Freed) GetObjects() int64 {
@@ -3058,7 +3492,7 @@ type ImportRequest struct {
 
 func (x *ImportRequest) Reset() {
 	*x = ImportRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3070,7 +3504,7 @@ func (x *ImportRequest) String() string {
 func (*ImportRequest) ProtoMessage() {}
 
 func (x *ImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[38]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3083,7 +3517,7 @@ func (x *ImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRequest.ProtoReflect.Descriptor instead.
 func (*ImportRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{38}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ImportRequest) GetCatalog() string {
@@ -3161,7 +3595,7 @@ type ImportResponse struct {
 
 func (x *ImportResponse) Reset() {
 	*x = ImportResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3173,7 +3607,7 @@ func (x *ImportResponse) String() string {
 func (*ImportResponse) ProtoMessage() {}
 
 func (x *ImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[39]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3186,7 +3620,7 @@ func (x *ImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse.ProtoReflect.Descriptor instead.
 func (*ImportResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{39}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ImportResponse) GetSnapshot() int64 {
@@ -3213,14 +3647,16 @@ func (x *ImportResponse) GetNotices() []string {
 type StatusRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// If set: head, a tag or an instant, whose snapshot's number is wanted.
-	Resolve       string `protobuf:"bytes,1,opt,name=resolve,proto3" json:"resolve,omitempty"`
+	Resolve string `protobuf:"bytes,1,opt,name=resolve,proto3" json:"resolve,omitempty"`
+	// The branch on which to look for it.
+	Branch        string `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3232,7 +3668,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[40]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3245,12 +3681,19 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{40}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *StatusRequest) GetResolve() string {
 	if x != nil {
 		return x.Resolve
+	}
+	return ""
+}
+
+func (x *StatusRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
 	}
 	return ""
 }
@@ -3275,7 +3718,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3287,7 +3730,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[41]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3300,7 +3743,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{41}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *StatusResponse) GetRoot() string {
@@ -3387,7 +3830,7 @@ type StoreRequests struct {
 
 func (x *StoreRequests) Reset() {
 	*x = StoreRequests{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3399,7 +3842,7 @@ func (x *StoreRequests) String() string {
 func (*StoreRequests) ProtoMessage() {}
 
 func (x *StoreRequests) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[42]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3412,7 +3855,7 @@ func (x *StoreRequests) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoreRequests.ProtoReflect.Descriptor instead.
 func (*StoreRequests) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{42}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *StoreRequests) GetGets() int64 {
@@ -3471,7 +3914,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_rlfs_v1_writer_proto_msgTypes[43]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3483,7 +3926,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_rlfs_v1_writer_proto_msgTypes[43]
+	mi := &file_rlfs_v1_writer_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3496,7 +3939,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{43}
+	return file_rlfs_v1_writer_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Job) GetId() string {
@@ -3537,7 +3980,7 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"<\n" +
 	"\x0eUploadResponse\x12\x16\n" +
 	"\x06upload\x18\x01 \x01(\tR\x06upload\x12\x12\n" +
-	"\x04size\x18\x02 \x01(\x03R\x04size\"\x88\x02\n" +
+	"\x04size\x18\x02 \x01(\x03R\x04size\"\xd1\x02\n" +
 	"\rCommitRequest\x12/\n" +
 	"\tmutations\x18\x01 \x03(\v2\x11.rlfs.v1.MutationR\tmutations\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
@@ -3547,15 +3990,25 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12\x16\n" +
 	"\x06reopen\x18\x06 \x01(\bR\x06reopen\x12\x1d\n" +
 	"\n" +
-	"allow_data\x18\a \x03(\tR\tallowDataB\x0e\n" +
-	"\f_if_snapshot\"\xc8\x01\n" +
+	"allow_data\x18\a \x03(\tR\tallowData\x12\x16\n" +
+	"\x06branch\x18\b \x01(\tR\x06branch\x12\x16\n" +
+	"\x06checks\x18\t \x03(\tR\x06checks\x12\x17\n" +
+	"\adry_run\x18\n" +
+	" \x01(\bR\x06dryRunB\x0e\n" +
+	"\f_if_snapshot\"\x9f\x02\n" +
 	"\x0eCommitResponse\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x1c\n" +
 	"\tcommitted\x18\x02 \x01(\bR\tcommitted\x12\x1a\n" +
 	"\breplayed\x18\x03 \x01(\bR\breplayed\x12.\n" +
 	"\achanges\x18\x04 \x03(\v2\x14.rlfs.v1.TableChangeR\achanges\x12\x18\n" +
 	"\anotices\x18\x05 \x03(\tR\anotices\x12\x16\n" +
-	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\"\xe7\x01\n" +
+	"\x06oldest\x18\x06 \x01(\x03R\x06oldest\x12)\n" +
+	"\aexpired\x18\a \x03(\v2\x0f.rlfs.v1.ExpiryR\aexpired\x12*\n" +
+	"\bfreeable\x18\b \x01(\v2\x0e.rlfs.v1.FreedR\bfreeable\"H\n" +
+	"\x06Expiry\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x03R\x05first\x12\x12\n" +
+	"\x04last\x18\x02 \x01(\x03R\x04last\x12\x14\n" +
+	"\x05table\x18\x03 \x01(\tR\x05table\"\xc4\x02\n" +
 	"\vTableChange\x12\x16\n" +
 	"\x06schema\x18\x01 \x01(\tR\x06schema\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1e\n" +
@@ -3566,7 +4019,11 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\frows_deleted\x18\x05 \x01(\x03R\vrowsDeleted\x12\x1f\n" +
 	"\vfiles_added\x18\x06 \x01(\x03R\n" +
 	"filesAdded\x12#\n" +
-	"\rfiles_removed\x18\a \x01(\x03R\ffilesRemoved\"\xad\x05\n" +
+	"\rfiles_removed\x18\a \x01(\x03R\ffilesRemoved\x12(\n" +
+	"\rread_snapshot\x18\b \x01(\x03H\x00R\freadSnapshot\x88\x01\x01\x12\x1f\n" +
+	"\vread_tables\x18\t \x03(\tR\n" +
+	"readTablesB\x10\n" +
+	"\x0e_read_snapshot\"\xae\x06\n" +
 	"\bMutation\x12)\n" +
 	"\x06create\x18\x01 \x01(\v2\x0f.rlfs.v1.CreateH\x00R\x06create\x12)\n" +
 	"\x06append\x18\x02 \x01(\v2\x0f.rlfs.v1.AppendH\x00R\x06append\x12)\n" +
@@ -3584,7 +4041,10 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x03tag\x18\r \x01(\v2\f.rlfs.v1.TagH\x00R\x03tag\x12,\n" +
 	"\acompact\x18\x0e \x01(\v2\x10.rlfs.v1.CompactH\x00R\acompact\x12#\n" +
 	"\x04seal\x18\x0f \x01(\v2\r.rlfs.v1.SealH\x00R\x04seal\x12)\n" +
-	"\x06expire\x18\x10 \x01(\v2\x0f.rlfs.v1.ExpireH\x00R\x06expireB\x06\n" +
+	"\x06expire\x18\x10 \x01(\v2\x0f.rlfs.v1.ExpireH\x00R\x06expire\x12&\n" +
+	"\x05clone\x18\x11 \x01(\v2\x0e.rlfs.v1.CloneH\x00R\x05clone\x12)\n" +
+	"\x06branch\x18\x12 \x01(\v2\x0f.rlfs.v1.BranchH\x00R\x06branch\x12,\n" +
+	"\apublish\x18\x13 \x01(\v2\x10.rlfs.v1.PublishH\x00R\apublishB\x06\n" +
 	"\x04kind\"[\n" +
 	"\x06Create\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x18\n" +
@@ -3632,7 +4092,7 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +
 	"\n" +
-	"_skip_rows\"\xee\x02\n" +
+	"_skip_rows\"\x84\x03\n" +
 	"\x06Append\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.rlfs.v1.FileR\x05files\x12\x16\n" +
@@ -3646,24 +4106,32 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x0erefuse_outside\x18\t \x01(\bR\rrefuseOutside\x12)\n" +
 	"\afolders\x18\n" +
 	" \x03(\v2\x0f.rlfs.v1.FolderR\afolders\x12\x12\n" +
-	"\x04sync\x18\v \x01(\bR\x04sync\">\n" +
+	"\x04sync\x18\v \x01(\bR\x04sync\x12\x14\n" +
+	"\x05query\x18\f \x01(\tR\x05query\">\n" +
 	"\x06Folder\x12\x1a\n" +
 	"\blocation\x18\x01 \x01(\tR\blocation\x12\x18\n" +
-	"\apartial\x18\x02 \x01(\bR\apartial\"4\n" +
+	"\apartial\x18\x02 \x01(\bR\apartial\"\x95\x01\n" +
 	"\x06Delete\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x14\n" +
-	"\x05where\x18\x02 \x01(\tR\x05where\"F\n" +
+	"\x05where\x18\x02 \x01(\tR\x05where\x12\x10\n" +
+	"\x03key\x18\x03 \x03(\tR\x03key\x12#\n" +
+	"\x05files\x18\x04 \x03(\v2\r.rlfs.v1.FileR\x05files\x12(\n" +
+	"\x04read\x18\x05 \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\"F\n" +
 	"\x06Update\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
 	"\x03set\x18\x02 \x03(\tR\x03set\x12\x14\n" +
-	"\x05where\x18\x03 \x01(\tR\x05where\"\xa0\x01\n" +
+	"\x05where\x18\x03 \x01(\tR\x05where\"\x8e\x02\n" +
 	"\x06Upsert\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
 	"\x03key\x18\x02 \x03(\tR\x03key\x12#\n" +
 	"\x05files\x18\x03 \x03(\v2\r.rlfs.v1.FileR\x05files\x12\x1f\n" +
 	"\vadd_columns\x18\x04 \x01(\bR\n" +
 	"addColumns\x12(\n" +
-	"\x04read\x18\x05 \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\"\xba\x02\n" +
+	"\x04read\x18\x05 \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\x12\x14\n" +
+	"\x05query\x18\x06 \x01(\tR\x05query\x12\x16\n" +
+	"\x06create\x18\a \x01(\bR\x06create\x12!\n" +
+	"\fpartition_by\x18\b \x01(\tR\vpartitionBy\x12\x1b\n" +
+	"\tlatest_by\x18\t \x01(\tR\blatestBy\"\xba\x02\n" +
 	"\x05Alter\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x123\n" +
 	"\n" +
@@ -3721,16 +4189,29 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\asort_by\x18\x03 \x01(\tR\x06sortBy\"4\n" +
 	"\x04Seal\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x16\n" +
-	"\x06before\x18\x02 \x01(\tR\x06before\"r\n" +
+	"\x06before\x18\x02 \x01(\tR\x06before\"\x88\x01\n" +
 	"\x06Expire\x12 \n" +
 	"\tkeep_last\x18\x01 \x01(\x03H\x00R\bkeepLast\x88\x01\x01\x128\n" +
 	"\n" +
-	"older_than\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\tolderThanB\f\n" +
+	"older_than\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\tolderThan\x12\x14\n" +
+	"\x05table\x18\x03 \x01(\tR\x05tableB\f\n" +
 	"\n" +
-	"_keep_last\"W\n" +
+	"_keep_last\"f\n" +
+	"\x05Clone\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\x12\x19\n" +
+	"\bnew_name\x18\x02 \x01(\tR\anewName\x12\x1f\n" +
+	"\bsnapshot\x18\x03 \x01(\x03H\x00R\bsnapshot\x88\x01\x01B\v\n" +
+	"\t_snapshot\"V\n" +
+	"\x06Branch\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
+	"\x04from\x18\x02 \x01(\x03H\x00R\x04from\x88\x01\x01\x12\x16\n" +
+	"\x06delete\x18\x03 \x01(\bR\x06deleteB\a\n" +
+	"\x05_from\"!\n" +
+	"\aPublish\x12\x16\n" +
+	"\x06branch\x18\x01 \x01(\tR\x06branch\"W\n" +
 	"\x0eCaptureRequest\x121\n" +
 	"\aoptions\x18\x01 \x01(\v2\x17.rlfs.v1.CaptureOptionsR\aoptions\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\xc3\x02\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xf3\x02\n" +
 	"\x0eCaptureOptions\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x14\n" +
 	"\x05arrow\x18\x02 \x01(\bR\x05arrow\x12\x1a\n" +
@@ -3743,7 +4224,9 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\amessage\x18\t \x01(\tR\amessage\x12\x16\n" +
 	"\x06author\x18\n" +
 	" \x01(\tR\x06author\x12(\n" +
-	"\x04read\x18\v \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\"\x88\x01\n" +
+	"\x04read\x18\v \x01(\v2\x14.rlfs.v1.ReadOptionsR\x04read\x12\x16\n" +
+	"\x06branch\x18\f \x01(\tR\x06branch\x12\x16\n" +
+	"\x06checks\x18\r \x03(\tR\x06checks\"\x88\x01\n" +
 	"\x0fCaptureResponse\x12\x1a\n" +
 	"\bposition\x18\x01 \x01(\x03R\bposition\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\x03R\bsnapshot\x12\x12\n" +
@@ -3780,9 +4263,10 @@ const file_rlfs_v1_writer_proto_rawDesc = "" +
 	"\x0eImportResponse\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x1a\n" +
 	"\bimported\x18\x02 \x01(\x03R\bimported\x12\x18\n" +
-	"\anotices\x18\x03 \x03(\tR\anotices\")\n" +
+	"\anotices\x18\x03 \x03(\tR\anotices\"A\n" +
 	"\rStatusRequest\x12\x18\n" +
-	"\aresolve\x18\x01 \x01(\tR\aresolve\"\xd3\x02\n" +
+	"\aresolve\x18\x01 \x01(\tR\aresolve\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\"\xd3\x02\n" +
 	"\x0eStatusResponse\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x17\n" +
 	"\alake_id\x18\x02 \x01(\tR\x06lakeId\x12\x1a\n" +
@@ -3834,119 +4318,130 @@ func file_rlfs_v1_writer_proto_rawDescGZIP() []byte {
 }
 
 var file_rlfs_v1_writer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_rlfs_v1_writer_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_rlfs_v1_writer_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_rlfs_v1_writer_proto_goTypes = []any{
 	(KeyScope)(0),                 // 0: rlfs.v1.KeyScope
 	(*UploadRequest)(nil),         // 1: rlfs.v1.UploadRequest
 	(*UploadResponse)(nil),        // 2: rlfs.v1.UploadResponse
 	(*CommitRequest)(nil),         // 3: rlfs.v1.CommitRequest
 	(*CommitResponse)(nil),        // 4: rlfs.v1.CommitResponse
-	(*TableChange)(nil),           // 5: rlfs.v1.TableChange
-	(*Mutation)(nil),              // 6: rlfs.v1.Mutation
-	(*Create)(nil),                // 7: rlfs.v1.Create
-	(*File)(nil),                  // 8: rlfs.v1.File
-	(*Constant)(nil),              // 9: rlfs.v1.Constant
-	(*ReadOptions)(nil),           // 10: rlfs.v1.ReadOptions
-	(*Append)(nil),                // 11: rlfs.v1.Append
-	(*Folder)(nil),                // 12: rlfs.v1.Folder
-	(*Delete)(nil),                // 13: rlfs.v1.Delete
-	(*Update)(nil),                // 14: rlfs.v1.Update
-	(*Upsert)(nil),                // 15: rlfs.v1.Upsert
-	(*Alter)(nil),                 // 16: rlfs.v1.Alter
-	(*AddColumn)(nil),             // 17: rlfs.v1.AddColumn
-	(*DropColumn)(nil),            // 18: rlfs.v1.DropColumn
-	(*RenameColumn)(nil),          // 19: rlfs.v1.RenameColumn
-	(*SetType)(nil),               // 20: rlfs.v1.SetType
-	(*PartitionBy)(nil),           // 21: rlfs.v1.PartitionBy
-	(*Rename)(nil),                // 22: rlfs.v1.Rename
-	(*Drop)(nil),                  // 23: rlfs.v1.Drop
-	(*Restore)(nil),               // 24: rlfs.v1.Restore
-	(*Revert)(nil),                // 25: rlfs.v1.Revert
-	(*View)(nil),                  // 26: rlfs.v1.View
-	(*Comment)(nil),               // 27: rlfs.v1.Comment
-	(*Tag)(nil),                   // 28: rlfs.v1.Tag
-	(*Compact)(nil),               // 29: rlfs.v1.Compact
-	(*Seal)(nil),                  // 30: rlfs.v1.Seal
-	(*Expire)(nil),                // 31: rlfs.v1.Expire
-	(*CaptureRequest)(nil),        // 32: rlfs.v1.CaptureRequest
-	(*CaptureOptions)(nil),        // 33: rlfs.v1.CaptureOptions
-	(*CaptureResponse)(nil),       // 34: rlfs.v1.CaptureResponse
-	(*Reject)(nil),                // 35: rlfs.v1.Reject
-	(*CollectRequest)(nil),        // 36: rlfs.v1.CollectRequest
-	(*CollectResponse)(nil),       // 37: rlfs.v1.CollectResponse
-	(*Freed)(nil),                 // 38: rlfs.v1.Freed
-	(*ImportRequest)(nil),         // 39: rlfs.v1.ImportRequest
-	(*ImportResponse)(nil),        // 40: rlfs.v1.ImportResponse
-	(*StatusRequest)(nil),         // 41: rlfs.v1.StatusRequest
-	(*StatusResponse)(nil),        // 42: rlfs.v1.StatusResponse
-	(*StoreRequests)(nil),         // 43: rlfs.v1.StoreRequests
-	(*Job)(nil),                   // 44: rlfs.v1.Job
-	nil,                           // 45: rlfs.v1.ReadOptions.TypesEntry
-	(*durationpb.Duration)(nil),   // 46: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 47: google.protobuf.Timestamp
+	(*Expiry)(nil),                // 5: rlfs.v1.Expiry
+	(*TableChange)(nil),           // 6: rlfs.v1.TableChange
+	(*Mutation)(nil),              // 7: rlfs.v1.Mutation
+	(*Create)(nil),                // 8: rlfs.v1.Create
+	(*File)(nil),                  // 9: rlfs.v1.File
+	(*Constant)(nil),              // 10: rlfs.v1.Constant
+	(*ReadOptions)(nil),           // 11: rlfs.v1.ReadOptions
+	(*Append)(nil),                // 12: rlfs.v1.Append
+	(*Folder)(nil),                // 13: rlfs.v1.Folder
+	(*Delete)(nil),                // 14: rlfs.v1.Delete
+	(*Update)(nil),                // 15: rlfs.v1.Update
+	(*Upsert)(nil),                // 16: rlfs.v1.Upsert
+	(*Alter)(nil),                 // 17: rlfs.v1.Alter
+	(*AddColumn)(nil),             // 18: rlfs.v1.AddColumn
+	(*DropColumn)(nil),            // 19: rlfs.v1.DropColumn
+	(*RenameColumn)(nil),          // 20: rlfs.v1.RenameColumn
+	(*SetType)(nil),               // 21: rlfs.v1.SetType
+	(*PartitionBy)(nil),           // 22: rlfs.v1.PartitionBy
+	(*Rename)(nil),                // 23: rlfs.v1.Rename
+	(*Drop)(nil),                  // 24: rlfs.v1.Drop
+	(*Restore)(nil),               // 25: rlfs.v1.Restore
+	(*Revert)(nil),                // 26: rlfs.v1.Revert
+	(*View)(nil),                  // 27: rlfs.v1.View
+	(*Comment)(nil),               // 28: rlfs.v1.Comment
+	(*Tag)(nil),                   // 29: rlfs.v1.Tag
+	(*Compact)(nil),               // 30: rlfs.v1.Compact
+	(*Seal)(nil),                  // 31: rlfs.v1.Seal
+	(*Expire)(nil),                // 32: rlfs.v1.Expire
+	(*Clone)(nil),                 // 33: rlfs.v1.Clone
+	(*Branch)(nil),                // 34: rlfs.v1.Branch
+	(*Publish)(nil),               // 35: rlfs.v1.Publish
+	(*CaptureRequest)(nil),        // 36: rlfs.v1.CaptureRequest
+	(*CaptureOptions)(nil),        // 37: rlfs.v1.CaptureOptions
+	(*CaptureResponse)(nil),       // 38: rlfs.v1.CaptureResponse
+	(*Reject)(nil),                // 39: rlfs.v1.Reject
+	(*CollectRequest)(nil),        // 40: rlfs.v1.CollectRequest
+	(*CollectResponse)(nil),       // 41: rlfs.v1.CollectResponse
+	(*Freed)(nil),                 // 42: rlfs.v1.Freed
+	(*ImportRequest)(nil),         // 43: rlfs.v1.ImportRequest
+	(*ImportResponse)(nil),        // 44: rlfs.v1.ImportResponse
+	(*StatusRequest)(nil),         // 45: rlfs.v1.StatusRequest
+	(*StatusResponse)(nil),        // 46: rlfs.v1.StatusResponse
+	(*StoreRequests)(nil),         // 47: rlfs.v1.StoreRequests
+	(*Job)(nil),                   // 48: rlfs.v1.Job
+	nil,                           // 49: rlfs.v1.ReadOptions.TypesEntry
+	(*durationpb.Duration)(nil),   // 50: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 51: google.protobuf.Timestamp
 }
 var file_rlfs_v1_writer_proto_depIdxs = []int32{
-	6,  // 0: rlfs.v1.CommitRequest.mutations:type_name -> rlfs.v1.Mutation
-	5,  // 1: rlfs.v1.CommitResponse.changes:type_name -> rlfs.v1.TableChange
-	7,  // 2: rlfs.v1.Mutation.create:type_name -> rlfs.v1.Create
-	11, // 3: rlfs.v1.Mutation.append:type_name -> rlfs.v1.Append
-	13, // 4: rlfs.v1.Mutation.delete:type_name -> rlfs.v1.Delete
-	14, // 5: rlfs.v1.Mutation.update:type_name -> rlfs.v1.Update
-	15, // 6: rlfs.v1.Mutation.upsert:type_name -> rlfs.v1.Upsert
-	16, // 7: rlfs.v1.Mutation.alter:type_name -> rlfs.v1.Alter
-	22, // 8: rlfs.v1.Mutation.rename:type_name -> rlfs.v1.Rename
-	23, // 9: rlfs.v1.Mutation.drop:type_name -> rlfs.v1.Drop
-	24, // 10: rlfs.v1.Mutation.restore:type_name -> rlfs.v1.Restore
-	25, // 11: rlfs.v1.Mutation.revert:type_name -> rlfs.v1.Revert
-	26, // 12: rlfs.v1.Mutation.view:type_name -> rlfs.v1.View
-	27, // 13: rlfs.v1.Mutation.comment:type_name -> rlfs.v1.Comment
-	28, // 14: rlfs.v1.Mutation.tag:type_name -> rlfs.v1.Tag
-	29, // 15: rlfs.v1.Mutation.compact:type_name -> rlfs.v1.Compact
-	30, // 16: rlfs.v1.Mutation.seal:type_name -> rlfs.v1.Seal
-	31, // 17: rlfs.v1.Mutation.expire:type_name -> rlfs.v1.Expire
-	9,  // 18: rlfs.v1.File.constants:type_name -> rlfs.v1.Constant
-	0,  // 19: rlfs.v1.Constant.scope:type_name -> rlfs.v1.KeyScope
-	45, // 20: rlfs.v1.ReadOptions.types:type_name -> rlfs.v1.ReadOptions.TypesEntry
-	8,  // 21: rlfs.v1.Append.files:type_name -> rlfs.v1.File
-	10, // 22: rlfs.v1.Append.read:type_name -> rlfs.v1.ReadOptions
-	12, // 23: rlfs.v1.Append.folders:type_name -> rlfs.v1.Folder
-	8,  // 24: rlfs.v1.Upsert.files:type_name -> rlfs.v1.File
-	10, // 25: rlfs.v1.Upsert.read:type_name -> rlfs.v1.ReadOptions
-	17, // 26: rlfs.v1.Alter.add_column:type_name -> rlfs.v1.AddColumn
-	18, // 27: rlfs.v1.Alter.drop_column:type_name -> rlfs.v1.DropColumn
-	19, // 28: rlfs.v1.Alter.rename_column:type_name -> rlfs.v1.RenameColumn
-	20, // 29: rlfs.v1.Alter.set_type:type_name -> rlfs.v1.SetType
-	21, // 30: rlfs.v1.Alter.partition_by:type_name -> rlfs.v1.PartitionBy
-	46, // 31: rlfs.v1.Expire.older_than:type_name -> google.protobuf.Duration
-	33, // 32: rlfs.v1.CaptureRequest.options:type_name -> rlfs.v1.CaptureOptions
-	46, // 33: rlfs.v1.CaptureOptions.interval:type_name -> google.protobuf.Duration
-	10, // 34: rlfs.v1.CaptureOptions.read:type_name -> rlfs.v1.ReadOptions
-	35, // 35: rlfs.v1.CaptureResponse.rejects:type_name -> rlfs.v1.Reject
-	46, // 36: rlfs.v1.CollectRequest.grace:type_name -> google.protobuf.Duration
-	38, // 37: rlfs.v1.CollectResponse.data:type_name -> rlfs.v1.Freed
-	38, // 38: rlfs.v1.CollectResponse.abandoned:type_name -> rlfs.v1.Freed
-	38, // 39: rlfs.v1.CollectResponse.catalog:type_name -> rlfs.v1.Freed
-	47, // 40: rlfs.v1.ImportRequest.from_time:type_name -> google.protobuf.Timestamp
-	47, // 41: rlfs.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
-	43, // 42: rlfs.v1.StatusResponse.requests:type_name -> rlfs.v1.StoreRequests
-	44, // 43: rlfs.v1.StatusResponse.jobs:type_name -> rlfs.v1.Job
-	1,  // 44: rlfs.v1.WriterService.Upload:input_type -> rlfs.v1.UploadRequest
-	3,  // 45: rlfs.v1.WriterService.Commit:input_type -> rlfs.v1.CommitRequest
-	32, // 46: rlfs.v1.WriterService.Capture:input_type -> rlfs.v1.CaptureRequest
-	36, // 47: rlfs.v1.WriterService.Collect:input_type -> rlfs.v1.CollectRequest
-	39, // 48: rlfs.v1.WriterService.Import:input_type -> rlfs.v1.ImportRequest
-	41, // 49: rlfs.v1.WriterService.Status:input_type -> rlfs.v1.StatusRequest
-	2,  // 50: rlfs.v1.WriterService.Upload:output_type -> rlfs.v1.UploadResponse
-	4,  // 51: rlfs.v1.WriterService.Commit:output_type -> rlfs.v1.CommitResponse
-	34, // 52: rlfs.v1.WriterService.Capture:output_type -> rlfs.v1.CaptureResponse
-	37, // 53: rlfs.v1.WriterService.Collect:output_type -> rlfs.v1.CollectResponse
-	40, // 54: rlfs.v1.WriterService.Import:output_type -> rlfs.v1.ImportResponse
-	42, // 55: rlfs.v1.WriterService.Status:output_type -> rlfs.v1.StatusResponse
-	50, // [50:56] is the sub-list for method output_type
-	44, // [44:50] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	7,  // 0: rlfs.v1.CommitRequest.mutations:type_name -> rlfs.v1.Mutation
+	6,  // 1: rlfs.v1.CommitResponse.changes:type_name -> rlfs.v1.TableChange
+	5,  // 2: rlfs.v1.CommitResponse.expired:type_name -> rlfs.v1.Expiry
+	42, // 3: rlfs.v1.CommitResponse.freeable:type_name -> rlfs.v1.Freed
+	8,  // 4: rlfs.v1.Mutation.create:type_name -> rlfs.v1.Create
+	12, // 5: rlfs.v1.Mutation.append:type_name -> rlfs.v1.Append
+	14, // 6: rlfs.v1.Mutation.delete:type_name -> rlfs.v1.Delete
+	15, // 7: rlfs.v1.Mutation.update:type_name -> rlfs.v1.Update
+	16, // 8: rlfs.v1.Mutation.upsert:type_name -> rlfs.v1.Upsert
+	17, // 9: rlfs.v1.Mutation.alter:type_name -> rlfs.v1.Alter
+	23, // 10: rlfs.v1.Mutation.rename:type_name -> rlfs.v1.Rename
+	24, // 11: rlfs.v1.Mutation.drop:type_name -> rlfs.v1.Drop
+	25, // 12: rlfs.v1.Mutation.restore:type_name -> rlfs.v1.Restore
+	26, // 13: rlfs.v1.Mutation.revert:type_name -> rlfs.v1.Revert
+	27, // 14: rlfs.v1.Mutation.view:type_name -> rlfs.v1.View
+	28, // 15: rlfs.v1.Mutation.comment:type_name -> rlfs.v1.Comment
+	29, // 16: rlfs.v1.Mutation.tag:type_name -> rlfs.v1.Tag
+	30, // 17: rlfs.v1.Mutation.compact:type_name -> rlfs.v1.Compact
+	31, // 18: rlfs.v1.Mutation.seal:type_name -> rlfs.v1.Seal
+	32, // 19: rlfs.v1.Mutation.expire:type_name -> rlfs.v1.Expire
+	33, // 20: rlfs.v1.Mutation.clone:type_name -> rlfs.v1.Clone
+	34, // 21: rlfs.v1.Mutation.branch:type_name -> rlfs.v1.Branch
+	35, // 22: rlfs.v1.Mutation.publish:type_name -> rlfs.v1.Publish
+	10, // 23: rlfs.v1.File.constants:type_name -> rlfs.v1.Constant
+	0,  // 24: rlfs.v1.Constant.scope:type_name -> rlfs.v1.KeyScope
+	49, // 25: rlfs.v1.ReadOptions.types:type_name -> rlfs.v1.ReadOptions.TypesEntry
+	9,  // 26: rlfs.v1.Append.files:type_name -> rlfs.v1.File
+	11, // 27: rlfs.v1.Append.read:type_name -> rlfs.v1.ReadOptions
+	13, // 28: rlfs.v1.Append.folders:type_name -> rlfs.v1.Folder
+	9,  // 29: rlfs.v1.Delete.files:type_name -> rlfs.v1.File
+	11, // 30: rlfs.v1.Delete.read:type_name -> rlfs.v1.ReadOptions
+	9,  // 31: rlfs.v1.Upsert.files:type_name -> rlfs.v1.File
+	11, // 32: rlfs.v1.Upsert.read:type_name -> rlfs.v1.ReadOptions
+	18, // 33: rlfs.v1.Alter.add_column:type_name -> rlfs.v1.AddColumn
+	19, // 34: rlfs.v1.Alter.drop_column:type_name -> rlfs.v1.DropColumn
+	20, // 35: rlfs.v1.Alter.rename_column:type_name -> rlfs.v1.RenameColumn
+	21, // 36: rlfs.v1.Alter.set_type:type_name -> rlfs.v1.SetType
+	22, // 37: rlfs.v1.Alter.partition_by:type_name -> rlfs.v1.PartitionBy
+	50, // 38: rlfs.v1.Expire.older_than:type_name -> google.protobuf.Duration
+	37, // 39: rlfs.v1.CaptureRequest.options:type_name -> rlfs.v1.CaptureOptions
+	50, // 40: rlfs.v1.CaptureOptions.interval:type_name -> google.protobuf.Duration
+	11, // 41: rlfs.v1.CaptureOptions.read:type_name -> rlfs.v1.ReadOptions
+	39, // 42: rlfs.v1.CaptureResponse.rejects:type_name -> rlfs.v1.Reject
+	50, // 43: rlfs.v1.CollectRequest.grace:type_name -> google.protobuf.Duration
+	42, // 44: rlfs.v1.CollectResponse.data:type_name -> rlfs.v1.Freed
+	42, // 45: rlfs.v1.CollectResponse.abandoned:type_name -> rlfs.v1.Freed
+	42, // 46: rlfs.v1.CollectResponse.catalog:type_name -> rlfs.v1.Freed
+	51, // 47: rlfs.v1.ImportRequest.from_time:type_name -> google.protobuf.Timestamp
+	51, // 48: rlfs.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
+	47, // 49: rlfs.v1.StatusResponse.requests:type_name -> rlfs.v1.StoreRequests
+	48, // 50: rlfs.v1.StatusResponse.jobs:type_name -> rlfs.v1.Job
+	1,  // 51: rlfs.v1.WriterService.Upload:input_type -> rlfs.v1.UploadRequest
+	3,  // 52: rlfs.v1.WriterService.Commit:input_type -> rlfs.v1.CommitRequest
+	36, // 53: rlfs.v1.WriterService.Capture:input_type -> rlfs.v1.CaptureRequest
+	40, // 54: rlfs.v1.WriterService.Collect:input_type -> rlfs.v1.CollectRequest
+	43, // 55: rlfs.v1.WriterService.Import:input_type -> rlfs.v1.ImportRequest
+	45, // 56: rlfs.v1.WriterService.Status:input_type -> rlfs.v1.StatusRequest
+	2,  // 57: rlfs.v1.WriterService.Upload:output_type -> rlfs.v1.UploadResponse
+	4,  // 58: rlfs.v1.WriterService.Commit:output_type -> rlfs.v1.CommitResponse
+	38, // 59: rlfs.v1.WriterService.Capture:output_type -> rlfs.v1.CaptureResponse
+	41, // 60: rlfs.v1.WriterService.Collect:output_type -> rlfs.v1.CollectResponse
+	44, // 61: rlfs.v1.WriterService.Import:output_type -> rlfs.v1.ImportResponse
+	46, // 62: rlfs.v1.WriterService.Status:output_type -> rlfs.v1.StatusResponse
+	57, // [57:63] is the sub-list for method output_type
+	51, // [51:57] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_rlfs_v1_writer_proto_init() }
@@ -3955,7 +4450,8 @@ func file_rlfs_v1_writer_proto_init() {
 		return
 	}
 	file_rlfs_v1_writer_proto_msgTypes[2].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[5].OneofWrappers = []any{
+	file_rlfs_v1_writer_proto_msgTypes[5].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[6].OneofWrappers = []any{
 		(*Mutation_Create)(nil),
 		(*Mutation_Append)(nil),
 		(*Mutation_Delete)(nil),
@@ -3972,35 +4468,40 @@ func file_rlfs_v1_writer_proto_init() {
 		(*Mutation_Compact)(nil),
 		(*Mutation_Seal)(nil),
 		(*Mutation_Expire)(nil),
+		(*Mutation_Clone)(nil),
+		(*Mutation_Branch)(nil),
+		(*Mutation_Publish)(nil),
 	}
-	file_rlfs_v1_writer_proto_msgTypes[7].OneofWrappers = []any{
+	file_rlfs_v1_writer_proto_msgTypes[8].OneofWrappers = []any{
 		(*File_Upload)(nil),
 		(*File_Data)(nil),
 		(*File_Object)(nil),
 		(*File_Url)(nil),
 		(*File_Path)(nil),
 	}
-	file_rlfs_v1_writer_proto_msgTypes[8].OneofWrappers = []any{}
 	file_rlfs_v1_writer_proto_msgTypes[9].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[15].OneofWrappers = []any{
+	file_rlfs_v1_writer_proto_msgTypes[10].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[16].OneofWrappers = []any{
 		(*Alter_AddColumn)(nil),
 		(*Alter_DropColumn)(nil),
 		(*Alter_RenameColumn)(nil),
 		(*Alter_SetType)(nil),
 		(*Alter_PartitionBy)(nil),
 	}
-	file_rlfs_v1_writer_proto_msgTypes[16].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[27].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[30].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[38].OneofWrappers = []any{}
-	file_rlfs_v1_writer_proto_msgTypes[41].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[17].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[28].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[31].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[32].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[33].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[42].OneofWrappers = []any{}
+	file_rlfs_v1_writer_proto_msgTypes[45].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rlfs_v1_writer_proto_rawDesc), len(file_rlfs_v1_writer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   45,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

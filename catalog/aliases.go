@@ -36,6 +36,8 @@ type (
 	ObjectRecord = records.Object
 	// AdoptionRecord says that a table took in an object that someone else wrote.
 	AdoptionRecord = records.Adoption
+	// ProducerRecord says how far a named feed has come in a table.
+	ProducerRecord = records.Producer
 	// ReceiptRecord is the answer to a request that had an idempotency key.
 	ReceiptRecord = records.Receipt
 )

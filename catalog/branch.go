@@ -13,7 +13,7 @@ import (
 
 // A branch is a catalog of its own, whose snapshots go on from one of the main line's: its base. It stores only the keys
 // that it has changed (branch_keys.go), over the main line's as they were at the base (base_keys.go). So all the rest of
-// this package works on it unchanged. It shares the main line's objects, receipts, ids of tables and numbers of files.
+// this package works on it unchanged. It shares the main line's objects, ids of tables and numbers of files.
 
 // secondFormat is that of a root with a branch, or with an expired table. A release that knew neither would collect what
 // the one needs, and show the other as damaged.
@@ -60,6 +60,19 @@ func (c *Catalog) SameBranch(earlier *BranchRecord) (*Catalog, error) {
 	return main.onBranch(main.Head.Branches[at]), nil
 }
 
+// On returns a ReadFunc whose states are on a branch, or with nil on the main line.
+func (read ReadFunc) On(branch *BranchRecord) ReadFunc {
+	return func(ctx context.Context, work func(*Catalog) error) error {
+		return read(ctx, func(current *Catalog) error {
+			line, err := current.SameBranch(branch)
+			if err != nil {
+				return err
+			}
+			return work(line)
+		})
+	}
+}
+
 func (c *Catalog) onBranch(branch *BranchRecord) *Catalog {
 	keys := branchKeys{id: branch.Id, stored: c.kv, base: baseKeys{main: c, branch: branch}}
 	return &Catalog{Head: headOf(branch, c.Head), state: c.state, kv: keys, branch: branch, main: c}
@@ -73,6 +86,7 @@ func headOf(branch *BranchRecord, main *HeadRecord) *HeadRecord {
 		Nonce:             branch.Nonce,
 		Oldest:            min(main.Oldest, branch.Base),
 		LatestTableExpiry: min(main.LatestTableExpiry, branch.Base),
+		TableExpiries:     main.TableExpiries,
 		NextId:            main.NextId,
 		NextFile:          main.NextFile,
 		RetentionChanges:  main.RetentionChanges,
@@ -154,4 +168,14 @@ func (c *Catalog) OwnNames(ctx context.Context) (own []TableName, err error) {
 		own = append(own, TableName{Schema: schema, Name: name})
 	}
 	return slices.Compact(own), it.Err()
+}
+
+// OwnProducers returns the names of the feeds that a branch has taken into a table.
+func (c *Catalog) OwnProducers(ctx context.Context, table uint64) (own []string, err error) {
+	prefix := branchKey(c.branch.Id, tableKey(table, producerPart))
+	it := c.main.under(ctx, prefix)
+	for it.Next() {
+		own = append(own, strings.Clone(it.Key()[len(prefix):]))
+	}
+	return own, it.Err()
 }

@@ -12,9 +12,7 @@ const (
 )
 
 // isShared reports whether a key is one that branches have in common with the main line.
-func isShared(key string) bool {
-	return strings.HasPrefix(key, objectPrefix) || strings.HasPrefix(key, receiptPrefix)
-}
+func isShared(key string) bool { return strings.HasPrefix(key, objectPrefix) }
 
 // branchKeys are those that a branch has changed, over those of its base.
 type branchKeys struct {

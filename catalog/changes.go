@@ -53,10 +53,8 @@ func (c *Catalog) Changes(ctx context.Context, table uint64, after, upTo int64) 
 	if err := c.CheckChanges(ctx, after, upTo); err != nil {
 		return nil, nil, err
 	}
-	if after < upTo {
-		if err := c.CheckTableKept(ctx, table, after); err != nil {
-			return nil, nil, err
-		}
+	if err := c.CheckTableKept(ctx, table, after); err != nil {
+		return nil, nil, err
 	}
 
 	inserted, err = c.insertedFiles(ctx, table, after, upTo)

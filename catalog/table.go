@@ -1,10 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/records"
@@ -20,6 +20,9 @@ type Table struct {
 
 // FullName is the table's name in this state.
 func (t *Table) FullName() TableName { return TableName{Schema: t.Schema, Name: t.Name} }
+
+// Family is equal for a table and its clones, and theirs.
+func (t *Table) Family() uint64 { return cmp.Or(t.Ancestor, t.ID) }
 
 // Table returns a table's state at a snapshot, which may say that it was dropped, or nil if it did not exist yet.
 func (c *Catalog) Table(ctx context.Context, id uint64, snapshot int64) (*Table, error) {
@@ -93,21 +96,14 @@ func (c *Catalog) History(ctx context.Context, table uint64, from, to int64) ([]
 	return numbers, nil
 }
 
-// Producers returns the record of each producer that has fed a table, by name.
-func (c *Catalog) Producers(ctx context.Context, table uint64) (map[string]*records.Producer, error) {
-	producers := map[string]*records.Producer{}
-	for item, err := range scan[records.Producer](ctx, c.kv, tableKey(table, producerPart), "") {
-		if err != nil {
-			return nil, err
-		}
-		producers[strings.Clone(item.suffix)] = item.record
-	}
-	return producers, nil
+// Producer returns how far a feed has come in a table, or nil if it has not begun.
+func (c *Catalog) Producer(ctx context.Context, table uint64, name string) (*ProducerRecord, error) {
+	return get[ProducerRecord](ctx, c.kv, tableKey(table, producerPart)+name)
 }
 
 // Position returns how many rows of a producer's feed a table has taken.
 func (c *Catalog) Position(ctx context.Context, table uint64, producer string) (int64, error) {
-	record, err := get[records.Producer](ctx, c.kv, tableKey(table, producerPart)+producer)
+	record, err := c.Producer(ctx, table, producer)
 	if err != nil {
 		return 0, err
 	}

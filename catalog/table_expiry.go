@@ -2,8 +2,8 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -36,7 +36,7 @@ func (c *Catalog) CheckTableKept(ctx context.Context, table uint64, snapshot int
 	if err != nil || state == nil {
 		return err
 	}
-	return fmt.Errorf("table %s cannot be read at snapshot %d: %w, up to snapshot %d", state.FullName(), snapshot, ErrTableExpired, oldest-1)
+	return fault.Invalid.Errorf("table %s cannot be read at snapshot %d: %w, up to snapshot %d", state.FullName(), snapshot, ErrTableExpired, oldest-1)
 }
 
 // ExpiredAt returns the tables that a snapshot has, but whose own history has been expired past it.
@@ -74,6 +74,7 @@ func (t *Txn) ExpireTable(ctx context.Context, table uint64, oldest, micros int6
 	t.stored.Require(secondFormat)
 	t.put(expiryKey(table), &records.TableExpiry{Oldest: oldest})
 	t.release(&records.Release{First: before, Last: oldest - 1, Table: table}, micros)
+	t.Head.TableExpiries++
 	t.Head.LatestTableExpiry = max(t.Head.LatestTableExpiry, oldest)
 	return nil
 }

@@ -302,8 +302,10 @@ type Head struct {
 	LastBranch uint64 `protobuf:"varint,11,opt,name=last_branch,json=lastBranch,proto3" json:"last_branch,omitempty"`
 	// The greatest TableExpiry.oldest. It spares a reader of any later snapshot looking for one.
 	LatestTableExpiry int64 `protobuf:"varint,12,opt,name=latest_table_expiry,json=latestTableExpiry,proto3" json:"latest_table_expiry,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Counts the times that a single table was expired.
+	TableExpiries int64 `protobuf:"varint,13,opt,name=table_expiries,json=tableExpiries,proto3" json:"table_expiries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Head) Reset() {
@@ -416,6 +418,13 @@ func (x *Head) GetLastBranch() uint64 {
 func (x *Head) GetLatestTableExpiry() int64 {
 	if x != nil {
 		return x.LatestTableExpiry
+	}
+	return 0
+}
+
+func (x *Head) GetTableExpiries() int64 {
+	if x != nil {
+		return x.TableExpiries
 	}
 	return 0
 }
@@ -2693,7 +2702,7 @@ var File_rlfs_records_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xa9\x03\n" +
+	"\x1drlfs/records/v1/catalog.proto\x12\x0frlfs.records.v1\"\xd0\x03\n" +
 	"\x04Head\x12\x1a\n" +
 	"\bsnapshot\x18\x01 \x01(\x03R\bsnapshot\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x17\n" +
@@ -2708,7 +2717,8 @@ const file_rlfs_records_v1_catalog_proto_rawDesc = "" +
 	" \x03(\v2\x17.rlfs.records.v1.BranchR\bbranches\x12\x1f\n" +
 	"\vlast_branch\x18\v \x01(\x04R\n" +
 	"lastBranch\x12.\n" +
-	"\x13latest_table_expiry\x18\f \x01(\x03R\x11latestTableExpiry\"\x8c\x02\n" +
+	"\x13latest_table_expiry\x18\f \x01(\x03R\x11latestTableExpiry\x12%\n" +
+	"\x0etable_expiries\x18\r \x01(\x03R\rtableExpiries\"\x8c\x02\n" +
 	"\x06Branch\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
