@@ -102,7 +102,8 @@ func (h *home) close() {
 func (h *home) fileOf(table query.Table) string {
 	identity := fmt.Sprintf("%q %q", table.Name.Database, table.Name.Table.Fold().String())
 	if lake := table.Point.Lake; !lake.IsUnion() {
-		identity += lake.Roots()[0].Location().Identity()
+		root := lake.Roots()[0]
+		identity += root.Location().Identity() + root.Branch().GetName()
 	}
 	return filepath.Join(h.dir, fmt.Sprintf("%.12x%s", sha256.Sum256([]byte(identity)), fileEnding))
 }

@@ -34,7 +34,7 @@ func (e finalError) Unwrap() error { return e.error }
 
 // fromLake sorts a failure to read a table's history. If that has expired, only a rebuild can catch up.
 func fromLake(err error) error {
-	hasExpired := fault.NotFound.Is(err) || errors.Is(err, snapshots.ErrGone)
+	hasExpired := fault.NotFound.Is(err) || errors.Is(err, snapshots.ErrGone) || errors.Is(err, snapshots.ErrTableExpired)
 	if hasExpired || errors.Is(err, errUnusable) {
 		return errUnusable
 	}

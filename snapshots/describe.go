@@ -19,6 +19,8 @@ type Commit struct {
 	Author  string   `json:"author"`
 	Message string   `json:"message"`
 	Changes []Change `json:"changes"`
+	// Published is set if the commit brought in a branch.
+	Published string `json:"published,omitempty"`
 }
 
 // Change is what a commit did to one table, view or schema.
@@ -30,6 +32,14 @@ type Change struct {
 	RowsDeleted  int64    `json:"rows_deleted"`
 	FilesAdded   int64    `json:"files_added"`
 	FilesRemoved int64    `json:"files_removed"`
+	// Read is set if a query or a clone took rows from the lake.
+	Read *Reading `json:"read,omitempty"`
+}
+
+// Reading is the tables that a change read, all at one snapshot.
+type Reading struct {
+	Snapshot int64    `json:"snapshot"`
+	Tables   []string `json:"tables"`
 }
 
 // RowCounts is for people, as in " +1,200 -3". It is empty if no row was inserted or deleted.
@@ -68,15 +78,26 @@ func ChangeOf(source ChangeSource) Change {
 	}
 }
 
+// ReadingOf is nil without a snapshot.
+func ReadingOf(snapshot *int64, tables []string) *Reading {
+	if snapshot == nil {
+		return nil
+	}
+	return &Reading{Snapshot: *snapshot, Tables: tables}
+}
+
 // FormatTime writes a commit's time in full, so that @time takes it back to the same snapshot.
 func FormatTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000Z") }
 
 // Describe shows a snapshot, with only its changes to one table unless that id is zero.
 func Describe(s catalog.Snapshot, table uint64) Commit {
 	commit := Commit{Snapshot: s.Number, Version: s.Label, Time: FormatTime(s.Time()), Author: s.Author, Message: s.Message, Changes: []Change{}}
+	commit.Published = s.Published
 	for _, c := range s.Changes {
 		if table == 0 || c.TableId == table {
-			commit.Changes = append(commit.Changes, ChangeOf(c))
+			change := ChangeOf(c)
+			change.Read = ReadingOf(c.ReadSnapshot, c.ReadTables)
+			commit.Changes = append(commit.Changes, change)
 		}
 	}
 	return commit

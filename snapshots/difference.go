@@ -1,7 +1,9 @@
 package snapshots
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -30,7 +32,7 @@ func Differ(ctx context.Context, from, to *Table) (*Difference, error) {
 	}
 
 	feed, err := Span{From: from.Point, To: to.Point}.Feed(ctx, to.Name())
-	if fault.NotFound.Is(err) {
+	if fault.NotFound.Is(err) || errors.Is(err, ErrTableExpired) {
 		return byFiles, nil
 	}
 	if err != nil {
@@ -46,7 +48,18 @@ func hasFeed(from, to *Table) bool {
 	if from == nil || to == nil || to.Parts[0].IsMirrored() { // whose feed would take in every version on the way
 		return false
 	}
-	return from.Name() == to.Name() && from.Parts[0].Number <= to.Parts[0].Number
+	was := from.Parts[0]
+	is := to.Parts[0]
+	return from.Name() == to.Name() && was.Root == is.Root && was.Number <= is.Number
+}
+
+// shareColumnIDs is false for two tables, and for one whose columns have changed both on a branch and beside it.
+func shareColumnIDs(a, b Part) bool {
+	if a.State.ID != b.State.ID {
+		return false
+	}
+	branch := cmp.Or(a.Root.Branch(), b.Root.Branch())
+	return a.Root == b.Root || branch == nil || min(a.State.ColumnsChanged, b.State.ColumnsChanged) <= branch.Base
 }
 
 func (f *Feed) bytes() (total int64) {
@@ -76,7 +89,7 @@ func differByFiles(ctx context.Context, from, to *Table) (*Difference, error) {
 
 	was := from.Parts[0]
 	is := to.Parts[0]
-	reshaping := Reshaping{from: was.Root.columnsOf(was.State), to: is.Root.columnsOf(is.State), OmitMisfits: true, isOneTable: was.State.ID == is.State.ID}
+	reshaping := Reshaping{from: was.Root.columnsOf(was.State), to: is.Root.columnsOf(is.State), OmitMisfits: true, isOneTable: shareColumnIDs(was, is)}
 	labelled, _, err := reshaping.Columns(ctx)
 	if err != nil {
 		return nil, err

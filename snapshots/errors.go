@@ -16,6 +16,8 @@ var (
 	ErrNotFound = catalog.ErrNotFound
 	// ErrExpired marks a snapshot that existed once. Such an error also matches ErrNotFound.
 	ErrExpired = catalog.ErrExpired
+	// ErrTableExpired marks a table at a snapshot from before its own history was expired. It does not match ErrNotFound.
+	ErrTableExpired = catalog.ErrTableExpired
 	// ErrGone marks a file, or a stretch of history, that gc has deleted since its snapshots expired.
 	ErrGone = catalog.ErrGone
 	// ErrDamaged marks a catalog that cannot be decoded, or whose records contradict each other.
@@ -31,3 +33,8 @@ var (
 	// ErrDisagree marks a table of a union that has other columns in one root than in another.
 	ErrDisagree = errors.New("the roots disagree")
 )
+
+// FailsAlone reports whether an error is that of a table which a snapshot has, but cannot show.
+func FailsAlone(err error) bool {
+	return errors.Is(err, ErrDisagree) || errors.Is(err, ErrUnreadable) || errors.Is(err, ErrTableExpired)
+}

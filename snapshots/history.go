@@ -82,7 +82,11 @@ func (p Part) KeptHistory(ctx context.Context) ([]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		history, err := c.History(ctx, p.State.ID, 0, p.Number)
+		oldest, err := c.TableExpiry(ctx, p.State.ID)
+		if err != nil {
+			return nil, err
+		}
+		history, err := c.History(ctx, p.State.ID, oldest, p.Number)
 		if err != nil {
 			return nil, err
 		}

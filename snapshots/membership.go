@@ -62,6 +62,10 @@ func (r *Roots) change(ctx context.Context, specs []string, policy unreadablePol
 		return err
 	}
 
+	if err := r.showBranch(proposed); err != nil {
+		return err
+	}
+
 	r.members.Store(&proposed)
 	r.retire()
 	return nil

@@ -82,10 +82,21 @@ func (p Point) RootsID() string {
 	return strings.Join(ids, ",")
 }
 
+// TableExpiries is zero unless some table's own history may have been expired past the point. It then grows with each
+// such expiry, the only thing that changes what a point shows. It is plumbing.
+func (p Point) TableExpiries() (count int64) {
+	for _, s := range p.Parts {
+		if head := s.Root.Head(); s.Number < head.GetLatestTableExpiry() {
+			count += head.TableExpiries
+		}
+	}
+	return count
+}
+
 // Check fails if the point has expired, or a root of it has left the set.
 func (p Point) Check(ctx context.Context) error {
 	for _, s := range p.Parts {
-		if p.Lake.roots.Root(s.Root.Name) != s.Root {
+		if p.Lake.roots.Root(s.Root.Name) != s.Root.member() {
 			return fault.NotFound.Errorf("the root %s has been removed", s.Root.Name)
 		}
 		if err := s.checkKept(ctx); err != nil {

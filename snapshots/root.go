@@ -26,10 +26,16 @@ type Root struct {
 	mirror foreign.Mirror
 	origin *Root
 
+	// branch is the newest state that has been seen of the branch that the root shows. It is nil for the main line.
+	branch atomic.Pointer[catalog.Catalog]
+	// trunk is set if the root is one of trunk's branches. It then has trunk's name, places and follower.
+	trunk *Root
+
 	// mu guards the rest.
-	mu      sync.Mutex
-	mirrors map[foreign.Mirror]*Root
-	tables  map[uint64]*TableData
+	mu       sync.Mutex
+	mirrors  map[foreign.Mirror]*Root
+	tables   map[uint64]*TableData
+	branches map[uint64]*Root
 }
 
 // rootsOpened numbers the roots of this process.
@@ -38,13 +44,14 @@ var rootsOpened atomic.Uint64
 // newRoot takes the text that named the root, by which a source would be opened.
 func newRoot(roots *Roots, name, text string, places *catalog.Places) *Root {
 	r := &Root{
-		Name:    name,
-		id:      rootsOpened.Add(1),
-		address: text,
-		roots:   roots,
-		places:  places,
-		mirrors: map[foreign.Mirror]*Root{},
-		tables:  map[uint64]*TableData{},
+		Name:     name,
+		id:       rootsOpened.Add(1),
+		address:  text,
+		roots:    roots,
+		places:   places,
+		mirrors:  map[foreign.Mirror]*Root{},
+		tables:   map[uint64]*TableData{},
+		branches: map[uint64]*Root{},
 	}
 
 	options := follow.Options{
@@ -81,12 +88,20 @@ func (r *Root) Places() *catalog.Places { return r.places }
 func (r *Root) Lake() *Lake { return &Lake{roots: r.roots, only: r} }
 
 // Known is the newest state that has been seen. It is nil if the root has never been reached, or is a source. It is plumbing.
-func (r *Root) Known() *catalog.Catalog { return r.follower.Known() }
+func (r *Root) Known() *catalog.Catalog {
+	if r.Branch() != nil {
+		return r.knownBranch()
+	}
+	return r.follower.Known()
+}
 
 // Head has the number and the time of the newest snapshot that has been seen. It is nil if the root has never been reached.
 func (r *Root) Head() *catalog.HeadRecord {
 	if r.mirror != nil {
 		return nil
+	}
+	if r.Branch() != nil {
+		return r.knownBranch().Head
 	}
 	return r.follower.Head()
 }
@@ -100,7 +115,12 @@ func (r *Root) LakeID() string {
 	if known == nil {
 		return ""
 	}
-	return hex.EncodeToString(known.View().Lake())
+
+	id := hex.EncodeToString(known.View().Lake())
+	if branch := r.Branch(); branch != nil { // whose snapshots have the same numbers as others
+		return fmt.Sprint(id, "-", branch.Id)
+	}
+	return id
 }
 
 // Health returns how long ago the head was confirmed, and the error of the last sync if that failed.
@@ -119,7 +139,7 @@ func (r *Root) Read(ctx context.Context, work func(*catalog.Catalog) error) erro
 	if r.mirror != nil {
 		return r.mirror.Read(ctx, work)
 	}
-	return r.follower.Read(ctx, work)
+	return catalog.ReadFunc(r.follower.Read).On(r.Branch())(ctx, work)
 }
 
 // Data opens the root's objects. It is plumbing.
@@ -133,7 +153,7 @@ func (r *Root) Data() catalog.Data {
 	if known == nil {
 		return catalog.NewData(r.places, r.roots.Cache, nil, r.refuseRead)
 	}
-	return catalog.NewData(r.places, r.roots.Cache, known.View().Lake(), r.Read)
+	return catalog.NewData(r.places, r.roots.Cache, known.View().Lake(), r.follower.Read)
 }
 
 func (r *Root) refuseRead(context.Context, func(*catalog.Catalog) error) error {

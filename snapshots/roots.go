@@ -30,6 +30,8 @@ type Options struct {
 	Union bool
 	// Named shows even a single root under its name, as a set that may grow needs.
 	Named bool
+	// Branch, if set, is shown in place of each root's main line.
+	Branch string
 	// CacheDir and CacheSize are the disk cache's. Without either, there is none.
 	CacheDir  string
 	CacheSize int64

@@ -135,8 +135,8 @@ func (r *Root) rootOf(mirror foreign.Mirror) *Root {
 	return r.mirrors[mirror]
 }
 
-// member is the root of the set that a root is, or is a mirror of.
-func (r *Root) member() *Root { return cmp.Or(r.origin, r) }
+// member is the root of the set that a root is, or is a mirror or a branch of.
+func (r *Root) member() *Root { return cmp.Or(r.origin, r.trunk, r) }
 
 // IsMirrored reports whether the part is a source's table.
 func (p Part) IsMirrored() bool { return p.version != nil }

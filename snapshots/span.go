@@ -79,10 +79,13 @@ func (s Span) Check(ctx context.Context) error {
 }
 
 // spanKey stands for a span in the keys of what is remembered.
-type spanKey struct{ from, to, roots string }
+type spanKey struct {
+	from, to, roots string
+	tableExpiries   int64
+}
 
 func (s Span) key() spanKey {
-	return spanKey{from: s.From.Label(), to: s.To.Label(), roots: s.To.RootsID()}
+	return spanKey{from: s.From.Label(), to: s.To.Label(), roots: s.To.RootsID(), tableExpiries: s.From.TableExpiries()}
 }
 
 // Tables lists the names that are tables' at the span's end, and then those that were only at its start.

@@ -83,7 +83,7 @@ func (t *Table) At(ctx context.Context, p Point) (*Table, error) {
 	}
 
 	return p.join(func(_ int, s Snapshot) (Part, error) {
-		known, isThere := parts[s.Root]
+		known, isThere := parts[s.Root.member()]
 		if !isThere {
 			return Part{}, nil
 		}
@@ -143,7 +143,10 @@ func (s Snapshot) tableState(ctx context.Context, id uint64) (*catalog.Table, er
 	var state *catalog.Table
 	err := s.Read(ctx, func(c *catalog.Catalog) (err error) {
 		state, err = c.Table(ctx, id, s.Number)
-		return err
+		if err != nil || state == nil || state.Dropped {
+			return err
+		}
+		return c.CheckTableKept(ctx, id, s.Number)
 	})
 	if err != nil {
 		return nil, err
@@ -193,6 +196,19 @@ func firstDifference(columns, others []*Column) string {
 		}
 	}
 	return "no more columns"
+}
+
+// Check fails if the table's own history has been expired past its point since it was found.
+func (t *Table) Check(ctx context.Context) error {
+	for _, part := range t.Parts {
+		if part.Number >= part.Root.Head().GetLatestTableExpiry() {
+			continue
+		}
+		if _, err := part.tableState(ctx, part.State.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Name is the table's, at its point.

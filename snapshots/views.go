@@ -17,7 +17,7 @@ type Broken struct {
 }
 
 // Definitions returns the point's tables, and its views in an order in which they can be made. A view
-// that reads a table or a column that is gone, a table whose roots disagree, and a source's table that has been found
+// that reads a table or a column that is gone, a table that has expired or whose roots disagree, and a source's table that has been found
 // unreadable, are set apart.
 func (p Point) Definitions(ctx context.Context) (tables []TableName, views []catalog.Member, broken []Broken, err error) {
 	members, err := p.members(ctx)
@@ -37,7 +37,7 @@ func (p Point) Definitions(ctx context.Context) (tables []TableName, views []cat
 			broken = append(broken, Broken{Name: member.Name, Reason: why})
 			continue
 		}
-		reason, err := p.disagreement(ctx, member.Name)
+		reason, err := p.flaw(ctx, member.Name)
 		if err != nil {
 			return nil, nil, nil, err
 		}
@@ -56,13 +56,13 @@ func (p Point) Definitions(ctx context.Context) (tables []TableName, views []cat
 	return tables, views, append(broken, brokenViews...), nil
 }
 
-// disagreement says how the roots disagree on a table, or returns "".
-func (p Point) disagreement(ctx context.Context, name TableName) (string, error) {
-	if len(p.Parts) == 1 {
+// flaw says how the roots disagree on a table, or that its history has expired, or returns "".
+func (p Point) flaw(ctx context.Context, name TableName) (string, error) {
+	if len(p.Parts) == 1 && p.TableExpiries() == 0 {
 		return "", nil
 	}
 	_, err := p.Table(ctx, name)
-	if errors.Is(err, ErrDisagree) || errors.Is(err, ErrUnreadable) {
+	if FailsAlone(err) {
 		return err.Error(), nil
 	}
 	return "", err

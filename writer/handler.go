@@ -69,7 +69,7 @@ func (h handler) Status(ctx context.Context, r *connect.Request[api.StatusReques
 		return reply(h, response, err)
 	}
 
-	number, err := h.resolver.resolve(ctx, r.Msg.Resolve)
+	number, err := h.resolver.resolve(ctx, r.Msg.Branch, r.Msg.Resolve)
 	if err != nil {
 		return reply(h, response, err)
 	}

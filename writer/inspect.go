@@ -21,7 +21,14 @@ type (
 
 // Inspect describes a root. It only reads.
 func Inspect(ctx context.Context, root string, options Options) (*Status, error) {
-	return inspect.Describe(ctx, root, options.forReading())
+	return InspectBranch(ctx, root, "", options)
+}
+
+// InspectBranch is Inspect with the head, the tags and the tables of a branch, or with "" of the main line.
+func InspectBranch(ctx context.Context, root, branch string, options Options) (*Status, error) {
+	reading := options.forReading()
+	reading.Branch = branch
+	return inspect.Describe(ctx, root, reading)
 }
 
 // Collectable reports what gc would free. It only reads.

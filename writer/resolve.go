@@ -14,9 +14,9 @@ type resolver struct {
 }
 
 // resolve reads the root afresh, as any reader would, so that a name means the same to both.
-func (r resolver) resolve(ctx context.Context, text string) (int64, error) {
+func (r resolver) resolve(ctx context.Context, branch, text string) (int64, error) {
 	const memory = 32 << 20
-	options := snapshots.Options{Memory: memory, Timeout: r.options.Timeout, Logger: r.options.Logger}
+	options := snapshots.Options{Branch: branch, Memory: memory, Timeout: r.options.Timeout, Logger: r.options.Logger}
 	roots, err := snapshots.Open(ctx, []string{"root=" + r.root.URL()}, options)
 	if err != nil {
 		return 0, err

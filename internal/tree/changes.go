@@ -164,5 +164,6 @@ func (p spanPlace) sidesDir(table names.Table) *vfs.Dir {
 		}
 		return feedSide{spanPlace: p, table: table, inserted: name == insertedName}.rowsDir(), nil
 	}
+	dir.Expires = !p.mayChange() // with the table's own history
 	return dir
 }

@@ -21,6 +21,9 @@ func (p place) lakeDir(own []child) *vfs.Dir {
 		{name: "@log.jsonl", unlisted: true, node: p.log},
 		{name: "@changes", kind: vfs.Directory, unlisted: true, node: ready(p.changesDir())},
 	}
+	if !p.lake.IsBranch() {
+		history = append(history, child{name: branchesName, kind: vfs.Directory, unlisted: p.options.HideHistory, node: ready(p.branchesDir())})
+	}
 	return p.schemasDir(slices.Concat(history, own))
 }
 

@@ -31,7 +31,7 @@ func TestRootsSideBySide(t *testing.T) {
 	r := newReader(t, openRoots(t, twoRoots(t)...), Options{})
 
 	assert.Equal(t, "the top", r.list("."), "@README.txt @status.json a b")
-	assert.Equal(t, "a root", r.list("b"), "@README.txt @head @snapshot @status.json @tag @time @views.sql main")
+	assert.Equal(t, "a root", r.list("b"), "@README.txt @branch @head @snapshot @status.json @tag @time @views.sql main")
 	assert.Equal(t, "its rows", r.rows("b/@head/main/t/data"), "4 5")
 	assert.Equal(t, "its files.txt", masked(r.text("b/@snapshot/2/main/t/files.txt")), "b/@snapshot/2/main/t/data/FILE\n")
 	assert.Equal(t, "the head of the whole", r.fields("@status.json", "head"), "<nil>")
@@ -65,7 +65,7 @@ func (r reader) dirAt(name string) *vfs.Dir {
 func TestAUnion(t *testing.T) {
 	r := readUnion(t)
 
-	assert.Equal(t, "the top", r.list("."), "@README.txt @head @root @snapshot @status.json @tag @time @views.sql main")
+	assert.Equal(t, "the top", r.list("."), "@README.txt @branch @head @root @snapshot @status.json @tag @time @views.sql main")
 	assert.Equal(t, "the head", assert.Must(r.ReadLink("@head")), "@snapshot/a-5,b-4")
 	assert.Equal(t, "the listed snapshots", r.list("@snapshot"), "")
 	assert.Equal(t, "the rows", r.rows("main/t/data"), "1 2 3 4 5")

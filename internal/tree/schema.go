@@ -2,7 +2,6 @@ package tree
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -81,10 +80,10 @@ func (p place) lookupMember(ctx context.Context, schema, segment string) (vfs.No
 		}
 	}
 
-	// A table whose roots disagree is there, and whatever is done with it fails.
+	// A table that has expired, or whose roots disagree, is there, and whatever is done with it fails.
 	table := tablePlace{place: p, name: names.Table{Schema: schema, Name: name}}
 	err := table.checkExists(ctx)
-	if err != nil && !errors.Is(err, snapshots.ErrDisagree) {
+	if err != nil && !snapshots.FailsAlone(err) {
 		return nil, err
 	}
 	return table.tableDir(), nil

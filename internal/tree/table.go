@@ -2,7 +2,6 @@ package tree
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/rlfs/rlfs/internal/lakes/deltalog"
@@ -35,7 +34,7 @@ func (p tablePlace) table(ctx context.Context, wanted freshness) (*snapshots.Tab
 		return nil, err
 	}
 	if p.resolved != nil {
-		return p.resolved, nil
+		return p.resolved, p.resolved.Check(ctx)
 	}
 
 	table, err := point.Table(ctx, p.name)
@@ -79,7 +78,7 @@ func (p tablePlace) dir() *vfs.Dir { return &vfs.Dir{Live: p.mayChange(), ModTim
 
 func (p tablePlace) modTime(ctx context.Context) (time.Time, error) {
 	table, err := p.table(ctx, recent)
-	if errors.Is(err, snapshots.ErrDisagree) { // so that ls -l of its schema works, and the failure comes with its files
+	if snapshots.FailsAlone(err) { // so that ls -l of its schema works, and the failure comes with its files
 		return p.started, nil
 	}
 	if err != nil {
@@ -93,6 +92,7 @@ func (p tablePlace) tableDir() *vfs.Dir {
 	dir := p.unopenedDir()
 	dir.Open = p.listChildren
 	dir.Lookup = p.lookupChild
+	dir.Expires = !p.mayChange() // with the table's own history
 	return dir
 }
 

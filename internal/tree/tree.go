@@ -1,8 +1,8 @@
 // Package tree decides what each path of a lake's tree holds, and gives it as vfs nodes. It knows no front.
 //
 // There is a file for each part of the tree: top.go for the top, lake.go for a lake and its snapshots,
-// links.go for @head, @tag and @time, ducklake.go for @catalog.ducklake, schema.go and table.go for those
-// folders, and data.go, partitions.go, prune.go, changes.go, rows.go and lookup.go for the views of a table's rows.
+// branches.go for @branch, links.go for @head, @tag and @time, ducklake.go for @catalog.ducklake, schema.go and
+// table.go for those folders, and data.go, partitions.go, prune.go, changes.go, rows.go and lookup.go for the views of a table's rows.
 //
 // The live tree and a snapshot's are built by the same code, from a place: something that gives a
 // point in history when it is asked. A snapshot's place always gives the same; the live one gives the head.

@@ -84,6 +84,9 @@ func appendPoint(ctx context.Context, content []byte, point snapshots.Point) ([]
 		content = appendNumber(content, part.Number)
 		content = appendNumber(content, made.UnixMicro())
 	}
+	if expiries := point.TableExpiries(); expiries > 0 {
+		content = appendNumber(content, expiries)
+	}
 	return content, nil
 }
 

@@ -18,6 +18,7 @@ func TestAWalkOfTheWholeTree(t *testing.T) {
 	)
 	assert.Equal(t, "the tree", "\n"+read(t, lake).walk("."), `
 @README.txt
+@branch/
 @head -> @snapshot/2
 @snapshot/
 @snapshot/0/
@@ -74,7 +75,7 @@ main/t/table.json
 func TestWhatEachFolderLists(t *testing.T) {
 	r := read(t, shop(t))
 	listings := map[string]string{
-		".":                                  "@README.txt @head @snapshot @status.json @tag @time @views.sql main odd",
+		".":                                  "@README.txt @branch @head @snapshot @status.json @tag @time @views.sql main odd",
 		"main":                               "cities.view.sql orders",
 		"odd":                                "a%2Fb",
 		"odd/a%2Fb/data":                     "EMPTY",
@@ -138,7 +139,7 @@ func TestEachPathHasTheTimeOfItsLastCommit(t *testing.T) {
 
 func TestHiddenHistoryCanStillBeEntered(t *testing.T) {
 	r := newReader(t, openRoots(t, shop(t).Root), Options{HideHistory: true})
-	assert.Equal(t, "the top", r.list("."), "@README.txt @head @status.json @tag @time @views.sql main odd")
+	assert.Equal(t, "the top", r.list("."), "@README.txt @branch @head @status.json @tag @time @views.sql main odd")
 	assert.Equal(t, "a snapshot", r.list("@snapshot/1/main"), "orders")
 }
 

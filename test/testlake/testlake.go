@@ -44,7 +44,15 @@ func (l *Lake) Try(mutations ...string) (*api.CommitResponse, error) {
 // Apply is Try for mutations that must succeed. It returns the snapshot.
 func (l *Lake) Apply(mutations ...string) int64 {
 	l.t.Helper()
-	response, err := l.Try(mutations...)
+	return l.ApplyOn("", mutations...)
+}
+
+// ApplyOn is Apply on a branch.
+func (l *Lake) ApplyOn(branch string, mutations ...string) int64 {
+	l.t.Helper()
+	request := rig.Request(l.t, mutations...)
+	request.Branch = branch
+	response, err := l.Commit(l.t.Context(), request)
 	rig.Check(l.t, err)
 	return response.Snapshot
 }

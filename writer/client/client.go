@@ -158,7 +158,12 @@ func (c *Client) Status(ctx context.Context) (*api.StatusResponse, error) {
 
 // Resolve returns the number of the snapshot that a text names: a number, head, a tag or an instant.
 func (c *Client) Resolve(ctx context.Context, text string) (int64, error) {
-	response, err := c.service.Status(ctx, connect.NewRequest(&api.StatusRequest{Resolve: text}))
+	return c.ResolveOn(ctx, "", text)
+}
+
+// ResolveOn is Resolve on a branch, or with "" on the main line.
+func (c *Client) ResolveOn(ctx context.Context, branch, text string) (int64, error) {
+	response, err := c.service.Status(ctx, connect.NewRequest(&api.StatusRequest{Resolve: text, Branch: branch}))
 	if err != nil {
 		return 0, c.explain(err)
 	}

@@ -112,5 +112,5 @@ func (f *fileSystem) isRetired(err error) bool {
 		return false
 	}
 	failure := f.tree.Classify(err)
-	return failure == vfs.Missing || failure == vfs.Stale
+	return failure == vfs.Missing || failure == vfs.Stale || failure == vfs.Invalid
 }

@@ -117,7 +117,7 @@ func (o Outliner) fillTable(ctx context.Context, member *description.Member) err
 // isRefusal tells an error that lies in the table from an outage, which must leave no trace in a description.
 // A source may list a table that it cannot find at this point.
 func isRefusal(err error) bool {
-	return errors.Is(err, snapshots.ErrDisagree) || errors.Is(err, snapshots.ErrUnreadable) || fault.NotFound.Is(err)
+	return snapshots.FailsAlone(err) || fault.NotFound.Is(err)
 }
 
 func (o Outliner) open(ctx context.Context, name names.Table) (*snapshots.Table, error) {

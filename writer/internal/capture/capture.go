@@ -35,8 +35,6 @@ type Writer struct {
 	// Life ends when the writer can commit no more.
 	Life   context.Context
 	Logger *slog.Logger
-	// Head returns the newest snapshot.
-	Head func() int64
 	// Read runs work on the current state of the catalog.
 	Read func(ctx context.Context, work func(*catalog.Catalog) error) error
 	// Submit runs a change in the commit loop, after all that were submitted before it.
@@ -53,12 +51,25 @@ type Writer struct {
 
 // Request asks for one commit: a batch, or a merge of small files.
 type Request struct {
-	Job     *stage.Job
+	Job *stage.Job
+	// Branch is nil for the main line.
+	Branch  *catalog.BranchRecord
 	Options plan.Options
 	// Draft puts its work in a new plan.
 	Draft func(context.Context, *plan.Plan) error
 	// Check, if set, runs in the commit loop just before the plan is applied, and may refuse it.
 	Check func() error
+}
+
+// on returns the writer as a stream to a branch sees it. With nil, that is as it is.
+func (w Writer) on(branch *catalog.BranchRecord) Writer {
+	main := w
+	w.Read = catalog.ReadFunc(main.Read).On(branch)
+	w.Commit = func(ctx context.Context, r Request) (*plan.Result, error) {
+		r.Branch = branch
+		return main.Commit(ctx, r)
+	}
+	return w
 }
 
 // Streams runs all of a writer's streams, and their tables' tidiers. It is safe for concurrent use.
@@ -67,12 +78,20 @@ type Streams struct {
 	passes sync.WaitGroup
 
 	mu      sync.Mutex
-	tidiers map[uint64]*tidier // by table
+	tidiers map[tidierKey]*tidier
+}
+
+type tidierKey struct{ branch, table uint64 }
+
+// destination is a table on a branch, or with nil on the main line.
+type destination struct {
+	branch *catalog.BranchRecord
+	table  uint64
 }
 
 // New starts nothing until the first stream runs.
 func New(writer Writer) *Streams {
-	return &Streams{writer: writer, tidiers: map[uint64]*tidier{}}
+	return &Streams{writer: writer, tidiers: map[tidierKey]*tidier{}}
 }
 
 // Run commits the rows of a feed in batches, until the feed ends or a row is bad. It calls respond
@@ -83,7 +102,7 @@ func (s *Streams) Run(ctx, draining context.Context, options *api.CaptureOptions
 	if err != nil {
 		return err
 	}
-	table, start, err := s.findStart(ctx, parsed.table, options)
+	to, start, err := s.findStart(ctx, parsed.table, options)
 	if err != nil {
 		return err
 	}
@@ -91,20 +110,20 @@ func (s *Streams) Run(ctx, draining context.Context, options *api.CaptureOptions
 	batches := newBatcher()
 	defer batches.close()
 	reader := &reader{
-		writer:  s.writer,
+		writer:  s.writer.on(to.branch),
 		options: options,
 		reading: parsed.reading,
-		tableID: table,
+		tableID: to.table,
 		batches: batches,
 		line:    options.From,
 		skip:    start.Position,
 	}
 	committer := &committer{
-		writer:   s.writer,
+		writer:   s.writer.on(to.branch),
 		options:  options,
-		tableID:  table,
+		tableID:  to.table,
 		batches:  batches,
-		tidier:   s.tidier(table),
+		tidier:   s.tidier(to),
 		respond:  respond,
 		position: start.Position,
 	}
@@ -149,51 +168,56 @@ func parseOptions(options *api.CaptureOptions) (parsedOptions, error) {
 	return parsedOptions{table: table, reading: reading, interval: interval}, nil
 }
 
-// findStart returns a table's id, and the position that its producer has come to. It looks from inside
+// findStart returns where the rows go, and the position that its producer has come to. It looks from inside
 // the commit loop. A plain read could miss the last batch of a stream that has just died, which may
 // still be on its way to the log.
-func (s *Streams) findStart(ctx context.Context, name names.Table, options *api.CaptureOptions) (uint64, *api.CaptureResponse, error) {
-	var table uint64
+func (s *Streams) findStart(ctx context.Context, name names.Table, options *api.CaptureOptions) (destination, *api.CaptureResponse, error) {
+	var to destination
 	start := &api.CaptureResponse{Position: options.From}
 	err := s.writer.Submit(ctx, func(ctx context.Context, txn *catalog.Txn) error {
-		bound, err := txn.Lookup(ctx, txn.Head.Snapshot, name)
+		line, err := txn.Branch(options.Branch)
 		if err != nil {
 			return err
 		}
-		if err := plan.CheckWritable(&txn.Catalog); err != nil {
+		bound, err := line.Lookup(ctx, line.Head.Snapshot, name)
+		if err != nil {
+			return err
+		}
+		if err := plan.CheckWritable(line); err != nil {
 			return err
 		}
 		if bound == nil || bound.View != nil {
 			return fault.NotFound.Errorf("there is no table %s; make it with rlfs create", name)
 		}
 
-		table = bound.TableId
-		start.Snapshot = txn.Head.Snapshot
+		to = destination{branch: line.BranchRecord(), table: bound.TableId}
+		start.Snapshot = line.Head.Snapshot
 		if options.Producer == "" {
 			return nil
 		}
-		start.Position, err = txn.Position(ctx, table, options.Producer)
+		start.Position, err = line.Position(ctx, to.table, options.Producer)
 		return err
 	})
 	if err != nil {
-		return 0, nil, err
+		return destination{}, nil, err
 	}
 
 	if options.From > start.Position {
-		return 0, nil, fault.Conflict.Errorf("the feed starts after row %d, but producer %q has only come to row %d; replay it from there",
+		return destination{}, nil, fault.Conflict.Errorf("the feed starts after row %d, but producer %q has only come to row %d; replay it from there",
 			options.From, options.Producer, start.Position)
 	}
-	return table, start, nil
+	return to, start, nil
 }
 
-func (s *Streams) tidier(table uint64) *tidier {
+func (s *Streams) tidier(to destination) *tidier {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	if s.tidiers[table] == nil {
-		s.tidiers[table] = &tidier{writer: s.writer, passes: &s.passes, table: table, arrivals: map[*arrival]bool{}}
+	key := tidierKey{branch: to.branch.GetId(), table: to.table}
+	if s.tidiers[key] == nil {
+		s.tidiers[key] = &tidier{writer: s.writer.on(to.branch), passes: &s.passes, table: to.table, arrivals: map[*arrival]bool{}}
 	}
-	return s.tidiers[table]
+	return s.tidiers[key]
 }
 
 // FinishMerges waits, until ctx ends, for the merges that are under way. A writer that closed without

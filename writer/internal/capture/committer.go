@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/writer/internal/plan"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -61,7 +62,7 @@ func (c *committer) commit(ctx context.Context, b *batch) error {
 		return err
 	}
 
-	ack := &api.CaptureResponse{Position: b.lastLine, Rows: b.tally.Rows, Snapshot: c.writer.Head()}
+	ack := &api.CaptureResponse{Position: b.lastLine, Rows: b.tally.Rows}
 	if b.tally.Rows > 0 || c.options.Producer != "" { // a producer's position moves even if no row is left
 		ack.Snapshot, err = c.store(ctx, job, plan.Batch{
 			Table:      c.tableID,
@@ -72,9 +73,11 @@ func (c *committer) commit(ctx context.Context, b *batch) error {
 			To:         b.lastLine,
 			SealBefore: b.sealBefore,
 		})
-		if err != nil {
-			return err
-		}
+	} else {
+		ack.Snapshot, err = catalog.Ask(ctx, c.writer.Read, func(c *catalog.Catalog) (int64, error) { return c.Head.Snapshot, nil })
+	}
+	if err != nil {
+		return err
 	}
 	c.position = b.lastLine
 	return c.respond(ack)

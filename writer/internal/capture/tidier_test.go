@@ -68,7 +68,7 @@ func failingTidier(t *testing.T, passes *int) *tidier {
 		},
 	})
 	t.Cleanup(streams.Wait)
-	return streams.tidier(1)
+	return streams.tidier(destination{table: 1})
 }
 
 func TestWhenABatchMustWaitForAMerge(t *testing.T) {

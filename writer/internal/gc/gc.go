@@ -61,7 +61,7 @@ func Run(ctx context.Context, objects *store.Store, writer Writer, now time.Time
 	c.deleting = &errgroup.Group{}
 	c.deleting.SetLimit(deleteStreams)
 	if grace == 0 { // everything needless goes, even if a clock that ran ahead has dated it in the future
-		c.cutoff = now.AddDate(100, 0, 0)
+		c.cutoff = endOfTime(now)
 	}
 
 	// Deletions that have begun are waited for, also after a failure.
@@ -133,13 +133,9 @@ func (c *collector) purge(ctx context.Context, log *lsm.Writer, grace time.Durat
 
 // Estimate reports what Run would free. It only reads.
 func Estimate(ctx context.Context, objects *store.Store, current *catalog.Catalog, now time.Time, grace time.Duration) (*api.CollectResponse, error) {
-	draft, err := catalog.Begin(ctx, current.View().NewBatch())
+	c, err := newEstimator(ctx, objects, current, now, grace)
 	if err != nil {
 		return nil, err
-	}
-	c := newCollector(objects, now, grace)
-	c.commit = func(ctx context.Context, change func(context.Context, *catalog.Txn) error) error {
-		return change(ctx, draft)
 	}
 
 	// Which of a running writer's requests have ended is not known here, so none of its objects counts as abandoned.
@@ -157,6 +153,36 @@ func Estimate(ctx context.Context, objects *store.Store, current *catalog.Catalo
 	}
 	err = current.View().Garbage(ctx, c.cutoff, func(info store.Info) error { return c.remove(ctx, info, c.report.Catalog) })
 	return c.report, err
+}
+
+// Freeable reports the table data that Run would free once every grace period is over. It reads only the catalog.
+func Freeable(ctx context.Context, current *catalog.Catalog, now time.Time) (*api.Freed, error) {
+	c, err := newEstimator(ctx, nil, current, now, 0)
+	if err != nil {
+		return nil, err
+	}
+	c.cutoff = endOfTime(now)
+
+	if err := c.bury(ctx, current); err != nil {
+		return nil, err
+	}
+	return c.report.Data, nil
+}
+
+func endOfTime(now time.Time) time.Time { return now.AddDate(100, 0, 0) }
+
+// newEstimator returns a collector whose commits go to a draft.
+func newEstimator(ctx context.Context, objects *store.Store, current *catalog.Catalog, now time.Time, grace time.Duration) (*collector, error) {
+	draft, err := catalog.Begin(ctx, current.View().NewBatch())
+	if err != nil {
+		return nil, err
+	}
+
+	c := newCollector(objects, now, grace)
+	c.commit = func(ctx context.Context, change func(context.Context, *catalog.Txn) error) error {
+		return change(ctx, draft)
+	}
+	return c, nil
 }
 
 func (c *collector) isEstimate() bool { return c.deleting == nil }

@@ -27,6 +27,7 @@ type Status struct {
 	HeadTime time.Time        `json:"head_time"`
 	Oldest   int64            `json:"oldest"`
 	Tags     map[string]int64 `json:"tags"`
+	Branches []string         `json:"branches"`
 	// Writer is nil if the last one closed.
 	Writer *Holder `json:"writer"`
 	// StoredBytes is the data that rlfs wrote and gc has not deleted, and AdoptedBytes the data that is used in place.
@@ -68,7 +69,11 @@ func Collectable(ctx context.Context, root string, grace time.Duration, options 
 // Describe returns a root's status.
 func Describe(ctx context.Context, root string, options Options) (*Status, error) {
 	return ask(ctx, root, options, func(objects *store.Store, current *catalog.Catalog) (*Status, error) {
-		return describe(ctx, objects, current)
+		line, err := current.Branch(options.Branch)
+		if err != nil {
+			return nil, err
+		}
+		return describe(ctx, objects, line)
 	})
 }
 
@@ -81,6 +86,7 @@ func describe(ctx context.Context, objects *store.Store, current *catalog.Catalo
 		HeadTime: time.UnixMicro(current.Head.Micros).UTC(),
 		Oldest:   current.Head.Oldest,
 		Tags:     map[string]int64{},
+		Branches: branchNames(current),
 		Tables:   []TableStatus{},
 	}
 
@@ -92,7 +98,7 @@ func describe(ctx context.Context, objects *store.Store, current *catalog.Catalo
 	group.Go(func() error { return s.listTags(ctx, current) })
 	group.Go(func() error { return s.listTables(ctx, current) })
 	group.Go(func() (err error) {
-		s.Collectable, err = gc.Estimate(ctx, objects, current, time.Now(), gc.DefaultGrace)
+		s.Collectable, err = gc.Estimate(ctx, objects, current.MainLine(), time.Now(), gc.DefaultGrace)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -142,6 +148,14 @@ func (s *Status) measureCatalog(ctx context.Context, objects *store.Store) error
 		}
 	}
 	return nil
+}
+
+func branchNames(current *catalog.Catalog) []string {
+	names := []string{}
+	for _, branch := range current.MainLine().Head.Branches {
+		names = append(names, branch.Name)
+	}
+	return names
 }
 
 func (s *Status) listTags(ctx context.Context, current *catalog.Catalog) error {

@@ -19,6 +19,8 @@ type Options struct {
 	// Timeout is how long to keep trying the store; 30 seconds if zero.
 	Timeout time.Duration
 	Logger  *slog.Logger
+	// Branch, if set, is the one that Describe shows.
+	Branch string
 }
 
 const (

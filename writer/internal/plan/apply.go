@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -19,6 +20,7 @@ type Result struct {
 	// Committed is set if the snapshot is new.
 	Committed bool
 	Changes   []*records.Change
+	Expired   []*api.Expiry
 	// Micros is the time of the commit.
 	Micros int64
 }
@@ -123,8 +125,19 @@ func (c *commit) applyTable(ctx context.Context, t *table, current *catalog.Tabl
 		reshaped:  isNew || !schema.SameColumns(t.definition.Columns, t.baseDefinition.Columns),
 	}.after(current)
 	state.OpenFrom = t.openFrom
+	if isNew {
+		state.Ancestor = t.ancestor
+	}
 
-	change := &records.Change{Operations: t.operations, Reverts: t.reverts, Schema: state.Schema, Name: state.Name, TableId: id}
+	change := &records.Change{
+		Operations:   t.operations,
+		Reverts:      t.reverts,
+		Schema:       state.Schema,
+		Name:         state.Name,
+		TableId:      id,
+		ReadSnapshot: t.read.snapshot,
+		ReadTables:   t.read.tables,
+	}
 	c.Changes = append(c.Changes, change)
 	unchanged := !isNew && !t.changesFiles() && len(t.adoptions) == 0 && proto.Equal(state.Table, current.Table)
 	if unchanged { // the commit is on record all the same

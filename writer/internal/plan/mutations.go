@@ -74,6 +74,10 @@ func (p *Plan) mutate(ctx context.Context, mutation *api.Mutation, inputs Inputs
 		return p.seal(ctx, m.Seal)
 	case *api.Mutation_Expire:
 		return p.expire(m.Expire)
+	case *api.Mutation_Branch:
+		return p.branch(m.Branch)
+	case *api.Mutation_Clone:
+		return p.clone(ctx, m.Clone)
 	}
 	return fault.Usage.Errorf("a mutation is empty, or of a kind that this writer does not know")
 }

@@ -48,19 +48,29 @@ func (p *Plan) rename(ctx context.Context, m *api.Rename) error {
 		return err
 	}
 
-	name, err := names.ParseTable(m.NewName)
+	name, err := nameBeside(from.name, m.NewName)
 	if err != nil {
 		return err
-	}
-	parts, _ := names.Split(m.NewName, '.') // ParseTable has split it already
-	if len(parts) == 1 {
-		name.Schema = from.name.Schema
 	}
 
 	if from.table != nil {
 		return p.renameTable(ctx, from, name)
 	}
 	return p.renameView(ctx, from, name)
+}
+
+// nameBeside reads a name that is in another's schema, unless it gives one.
+func nameBeside(other names.Table, text string) (names.Table, error) {
+	name, err := names.ParseTable(text)
+	if err != nil {
+		return names.Table{}, err
+	}
+
+	parts, _ := names.Split(text, '.') // ParseTable has split it already
+	if len(parts) == 1 {
+		name.Schema = other.Schema
+	}
+	return name, nil
 }
 
 func (p *Plan) renameTable(ctx context.Context, from *binding, name names.Table) error {

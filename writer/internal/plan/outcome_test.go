@@ -50,7 +50,13 @@ func outcome(r *plantest.Request) string {
 		if c.FilesAdded+c.FilesRemoved > 0 {
 			fmt.Fprintf(&out, ", rows +%d -%d, files +%d -%d", c.RowsInserted, c.RowsDeleted, c.FilesAdded, c.FilesRemoved)
 		}
+		if c.ReadSnapshot != nil {
+			fmt.Fprintf(&out, ", read %v at %d", c.ReadTables, *c.ReadSnapshot)
+		}
 		out.WriteString("\n")
+	}
+	for _, expiry := range r.Result.Expired {
+		fmt.Fprintln(&out, strings.TrimSpace(fmt.Sprint("expired ", expiry.First, " to ", expiry.Last, " ", expiry.Table)))
 	}
 
 	for _, notice := range r.Job.Notices() {

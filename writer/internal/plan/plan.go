@@ -47,13 +47,15 @@ type Plan struct {
 	bindings []*binding
 	names    map[names.Table]*binding
 	tables   []*table
-	// snapshotsRead are the old snapshots whose files the plan brings back. They must still be kept when it is applied.
+	// snapshotsRead are the old snapshots whose files the plan brings back, and pastsRead the tables that it takes them from.
+	// They must still be kept when it is applied.
 	snapshotsRead []int64
+	pastsRead     []past
 	// afterwards run in the commit loop, once the snapshot, if there is one, is made.
 	afterwards []func(context.Context, *catalog.Txn, *Result) error
 }
 
-// New starts a plan.
+// New starts a plan, on the main line or on the branch that the catalog is of. It must be applied there.
 func New(job *stage.Job, memory *Memory, base *catalog.Catalog, options Options) (*Plan, error) {
 	if err := CheckWritable(base); err != nil {
 		return nil, err

@@ -22,6 +22,18 @@ func (p *Plan) readSnapshot(ctx context.Context, n int64) (catalog.Snapshot, err
 	return p.catalog.Snapshot(ctx, n)
 }
 
+// past is a table at an old snapshot.
+type past struct {
+	table    uint64
+	snapshot int64
+}
+
+// readPast makes the plan rest on a table's own history being kept, from a snapshot on.
+func (p *Plan) readPast(ctx context.Context, table uint64, snapshot int64) error {
+	p.pastsRead = append(p.pastsRead, past{table: table, snapshot: snapshot})
+	return p.catalog.CheckTableKept(ctx, table, snapshot)
+}
+
 // restore rewinds the table that has the name now, if it existed then under any name. Otherwise it brings
 // back the table or the view that had the name then.
 func (p *Plan) restore(ctx context.Context, m *api.Restore) error {
@@ -107,6 +119,9 @@ func (p *Plan) restoreDropped(ctx context.Context, b *binding, id uint64, snapsh
 func (p *Plan) rewind(ctx context.Context, t *table, snapshot int64, operation string) error {
 	if len(t.added) > 0 || len(t.carried) > 0 {
 		return fault.Usage.Errorf("table %s cannot be restored after the same request has changed its files", t.name)
+	}
+	if err := p.readPast(ctx, t.base.ID, snapshot); err != nil {
+		return err
 	}
 	then, definition, err := p.tableAt(ctx, t.base.ID, snapshot)
 	if err != nil {

@@ -12,6 +12,9 @@ import (
 
 // undoRows deletes the rows that n inserted, and inserts those that it deleted.
 func (r *reverting) undoRows(ctx context.Context) error {
+	if err := r.readPast(ctx, r.t.base.ID, r.n-1); err != nil {
+		return err
+	}
 	inserted, deleted, err := r.catalog.Changes(ctx, r.t.base.ID, r.n-1, r.n)
 	if err != nil {
 		return err

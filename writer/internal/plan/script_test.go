@@ -14,6 +14,7 @@ import (
 	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/test/rig"
+	"github.com/rlfs/rlfs/writer/internal/gc"
 	"github.com/rlfs/rlfs/writer/internal/plan"
 	"github.com/rlfs/rlfs/writer/internal/plan/plantest"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -40,6 +41,10 @@ import (
 //	remove        deletes objects, one a line
 //	wait for=D    moves the clock on
 //	estimate table=T
+//	show          shows the whole lake
+//	collect       runs gc with no grace, and says how many data objects went
+//
+// Every command takes branch=NAME.
 func TestScripts(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		s := &script{Lake: plantest.New(t), read: map[uint64][]string{}}
@@ -59,6 +64,7 @@ type script struct {
 func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 	s.t = t
 	s.inOrder = d.HasArg("in-order")
+	s.Branch = argument[string](t, d, "branch")
 	lines := slices.DeleteFunc(strings.Split(d.Input, "\n"), func(line string) bool { return line == "" })
 
 	switch d.Cmd {
@@ -97,6 +103,10 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 		length, err := time.ParseDuration(argument[string](t, d, "for"))
 		rig.Check(t, err)
 		s.Now = s.Now.Add(length)
+	case "show":
+		return s.describe().since(nil)
+	case "collect":
+		return s.collect()
 	case "estimate":
 		gain, err := plan.EstimateCompaction(t.Context(), s.Catalog(), s.Table(argument[string](t, d, "table")))
 		rig.Check(t, err)
@@ -105,6 +115,15 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 		d.Fatalf(t, "unknown command %s", d.Cmd)
 	}
 	return ""
+}
+
+func (s *script) collect() string {
+	writer := gc.Writer{Log: s.Log, Commit: s.Commit, Floor: s.NextObject()}
+	report, err := gc.Run(s.t.Context(), s.Places.Root, writer, s.Now, 0)
+	rig.Check(s.t, err)
+	s.CheckCatalog()
+	clear(s.read)
+	return fmt.Sprint("data objects freed: ", report.Data.Objects)
 }
 
 // argument returns a command's argument, or zero if it has none of that name.

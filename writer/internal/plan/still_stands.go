@@ -15,6 +15,11 @@ func (p *Plan) validate(ctx context.Context, txn *catalog.Txn) ([]*catalog.Table
 			return nil, err
 		}
 	}
+	for _, read := range p.pastsRead {
+		if err := txn.CheckTableKept(ctx, read.table, read.snapshot); err != nil {
+			return nil, err
+		}
+	}
 	for _, b := range p.bindings {
 		if err := b.validate(ctx, txn); err != nil {
 			return nil, err

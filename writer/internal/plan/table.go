@@ -44,6 +44,21 @@ type table struct {
 	// operations and reverts are for the log.
 	operations []string
 	reverts    []int64
+	read       reading
+	// ancestor is the family of the table that a new one is a clone of.
+	ancestor uint64
+}
+
+// reading is the tables from which a query or a clone took rows. It is zero if none did.
+type reading struct {
+	snapshot *int64
+	tables   []string
+}
+
+// tookRows notes for the log that a table's rows come from others, at a snapshot.
+func (t *table) tookRows(snapshot int64, tables ...string) {
+	t.read.snapshot = &snapshot
+	t.read.tables = slices.Compact(slices.Sorted(slices.Values(append(t.read.tables, tables...))))
 }
 
 // sinceThisCommit stands for the snapshot that the plan will become.

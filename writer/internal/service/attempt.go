@@ -14,7 +14,9 @@ import (
 
 // request is a commit to be planned and applied.
 type request struct {
-	job     *stage.Job
+	job *stage.Job
+	// branch is nil for the main line.
+	branch  *catalog.BranchRecord
 	options plan.Options
 	draft   func(context.Context, *plan.Plan) error
 	// commit runs a finished plan in the loop.
@@ -69,7 +71,7 @@ func (a *attempt) run(ctx context.Context) error {
 	}
 	defer unlock()
 
-	err = a.Read(ctx, func(current *catalog.Catalog) error {
+	err = a.readOn(a.branch)(ctx, func(current *catalog.Catalog) error {
 		err := a.drawUp(ctx, current)
 		if a.lostFileToRival(current, err) {
 			return fmt.Errorf("%w: %s", plan.ErrRedo, err.Error())

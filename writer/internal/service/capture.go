@@ -22,7 +22,6 @@ func (s *Service) newStreams() *capture.Streams {
 	return capture.New(capture.Writer{
 		Life:   s.life,
 		Logger: s.Logger,
-		Head:   func() int64 { return s.head.Load().Snapshot },
 		Read:   s.Read,
 		Submit: s.submit,
 		NewJob: func() (*stage.Job, func()) {
@@ -39,7 +38,7 @@ func (s *Service) newStreams() *capture.Streams {
 func (s *Service) commitCaptured(ctx context.Context, r capture.Request) (*plan.Result, error) {
 	var result *plan.Result
 	commit := func(ctx context.Context, p *plan.Plan) error {
-		return s.submit(ctx, func(ctx context.Context, txn *catalog.Txn) (err error) {
+		return s.submit(ctx, onBranch(r.Branch, func(ctx context.Context, txn *catalog.Txn) (err error) {
 			if r.Check != nil {
 				if err := r.Check(); err != nil {
 					return err
@@ -47,10 +46,10 @@ func (s *Service) commitCaptured(ctx context.Context, r capture.Request) (*plan.
 			}
 			result, err = p.Apply(ctx, txn, s.Now().UnixMicro())
 			return err
-		})
+		}))
 	}
 
-	err := s.run(ctx, request{job: r.Job, options: r.Options, draft: r.Draft, commit: commit})
+	err := s.run(ctx, request{job: r.Job, branch: r.Branch, options: r.Options, draft: r.Draft, commit: commit})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/rlfs/rlfs/api"
@@ -39,8 +40,12 @@ func (s *Service) Commit(ctx context.Context, caller Caller, r *api.CommitReques
 	if err := s.allow(ctx, caller, r.AllowData...); err != nil {
 		return nil, err
 	}
+	branch, err := s.findBranch(ctx, r.Branch)
+	if err != nil {
+		return nil, err
+	}
 
-	c := &committing{Service: s, job: j, key: keyOf(r)}
+	c := &committing{Service: s, job: j, branch: branch, key: keyOf(r)}
 	response, err = c.replay(ctx)
 	if err != nil {
 		return nil, err
@@ -50,8 +55,16 @@ func (s *Service) Commit(ctx context.Context, caller Caller, r *api.CommitReques
 	}
 
 	inputs := s.inputs(j, claimed)
+	if c.branch != nil { // an upload knows only the main line's head
+		inputs.Since = math.MaxInt64
+	}
+	commit := c.commit
+	if r.DryRun {
+		commit = c.rehearse
+	}
 	err = s.run(ctx, request{
-		job: j.Job,
+		job:    j.Job,
+		branch: c.branch,
 		options: plan.Options{
 			Message:    r.Message,
 			Author:     r.Author,
@@ -60,7 +73,7 @@ func (s *Service) Commit(ctx context.Context, caller Caller, r *api.CommitReques
 			Reserve:    func(table, below uint64) { s.reserve(j, table, below) },
 		},
 		draft:  func(ctx context.Context, p *plan.Plan) error { return p.Mutate(ctx, r.Mutations, inputs) },
-		commit: c.commit,
+		commit: commit,
 	})
 	if err != nil {
 		return c.refuse(ctx, s.Scratch.Hide(err))
@@ -84,8 +97,9 @@ func checkRequest(r *api.CommitRequest) error {
 // committing is one Commit call.
 type committing struct {
 	*Service
-	job *job
-	key requestKey
+	job    *job
+	branch *catalog.BranchRecord
+	key    requestKey
 	// response is set in the commit loop. It may be read only once the loop has answered with success.
 	response *api.CommitResponse
 }
@@ -95,7 +109,7 @@ func (c *committing) replay(ctx context.Context) (*api.CommitResponse, error) {
 	if c.key.name == "" {
 		return nil, nil
 	}
-	return catalog.Ask(ctx, c.Read, func(current *catalog.Catalog) (*api.CommitResponse, error) {
+	return catalog.Ask(ctx, c.readOn(c.branch), func(current *catalog.Catalog) (*api.CommitResponse, error) {
 		return c.key.recall(ctx, current, c.Now())
 	})
 }
@@ -103,7 +117,7 @@ func (c *committing) replay(ctx context.Context) (*api.CommitResponse, error) {
 func (c *committing) commit(ctx context.Context, p *plan.Plan) error {
 	c.openKeys.add(c.key.name)
 	return c.await(ctx, &submission{
-		change:  func(ctx context.Context, txn *catalog.Txn) error { return c.applyOnce(ctx, txn, p) },
+		change:  onBranch(c.branch, func(ctx context.Context, txn *catalog.Txn) error { return c.applyOnce(ctx, txn, p) }),
 		settled: func() { c.openKeys.remove(c.key.name) },
 	})
 }
@@ -135,7 +149,7 @@ func (c *committing) applyOnce(ctx context.Context, txn *catalog.Txn, p *plan.Pl
 }
 
 func describe(result *plan.Result, oldest int64) *api.CommitResponse {
-	response := &api.CommitResponse{Snapshot: result.Snapshot, Committed: result.Committed, Oldest: oldest}
+	response := &api.CommitResponse{Snapshot: result.Snapshot, Committed: result.Committed, Oldest: oldest, Expired: result.Expired}
 	for _, change := range result.Changes {
 		response.Changes = append(response.Changes, &api.TableChange{
 			Schema:       change.Schema,
@@ -145,6 +159,8 @@ func describe(result *plan.Result, oldest int64) *api.CommitResponse {
 			RowsDeleted:  change.RowsDeleted,
 			FilesAdded:   change.FilesAdded,
 			FilesRemoved: change.FilesRemoved,
+			ReadSnapshot: change.ReadSnapshot,
+			ReadTables:   change.ReadTables,
 		})
 	}
 	return response

@@ -26,7 +26,7 @@ type requestKey struct {
 }
 
 func keyOf(r *api.CommitRequest) requestKey {
-	if r.IdempotencyKey == "" {
+	if r.IdempotencyKey == "" || r.DryRun {
 		return requestKey{}
 	}
 	return requestKey{name: r.IdempotencyKey, digest: digest(r)}

@@ -165,6 +165,23 @@ func (s *Service) Read(ctx context.Context, work func(*catalog.Catalog) error) e
 	return work(current)
 }
 
+// readOn is Read on a branch, or with nil on the main line.
+func (s *Service) readOn(branch *catalog.BranchRecord) catalog.ReadFunc {
+	return catalog.ReadFunc(s.Read).On(branch)
+}
+
+// findBranch returns nil for the main line, whose name is empty.
+func (s *Service) findBranch(ctx context.Context, name string) (*catalog.BranchRecord, error) {
+	if name == "" {
+		return nil, nil
+	}
+	line, err := catalog.Ask(ctx, s.Read, func(current *catalog.Catalog) (*catalog.Catalog, error) { return current.Branch(name) })
+	if err != nil {
+		return nil, err
+	}
+	return line.BranchRecord(), nil
+}
+
 // Init makes snapshot 0, with the schema main.
 func (s *Service) Init(ctx context.Context, author, message string) error {
 	return s.submit(ctx, func(ctx context.Context, txn *catalog.Txn) error {

@@ -37,6 +37,13 @@ func (s *Service) submit(ctx context.Context, change func(context.Context, *cata
 	return s.await(ctx, &submission{change: change})
 }
 
+// onBranch makes a change for the main line into one for a branch, unless that is nil.
+func onBranch(branch *catalog.BranchRecord, change func(context.Context, *catalog.Txn) error) func(context.Context, *catalog.Txn) error {
+	return func(ctx context.Context, main *catalog.Txn) error {
+		return main.OnBranch(branch, func(txn *catalog.Txn) error { return change(ctx, txn) })
+	}
+}
+
 // await is submit for a whole submission.
 func (s *Service) await(ctx context.Context, sub *submission) error {
 	sub.done = make(chan error, 1)

@@ -34,6 +34,8 @@ type Lake struct {
 	Shop   *stage.Workshop
 	// Now is the time that commits get. Only the test moves it.
 	Now time.Time
+	// Branch is where Catalog looks, and where a new Request goes. It is empty for the main line.
+	Branch string
 
 	t       testing.TB
 	objects atomic.Uint64
@@ -85,7 +87,7 @@ func (l *Lake) openShop(cache *blockcache.Cache) {
 	l.t.Cleanup(func() { dir.Close() })
 
 	id := l.Log.View().Lake()
-	read := func(_ context.Context, work func(*catalog.Catalog) error) error { return work(l.Catalog()) }
+	read := func(_ context.Context, work func(*catalog.Catalog) error) error { return work(l.mainLine()) }
 	newObject := func(extension string) string {
 		return gc.ObjectKey(id, lsm.Serial{Epoch: l.Log.Epoch(), Count: l.objects.Add(1)}, extension)
 	}
@@ -104,6 +106,12 @@ func (l *Lake) makeFirstSnapshot(ctx context.Context, txn *catalog.Txn) error {
 
 // Catalog returns the current state.
 func (l *Lake) Catalog() *catalog.Catalog {
+	line, err := l.mainLine().Branch(l.Branch)
+	rig.Check(l.t, err)
+	return line
+}
+
+func (l *Lake) mainLine() *catalog.Catalog {
 	if l.rehearsal != nil {
 		return l.rehearsal
 	}
@@ -209,7 +217,7 @@ func (l *Lake) Keys(folder string) (keys []string) {
 // CheckCatalog fails the test if the catalog's records contradict each other.
 func (l *Lake) CheckCatalog() {
 	l.t.Helper()
-	rig.Check(l.t, l.Catalog().Check(l.t.Context(), func(_ *catalog.Table, problem error) {
+	rig.Check(l.t, l.mainLine().Check(l.t.Context(), func(_ *catalog.Table, problem error) {
 		l.t.Errorf("the catalog is inconsistent: %v", problem)
 	}))
 }

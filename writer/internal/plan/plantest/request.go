@@ -26,6 +26,7 @@ type Request struct {
 	Result *plan.Result
 
 	lake   *Lake
+	branch *catalog.BranchRecord
 	memory plan.Memory
 	plan   *plan.Plan
 }
@@ -40,7 +41,7 @@ func (l *Lake) Request(mutations ...string) *Request {
 		rig.Check(l.t, prototext.Unmarshal([]byte(text), parsed[i]))
 	}
 
-	r := &Request{Job: l.Shop.NewJob(), Since: math.MaxInt64, lake: l}
+	r := &Request{Job: l.Shop.NewJob(), Since: math.MaxInt64, lake: l, branch: l.Catalog().BranchRecord()}
 	l.t.Cleanup(r.Job.Close)
 	r.Draft = func(ctx context.Context, p *plan.Plan) error {
 		return p.Mutate(ctx, parsed, plan.Inputs{Open: r.open, Places: l.Places, Since: r.Since})
@@ -61,7 +62,11 @@ func (l *Lake) Must(mutations ...string) {
 // Plan makes an attempt's plan on the current state, and stores its files.
 func (r *Request) Plan() error {
 	ctx := r.lake.t.Context()
-	p, err := plan.New(r.Job, &r.memory, r.lake.Catalog(), r.Options)
+	line, err := r.lake.mainLine().SameBranch(r.branch)
+	if err != nil {
+		return err
+	}
+	p, err := plan.New(r.Job, &r.memory, line, r.Options)
 	if err != nil {
 		return err
 	}
@@ -74,9 +79,11 @@ func (r *Request) Plan() error {
 }
 
 // Apply is the Edit that writes the last plan.
-func (r *Request) Apply(ctx context.Context, txn *catalog.Txn) (err error) {
-	r.Result, err = r.plan.Apply(ctx, txn, r.lake.Now.UnixMicro())
-	return err
+func (r *Request) Apply(ctx context.Context, main *catalog.Txn) error {
+	return main.OnBranch(r.branch, func(txn *catalog.Txn) (err error) {
+		r.Result, err = r.plan.Apply(ctx, txn, r.lake.Now.UnixMicro())
+		return err
+	})
 }
 
 func (r *Request) open(ctx context.Context, file *api.File) (stage.Input, error) {
