@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
@@ -26,11 +27,11 @@ func (e end) columns() []*schema.Column {
 
 // findEnds takes the table of the name at each end. Where only one has that name, it follows the table through a rename.
 func findEnds(ctx context.Context, lake *snapshots.Lake, request Request) (from, to end, err error) {
-	from, err = findEnd(ctx, lake, request.Table, request.From)
+	from, err = findEndOrBranch(ctx, lake, request.Table, request.From)
 	if err != nil {
 		return end{}, end{}, err
 	}
-	to, err = findEnd(ctx, lake, request.Table, request.To)
+	to, err = findEndOrBranch(ctx, lake, request.Table, request.To)
 	if err != nil {
 		return end{}, end{}, err
 	}
@@ -44,6 +45,39 @@ func findEnds(ctx context.Context, lake *snapshots.Lake, request Request) (from,
 		err = to.follow(ctx, from.table)
 	}
 	return from, to, err
+}
+
+// BranchPrefix makes a name a branch's, even if a tag has it too.
+const BranchPrefix = "@branch/"
+
+// findEndOrBranch takes a name that is no snapshot's for a branch's, which stands for the head of that.
+func findEndOrBranch(ctx context.Context, lake *snapshots.Lake, name snapshots.TableName, text string) (end, error) {
+	if branch, isBranch := strings.CutPrefix(text, BranchPrefix); isBranch {
+		return findBranchHead(ctx, lake, name, branch)
+	}
+
+	found, err := findEnd(ctx, lake, name, text)
+	if !fault.NotFound.Is(err) || lake.IsLabel(text) {
+		return found, err
+	}
+	if _, branchErr := lake.Branch(ctx, text); branchErr != nil {
+		return end{}, err
+	}
+	return findBranchHead(ctx, lake, name, text)
+}
+
+func findBranchHead(ctx context.Context, lake *snapshots.Lake, name snapshots.TableName, branch string) (end, error) {
+	line, err := lake.Branch(ctx, branch)
+	if err != nil {
+		return end{}, err
+	}
+	found, err := findEnd(ctx, line, name, "head")
+	if err != nil {
+		return end{}, err
+	}
+
+	found.label = BranchPrefix + branch
+	return found, nil
 }
 
 func findEnd(ctx context.Context, lake *snapshots.Lake, name snapshots.TableName, text string) (end, error) {

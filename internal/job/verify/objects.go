@@ -153,7 +153,7 @@ func fineBlockSizes(ctx context.Context, state *catalog.Catalog, object catalog.
 	}
 
 	for _, use := range uses {
-		file, err := state.File(ctx, use.Table, use.File)
+		file, err := state.FileOf(ctx, use)
 		if err != nil {
 			return nil, err
 		}
@@ -195,14 +195,25 @@ func needFor(ctx context.Context, state *catalog.Catalog, object string) (need, 
 		return need{}, err
 	}
 
-	var effects []Effect
+	var effects, branchEffects []Effect
 	for _, use := range uses {
-		file, err := state.File(ctx, use.Table, use.File)
+		file, err := state.FileOf(ctx, use)
 		if err != nil {
 			return need{}, err
 		}
-		showing := snapshotsShowing(file, kept)
-		if len(showing) == 0 {
+		onBranches, err := effectsOnBranches(ctx, state, use, file)
+		if err != nil {
+			return need{}, err
+		}
+		branchEffects = append(branchEffects, onBranches...)
+
+		expiry, err := state.TableExpiry(ctx, use.Table)
+		if err != nil {
+			return need{}, err
+		}
+		from, _ := slices.BinarySearch(kept, expiry)
+		showing := snapshotsShowing(file, kept[from:])
+		if len(showing) == 0 || use.Branch != 0 {
 			continue
 		}
 
@@ -213,7 +224,29 @@ func needFor(ctx context.Context, state *catalog.Catalog, object string) (need, 
 		}
 		effects = addEffect(effects, Effect{Table: name, From: showing[0], To: last})
 	}
-	return need{isUsed: len(uses) > 0, effects: effects}, nil
+	return need{isUsed: len(uses) > 0, effects: append(effects, slices.Compact(branchEffects)...)}, nil
+}
+
+// effectsOnBranches has one for each branch that added a file, or has it from its base.
+func effectsOnBranches(ctx context.Context, state *catalog.Catalog, use catalog.Use, file *catalog.FileRecord) (effects []Effect, err error) {
+	for _, branch := range state.Head.Branches {
+		isInherited := use.Branch == 0 && len(snapshotsShowing(file, []int64{branch.Base})) > 0
+		if !isInherited && use.Branch != branch.Id {
+			continue
+		}
+
+		line, err := state.SameBranch(branch)
+		if err != nil {
+			return nil, err
+		}
+		from := max(file.Begin, branch.Base)
+		name, err := tableName(ctx, line, use.Table, from)
+		if err != nil {
+			return nil, err
+		}
+		effects = append(effects, Effect{Table: name, Branch: branch.Name, From: from, To: branch.Snapshot})
+	}
+	return effects, nil
 }
 
 // tableName is a table's name at a snapshot. If a damaged catalog has lost its state, its id stands in.

@@ -27,8 +27,10 @@ type Problem struct {
 // Effect is the kept snapshots, from one to another, at which a table needs a damaged object.
 type Effect struct {
 	Table string `json:"table"`
-	From  int64  `json:"from"`
-	To    int64  `json:"to"`
+	// Branch is set if the snapshots are a branch's.
+	Branch string `json:"branch,omitempty"`
+	From   int64  `json:"from"`
+	To     int64  `json:"to"`
 }
 
 // What can be done about a problem.

@@ -40,6 +40,7 @@ func Run(ctx context.Context, root string, options Options) (*Report, error) {
 		return nil, err
 	}
 	options.CacheDir = "" // a cached block would say nothing of the store's
+	options.Branch = ""   // the main line's check covers them all
 	c := &checker{Options: options, report: Report{Problems: []Problem{}}}
 
 	// Damage that stops this step stops the next too, which reports it.
