@@ -42,6 +42,7 @@ committed with the rows, so replaying the feed after a crash adds each row exact
 	addValueFlags(flags, options.Read)
 	addAuthorFlags(flags, &options.Message, &options.Author)
 	flags.BoolVar(&options.Reopen, "reopen", false, "allow rows in sealed partitions")
+	addBranchFlag(flags, &options.Branch, "commit to the branch of this `NAME`")
 	connection := a.newSessionFlags(command)
 	connection.connectOptions.Share = true
 

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/user"
 
@@ -39,7 +38,7 @@ func (c *commitFlags) fill(field *int64, with moment) *int64 {
 
 func (c *commitFlags) fillBlanks(ctx context.Context, session *writer.Session) error {
 	for _, b := range c.blanks {
-		number, err := b.resolveIn(ctx, session)
+		number, err := b.resolveIn(ctx, session, c.request.Branch)
 		if err != nil {
 			return err
 		}
@@ -49,6 +48,13 @@ func (c *commitFlags) fillBlanks(ctx context.Context, session *writer.Session) e
 }
 
 func (a *app) newCommitFlags(command *cobra.Command) *commitFlags {
+	c := a.newMainLineFlags(command)
+	addBranchFlag(command.Flags(), &c.request.Branch, "commit to the branch of this `NAME`")
+	return c
+}
+
+// newMainLineFlags is for a command that is about a branch, and so is never run on one.
+func (a *app) newMainLineFlags(command *cobra.Command) *commitFlags {
 	c := &commitFlags{request: &api.CommitRequest{}}
 	flags := command.Flags()
 	addAuthorFlags(flags, &c.request.Message, &c.request.Author)
@@ -89,6 +95,14 @@ func (c *commitFlags) mutating(command *cobra.Command, build func(args []string)
 		return c.send(command.Context(), args[0])
 	}
 	return command
+}
+
+// openToList is for a command that, without more arguments, only reads, and so needs no writer.
+func (c *commitFlags) openToList(ctx context.Context, root string) (*snapshots.Roots, error) {
+	reader := c.newReaderFlags(&pflag.FlagSet{})
+	reader.timeout = c.timeout
+	reader.options.Branch = c.request.Branch
+	return reader.open(ctx, []string{root})
 }
 
 // send commits the request, and prints the outcome.
@@ -135,8 +149,10 @@ func remarksOn(request *api.CommitRequest, response *api.CommitResponse) []strin
 	case response.Replayed:
 		return []string{"this idempotency key has been used for the same request, so nothing was done again"}
 	case first.GetExpire() != nil:
-		return []string{fmt.Sprintf("the oldest snapshot that is kept without a tag is %d; rlfs gc frees the space", response.Oldest)}
-	case !response.Committed && first.GetTag() == nil: // a tag never makes a snapshot
+		return remarksOnExpiry(request, response)
+	case request.DryRun:
+		return []string{"this would work, but was a dry run"}
+	case !response.Committed && first.GetTag() == nil && first.GetBranch() == nil: // those never make a snapshot
 		return []string{"nothing changed, so there is no new snapshot"}
 	}
 	return nil
@@ -149,15 +165,19 @@ type commitJSON struct {
 	Oldest    int64              `json:"oldest"`
 	Changes   []snapshots.Change `json:"changes"`
 	Notices   []string           `json:"notices"`
+	Expired   []expiryJSON       `json:"expired,omitempty"`
+	// Freeable is set by a dry run of an expiry.
+	Freeable *amount `json:"freeable,omitempty"`
 }
 
 func newCommitJSON(response *api.CommitResponse) commitJSON {
 	changes := make([]snapshots.Change, len(response.Changes))
 	for i, change := range response.Changes {
 		changes[i] = snapshots.ChangeOf(change)
+		changes[i].Read = snapshots.ReadingOf(change.ReadSnapshot, change.ReadTables)
 	}
 
-	return commitJSON{
+	result := commitJSON{
 		Snapshot:  response.Snapshot,
 		Committed: response.Committed,
 		Replayed:  response.Replayed,
@@ -165,4 +185,11 @@ func newCommitJSON(response *api.CommitResponse) commitJSON {
 		Changes:   changes,
 		Notices:   allWithFlags(response.Notices),
 	}
+	for _, expiry := range response.Expired {
+		result.Expired = append(result.Expired, expiryJSON{Table: expiry.Table, First: expiry.First, Last: expiry.Last})
+	}
+	if response.Freeable != nil {
+		result.Freeable = new(amountOf(response.Freeable))
+	}
+	return result
 }

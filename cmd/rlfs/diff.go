@@ -8,19 +8,22 @@ import (
 
 	"github.com/rlfs/rlfs/internal/job/diff"
 	"github.com/rlfs/rlfs/internal/model/names"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "diff ROOT TABLE A B",
+		Use:   "diff ROOT TABLE A B | --branch NAME",
 		Short: "Show how a table differs between two snapshots: its columns, and then its rows",
 		Long: `Show how a table at snapshot B differs from the same at A: first its columns, and then the net change of its rows,
-in B's columns. A and B are each ` + momentForms + `, or a source's own version.
+in B's columns. A and B are each ` + momentForms + `, a branch, or a source's own version.
+With --branch and no snapshots, it compares the main line's head with that branch.
 It reads only the files that differ. The counts are always whole, and --limit says how many rows are shown.`,
 		Example: `  rlfs diff lake orders 4 head
+  rlfs diff lake orders --branch load
   rlfs diff mnt orders 2026-12-24 2026-12-25 --key id
   rlfs diff lake orders year-end head --key id --all --json`,
-		Args: cobra.ExactArgs(4),
+		Args: cobra.RangeArgs(2, 4),
 	}
 
 	flags := command.Flags()
@@ -35,6 +38,13 @@ It reads only the files that differ. The counts are always whole, and --limit sa
 		ctx, stop := untilHangup(command.Context())
 		defer stop()
 
+		if len(args) == 2 && reader.options.Branch != "" {
+			args = append(args, "head", diff.BranchPrefix+reader.options.Branch)
+			reader.options.Branch = ""
+		}
+		if len(args) != 4 {
+			return fault.Usage.Errorf("give two snapshots to compare, or --branch to compare a branch with the head\nusage: %s", command.UseLine())
+		}
 		request, err := diffRequest(args[1:], *key)
 		if err != nil {
 			return err

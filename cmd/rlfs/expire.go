@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/platform/display"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // retentionFlags say which snapshots expire.
@@ -44,16 +47,59 @@ func (a *app) expireCommand() *cobra.Command {
 		Short: "Make old snapshots unreadable, so that gc can free their space",
 		Long: `Make old snapshots unreadable, so that gc can free their space. This cannot be undone.
 
-The head and tagged snapshots stay. With both flags, a snapshot expires only if both allow it.`,
+The head, tagged snapshots and those where branches begin stay. With both flags, a snapshot expires only if both allow it.
+With --table, only that table becomes unreadable, also under tags, and --keep-last counts the snapshots that changed it.`,
 		Example: `  rlfs expire lake --older-than 30d
-  rlfs expire lake --older-than 7d --keep-last 100`,
+  rlfs expire lake --older-than 7d --keep-last 100 --dry-run
+  rlfs expire lake --table customers --keep-last 1`,
 		Args: cobra.ExactArgs(1),
 	}
 
 	retention := newRetentionFlags(command.Flags())
 	command.MarkFlagsOneRequired("keep-last", "older-than")
+	table := command.Flags().String("table", "", "give up the history of only this `TABLE`")
+	dryRun := command.Flags().Bool("dry-run", false, "only show what would go")
 
-	return a.mutating(command, func([]string) (*api.Mutation, error) {
-		return &api.Mutation{Kind: &api.Mutation_Expire{Expire: retention.rule()}}, nil
+	commit := a.newCommitFlags(command)
+	return commit.mutating(command, func([]string) (*api.Mutation, error) {
+		if command.Flags().Changed("table") && *table == "" { // as from a variable that was not set
+			return nil, fault.Usage.Errorf("--table is empty; to expire every table, leave it out")
+		}
+		rule := retention.rule()
+		rule.Table = *table
+		commit.request.DryRun = *dryRun
+		return &api.Mutation{Kind: &api.Mutation_Expire{Expire: rule}}, nil
 	})
+}
+
+type expiryJSON struct {
+	Table string `json:"table,omitempty"`
+	First int64  `json:"first"`
+	Last  int64  `json:"last"`
+}
+
+func remarksOnExpiry(request *api.CommitRequest, response *api.CommitResponse) (remarks []string) {
+	verb := "expired"
+	if request.DryRun {
+		verb = "would expire"
+	}
+	for _, expiry := range response.Expired {
+		what := fmt.Sprintf("snapshots %d to %d", expiry.First, expiry.Last)
+		if expiry.Table != "" {
+			what = "table " + expiry.Table + " at " + what
+		}
+		remarks = append(remarks, verb+" "+what)
+	}
+
+	switch {
+	case request.DryRun && len(remarks) == 0:
+		return []string{"nothing would expire"}
+	case request.DryRun:
+		return append(remarks, "rlfs gc could then free "+display.Bytes(response.Freeable.GetBytes())+" more")
+	case request.Mutations[0].GetExpire().Table == "":
+		return []string{fmt.Sprintf("the oldest snapshot that is kept without a tag is %d; rlfs gc frees the space", response.Oldest)}
+	case len(remarks) == 0:
+		return []string{"the table has no history that those rules give up"}
+	}
+	return append(remarks, "rlfs gc frees the space")
 }

@@ -129,6 +129,9 @@ func commitText(commit snapshots.Commit) string {
 	if commit.Version != "" && commit.Version != strconv.FormatInt(commit.Snapshot, 10) {
 		line += "  @version/" + commit.Version
 	}
+	if commit.Published != "" {
+		line += "  from the branch " + commit.Published
+	}
 	if commit.Message != "" {
 		line += "  # " + commit.Message
 	}
@@ -143,5 +146,9 @@ func changeText(change snapshots.Change) string {
 	if change.Name != "" {
 		text += " " + names.Table{Schema: change.Schema, Name: change.Name}.String()
 	}
-	return text + change.RowCounts()
+	text += change.RowCounts()
+	if change.Read != nil {
+		text += fmt.Sprintf(" (read %s at %d)", cmp.Or(strings.Join(change.Read.Tables, ", "), "no table"), change.Read.Snapshot)
+	}
+	return text
 }

@@ -47,9 +47,9 @@ func parseMoment(text string) (moment, error) {
 }
 
 // resolveIn asks the writer, since a command that sends it work may have no way to the store.
-func (m *moment) resolveIn(ctx context.Context, session *writer.Session) (int64, error) {
+func (m *moment) resolveIn(ctx context.Context, session *writer.Session, branch string) (int64, error) {
 	if number, isNumber := m.number(); isNumber {
 		return number, nil
 	}
-	return session.Resolve(ctx, string(*m))
+	return session.ResolveOn(ctx, branch, string(*m))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ type origin struct {
 	Union     bool         `json:"union"`
 	AllowData []string     `json:"allow_data"`
 	DataPath  string       `json:"data_path"`
+	Branch    string       `json:"branch,omitempty"`
 }
 
 type originRoot struct {
@@ -36,7 +38,7 @@ type liveOrigin struct {
 
 func (l liveOrigin) MarshalJSON() ([]byte, error) {
 	options := l.roots.Options
-	o := origin{Named: l.roots.Named(), Union: options.Union, AllowData: options.AllowData, DataPath: l.flags.dataPath}
+	o := origin{Named: l.roots.Named(), Union: options.Union, AllowData: options.AllowData, DataPath: l.flags.dataPath, Branch: options.Branch}
 	for _, root := range l.roots.All() {
 		address := locate.WithoutPassword(root.Address())
 		if root.Head() == nil { // it may have been refused for a secret
@@ -74,7 +76,7 @@ func findOrigin(path string) (*origin, error) {
 	if !whole.Named || whole.Union != isUnderRoots || at < 0 { // it is a schema's folder
 		return nil, nil
 	}
-	return &origin{Roots: whole.Roots[at : at+1], AllowData: whole.AllowData, DataPath: whole.DataPath}, nil
+	return &origin{Roots: whole.Roots[at : at+1], AllowData: whole.AllowData, DataPath: whole.DataPath, Branch: whole.Branch}, nil
 }
 
 func readOrigin(point string) (*origin, error) {
@@ -137,6 +139,7 @@ func (r *readerFlags) seeThroughMounts(arguments []string) (roots []string, err 
 		}
 
 		r.options.AllowData = append(r.options.AllowData, mounted.AllowData...)
+		r.options.Branch = cmp.Or(r.options.Branch, mounted.Branch)
 		if r.dataPath == "" {
 			r.dataPath = mounted.DataPath
 		}

@@ -38,6 +38,7 @@ const defaultCacheSize = 10 << 30
 // newReaderFlags defines the flags of a command that reads one root, once.
 func (a *app) newReaderFlags(flags *pflag.FlagSet) *readerFlags {
 	r := &readerFlags{app: a, flags: flags, memory: budget{snapshots.DefaultMemory}}
+	addBranchFlag(flags, &r.options.Branch, "read the branch of this `NAME`")
 	flags.Var(&r.memory, "memory", "the budget of memory")
 	addTimeoutFlag(flags, &r.timeout)
 	addAllowDataFlag(flags, &r.options.AllowData)

@@ -24,6 +24,8 @@ func (a *app) statusCommand() *cobra.Command {
 
 	var timeout span
 	addTimeoutFlag(command.Flags(), &timeout)
+	var branch string
+	addBranchFlag(command.Flags(), &branch, "show the head and the tables of the branch of this `NAME`")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		root, err := rootBehind(args[0])
@@ -31,7 +33,7 @@ func (a *app) statusCommand() *cobra.Command {
 			return err
 		}
 		options := writer.Options{Timeout: time.Duration(timeout), Logger: a.logger}
-		status, err := writer.Inspect(command.Context(), root, options)
+		status, err := writer.InspectBranch(command.Context(), root, branch, options)
 		if err != nil {
 			return err
 		}
@@ -51,6 +53,9 @@ func statusText(s *writer.Status) string {
 	fmt.Fprintf(out, "root\t%s (format %d)\n", display.Line(s.Root), s.Format)
 	fmt.Fprintf(out, "head\t%d, %s\n", s.Head, humanize.Time(s.HeadTime))
 	fmt.Fprintf(out, "oldest\t%d, and %s\n", s.Oldest, display.Counted(int64(len(s.Tags)), "tag"))
+	if len(s.Branches) > 0 {
+		fmt.Fprintf(out, "branches\t%s\n", display.Line(strings.Join(s.Branches, ", ")))
+	}
 	fmt.Fprintf(out, "writer\t%s\n", writerText(s.Writer))
 	fmt.Fprintf(out, "data\t%s for all kept snapshots, and %s adopted in place\n", display.Bytes(s.StoredBytes), display.Bytes(s.AdoptedBytes))
 	fmt.Fprintf(out, "catalog\t%s\n", display.Bytes(s.CatalogBytes))

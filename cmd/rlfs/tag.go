@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/platform/display"
@@ -37,7 +35,7 @@ func (a *app) tagCommand() *cobra.Command {
 			return fault.Usage.Errorf("give the name of the tag to move or delete")
 		}
 		if len(args) == 1 {
-			return a.listTags(command.Context(), args[0], time.Duration(commit.timeout))
+			return a.listTags(command.Context(), args[0], commit)
 		}
 
 		change.Name = args[1]
@@ -54,11 +52,8 @@ func (a *app) tagCommand() *cobra.Command {
 	return command
 }
 
-// listTags only reads, and so needs no writer.
-func (a *app) listTags(ctx context.Context, root string, timeout time.Duration) error {
-	reader := a.newReaderFlags(&pflag.FlagSet{})
-	reader.timeout = span(timeout)
-	roots, err := reader.open(ctx, []string{root})
+func (a *app) listTags(ctx context.Context, root string, flags *commitFlags) error {
+	roots, err := flags.openToList(ctx, root)
 	if err != nil {
 		return err
 	}

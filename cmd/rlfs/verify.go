@@ -24,6 +24,7 @@ It names each damaged object with the tables and snapshots that need it, and exi
 
 	data := command.Flags().Bool("data", false, "also read and checksum every byte")
 	reader := a.newReaderFlags(command.Flags())
+	command.Flags().Lookup("branch").Usage = "has no effect, since the branch of every `NAME` is checked"
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		roots, err := reader.seeThroughMounts(args)
@@ -57,7 +58,11 @@ func verifyText(report *verify.Report) string {
 		}
 		fmt.Fprintln(&text, display.Line(problem.Message))
 		for _, effect := range problem.Affects {
-			fmt.Fprintf(&text, "  affects %s at snapshots %d to %d\n", display.Line(effect.Table), effect.From, effect.To)
+			line := fmt.Sprintf("affects %s at snapshots %d to %d", effect.Table, effect.From, effect.To)
+			if effect.Branch != "" {
+				line += " of the branch " + effect.Branch
+			}
+			fmt.Fprintln(&text, " ", display.Line(line))
 		}
 	}
 
