@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rlfs/rlfs/internal/format/arrowmeta"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -19,21 +18,7 @@ const (
 	maxArrowMemory = 3 * maxArrowBatch
 )
 
-// cappedAllocator refuses what a damaged stream may ask for. The reader turns its panic into an error.
-type cappedAllocator struct{ held int }
-
-func (a *cappedAllocator) Allocate(size int) []byte { return a.Reallocate(size, nil) }
-
-func (a *cappedAllocator) Reallocate(size int, old []byte) []byte {
-	growth := size - len(old)
-	if size < 0 || growth > maxArrowMemory-a.held {
-		panic(errors.New("a record batch and its dictionaries are over the limit of 192 MiB in memory; send smaller ones"))
-	}
-	a.held += growth
-	return memory.DefaultAllocator.Reallocate(size, old)
-}
-
-func (a *cappedAllocator) Free(buffer []byte) { a.held -= len(buffer) }
+var errArrowMemory = errors.New("a record batch and its dictionaries are over the limit of 192 MiB in memory; send smaller ones")
 
 // ReadArrow calls visit with each row of an Arrow IPC stream. The row lasts only until visit returns. The
 // table's columns settle how a value is spelled where that depends on its column, as a duration's unit does.
@@ -44,7 +29,8 @@ func ReadArrow(stream io.Reader, table []*schema.Column, visit func(Row) error) 
 		}
 	}()
 
-	reader, err := ipc.NewReader(arrowmeta.Checked(stream), ipc.WithAllocator(&cappedAllocator{}), ipc.WithBodySizeLimit(maxArrowBatch))
+	allocator := &arrowmeta.Allocator{Limit: maxArrowMemory, Exceeded: errArrowMemory}
+	reader, err := ipc.NewReader(arrowmeta.Checked(stream), ipc.WithAllocator(allocator), ipc.WithBodySizeLimit(maxArrowBatch))
 	if reason, isRefusal := errors.AsType[arrowmeta.Refusal](err); isRefusal {
 		return fault.Invalid.Errorf("%w", reason)
 	}
