@@ -97,7 +97,7 @@ func readField(encoded table, depth int) (Field, bool) {
 // readPair takes one entry of the field's metadata, and reports whether the walk is still within its budget.
 func (f *Field) readPair(pair table) bool {
 	switch pair.text(pairKey) {
-	case "ARROW:extension:name":
+	case arrowExtensionKey:
 		f.Extension = pair.text(pairValue)
 	case "ARROW:extension:metadata":
 		f.Parameters = pair.text(pairValue)

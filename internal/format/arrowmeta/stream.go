@@ -83,6 +83,7 @@ func (c *checked) next() error {
 		return nil
 	}
 	fields, _ := Fields(c.head.Bytes()) // arrow-go reports a schema that is damaged
+	hideExtensions(metadata)
 	return refuseWideIntegers(fields)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/rlfs/rlfs/internal/format/arrowmeta"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/meaning"
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -72,7 +73,7 @@ func bindArrowFields(fields []arrow.Field, columns []*schema.Column, parent sche
 
 func bindArrowField(field arrow.Field, column *schema.Column, parent schema.Path) arrowField {
 	f := arrowField{name: bytes.ToValidUTF8([]byte(field.Name), []byte("\uFFFD")), column: column}
-	f.extension, _ = field.Metadata.GetValue(ipc.ExtensionTypeKeyName)
+	f.extension, _ = field.Metadata.GetValue(arrowmeta.ExtensionKey)
 	kind := decodedType(field.Type)
 	path := append(slices.Clip(parent), column)
 	if column != nil {
