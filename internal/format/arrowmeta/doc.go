@@ -9,6 +9,7 @@
 // gigabytes, and that ends the process, since Go cannot recover from a lack of memory. This package
 // reads the FlatBuffer where it lies, and gives up once it has spent a fixed budget.
 //
-// Checked stands between a stream and arrow-go, and lets only safe messages through. Fields and IsPlain
-// answer questions about the schema in a Parquet footer, so that arrow-go never has to decode it.
+// Checked stands between a live stream and arrow-go, and lets only safe messages through. Whole does
+// that for a complete stream or file. Fields and IsPlain answer
+// questions about the schema in a Parquet footer, so that arrow-go never has to decode it.
 package arrowmeta

@@ -1,12 +1,18 @@
 package arrowmeta
 
-// A FlatBuffer keeps each member of a table in a numbered slot. These numbers are from Arrow's Message.fbs
-// and Schema.fbs. arrow-go has them too, but in an internal package.
+// A FlatBuffer keeps each member of a table in a numbered slot. These numbers are from Arrow's Message.fbs,
+// File.fbs and Schema.fbs. arrow-go has them too, but in an internal package.
 const (
+	messageVersion    = 0
 	messageKind       = 1
 	messageHeader     = 2
 	messageBodyLength = 3
 	messageMetadata   = 4
+
+	footerVersion      = 0
+	footerSchema       = 1
+	footerDictionaries = 2
+	footerBatches      = 3
 
 	schemaFields   = 1
 	schemaMetadata = 2
@@ -25,8 +31,13 @@ const (
 	dictionaryID      = 0
 	dictionaryData    = 1
 	dictionaryOrdered = 2
+	dictionaryIsDelta = 2
 
+	batchBuffers        = 2
+	batchCompression    = 3
 	batchVariadicCounts = 4
+
+	compressionCodec = 0
 
 	// Which of these a type has depends on its kind.
 	typeUnit        = 0
@@ -35,6 +46,7 @@ const (
 	typeIDs         = 1
 	typeIntBits     = 0
 	typeIntSigned   = 1
+	typeByteWidth   = 0
 )
 
 // The kinds of message.
@@ -58,6 +70,7 @@ const (
 	typeList        = 12
 	typeStruct      = 13
 	typeUnion       = 14
+	typeFixedBinary = 15
 	typeMap         = 17
 	typeDuration    = 18
 	typeLargeBinary = 19
