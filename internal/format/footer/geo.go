@@ -17,7 +17,7 @@ type geoFile struct {
 // readGeo marks the file's geometry columns.
 func (f *Footer) readGeo() {
 	var geo geoFile
-	_ = json.Unmarshal(f.Metadata(geoKey), &geo) // without it, they are the blobs that readers would see
+	_ = json.Unmarshal(f.Metadata(GeoKey), &geo) // without it, they are the blobs that readers would see
 	for _, c := range f.Columns {
 		about := geo.Columns[c.Name]
 		holdsBytes := c.Kind == schema.Blob || c.Kind == schema.Geometry
@@ -31,7 +31,7 @@ func (f *Footer) readGeo() {
 // NativeGeometries returns the columns that GeoParquet stores as coordinates rather than WKB, each with what they mean.
 func (f *Footer) NativeGeometries() map[*schema.Column]string {
 	var geo geoFile
-	_ = json.Unmarshal(f.Metadata(geoKey), &geo) // without it, they are the numbers that readers would see
+	_ = json.Unmarshal(f.Metadata(GeoKey), &geo) // without it, they are the numbers that readers would see
 	native := map[*schema.Column]string{}
 	for _, c := range f.Columns {
 		if about := geo.Columns[c.Name]; about != nil && schema.IsNested(c) {

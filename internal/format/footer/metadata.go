@@ -14,11 +14,11 @@ const (
 	ArrowKey       = "ARROW:schema"
 	PandasKey      = "pandas"
 	SparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata"
-	geoKey         = "geo"
+	GeoKey         = "geo"
 )
 
 var schemaKeys = []string{
-	ArrowKey, PandasKey, geoKey, SparkSchemaKey, "parquet.avro.schema", "avro.schema",
+	ArrowKey, PandasKey, GeoKey, SparkSchemaKey, "parquet.avro.schema", "avro.schema",
 	"iceberg.schema", "parquet.proto.descriptor", "thrift.descriptor", "writer.model.name", "huggingface", "PANDAS_ATTRS",
 }
 
@@ -50,7 +50,7 @@ func (e Edit) carriedMetadata(sources []leafSource) (pairs [][]byte) {
 		}
 	}
 	if geo := writeGeo(e.Columns); geo != nil {
-		pairs = append(pairs, object{text(pairKey, geoKey), text(pairValue, string(geo))}.encode())
+		pairs = append(pairs, object{text(pairKey, GeoKey), text(pairValue, string(geo))}.encode())
 	}
 	return pairs
 }
