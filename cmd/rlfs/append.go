@@ -14,13 +14,15 @@ import (
 func (a *app) appendCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "append ROOT TABLE FILE...",
-		Short: "Add the rows of Parquet, CSV or JSON files to a table",
-		Long: `Add the rows of Parquet, CSV, TSV, JSON or JSON lines files to a table, in one commit.
+		Short: "Add the rows of Parquet, Arrow, CSV or JSON files to a table",
+		Long: `Add the rows of Parquet, Arrow, CSV, TSV, JSON or JSON lines files to a table, in one commit.
 
 FILE may be a folder (also Hive-partitioned), a bucket's URL, or - for standard input.
+Arrow is an IPC stream or file (Feather), as Polars, pandas and rlfs sql write them.
 Columns are matched by name. A value that does not fit is refused with its line and column.`,
 		Example: `  rlfs append lake flights flights.parquet --create
   gunzip -c orders.csv.gz | rlfs append lake orders -
+  python make_frame.py | rlfs append lake scores - --create --format arrow
   rlfs append lake orders today.csv --replace-where "placed >= '2026-12-25'"
   rlfs append lake events s3://bucket/events --in-place --create`,
 		Args: cobra.MinimumNArgs(3),

@@ -35,7 +35,7 @@ func addValueFlags(flags *pflag.FlagSet, read *api.ReadOptions) {
 
 func newInputFlags(flags *pflag.FlagSet) *inputFlags {
 	in := &inputFlags{read: &api.ReadOptions{}}
-	flags.StringVar(&in.read.Format, "format", "", "the files' format, if neither name nor content tells: `csv|tsv|json|parquet`")
+	flags.StringVar(&in.read.Format, "format", "", "the files' format, if neither name nor content tells: `csv|tsv|json|parquet|arrow`")
 	flags.StringVar(&in.read.Delimiter, "delimiter", "", "the `CHAR` between CSV fields")
 	flags.StringVar(&in.read.Quote, "quote", "", "the `CHAR` around CSV fields, or none if quotes are plain text")
 	flags.StringVar(&in.read.Escape, "escape", "", "the `CHAR` before a quote inside a quoted field: a second quote, or \\ as Spark writes")

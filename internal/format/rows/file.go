@@ -28,6 +28,7 @@ type File interface {
 var extensions = map[string]string{
 	".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".json": "json", ".jsonl": "json", ".ndjson": "json",
 	".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
+	".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
 }
 
 // FormatOf is the format that a file's name promises, or "".

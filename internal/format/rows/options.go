@@ -17,7 +17,7 @@ const MaxLine = 16 << 20
 
 // Options settle what a file leaves open. What is empty is worked out, or asked for if it cannot be.
 type Options struct {
-	Format    string // csv, tsv, json or parquet
+	Format    string // csv, tsv, json, parquet or arrow
 	Delimiter string
 	// Quote is a character or "none". Escape stands before a quote inside a quoted field.
 	Quote, Escape string

@@ -37,7 +37,7 @@ func (o Options) checkWords() error {
 		option, value string
 		allowed       []string
 	}{
-		{option: "‹format›", value: o.Format, allowed: []string{"csv", "tsv", "json", "jsonl", "parquet"}},
+		{option: "‹format›", value: o.Format, allowed: []string{"csv", "tsv", "json", "jsonl", "parquet", "arrow"}},
 		{option: "‹decimal›", value: o.Decimal, allowed: []string{".", ","}},
 		{option: "‹date_order›", value: o.DateOrder, allowed: []string{dayFirst, monthFirst}},
 		{option: "‹epoch›", value: o.Epoch, allowed: []string{"s", "ms", "us", "ns"}},

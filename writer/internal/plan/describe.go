@@ -67,7 +67,7 @@ type typedIn struct {
 }
 
 func (d *description) add(f input, columns []*schema.Column) {
-	isText := !f.IsParquet()
+	isText := f.IsText()
 	d.families.add(f, isText, columns)
 	if !isText {
 		d.placeholder = schema.Int32 // what DuckDB makes of Parquet's type for nothing but NULL

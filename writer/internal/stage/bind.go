@@ -38,7 +38,7 @@ func (r *reading) bind(file, table []*schema.Column, parent schema.Path) error {
 func (r *reading) extraColumn(path schema.Path, table []*schema.Column) error {
 	name := path.Column().Name
 	if len(path) == 1 && r.meant.IsIndex(name) {
-		return extraIndex(name, table)
+		return r.extraIndex(name, table)
 	}
 	return rows.ExtraColumn(path.String(), table)
 }

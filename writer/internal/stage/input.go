@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/format/arrowmeta"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/records"
@@ -20,6 +21,9 @@ type Input struct {
 	Options   rows.Options
 	// PatchKey, if set, names the columns by which the rows are to be merged into stored ones.
 	PatchKey []string
+
+	// wasArrow is set if File is the Parquet that the user's Arrow has become.
+	wasArrow bool
 }
 
 // Object returns the object of a file that is used where it is, and so is read no further than it
@@ -47,28 +51,47 @@ func (in Input) IsEmpty() (bool, error) {
 	return empty, nil
 }
 
-// IsParquet reports whether an input is to be read as Parquet: by its first or last bytes, or because
-// its name or the options promise it.
-func (in Input) IsParquet() bool {
-	promised := cmp.Or(in.Options.Format, rows.FormatOf(in.Name))
-	if !in.isUpload() || promised == "parquet" {
-		return true
+// IsText reports whether an input is CSV or JSON, whose types are inferred rather than declared.
+func (in Input) IsText() bool { return in.format() == textInput }
+
+func (in Input) isArrow() bool { return in.format() == arrowInput }
+
+type inputFormat int
+
+const (
+	textInput inputFormat = iota
+	parquetInput
+	arrowInput
+)
+
+// format goes by an input's first and last bytes, and then by what its name or the options promise.
+func (in Input) format() inputFormat {
+	if !in.isUpload() {
+		return parquetInput
 	}
 
 	file, err := os.Open(in.uploadPath())
 	if err != nil {
-		return true // reading its footer will report that
+		return parquetInput // reading its footer will report that
 	}
 	defer file.Close()
-	var head, tail [4]byte
+	var head [arrowmeta.HeadSize]byte
+	var tail [4]byte
 	_, _ = file.ReadAt(head[:], 0) // a short file has no magic
 	_, _ = file.ReadAt(tail[:], in.File.Size-4)
 
-	if !footer.HasMagic(head[:]) {
-		return false
-	}
+	promised := cmp.Or(in.Options.Format, rows.FormatOf(in.Name))
 	// A text may begin as Parquet does by chance, so against a promise it takes both ends.
-	return promised == "" || head == tail
+	looksLikeParquet := footer.HasMagic(head[:4]) && (promised == "" || [4]byte(head[:4]) == tail)
+	switch {
+	case arrowmeta.HasMagic(head[:]):
+		return arrowInput
+	case looksLikeParquet || promised == "parquet":
+		return parquetInput
+	case promised == "arrow":
+		return arrowInput
+	}
+	return textInput
 }
 
 // blame names the input in an error.

@@ -19,10 +19,10 @@ type Intake struct {
 // Describe returns an input's columns, constants aside. Those of a CSV or JSON file are inferred,
 // except that the table's own, if it exists, may be left untyped.
 func (j *Job) Describe(ctx context.Context, in Input, table []*schema.Column) (columns []*schema.Column, err error) {
-	if in.IsParquet() {
-		columns, err = j.describeParquet(ctx, in, table)
-	} else {
+	if in.IsText() {
 		columns, err = j.describeText(in, table)
+	} else {
+		columns, err = j.describeParquet(ctx, in, table)
 	}
 	if err != nil {
 		return nil, in.blame(err)
@@ -51,10 +51,10 @@ func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition)
 
 	var intake Intake
 	_, err = j.Scope(ctx, func(scope *Job) (files []*File, err error) {
-		if in.IsParquet() {
-			intake, err = scope.takeParquet(ctx, in, definition, constants)
-		} else {
+		if in.IsText() {
 			intake, err = scope.takeText(ctx, in, definition, constants)
+		} else {
+			intake, err = scope.takeParquet(ctx, in, definition, constants)
 		}
 		return intake.Files, err
 	})

@@ -15,24 +15,30 @@ import (
 	"github.com/rlfs/rlfs/test/rig"
 )
 
-func TestWhatIsReadAsParquet(t *testing.T) {
+func TestWhichFormatAnInputIsReadIn(t *testing.T) {
 	x := newFixture(t)
 	for _, c := range []struct {
 		name, format, content string
-		want                  bool
+		want                  inputFormat
 	}{
-		{name: "a.parquet", content: "x", want: true},
-		{name: "a.csv", format: "parquet", content: "x", want: true},
-		{name: "a.parquet", format: "csv", content: "x"},
-		{name: "nameless", content: "PAR1 and then cut off", want: true},
-		{name: "nameless", content: "a,b"},
-		{name: "a.csv", content: "PAR1,PAR2\n1,2\n"},
-		{name: "a.csv", content: "PAR1 at both ends PAR1", want: true},
+		{name: "a.parquet", content: "x", want: parquetInput},
+		{name: "a.csv", format: "parquet", content: "x", want: parquetInput},
+		{name: "a.parquet", format: "csv", content: "x", want: textInput},
+		{name: "nameless", content: "PAR1 and then cut off", want: parquetInput},
+		{name: "nameless", content: "a,b", want: textInput},
+		{name: "a.csv", content: "PAR1,PAR2\n1,2\n", want: textInput},
+		{name: "a.csv", content: "PAR1 at both ends PAR1", want: parquetInput},
+		{name: "a.feather", content: "x", want: arrowInput},
+		{name: "a.csv", format: "arrow", content: "x", want: arrowInput},
+		{name: "a.csv", content: "ARROW1,ARROW2\n1,2\n", want: textInput},
+		{name: "a.parquet", content: "ARROW1\x00\x00", want: arrowInput},
+		{name: "nameless", content: "\xff\xff\xff\xff", want: arrowInput},
+		{name: "a.arrow", content: "PAR1 at both ends PAR1", want: parquetInput},
 	} {
 		in := x.upload(c.name, c.content)
 		in.Options.Format = c.format
-		if got := in.IsParquet(); got != c.want {
-			t.Errorf("%+v: got %t", c, got)
+		if got := in.format(); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
 		}
 	}
 }

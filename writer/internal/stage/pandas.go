@@ -15,7 +15,7 @@ import (
 func (r *reading) remarkOnIndex(table []*schema.Column) {
 	for _, c := range r.parsed.Columns {
 		if meaning.IsUnnamedIndex(c.Name) && schema.Index(table, c.Name) < 0 {
-			r.Notice("column %s is a pandas index; to leave it out, write with to_parquet(index=False)", c.Name)
+			r.Notice("column %s is a pandas index; to leave it out, write %s", c.Name, r.withoutIndex())
 		}
 	}
 }
@@ -57,9 +57,17 @@ func (r *reading) bindRange(table []*schema.Column) error {
 }
 
 // extraIndex is the error for a stored pandas index that the table has no column for.
-func extraIndex(name string, table []*schema.Column) error {
-	return fault.Invalid.Errorf("column %s is a pandas index, and %w (it has %s); write with to_parquet(index=False), or pass ‹add_columns›",
-		names.Abbreviate(name), rows.ErrExtraColumn, schema.NameList(table))
+func (r *reading) extraIndex(name string, table []*schema.Column) error {
+	return fault.Invalid.Errorf("column %s is a pandas index, and %w (it has %s); write %s, or pass ‹add_columns›",
+		names.Abbreviate(name), rows.ErrExtraColumn, schema.NameList(table), r.withoutIndex())
+}
+
+// withoutIndex says how pandas writes the input's format without the index.
+func (r *reading) withoutIndex() string {
+	if r.in.wasArrow {
+		return "after reset_index(drop=True)"
+	}
+	return "with to_parquet(index=False)"
 }
 
 // rangeSQL is an index's value in the row with a number, which counts from 0.

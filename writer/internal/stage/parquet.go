@@ -30,9 +30,13 @@ type decoding struct {
 }
 
 func (j *Job) newReading(ctx context.Context, in Input) (*reading, error) {
-	parsed, err := j.Footer(ctx, in.File)
+	in, err := j.asParquet(ctx, in)
 	if err != nil {
 		return nil, err
+	}
+	parsed, err := j.Footer(ctx, in.File)
+	if err != nil {
+		return nil, j.explainNoFooter(ctx, in, err)
 	}
 	return j.readingOf(in, parsed)
 }
@@ -48,7 +52,7 @@ func (j *Job) readingOf(in Input, parsed *footer.Footer) (*reading, error) {
 			return nil, err
 		}
 	}
-	if len(meant.Columns) > 0 {
+	if len(meant.Columns) > 0 || in.wasArrow { // its schema may call a column required, and no reader must go by that
 		parsed.Disown()
 	}
 	for _, key := range meant.Unread {
@@ -61,7 +65,7 @@ func (j *Job) readingOf(in Input, parsed *footer.Footer) (*reading, error) {
 	return r, nil
 }
 
-// describeParquet returns the columns of a Parquet input. The table's are nil if it does not exist.
+// describeParquet returns the columns of a Parquet or Arrow input. The table's are nil if it does not exist.
 func (j *Job) describeParquet(ctx context.Context, in Input, table []*schema.Column) ([]*schema.Column, error) {
 	r, err := j.newReading(ctx, in)
 	if err != nil {
@@ -75,7 +79,7 @@ func (j *Job) describeParquet(ctx context.Context, in Input, table []*schema.Col
 	return columns, nil
 }
 
-// takeParquet is Take for Parquet. Constants are the values that the keys in its path give, by column id.
+// takeParquet is Take for Parquet or Arrow. Constants are the values that the keys in its path give, by column id.
 func (j *Job) takeParquet(ctx context.Context, in Input, definition *schema.Definition, constants map[int64]*string) (Intake, error) {
 	r, err := j.newReading(ctx, in)
 	if err != nil {

@@ -19,6 +19,9 @@ type surveys struct {
 	byFile map[*File]survey
 	// columns counts those of all the surveys.
 	columns int
+
+	// conversions does the same for Arrow inputs.
+	conversions conversions
 }
 
 type survey struct {
