@@ -17,6 +17,8 @@ type Query struct {
 	Tables [][]string
 	// Words holds, folded, every part of every column reference.
 	Words map[string]bool
+	// Bare holds those references that have only one part, which may be a table's name that stands for its whole row.
+	Bare map[string]bool
 	// Everything is set if a star or a position may stand for columns that Words lacks.
 	Everything bool
 	// HasSubquery is set if the plan may have a join, which need not keep the order of rows.
@@ -63,7 +65,7 @@ func (s *Session) parse(statement string) (*Query, error) {
 	}
 
 	// The newline ends any final comment, which would swallow a closing parenthesis.
-	q := &Query{SQL: statement + "\n", Words: map[string]bool{}, root: statements[0].child("node")}
+	q := &Query{SQL: statement + "\n", Words: map[string]bool{}, Bare: map[string]bool{}, root: statements[0].child("node")}
 	if _, err := s.syntaxOf("SELECT * FROM (" + q.SQL + ")"); err != nil {
 		return nil, fault.Invalid.Errorf("nothing may follow the statement's semicolon: %w", err)
 	}
@@ -89,8 +91,12 @@ func (q *Query) inspect(node tree, scope []string) error {
 			q.Tables = append(q.Tables, path)
 		}
 	case "COLUMN_REF":
-		for _, part := range node.texts("column_names") {
+		parts := node.texts("column_names")
+		for _, part := range parts {
 			q.Words[names.Fold(part)] = true
+		}
+		if len(parts) == 1 {
+			q.Bare[names.Fold(parts[0])] = true
 		}
 	case "STAR", "POSITIONAL_REFERENCE":
 		q.Everything = true
@@ -120,24 +126,25 @@ func checkHarmless(node tree) error {
 	return nil
 }
 
-// ParseExpression is Parse for one expression, which may use columns but no table.
-// The SQL that it returns is in parentheses.
-func (s *Session) ParseExpression(expression string) (*Query, error) {
-	q, err := s.parseExpression(expression)
+// ParseExpression is Rewrite for one expression over a table's columns. The SQL that it returns is in parentheses.
+// Everything is set only for a star that may stand for those columns.
+func (s *Session) ParseExpression(expression string, r Rewriter) (*Query, error) {
+	q, err := s.parseExpression(expression, r)
 	if err != nil {
 		return nil, blameText(expression, err)
 	}
 	return q, nil
 }
 
-func (s *Session) parseExpression(expression string) (*Query, error) {
+func (s *Session) parseExpression(expression string, r Rewriter) (*Query, error) {
 	// It is parsed twice. Bare, it must balance its own parentheses. Between parentheses, it can have no clauses.
 	bare, err := s.syntaxOf("SELECT " + expression)
 	if err != nil {
 		return nil, err
 	}
+	const prefix = "SELECT "
 	enclosed := "(" + expression + "\n)"
-	q, err := s.Parse("SELECT " + enclosed)
+	q, err := s.Rewrite(prefix+enclosed, r)
 	if err != nil {
 		return nil, err
 	}
@@ -147,12 +154,42 @@ func (s *Session) parseExpression(expression string) (*Query, error) {
 	if len(items) > 1 {
 		return nil, errors.New("expected one expression, not a list; give each assignment on its own, and join conditions with AND")
 	}
-	if len(q.Tables) > 0 || len(q.root.list("select_list")) != 1 {
-		return nil, errors.New("expected one expression, which can use the table's columns but read no table")
+	isAlone := len(q.root.list("select_list")) == 1 && q.root.child("from_table").text("type") == "EMPTY"
+	if !isAlone {
+		return nil, errors.New("expected one expression; to read another table, put a subquery in parentheses")
 	}
 
+	if isRewritten := q.SQL != prefix+enclosed+"\n"; isRewritten {
+		enclosed = "(" + strings.TrimPrefix(q.SQL, prefix) + ")"
+	}
 	q.SQL = enclosed
+	q.Everything = hasOuterStar(q.root["select_list"], false)
 	return q, nil
+}
+
+// hasOuterStar looks for a star or a position outside every subquery, or for a star that names its table.
+func hasOuterStar(value any, inSubquery bool) bool {
+	if list, isList := value.([]any); isList {
+		return slices.ContainsFunc(list, func(item any) bool { return hasOuterStar(item, inSubquery) })
+	}
+	fields, _ := value.(map[string]any)
+	node := tree(fields)
+
+	isStar := node.text("type") == "STAR" || node.text("type") == "POSITIONAL_REFERENCE"
+	if isStar && (!inSubquery || node.text("relation_name") != "") {
+		return true
+	}
+	for key, child := range node {
+		if hasOuterStar(child, inSubquery || key == "subquery") {
+			return true
+		}
+	}
+	return false
+}
+
+// IsOrdered reports whether the query ends with an ORDER BY.
+func (q *Query) IsOrdered() bool {
+	return slices.ContainsFunc(q.root.list("modifiers"), func(m tree) bool { return m.text("type") == "ORDER_MODIFIER" })
 }
 
 // ParseOrder checks a list of columns or expressions, each perhaps with ASC or DESC, and returns it for ORDER BY.

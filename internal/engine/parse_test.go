@@ -69,8 +69,10 @@ func TestParseExpression(t *testing.T) {
 			{sql: "#1 = 2", everything: true},
 			{sql: "COLUMNS(*) IS NULL", everything: true},
 			{sql: "a IN (SELECT 1)", words: []string{"a"}, subquery: true},
+			{sql: "a IN (FROM other)", words: []string{"a"}, subquery: true},
+			{sql: "EXISTS (SELECT t.*)", everything: true, subquery: true},
 		} {
-			q, err := s.ParseExpression(c.sql)
+			q, err := s.ParseExpression(c.sql, Rewriter{})
 			assert.NoError(t, err)
 			words := slices.Sorted(maps.Keys(q.Words))
 			if q.SQL != "("+c.sql+"\n)" || !slices.Equal(words, c.words) || q.Everything != c.everything || q.HasSubquery != c.subquery {
@@ -80,11 +82,11 @@ func TestParseExpression(t *testing.T) {
 
 		for _, c := range []struct{ sql, words string }{
 			{sql: "a = 1, b = 2", words: "not a list"},
-			{sql: "a IN (FROM other)", words: "read no table"},
+			{sql: "a IN (FROM read_csv('x'))", words: "not allowed"},
 			{sql: "a) OR (b", words: "syntax error"},
 			{sql: "a FROM t", words: "syntax error"},
 		} {
-			_, err := s.ParseExpression(c.sql)
+			_, err := s.ParseExpression(c.sql, Rewriter{})
 			wantRefusal(t, err, c.words)
 		}
 	})

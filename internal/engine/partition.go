@@ -15,16 +15,15 @@ const bucketFunction = "rlfs_bucket"
 func PartitionsSQL(keys []partitioning.Key) string {
 	list := make([]string, len(keys))
 	for i, key := range keys {
-		list[i] = partitionSQL(key)
+		list[i] = PartitionSQL(key, names.Identifier(key.Column.Name))
 	}
 	return strings.Join(list, ", ")
 }
 
-// partitionSQL is an expression that is equal for the rows of one partition. DuckDB names a temporary
-// folder after its value, so that must be short.
-func partitionSQL(key partitioning.Key) string {
+// PartitionSQL is an expression, over a value of the key's column, that is equal for the rows of one partition.
+// DuckDB names a temporary folder after its value, so that must be short.
+func PartitionSQL(key partitioning.Key, value string) string {
 	c := key.Column
-	value := names.Identifier(c.Name)
 	switch {
 	case key.Transform == partitioning.Bucket:
 		return fmt.Sprintf("%s(%s::VARCHAR, %d, %d, %d)", bucketFunction, value, c.Kind, c.Scale, key.Buckets)

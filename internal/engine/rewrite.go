@@ -74,11 +74,30 @@ func (s *Session) rewriteAt(table tree, scope []string, r Rewriter) error {
 	}
 
 	delete(table, "at_clause")
+	setPath(table, path)
+	return nil
+}
+
+// Requalify returns a query that has passed Parse, in which each table has the three-part name that is given for it.
+func (s *Session) Requalify(q *Query, fullName func(path []string) []string) (string, error) {
+	err := q.root.walk(nil, func(node tree, scope []string) error {
+		path := node.child("qualified_name").texts("path")
+		if node.text("type") == "BASE_TABLE" && !isWithClause(path, scope) {
+			setPath(node, fullName(path))
+		}
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return s.sqlOf(q.root)
+}
+
+func setPath(table tree, path []string) {
 	table["qualified_name"] = map[string]any{"path": path}
 	table["catalog_name"] = path[0]
 	table["schema_name"] = path[1]
 	table["table_name"] = path[2]
-	return nil
 }
 
 // versionOf runs the expression of an AT clause.

@@ -16,6 +16,8 @@ type Session struct {
 	conn          *connection
 	memory        int64
 	memorySetting string
+	// database is the current one, if In has set it.
+	database string
 	// dir is a folder that its queries may write to.
 	dir string
 	// db is the instance, and streams is nil until one is opened.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/format/footer"
@@ -73,4 +75,17 @@ func UnusedName(columns []*schema.Column, stem string) string {
 		stem += "_"
 	}
 	return stem
+}
+
+// DiffersSQL is the condition that two values of a column are not the same. It tells apart those that DuckDB takes
+// as equal: 0 and -0, a month and 30 days, and one time in two zones.
+func DiffersSQL(c *schema.Column, a, b string) string {
+	hasEqualForms := slices.ContainsFunc(schema.Leaves(c), func(leaf schema.Path) bool {
+		kind := leaf.Column().Kind
+		return schema.FamilyOf(leaf.Column()) == schema.Floats || kind == schema.Interval || kind == schema.TimeTZ
+	})
+	if hasEqualForms {
+		return fmt.Sprintf("(%[1]s IS DISTINCT FROM %[2]s OR %[1]s::VARCHAR <> %[2]s::VARCHAR AND %[1]s IS NOT NULL)", a, b)
+	}
+	return "(" + a + " IS DISTINCT FROM " + b + ")"
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/rand"
 
 	"github.com/rlfs/rlfs/internal/model/names"
@@ -14,14 +15,20 @@ func (s *Session) DeclareView(name names.Table, query string, columnNames []stri
 // DefaultDatabase is the one that a session starts in.
 const DefaultDatabase = "memory"
 
-// In runs work with an in-memory database, made if need be, as the current one.
+// In runs work with an in-memory database, made if need be, as the current one. DefaultDatabase changes nothing.
 func (s *Session) In(database string, work func() error) error {
 	if database == DefaultDatabase {
 		return work()
 	}
 
 	name := names.Identifier(database)
-	defer s.cleanUp("USE " + DefaultDatabase) // a statement that is interrupted may have had its effect
+	outer := cmp.Or(s.database, DefaultDatabase)
+	s.database = database
+	defer func() { // a statement that is interrupted may have had its effect
+		s.database = outer
+		s.cleanUp("USE " + names.Identifier(outer))
+	}()
+
 	if err := s.Exec("ATTACH IF NOT EXISTS ':memory:' AS " + name + "; USE " + name); err != nil {
 		return err
 	}
@@ -32,6 +39,11 @@ func (s *Session) In(database string, work func() error) error {
 // session, so it is dropped afterwards even if the session's context has ended.
 func (s *Session) InTemporary(work func() error) error {
 	database := rand.Text()
-	defer s.cleanUp("DETACH DATABASE IF EXISTS " + names.Identifier(database))
+	defer s.Detach(database)
 	return s.In(database, work)
+}
+
+// Detach drops an in-memory database, if there is one of the name, even if the session's context has ended.
+func (s *Session) Detach(database string) {
+	s.cleanUp("DETACH DATABASE IF EXISTS " + names.Identifier(database))
 }

@@ -27,8 +27,15 @@ const memoryALeaf = 400 << 10
 
 // Bands divides columns into runs, each of which one query can read within the engine's memory.
 func (s *Session) Bands(columns []*schema.Column) [][]*schema.Column {
-	return bands(columns, int(min(max(s.memory, leastMemory)/memoryALeaf, BandLeaves)))
+	return bands(columns, leavesIn(s.memory))
 }
+
+// Bands is Session.Bands, for any of the engine's sessions.
+func (e *Engine) Bands(columns []*schema.Column) [][]*schema.Column {
+	return bands(columns, leavesIn(e.options.Memory))
+}
+
+func leavesIn(memory int64) int { return int(min(max(memory, leastMemory)/memoryALeaf, BandLeaves)) }
 
 // StreamWide is StreamRows for a WideQuery. It runs it for one band of columns after another, and joins their rows.
 func (s *Session) StreamWide(q WideQuery, asJSON bool, visit func([]*string) error) error {

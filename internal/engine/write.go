@@ -57,7 +57,7 @@ func (s *Session) Write(query, path string, out Output) ([]string, error) {
 	var keys, keyNames []string
 	for i, key := range out.Partitions {
 		name := UnusedName(out.Columns, fmt.Sprint("p", i))
-		keys = append(keys, partitionSQL(key)+" AS "+name)
+		keys = append(keys, PartitionSQL(key, names.Identifier(key.Column.Name))+" AS "+name)
 		keyNames = append(keyNames, name)
 	}
 	if len(keys) > 0 {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -40,6 +41,21 @@ func (s *Session) WriteParquet(query string, out io.Writer) error {
 		return err
 	}
 	return s.explain(copyErr)
+}
+
+// SaveParquet is WriteParquet to a path that does not exist. With a size, it begins a new file whenever one has reached
+// that, and does not keep the order of rows. It returns the files, of which there is always one.
+func (s *Session) SaveParquet(query, path string, fileSize int64) ([]string, error) {
+	exact, err := s.exactSQL(query, lossyInParquet)
+	if err != nil {
+		return nil, err
+	}
+
+	options := "COMPRESSION zstd, " + s.groupOptions(Output{})
+	if fileSize > 0 {
+		options += fmt.Sprint(", FILE_SIZE_BYTES ", fileSize)
+	}
+	return s.copyTo(exact, path, options)
 }
 
 // openPipe makes a named pipe. Its reader sees no end while its writer is open, whether or not DuckDB ever opens it.

@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/rlfs/rlfs/snapshots"
@@ -92,4 +93,14 @@ func TestATableCanBeReadAtAnyVersion(t *testing.T) {
 	} {
 		assert.Fails(t, assert.ErrOf(ask(t, roots, statement, "")), want)
 	}
+}
+
+func TestAViewInAnotherSchemaReadsItsOwnVersionOfATable(t *testing.T) {
+	lake := twoFiles(t)
+	then := lake.Apply(view("reports.total", "WITH r AS (FROM t) SELECT count(*) + (SELECT count(t.id) FROM main.t) FROM r"))
+	lake.Apply(`{"delete": {"table": "t", "where": "true"}}`)
+
+	const both = "SELECT *, (SELECT count(*) FROM t) AS now FROM reports.total AS total(n) AT (VERSION => %d)"
+	expectAnswer(t, testlake.Open(t, snapshots.Options{}, lake.Root), fmt.Sprintf(both, then), "", "n,now 8,0")
+	expectAnswer(t, testlake.Open(t, snapshots.Options{}, "a="+lake.Root), "SELECT #1 AS n FROM a.reports.total", "", "n 0")
 }

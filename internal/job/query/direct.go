@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/engine/feed"
+	"github.com/rlfs/rlfs/internal/engine/tableset"
 	"github.com/rlfs/rlfs/internal/platform/scratch"
 	"github.com/rlfs/rlfs/snapshots"
 )
@@ -29,6 +29,12 @@ type direct struct {
 	memory int64
 }
 
+// plan is a query that binds, with what it needs of each table.
+type plan struct {
+	sql    string
+	inputs *tableset.Set
+}
+
 func (d direct) newEngine(withoutOptimizers ...string) *engine.Engine {
 	return engine.New(engine.Options{
 		Dirs:              []string{d.dir.Path},
@@ -50,7 +56,7 @@ func (d direct) answer(ctx context.Context, statement, label string, out Output)
 		if s.Generation > 1 { // the engine is repeating the work, which would put out its rows again
 			return engine.ErrRestarted
 		}
-		if err := d.declare(ctx, s, p); err != nil {
+		if err := p.inputs.Declare(ctx, s, d.dir, d.memory/8); err != nil {
 			return err
 		}
 		return out(s, p.sql)
@@ -84,25 +90,15 @@ func (d direct) prepare(ctx context.Context, statement, label string, out Output
 	return p, err
 }
 
-// declare gives a session the tables and views of a plan.
-func (d direct) declare(ctx context.Context, s *engine.Session, p *plan) error {
-	room, err := feed.RoomIn(d.dir)
+func (r *resolver) plan(ctx context.Context, s *engine.Session, parsed *engine.Query) (*plan, error) {
+	inputs, err := r.resolve(ctx, parsed.Tables)
 	if err != nil {
-		return err
-	}
-	tables := make([]feed.Table, len(p.inputs.Tables))
-	for i, table := range p.inputs.Tables {
-		tables[i] = table.toFeed(p.needs[table.key()])
-	}
-	queries, err := feed.Queries(ctx, s, tables, feed.Options{Dir: d.dir, Room: room, Memory: d.memory / 8})
-	if err != nil {
-		return err
+		return nil, err
 	}
 
-	for i, table := range p.inputs.Tables {
-		if err := table.Name.Declare(s, queries[i], nil); err != nil {
-			return err
-		}
+	p := &plan{sql: parsed.SQL, inputs: inputs.set()}
+	if err := p.inputs.Plan(s, p.sql); err != nil {
+		return nil, err
 	}
-	return p.inputs.declareViews(s)
+	return p, nil
 }

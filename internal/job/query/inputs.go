@@ -2,14 +2,8 @@
 package query
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/platform/fault"
-	"github.com/rlfs/rlfs/internal/records"
+	"github.com/rlfs/rlfs/internal/engine/tableset"
 	"github.com/rlfs/rlfs/snapshots"
 )
 
@@ -28,17 +22,12 @@ type Table struct {
 	*snapshots.Table
 }
 
-// View is a view that a query reads.
-type View struct {
-	Name Name
-	*records.View
-}
-
-// Name is a table's or a view's in SQL. Its database is a root's name, or engine.DefaultDatabase for the whole lake.
-type Name struct {
-	Database string
-	names.Table
-}
+type (
+	// Name is a table's or a view's in SQL.
+	Name = tableset.Name
+	// View is a view that a query reads.
+	View = tableset.View
+)
 
 // DatabaseOf is the database in which SQL finds a lake's tables.
 func DatabaseOf(roots *snapshots.Roots, lake *snapshots.Lake) string {
@@ -48,50 +37,11 @@ func DatabaseOf(roots *snapshots.Roots, lake *snapshots.Lake) string {
 	return lake.Roots()[0].Name
 }
 
-func (n Name) String() string {
-	if n.Database == engine.DefaultDatabase {
-		return n.Table.String()
+// set describes the inputs to the engine.
+func (in *Inputs) set() *tableset.Set {
+	set := &tableset.Set{Views: in.Views}
+	for _, table := range in.Tables {
+		set.Tables = append(set.Tables, tableset.Table{Name: table.Name, Columns: table.Columns(), Feed: table.toFeed})
 	}
-	return names.Join(n.Database, n.Schema, n.Name)
-}
-
-// Declare makes a name stand for a query.
-func (n Name) Declare(s *engine.Session, query string, columnNames []string) error {
-	return s.In(n.Database, func() error { return s.DeclareView(n.Table, query, columnNames) })
-}
-
-// Declare makes a view. A catalog is no more trusted than a user, so its query is checked like theirs.
-func (v View) Declare(s *engine.Session) error {
-	parsed, err := s.Parse(v.Query)
-	if err != nil {
-		return fmt.Errorf("view %s: %w", v.Name, err)
-	}
-	for _, path := range parsed.Tables {
-		if !v.hasInput(path) {
-			return fault.Invalid.Errorf("view %s reads %s, which is not among its tables", v.Name, names.Join(path...))
-		}
-	}
-	return v.Name.Declare(s, parsed.SQL, v.ColumnNames)
-}
-
-// hasInput reports whether a dotted name is that of one of the view's inputs. A view never names a root.
-func (v View) hasInput(path []string) bool {
-	return slices.ContainsFunc(v.Inputs, func(input *records.ViewInput) bool {
-		switch len(path) {
-		case 1:
-			return strings.EqualFold(input.Name, path[0])
-		case 2:
-			return strings.EqualFold(input.Schema, path[0]) && strings.EqualFold(input.Name, path[1])
-		}
-		return false
-	})
-}
-
-func (in *Inputs) declareViews(s *engine.Session) error {
-	for _, view := range in.Views {
-		if err := view.Declare(s); err != nil {
-			return err
-		}
-	}
-	return nil
+	return set
 }
