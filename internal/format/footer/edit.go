@@ -21,6 +21,9 @@ type Edit struct {
 	Columns []*schema.Column
 	// Converted has, for each of Groups, a labelled file of one row group. Its columns replace the original's.
 	Converted []*Footer
+	// Replacements has, by position in Groups, labelled files of one row group whose columns replace the original's in
+	// just that group. A column that From.Mixes refuses must be replaced in every group.
+	Replacements map[int][]*Footer
 	// Constants has, by id, the value of each column that is in neither. Without one, it is NULL.
 	Constants map[int64]scalar.Key
 	// Unbounded holds the leaves whose bounds would mislead a reader, and are left out.
@@ -34,6 +37,8 @@ type leafSource struct {
 	form      *form // nil for a constant
 	converted bool
 	constant  scalar.Key
+	// replaced has the chunk of each row group that has a replacement for the leaf, by its position.
+	replaced map[int]replacement
 }
 
 // isOriginal reports whether the leaf's chunks are those of the file that is edited.
@@ -101,6 +106,15 @@ func (e Edit) plan(writer *schemaWriter) ([]leafSource, error) {
 			file, from = e.Converted[0], converted
 		}
 
+		replaced, err := e.replacementsOf(c)
+		if err != nil {
+			return nil, err
+		}
+		if isEverywhere := len(e.Groups) > 0 && len(replaced[0]) == len(e.Groups); isEverywhere {
+			file = replaced[0][0].file
+			from = Counterpart(file.Columns, c)
+		}
+
 		if from == nil || len(e.Groups) == 0 {
 			for range schema.Leaves(c) {
 				sources = append(sources, leafSource{constant: e.Constants[c.Id]})
@@ -113,8 +127,8 @@ func (e Edit) plan(writer *schemaWriter) ([]leafSource, error) {
 		if !ok {
 			return nil, fmt.Errorf("column %s is stored as %s, which cannot serve as %s", c.Name, schema.TypeSQL(from), schema.TypeSQL(c))
 		}
-		for _, f := range forms {
-			sources = append(sources, leafSource{form: f, converted: file != e.From})
+		for i, f := range forms {
+			sources = append(sources, leafSource{form: f, converted: file != e.From, replaced: replaced[i]})
 		}
 		repetition := int64(optional)
 		if file.forms[from].required {
@@ -135,7 +149,7 @@ func (e Edit) convertedColumn(c *schema.Column) *schema.Column {
 
 // keepsEveryChunk reports whether the original's body can stay whole, page indexes and bloom filters too.
 func (e Edit) keepsEveryChunk(sources []leafSource) bool {
-	if len(e.Groups) != len(e.From.Groups) || len(sources) != e.From.leaves || len(e.Unbounded) > 0 || e.From.irregular {
+	if len(e.Groups) != len(e.From.Groups) || len(sources) != e.From.leaves || len(e.Unbounded) > 0 || e.From.irregular || len(e.Replacements) > 0 {
 		return false
 	}
 	for i, source := range sources {
@@ -157,10 +171,13 @@ func (e Edit) addChunk(a *assembly, g int, leaf writtenLeaf, source leafSource, 
 		return
 	}
 
-	if source.converted {
+	position := source.form.leaf
+	if other, isReplaced := source.replaced[g]; isReplaced {
+		file, group, position = other.file, other.file.Groups[0], other.leaf
+	} else if source.converted {
 		file, group = e.Converted[g], e.Converted[g].Groups[0]
 	}
-	c := group.chunks[source.form.leaf]
+	c := group.chunks[position]
 	meta := c.meta().with(path)
 	if e.Unbounded[leaf.column.Id] {
 		stats := meta.object(metaStats).without(statsOldMax, statsOldMin, statsMax, statsMin)
@@ -177,8 +194,8 @@ func (e Edit) addChunk(a *assembly, g int, leaf writtenLeaf, source leafSource, 
 // orders is the new file's column_orders.
 func (e Edit) orders(sources []leafSource) (orders [][]byte) {
 	for _, source := range sources {
-		if source.isOriginal() && e.From.orders != nil {
-			orders = append(orders, e.From.orders[source.form.leaf])
+		if source.isOriginal() {
+			orders = append(orders, e.From.orderOf(source.form))
 		} else {
 			orders = append(orders, object{nested(orderOfType)}.encode())
 		}

@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,19 +12,25 @@ import (
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/scalar"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 )
 
 // Selector picks rows of a table's files.
 type Selector struct {
 	// Condition is what stats can tell of the rows that it picks.
 	Condition *scalar.Condition
-	// Reads reports whether Pick needs a column.
+	// Reads reports whether Pick needs a column. If it is nil, Pick knows the numbers already, and is given no rows.
 	Reads func(*schema.Column) bool
 	// Pick returns a query for the numbers of the rows that it picks. Rows is a table of the columns
 	// that it reads, and of each row's number, under the name number.
 	Pick func(s *engine.Session, rows, number string) (string, error)
 	// Forget is set if the picked rows are not wanted as files, and OnlyPicked if the others are not.
 	Forget, OnlyPicked bool
+	// StaysLocal is set if the files are only a step on the way, and so must not be stored yet.
+	StaysLocal bool
+
+	// inOrder keeps the rows that are written again in their order, and in one file a side.
+	inOrder bool
 }
 
 // Cut is a file divided by a Selector.
@@ -31,6 +38,9 @@ type Cut struct {
 	// Picked counts the rows. If it is none or all of them, there are no new files.
 	Picked        int64
 	Kept, Removed []*File
+
+	// emptied has the positions of the row groups that lost every row. Theirs are the first rows of Removed.
+	emptied []int
 }
 
 // cutting is the work of dividing one file.
@@ -59,7 +69,7 @@ func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, select
 	}
 
 	var cut Cut
-	_, err = j.Scope(ctx, func(scope *Job) ([]*File, error) {
+	_, err = j.scopeThat(ctx, keeping(selector.StaysLocal), func(scope *Job) ([]*File, error) {
 		c.Job = scope
 		err := j.Engine.With(ctx, func(s *engine.Session) (err error) {
 			cut, err = c.cut(ctx, s)
@@ -116,7 +126,7 @@ func (j *Job) newCutting(ctx context.Context, f *File, columns []*schema.Column,
 }
 
 // pick runs the selector once, since it may not be deterministic, and leaves the temporary table
-// picked: each row's group, and its place in that. It returns how many rows there are.
+// picked: each row's number, its group, and its place in that. It returns how many rows there are.
 func (c *cutting) pick(ctx context.Context, s *engine.Session) (total int64, err error) {
 	number := engine.UnusedName(c.columns, "rlfs_row")
 	rows, err := c.candidateRows(ctx, number)
@@ -128,7 +138,7 @@ func (c *cutting) pick(ctx context.Context, s *engine.Session) (total int64, err
 		return 0, err
 	}
 
-	const create = "CREATE TEMP TABLE picked AS SELECT g, n - first_row AS place FROM (%s) AS numbers(n) ASOF JOIN %s ON n >= first_row"
+	const create = "CREATE TEMP TABLE picked AS SELECT n, g, n - first_row AS place FROM (%s) AS numbers(n) ASOF JOIN %s ON n >= first_row"
 	if err := s.Exec(fmt.Sprintf(create, numbers, c.candidates.tableSQL())); err != nil {
 		return 0, err
 	}
@@ -146,6 +156,18 @@ func (c *cutting) pick(ctx context.Context, s *engine.Session) (total int64, err
 
 // candidateRows returns the table that Selector.Pick is given. It fetches only the columns that it reads.
 func (c *cutting) candidateRows(ctx context.Context, number string) (string, error) {
+	if c.Reads == nil {
+		return "", nil
+	}
+	path, values, err := c.copyCandidates(ctx)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("(SELECT %s, file_row_number AS %s FROM %s)", values, number, readSQL(path)), nil
+}
+
+// copyCandidates returns a local file of the columns that are read, and a list that gives those their names.
+func (c *cutting) copyCandidates(ctx context.Context) (path, list string, err error) {
 	var positions []int
 	for i, column := range c.columns {
 		if c.Reads(column) {
@@ -162,11 +184,8 @@ func (c *cutting) candidateRows(ctx context.Context, number string) (string, err
 		inFile = append(inFile, c.parsed.Columns[at])
 		values = append(values, footer.SubsetName(i)+" AS "+names.Identifier(c.columns[at].Name))
 	}
-	path, err := c.Subset(ctx, c.file, c.parsed, c.candidates.groups, inFile)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("(SELECT %s, file_row_number AS %s FROM %s)", strings.Join(values, ", "), number, readSQL(path)), nil
+	path, err = c.Subset(ctx, c.file, c.parsed, c.candidates.groups, inFile)
+	return path, strings.Join(values, ", "), err
 }
 
 func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err error) {
@@ -179,6 +198,10 @@ func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err erro
 	}
 
 	untouched, emptied, mixed := c.classifyGroups()
+	cut.emptied = emptied.positions
+	if c.inOrder && mixed.rows >= mostBits {
+		return Cut{}, fault.Invalid.Errorf("a file has over a billion rows, and is too large to update; split it with rlfs compact ‹sort_by›")
+	}
 	if !mixed.isEmpty() {
 		mixed.path, err = c.Subset(ctx, c.file, c.parsed, mixed.groups, c.parsed.Columns)
 		if err != nil {
@@ -199,7 +222,7 @@ func (c *cutting) cut(ctx context.Context, s *engine.Session) (cut Cut, err erro
 	if c.Forget {
 		return cut, nil
 	}
-	cut.Removed, err = c.side(ctx, s, emptied, mixed, mixed.isPicked)
+	cut.Removed, err = c.side(ctx, s, emptied.groups, mixed, mixed.isPicked)
 	return cut, err
 }
 
@@ -230,13 +253,13 @@ func markPicked(s *engine.Session, mixed mixedGroups) (condition string, err err
 }
 
 // classifyGroups parts the row groups by whether none of their rows were picked, all, or some.
-func (c *cutting) classifyGroups() (untouched, emptied []footer.Group, mixed mixedGroups) {
+func (c *cutting) classifyGroups() (untouched []footer.Group, emptied groupList, mixed mixedGroups) {
 	for g, group := range c.parsed.Groups {
 		switch c.picked[g] {
 		case 0:
 			untouched = append(untouched, group)
 		case group.Rows:
-			emptied = append(emptied, group)
+			emptied.add(g, group)
 		default:
 			mixed.add(g, group)
 		}
@@ -271,6 +294,9 @@ func (c *cutting) rewrite(ctx context.Context, s *engine.Session, mixed mixedGro
 	for _, group := range mixed.groups {
 		shape.Bytes += group.Bytes()
 	}
+	if c.inOrder {
+		shape.Target = math.MaxInt64
+	}
 	query := Query{From: readSQL(mixed.path) + " WHERE " + condition, Identity: "file_row_number"}
 
 	files, err := c.write(ctx, s, query, shape)
@@ -281,31 +307,4 @@ func (c *cutting) rewrite(ctx context.Context, s *engine.Session, mixed mixedGro
 		f.Partition = c.file.Partition
 	}
 	return files, nil
-}
-
-// groupList is some of a file's row groups, as they would lie in a file of just them.
-type groupList struct {
-	groups []footer.Group
-	// positions has each group's position in the original, and firstRows the number of its first row among these.
-	positions []int
-	firstRows []int64
-	rows      int64
-}
-
-func (l *groupList) add(position int, group footer.Group) {
-	l.groups = append(l.groups, group)
-	l.positions = append(l.positions, position)
-	l.firstRows = append(l.firstRows, l.rows)
-	l.rows += group.Rows
-}
-
-func (l *groupList) isEmpty() bool { return len(l.groups) == 0 }
-
-// tableSQL is a table of each group's position, g, and its first_row.
-func (l *groupList) tableSQL() string {
-	values := make([]string, len(l.positions))
-	for i, g := range l.positions {
-		values[i] = fmt.Sprintf("(%d, %d::BIGINT)", g, l.firstRows[i])
-	}
-	return "(VALUES " + strings.Join(values, ", ") + ") AS row_groups(g, first_row)"
 }

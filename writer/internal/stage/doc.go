@@ -7,6 +7,8 @@
 //   - Take turns what a user has handed over into files of a table (intake.go).
 //   - Reshape and Evolve give a file other columns (reshape.go, evolve.go).
 //   - Cut divides a file's rows (cut.go).
+//   - Locate finds rows in many files with one query, and Revise gives those new values (locate.go, revise.go).
+//   - Select runs a user's query over the lake's tables (tables.go).
 //   - Write and Merge make new files with the engine (write.go).
 //   - Store moves the local fragments of files to the store (store.go).
 package stage

@@ -69,7 +69,7 @@ func (j *Job) join(segments []footer.Segment, sources filesByFooter) (*File, err
 
 // removesNothing reports whether an edit keeps every chunk of its file.
 func removesNothing(edit footer.Edit) bool {
-	if len(edit.Groups) != len(edit.From.Groups) || len(edit.Converted) > 0 {
+	if len(edit.Groups) != len(edit.From.Groups) || len(edit.Converted) > 0 || len(edit.Replacements) > 0 {
 		return false
 	}
 

@@ -50,7 +50,7 @@ func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition)
 	}
 
 	var intake Intake
-	_, err = j.Scope(ctx, func(scope *Job) (files []*File, err error) {
+	_, err = j.scopeThat(ctx, keeping(in.PatchKey != nil), func(scope *Job) (files []*File, err error) {
 		if in.IsText() {
 			intake, err = scope.takeText(ctx, in, definition, constants)
 		} else {

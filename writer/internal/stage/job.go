@@ -94,19 +94,23 @@ func (j *Job) writeTemp(fill func(*os.File) error) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := writeFile(path, fill); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+func writeFile(path string, fill func(*os.File) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", err
+		return err
 	}
 
 	if err := fill(file); err != nil {
 		file.Close()
-		return "", err
+		return err
 	}
-	if err := file.Close(); err != nil {
-		return "", err
-	}
-	return path, nil
+	return file.Close()
 }
 
 // Written returns an object that the job has put in the store.

@@ -181,11 +181,7 @@ func (r *reshaping) convertGroups(ctx context.Context) ([]*File, error) {
 		return nil, nil
 	}
 
-	var all groupList
-	for g, group := range r.Groups {
-		all.add(g, group)
-	}
-
+	all := allOf(r.From)
 	files := make([]*File, len(r.Groups))
 	r.Converted = make([]*footer.Footer, len(r.Groups))
 	err := Parallel(ctx, parallelWrites, len(r.Groups), func(ctx context.Context, g int) error {

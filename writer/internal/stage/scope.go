@@ -11,6 +11,19 @@ import (
 // whole table needs the disk space of a few files. The files that work returns outlast it: large
 // ones go to the store at once, and small ones wait to be packed.
 func (j *Job) Scope(ctx context.Context, work func(scope *Job) ([]*File, error)) ([]*File, error) {
+	return j.scopeThat(ctx, storesLargeFiles, work)
+}
+
+// keeping says where a scope's large files go.
+type keeping bool
+
+const (
+	storesLargeFiles keeping = false
+	// keepsAllLocal is for files that are only a step on the way, and may never be stored.
+	keepsAllLocal keeping = true
+)
+
+func (j *Job) scopeThat(ctx context.Context, keeps keeping, work func(scope *Job) ([]*File, error)) ([]*File, error) {
 	scope := j.newScope()
 	defer scope.Close()
 	files, err := work(scope)
@@ -19,7 +32,7 @@ func (j *Job) Scope(ctx context.Context, work func(scope *Job) ([]*File, error))
 	}
 
 	err = Parallel(ctx, parallelWrites, len(files), func(ctx context.Context, i int) error {
-		return scope.moveOut(ctx, files[i])
+		return scope.moveOut(ctx, files[i], keeps)
 	})
 	if err != nil {
 		return nil, err
@@ -31,11 +44,11 @@ func (j *Job) Scope(ctx context.Context, work func(scope *Job) ([]*File, error))
 func (j *Job) holds(frag fragment) bool { return strings.HasPrefix(frag.path, j.dir+"/") }
 
 // moveOut moves a file's bytes out of a scope's temporary files: to the store, or else to the spill.
-func (j *Job) moveOut(ctx context.Context, f *File) error {
+func (j *Job) moveOut(ctx context.Context, f *File, keeps keeping) error {
 	if !slices.ContainsFunc(f.fragments, j.holds) {
 		return nil
 	}
-	if f.localBytes() >= ownObjectFrom {
+	if keeps == storesLargeFiles && f.localBytes() >= ownObjectFrom {
 		return j.StoreTogether(ctx, []*File{f})
 	}
 

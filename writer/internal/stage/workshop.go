@@ -21,6 +21,8 @@ type Workshop struct {
 	// Repeatable makes the same rows give the same bytes on any machine. The engine then has one thread for each query.
 	Repeatable bool
 
+	// memory is the engine's.
+	memory int64
 	// writing is held, with a weight of one, while the engine writes a query's rows.
 	writing *semaphore.Weighted
 }
@@ -50,6 +52,7 @@ func NewWorkshop(data catalog.Data, dir *scratch.Dir, memory int64, newObject fu
 		Data:      data,
 		Scratch:   dir,
 		NewObject: newObject,
+		memory:    memory,
 		writing:   semaphore.NewWeighted(parallelWrites),
 	}
 }
