@@ -17,7 +17,7 @@ import (
 const adoptionBatch = 10_000
 
 // Adopt is Commit for a request whose one mutation is an append of the Parquet files at, or under, some
-// locations, to be used where they are. It commits them in batches, unless the append replaces rows.
+// locations, to be used where they are. It commits them in batches, unless the append replaces rows or has checks.
 // Files that the table has are skipped, so it can be run again. It returns the last response, with the
 // changes and the notices of all.
 func (s *Session) Adopt(ctx context.Context, request *api.CommitRequest, locations []string) (*api.CommitResponse, error) {
@@ -85,7 +85,7 @@ func (a *adoption) add(ctx context.Context, f found) error {
 	a.files = append(a.files, f.Describe(file))
 	a.addFolder(f)
 
-	isAtomic := a.change.Replace || a.change.ReplaceWhere != ""
+	isAtomic := a.change.Replace || a.change.ReplaceWhere != "" || len(a.request.Checks) > 0
 	if len(a.files) == adoptionBatch && !isAtomic {
 		return a.commit(ctx)
 	}

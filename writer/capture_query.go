@@ -23,6 +23,10 @@ func captureOptions(query url.Values) (*api.CaptureOptions, error) {
 			read["nulls"] = values
 			continue
 		}
+		if name == "check" {
+			fields["checks"] = values
+			continue
+		}
 		if len(slices.Compact(slices.Clone(values))) > 1 {
 			return nil, fault.Usage.Errorf("the query gives %s twice", name)
 		}

@@ -65,7 +65,7 @@ func TestWrongUsageIsRefusedBeforeAnyWork(t *testing.T) {
 	t.Chdir(t.TempDir())
 
 	for commandLine, want := range map[string]string{
-		"delete lake t":                          `"where" not set`,
+		"delete lake t":                          "give either --where",
 		"append lake t f --replace --sync":       "none of the others can be",
 		"append lake t f --replace-where=":       "--replace-where is empty",
 		"append lake t f --sync":                 "needs --in-place",

@@ -13,7 +13,7 @@ import (
 
 func (a *app) appendCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "append ROOT TABLE FILE...",
+		Use:   "append ROOT TABLE FILE... | --query SQL",
 		Short: "Add the rows of Parquet, Arrow, CSV or JSON files to a table",
 		Long: `Add the rows of Parquet, Arrow, CSV, TSV, JSON or JSON lines files to a table, in one commit.
 
@@ -24,12 +24,14 @@ Columns are matched by name. A value that does not fit is refused with its line 
   gunzip -c orders.csv.gz | rlfs append lake orders -
   python make_frame.py | rlfs append lake scores - --create --format arrow
   rlfs append lake orders today.csv --replace-where "placed >= '2026-12-25'"
-  rlfs append lake events s3://bucket/events --in-place --create`,
-		Args: cobra.MinimumNArgs(3),
+  rlfs append lake events s3://bucket/events --in-place --create
+  rlfs append lake daily --query 'SELECT city, sum(amount) AS total FROM orders GROUP BY city' --create --replace`,
+		Args: cobra.MinimumNArgs(2),
 	}
 
 	change := &api.Append{}
 	flags := command.Flags()
+	flags.StringVar(&change.Query, "query", "", queryUsage)
 	flags.BoolVar(&change.Create, "create", false, "make the table, with the files' columns, if there is none")
 	flags.StringVar(&change.PartitionBy, "partition-by", "", "with --create, "+partitionByUsage)
 	flags.BoolVar(&change.Replace, "replace", false, "delete every row first, in the same commit")
@@ -39,6 +41,7 @@ Columns are matched by name. A value that does not fit is refused with its line 
 	inPlace := flags.Bool("in-place", false, "use Parquet files where they are, and never change or delete them")
 	flags.BoolVar(&change.Sync, "sync", false, "with --in-place, also drop the files that have left the folder, or changed")
 	command.MarkFlagsMutuallyExclusive("replace", "replace-where", "sync")
+	command.MarkFlagsMutuallyExclusive("query", "in-place")
 	input := newInputFlags(flags)
 	commit := a.newCommitFlags(command)
 
@@ -59,7 +62,7 @@ Columns are matched by name. A value that does not fit is refused with its line 
 		if *inPlace && slices.Contains(files, standardInput) {
 			return fault.Usage.Errorf("--in-place cannot take standard input")
 		}
-		if err := checkInputs(files); err != nil {
+		if err := checkRowSource(command, change.Query, files); err != nil {
 			return err
 		}
 

@@ -43,6 +43,7 @@ committed with the rows, so replaying the feed after a crash adds each row exact
 	addAuthorFlags(flags, &options.Message, &options.Author)
 	flags.BoolVar(&options.Reopen, "reopen", false, "allow rows in sealed partitions")
 	addBranchFlag(flags, &options.Branch, "commit to the branch of this `NAME`")
+	addCheckFlag(flags, &options.Checks)
 	connection := a.newSessionFlags(command)
 	connection.connectOptions.Share = true
 

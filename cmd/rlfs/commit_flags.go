@@ -61,6 +61,7 @@ func (a *app) newMainLineFlags(command *cobra.Command) *commitFlags {
 	flags.Var(&c.ifSnapshot, "if-snapshot", "fail, with exit 3, if the table has changed since this snapshot")
 	flags.StringVar(&c.request.IdempotencyKey, "idempotency-key", "", "a `KEY` that makes a retry of this command commit only once")
 	flags.BoolVar(&c.request.Reopen, "reopen", false, "allow changes to sealed partitions")
+	addCheckFlag(flags, &c.request.Checks)
 	c.sessionFlags = a.newSessionFlags(command)
 	return c
 }
@@ -69,6 +70,10 @@ func addAuthorFlags(flags *pflag.FlagSet, message, author *string) {
 	flags.StringVarP(message, "message", "m", "", "`TEXT` that says why, for the log")
 	flags.StringVar(author, "author", userName(), "the `NAME` of who made the change")
 	flags.Lookup("author").DefValue = "" // help reads the same for everyone
+}
+
+func addCheckFlag(flags *pflag.FlagSet, checks *[]string) {
+	flags.StringArrayVar(checks, "check", nil, "commit only if this `SQL`, over the lake as it would be, returns no row; may be repeated")
 }
 
 func userName() string {

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/storage/store"
 	"github.com/rlfs/rlfs/writer"
@@ -77,6 +79,29 @@ func checkInputs(arguments []string) error {
 	}
 	return nil
 }
+
+const queryUsage = "take the rows from this `SQL` over the lake's tables and views, in place of files"
+
+// checkRowSource is checkInputs for a command that takes files or --query.
+func checkRowSource(command *cobra.Command, query string, files []string) error {
+	hasQuery := command.Flags().Changed("query")
+	switch {
+	case hasQuery && strings.TrimSpace(query) == "":
+		return fault.Usage.Errorf("--query is empty")
+	case hasQuery == (len(files) > 0):
+		return fault.Usage.Errorf("give either files or --query\nusage: %s", command.UseLine())
+	}
+	return checkInputs(files)
+}
+
+// keyFlag names the columns that identify a row.
+type keyFlag []string
+
+func newKeyFlag(flags *pflag.FlagSet) *keyFlag {
+	return (*keyFlag)(flags.StringArray("key", nil, "the `COLUMNS` that identify a row"))
+}
+
+func (k *keyFlag) columns() ([]string, error) { return names.Split(strings.Join(*k, ","), ',') }
 
 // inputFiles turns arguments into the files of a request.
 func (a *app) inputFiles(ctx context.Context, session *writer.Session, arguments []string) ([]*api.File, error) {

@@ -1,30 +1,34 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/writer"
 )
 
 func (a *app) upsertCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "upsert ROOT TABLE --key COLUMN,... FILE...",
+		Use:   "upsert ROOT TABLE --key COLUMN,... FILE... | --query SQL",
 		Short: "Update the rows whose keys the files have, and add the rest",
 		Long: `Update the rows whose keys the files have, and add the rest, in one commit.
 
 A column, or a struct's field, that a file or a JSON record lacks keeps its value; an explicit null
-erases it. A key that is NULL, or is in the files twice, is refused.`,
-		Example: `  rlfs upsert lake customers --key id changes.csv`,
-		Args:    cobra.MinimumNArgs(3),
+erases it. A key that is NULL is refused, and so is one that comes twice, unless --latest-by says which row to keep.
+Rows that would not change are left as they are.`,
+		Example: `  rlfs upsert lake customers --key id changes.csv
+  rlfs upsert lake customers --key id --latest-by updated_at --create events.jsonl
+  rlfs upsert lake totals --key city --query 'SELECT city, sum(amount) AS total FROM orders GROUP BY city'`,
+		Args: cobra.MinimumNArgs(2),
 	}
 
 	change := &api.Upsert{}
 	flags := command.Flags()
-	keys := flags.StringArray("key", nil, "the `COLUMNS` that identify a row")
+	keys := newKeyFlag(flags)
+	flags.StringVar(&change.LatestBy, "latest-by", "", "of a key's rows, the table's own among them, keep that with the greatest value in this `COLUMN`")
+	flags.StringVar(&change.Query, "query", "", queryUsage)
+	flags.BoolVar(&change.Create, "create", false, "make the table, with the files' columns, if there is none")
+	flags.StringVar(&change.PartitionBy, "partition-by", "", "with --create, "+partitionByUsage)
 	flags.BoolVar(&change.AddColumns, "add-columns", false, "add the columns that the table lacks")
 	require(command, "key")
 	input := newInputFlags(flags)
@@ -34,7 +38,7 @@ erases it. A key that is NULL, or is in the files twice, is refused.`,
 		ctx := command.Context()
 		files := args[2:]
 
-		key, err := names.Split(strings.Join(*keys, ","), ',')
+		key, err := keys.columns()
 		if err != nil {
 			return err
 		}
@@ -42,7 +46,7 @@ erases it. A key that is NULL, or is in the files twice, is refused.`,
 		if err != nil {
 			return err
 		}
-		if err := checkInputs(files); err != nil {
+		if err := checkRowSource(command, change.Query, files); err != nil {
 			return err
 		}
 

@@ -27,6 +27,8 @@ func (e *expansion) expandAll(ctx context.Context, request *api.CommitRequest) (
 			kind.Append.Files, err = e.expand(ctx, kind.Append.GetFiles())
 		case *api.Mutation_Upsert:
 			kind.Upsert.Files, err = e.expand(ctx, kind.Upsert.GetFiles())
+		case *api.Mutation_Delete:
+			kind.Delete.Files, err = e.expand(ctx, kind.Delete.GetFiles())
 		}
 		if err != nil {
 			return err

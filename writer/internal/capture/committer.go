@@ -111,9 +111,15 @@ func (c *committer) store(ctx context.Context, job *stage.Job, draft plan.Batch)
 	}
 
 	result, err := c.writer.Commit(ctx, Request{
-		Job:     job,
-		Options: plan.Options{Message: c.options.Message, Author: c.options.Author, Reopen: c.options.Reopen, InOneObject: true},
-		Draft:   func(ctx context.Context, p *plan.Plan) error { return p.Capture(ctx, draft) },
+		Job: job,
+		Options: plan.Options{
+			Message:     c.options.Message,
+			Author:      c.options.Author,
+			Reopen:      c.options.Reopen,
+			Checks:      c.options.Checks,
+			InOneObject: true,
+		},
+		Draft: func(ctx context.Context, p *plan.Plan) error { return p.Capture(ctx, draft) },
 	})
 	if err != nil {
 		c.tidier.withdraw(arrival)

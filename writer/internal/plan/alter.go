@@ -78,7 +78,7 @@ func (p *Plan) evolveFiles(ctx context.Context, t *table, from *schema.Definitio
 		return err
 	}
 	for _, f := range t.added {
-		if f.holdsDeletedRows() { // every file that a commit adds must have that commit's columns
+		if f.isOnlyInFeed() { // every file that a commit adds must have that commit's columns
 			files = append(files, f)
 		}
 	}
@@ -97,7 +97,11 @@ func (p *Plan) evolveFiles(ctx context.Context, t *table, from *schema.Definitio
 
 	t.supersedeFiles(files)
 	for i, f := range files {
-		t.add(f.successorOrigin(), evolved[i]...)
+		if f.isCopy {
+			t.addToFeed(evolved[i]...)
+		} else {
+			t.add(f.successorOrigin(), evolved[i]...)
+		}
 	}
 	return nil
 }

@@ -2,12 +2,9 @@ package plan
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rlfs/rlfs/api"
-	"github.com/rlfs/rlfs/internal/model/ddl"
 	"github.com/rlfs/rlfs/internal/model/names"
-	"github.com/rlfs/rlfs/internal/model/partitioning"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -18,11 +15,7 @@ func (p *Plan) append(ctx context.Context, m *api.Append, inputs Inputs) error {
 	if err != nil {
 		return err
 	}
-	files, err := p.open(ctx, m.Files, m.Read, inputs)
-	if err != nil {
-		return err
-	}
-	t, err := p.appendTarget(ctx, m, files)
+	t, files, since, err := p.openLoad(ctx, m, inputs)
 	if err != nil {
 		return err
 	}
@@ -46,7 +39,7 @@ func (p *Plan) append(ctx context.Context, m *api.Append, inputs Inputs) error {
 		return nil
 	}
 
-	added, err := p.ingest(ctx, t, fresh, m.AddColumns, inputs.Since)
+	added, err := p.ingest(ctx, t, fresh, m.AddColumns, since)
 	if err != nil {
 		return err
 	}
@@ -76,57 +69,6 @@ func checkAppend(m *api.Append) error {
 	return nil
 }
 
-func (p *Plan) appendTarget(ctx context.Context, m *api.Append, files []input) (*table, error) {
-	b, err := p.bindText(ctx, m.Table)
-	if err != nil {
-		return nil, err
-	}
-	if b.isFree() && m.Create {
-		return p.tableFor(ctx, m, files)
-	}
-	if b.isFree() {
-		return nil, fault.NotFound.Errorf("there is no table %s; make it with rlfs create, or with rlfs append ‹create›", b.name)
-	}
-
-	t, err := p.tableToChange(ctx, m.Table)
-	if err != nil {
-		return nil, err
-	}
-	if m.PartitionBy == "" {
-		return t, nil
-	}
-
-	keys, err := ddl.ParsePartitions(t.definition.Columns, m.PartitionBy)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.EqualFunc(keys, t.definition.PartitionBy, partitioning.SameKey) {
-		return nil, fault.Invalid.Errorf("table %s is partitioned by %s, not by %s; change that with rlfs alter partition-by", t.name, partitioning.KeysOf(t.definition), m.PartitionBy)
-	}
-	return t, nil
-}
-
-// tableFor makes a table with the columns of some files.
-func (p *Plan) tableFor(ctx context.Context, m *api.Append, files []input) (*table, error) {
-	if len(files) == 0 {
-		return nil, fault.Invalid.Errorf("every file is empty, so there are no columns to make a table of; make it with rlfs create")
-	}
-	columns, err := p.describe(ctx, files, nil)
-	if err != nil {
-		return nil, err
-	}
-
-	t, err := p.newTable(ctx, m.Table, columns, m.PartitionBy)
-	if err != nil {
-		return nil, err
-	}
-	p.remarkOnUntyped(t.definition, 0)
-	if m.PartitionBy == "" && files[0].Object() != nil {
-		p.partitionAsFolders(t, files)
-	}
-	return t, nil
-}
-
 // ingest returns inputs as files of a table, which it first gives the columns that they need.
 func (p *Plan) ingest(ctx context.Context, t *table, files []input, addColumns bool, since int64) (added []*stage.File, err error) {
 	err = p.fitColumns(ctx, t, files, addColumns)
@@ -151,19 +93,11 @@ func (p *Plan) ingest(ctx context.Context, t *table, files []input, addColumns b
 // are nearly always the wrong file, and running the command again would double them.
 func (p *Plan) makeRoom(ctx context.Context, t *table, m *api.Append, added []*stage.File) error {
 	t.did("replace")
-	selector, err := p.selector(ctx, t, m.ReplaceWhere)
+	where, err := p.parseRowQuery(ctx, t, m.ReplaceWhere)
 	if err != nil {
 		return err
 	}
-
-	key := p.workKey(t, "inside", nil)
-	inside := make([]int64, len(added))
-	err = p.job.Each(ctx, "checking rows", len(added), func(ctx context.Context, i int) (err error) {
-		inside[i], err = remember(p.memory, key.of(added[i]), func() (int64, error) {
-			return p.job.Count(ctx, added[i], t.definition.Columns, selector)
-		})
-		return err
-	})
+	inside, err := p.countMatches(ctx, t, added, where)
 	if err != nil {
 		return err
 	}
@@ -181,6 +115,25 @@ func (p *Plan) makeRoom(ctx context.Context, t *table, m *api.Append, added []*s
 			outside, total, names.Abbreviate(m.ReplaceWhere))
 	}
 
-	_, err = p.deleteSelected(ctx, t, selector)
-	return err
+	return p.deleteWhere(ctx, t, where)
+}
+
+// countMatches returns how many rows of each file meet a condition.
+func (p *Plan) countMatches(ctx context.Context, t *table, files []*stage.File, where *rowQuery) ([]int64, error) {
+	columns := t.definition.Columns
+	counts := make([]int64, len(files))
+	if where.readsLake() {
+		return counts, p.job.Locate(ctx, files, columns, where.search(nil), func(ctx context.Context, i int, found *stage.Found) (err error) {
+			counts[i], err = p.job.Count(ctx, files[i], columns, found.Selector())
+			return err
+		})
+	}
+
+	key := p.workKey(t, "inside", nil)
+	return counts, p.job.Each(ctx, "checking rows", len(files), func(ctx context.Context, i int) (err error) {
+		counts[i], err = remember(p.memory, key.of(files[i]), func() (int64, error) {
+			return p.job.Count(ctx, files[i], columns, where.selector())
+		})
+		return err
+	})
 }

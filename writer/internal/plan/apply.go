@@ -58,7 +58,7 @@ func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*R
 			return nil, err
 		}
 	}
-	if err := c.publish(ctx); err != nil {
+	if err := c.addSnapshot(ctx); err != nil {
 		return nil, err
 	}
 
@@ -70,13 +70,19 @@ func (p *Plan) Apply(ctx context.Context, txn *catalog.Txn, nowMicros int64) (*R
 	return result, nil
 }
 
-// publish makes the snapshot, if anything has changed.
-func (c *commit) publish(ctx context.Context) error {
+// addSnapshot does nothing unless something has changed.
+func (c *commit) addSnapshot(ctx context.Context) error {
 	if len(c.Changes) == 0 {
 		return nil
 	}
 
-	c.txn.AddSnapshot(c.number, &records.Snapshot{Micros: c.Micros, Author: c.plan.Author, Message: c.plan.Message, Changes: c.Changes})
+	c.txn.AddSnapshot(c.number, &records.Snapshot{
+		Micros:    c.Micros,
+		Author:    c.plan.Author,
+		Message:   c.plan.Message,
+		Changes:   c.Changes,
+		Published: c.plan.published.GetName(),
+	})
 	if err := c.txn.Publish(ctx, c.number); err != nil {
 		return err
 	}
@@ -103,8 +109,8 @@ func (c *commit) applyTable(ctx context.Context, t *table, current *catalog.Tabl
 	if len(t.operations) == 0 || id == 0 {
 		return nil
 	}
-	if t.producer != nil {
-		c.txn.SetPosition(id, t.producer.name, t.producer.to)
+	for _, moved := range t.producers {
+		c.txn.SetPosition(id, moved.name, moved.to)
 	}
 
 	holder, err := c.txn.Schema(ctx, c.number, t.name.Schema)
@@ -174,11 +180,14 @@ func (c *commit) applyFiles(ctx context.Context, t *table, state *catalog.Table,
 			change.RowsDeleted += f.file.Rows
 		case records.Origin_ORIGIN_INSERTED:
 			change.RowsInserted += f.file.Rows
-			change.FilesAdded++
-		default:
+		}
+		if !f.isOnlyInFeed() {
 			change.FilesAdded++
 		}
-		if _, err := addFile(ctx, c.txn, c.plan.job, state, f.file.Record(f.origin)); err != nil {
+
+		record := f.file.Record(f.origin)
+		record.OnlyInFeed = f.isCopy
+		if _, err := addFile(ctx, c.txn, c.plan.job, state, record); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func (p *Plan) Capture(ctx context.Context, batch Batch) error {
 	t.add(records.Origin_ORIGIN_INSERTED, files...)
 	t.did("capture")
 	if batch.Producer != "" {
-		t.producer = &producer{name: batch.Producer, from: batch.From, to: batch.To}
+		t.producers = []producer{{name: batch.Producer, from: batch.From, to: batch.To}}
 	}
 
 	if batch.SealBefore == nil {

@@ -14,12 +14,16 @@ type draftFile struct {
 	entry  catalog.Entry // zero for a new file
 	file   *stage.File
 	origin records.Origin
+	// isCopy is set for inserted rows that other files of the table have too.
+	isCopy bool
 }
 
 func (f *draftFile) isStored() bool { return f.entry.Number != 0 }
 
-// holdsDeletedRows reports whether the file is only for the change feed, and no part of the table.
 func (f *draftFile) holdsDeletedRows() bool { return f.origin == records.Origin_ORIGIN_DELETED }
+
+// isOnlyInFeed reports whether the file is only for the change feed, and no part of the table.
+func (f *draftFile) isOnlyInFeed() bool { return f.holdsDeletedRows() || f.isCopy }
 
 func (f *draftFile) objects() []*records.ObjectUse { return f.file.Record(f.origin).Objects }
 
@@ -69,7 +73,7 @@ func (p *Plan) draftFiles(ctx context.Context, t *table, condition *scalar.Condi
 		}
 	}
 	for _, f := range t.added {
-		if !f.holdsDeletedRows() && condition.MayHold(f.file.Stats, f.file.Rows) {
+		if !f.isOnlyInFeed() && condition.MayHold(f.file.Stats, f.file.Rows) {
 			files = append(files, f)
 		}
 	}

@@ -13,42 +13,133 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
-func (u *upserting) findKeys(keyNames []string) error {
+// incoming is rows that are to be matched with a table's by their keys, for an upsert or a delete.
+type incoming struct {
+	*Plan
+	t *table
+	// shape is the table that the files are checked against. It has t's columns, and perhaps others after them.
+	shape *table
+	keys  []*schema.Column
+	// latest, if set, orders the rows that have one key.
+	latest *schema.Column
+	// patches are the inputs that have rows.
+	patches []patch
+	rowSet
+}
+
+// rowSet is some files, with the SQL that reads them.
+type rowSet struct {
+	files  []*stage.File
+	source string
+}
+
+func (p *Plan) newIncoming(t *table, keyNames []string) (*incoming, error) {
 	if len(keyNames) == 0 {
-		return fault.Usage.Errorf("an upsert needs ‹key›, the columns that identify a row")
+		return nil, fault.Usage.Errorf("‹key› is needed: the columns that identify a row")
 	}
 
+	in := &incoming{Plan: p, t: t, shape: t}
 	for _, name := range keyNames {
-		path, err := schema.Descend(u.t.definition.Columns, []string{name})
+		path, err := schema.Descend(t.definition.Columns, []string{name})
 		if err != nil {
-			return fmt.Errorf("the key of table %s: %w", u.t.name, err)
+			return nil, fmt.Errorf("the key of table %s: %w", t.name, err)
 		}
-		if !slices.Contains(u.keys, path.Column()) {
-			u.keys = append(u.keys, path.Column())
+		if !in.isKey(path.Column()) {
+			in.keys = append(in.keys, path.Column())
 		}
+	}
+	return in, nil
+}
+
+func (in *incoming) isKey(c *schema.Column) bool { return slices.Contains(in.keys, c) }
+
+// identity is the columns that tell the incoming rows apart, even before those of one key have been reduced to one.
+func (in *incoming) identity() []*schema.Column {
+	if in.latest == nil {
+		return in.keys
+	}
+	return append(slices.Clip(in.keys), in.latest)
+}
+
+func (in *incoming) read(ctx context.Context, files []input, since int64) error {
+	for i := range files {
+		for _, c := range in.identity() {
+			files[i].PatchKey = append(files[i].PatchKey, c.Name)
+		}
+	}
+	intakes, err := in.convert(ctx, in.shape, files, since)
+	if err != nil {
+		return err
+	}
+
+	var allPaths []string
+	for i, intake := range intakes {
+		if len(intake.Files) == 0 {
+			continue
+		}
+		if err := in.checkGiven(files[i], intake); err != nil {
+			return err
+		}
+
+		// The paths are of copies, since the files' own bytes may move to the store before the next attempt.
+		paths, err := remember(in.memory, in.workKey(in.t, "paths", i), func() ([]string, error) { return in.job.Paths(ctx, intake.Files) })
+		if err != nil {
+			return err
+		}
+		in.patches = append(in.patches, patch{Intake: intake, paths: paths})
+		in.files = append(in.files, intake.Files...)
+		allPaths = append(allPaths, paths...)
+	}
+
+	in.source = engine.ReadSQL(allPaths)
+	return nil
+}
+
+func (in *incoming) checkGiven(file input, intake stage.Intake) error {
+	for _, key := range in.keys {
+		if !intake.Given.BySome[key.Id] {
+			return fault.Invalid.Errorf("%s lacks the key column %s", file.Name, key.Name)
+		}
+	}
+	if in.latest != nil && !intake.Given.BySome[in.latest.Id] {
+		return fault.Invalid.Errorf("%s lacks the column %s, which ‹latest_by› names", file.Name, in.latest.Name)
 	}
 	return nil
 }
 
-// checkKeys refuses incoming keys that are NULL or repeated.
-func (u *upserting) checkKeys(ctx context.Context) error {
-	for _, c := range u.keys {
-		err := u.job.CheckNotNull(ctx, u.incoming, requiringOnly(u.t.definition.Columns, c))
+// search finds the table's rows that have an incoming key, and keeps their keys.
+func (in *incoming) search(ctx context.Context) (stage.Search, error) {
+	condition, err := remember(in.memory, in.workKey(in.t, "keys", nil), func() (*scalar.Condition, error) {
+		if err := in.checkKeysNotNull(ctx); err != nil {
+			return nil, err
+		}
+		return in.keyCondition(ctx)
+	})
+	if err != nil {
+		return stage.Search{}, err
+	}
+
+	match := &stage.SearchQuery{Columns: in.keys, SQL: in.withKeysOf(in.source, in.keys...)}
+	return stage.Search{Condition: condition, Reads: in.isKey, Match: match}, nil
+}
+
+// withKeysOf selects the rows that have a key which another table has, with some of their columns.
+func (in *incoming) withKeysOf(other string, selected ...*schema.Column) func(*engine.Session, stage.Rows) (string, error) {
+	return func(_ *engine.Session, rows stage.Rows) (string, error) {
+		list := engine.QualifiedNamesSQL("own", append(rows.Columns(), selected...))
+		return fmt.Sprintf("SELECT %s FROM %s AS own SEMI JOIN %s AS other USING (%s)", list, rows.SQL, other, engine.NamesSQL(in.keys)), nil
+	}
+}
+
+func (in *incoming) checkKeysNotNull(ctx context.Context) error {
+	for _, c := range in.keys {
+		err := in.job.CheckNotNull(ctx, in.files, requiringOnly(in.t.definition.Columns, c))
 		if fault.Invalid.Is(err) {
-			return fault.Invalid.Errorf("some rows have no value in the key column %s, and NULL matches no row; give them one, or append them", c.Name)
+			return fault.Invalid.Errorf("some rows have no value in the key column %s, and NULL matches no row; give them one, or leave them out", c.Name)
 		}
 		if err != nil {
 			return err
 		}
-	}
-
-	keys := engine.NamesSQL(u.keys)
-	repeated, err := u.query(ctx, fmt.Sprintf("SELECT concat_ws(', ', %[1]s) FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", keys, u.source))
-	if err != nil {
-		return err
-	}
-	if len(repeated) > 0 {
-		return fault.Invalid.Errorf("several rows have the key (%s) = (%s), so which to keep is not clear; leave one", keys, names.Abbreviate(repeated[0]))
 	}
 	return nil
 }
@@ -64,19 +155,16 @@ func requiringOnly(columns []*schema.Column, required *schema.Column) []*schema.
 
 // keyCondition is what a file's stats must allow for it to have an incoming key. Where the keys are few it
 // lists the values of their first column, so that two keys far apart do not bring in every file between them.
-func (u *upserting) keyCondition(ctx context.Context) (*scalar.Condition, error) {
-	condition := &scalar.Condition{}
-	for _, c := range u.keys {
-		condition.All = append(condition.All, within(c, u.incoming))
-	}
+func (in *incoming) keyCondition(ctx context.Context) (*scalar.Condition, error) {
+	condition := withinAll(in.keys, in.files)
 
 	const fewKeys = 1024
-	first := u.keys[0]
-	if !schema.IsOrdered(first) || stage.ShapeOf(u.t.definition, u.incoming...).Rows > fewKeys {
+	first := in.keys[0]
+	if !schema.IsOrdered(first) || stage.ShapeOf(in.t.definition, in.files...).Rows > fewKeys {
 		return condition, nil
 	}
 
-	texts, err := u.query(ctx, "SELECT "+names.Identifier(first.Name)+"::VARCHAR FROM "+u.source)
+	texts, err := in.query(ctx, "SELECT "+names.Identifier(first.Name)+"::VARCHAR FROM "+in.source)
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +176,8 @@ func (u *upserting) keyCondition(ctx context.Context) (*scalar.Condition, error)
 	return condition, nil
 }
 
-func (u *upserting) query(ctx context.Context, sql string) (texts []string, err error) {
-	err = u.job.Engine.With(ctx, func(s *engine.Session) (err error) {
+func (in *incoming) query(ctx context.Context, sql string) (texts []string, err error) {
+	err = in.job.Engine.With(ctx, func(s *engine.Session) (err error) {
 		texts, err = s.Strings(sql)
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/rlfs/rlfs/catalog"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -23,6 +24,8 @@ type workKey struct {
 	shape, earlierShape shapeHash
 	// table is set in place of shape if the result serves any definition that the table has had.
 	table uint64
+	// read is set for a mutation whose SQL reads the lake. Its work is good only for one head.
+	read *catalog.HeadRecord
 }
 
 // shapeHash stands for a table's columns and partition keys.
@@ -36,7 +39,14 @@ func hashShape(definition *schema.Definition) shapeHash {
 
 // workKey names some of the current mutation's work on a table as it now is.
 func (p *Plan) workKey(t *table, kind string, file any) workKey {
-	return workKey{mutation: p.mutation, kind: kind, file: file, shape: hashShape(t.definition)}
+	return workKey{mutation: p.mutation, kind: kind, file: file, shape: hashShape(t.definition), read: p.headRead()}
+}
+
+func (p *Plan) headRead() *catalog.HeadRecord {
+	if !p.readsLake {
+		return nil
+	}
+	return p.catalog.Head
 }
 
 // openKey names the opening of the current mutation's inputs, which depends on no table.
@@ -50,7 +60,7 @@ func (p *Plan) convertKey(t *table) workKey {
 	if t.hasNewDefinition() {
 		return p.workKey(t, kind, nil)
 	}
-	return workKey{mutation: p.mutation, kind: kind, table: t.base.ID}
+	return workKey{mutation: p.mutation, kind: kind, table: t.base.ID, read: p.headRead()}
 }
 
 // catchUpKey names the work of bringing new rows up to a table's present definition.

@@ -29,6 +29,7 @@ func (p *Plan) Mutate(ctx context.Context, mutations []*api.Mutation, inputs Inp
 
 	for i, mutation := range mutations {
 		p.mutation = i
+		p.readsLake = false
 		err := p.mutate(ctx, mutation, inputs)
 		if err != nil && len(mutations) > 1 {
 			return fmt.Errorf("mutation %d: %w", i+1, err)
@@ -47,7 +48,7 @@ func (p *Plan) mutate(ctx context.Context, mutation *api.Mutation, inputs Inputs
 	case *api.Mutation_Append:
 		return p.append(ctx, m.Append, inputs)
 	case *api.Mutation_Delete:
-		return p.delete(ctx, m.Delete)
+		return p.delete(ctx, m.Delete, inputs)
 	case *api.Mutation_Update:
 		return p.update(ctx, m.Update)
 	case *api.Mutation_Upsert:
@@ -78,6 +79,8 @@ func (p *Plan) mutate(ctx context.Context, mutation *api.Mutation, inputs Inputs
 		return p.branch(m.Branch)
 	case *api.Mutation_Clone:
 		return p.clone(ctx, m.Clone)
+	case *api.Mutation_Publish:
+		return p.publish(ctx, m.Publish)
 	}
 	return fault.Usage.Errorf("a mutation is empty, or of a kind that this writer does not know")
 }

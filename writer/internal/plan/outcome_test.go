@@ -65,25 +65,33 @@ func outcome(r *plantest.Request) string {
 	return out.String()
 }
 
-// deletedRows is the rows that the change feed shows as deleted by a commit.
-func (s *script) deletedRows(result *plan.Result) string {
-	var rows []string
+// feedRows is the rows that the change feed shows as deleted by a commit, and those inserted that no file's origin shows.
+func (s *script) feedRows(result *plan.Result) string {
+	var rows, revised []string
 	for _, change := range result.Changes {
 		if change.TableId == 0 {
 			continue
 		}
-		_, deleted, err := s.Catalog().Changes(s.t.Context(), change.TableId, result.Snapshot-1, result.Snapshot)
+		inserted, deleted, err := s.Catalog().Changes(s.t.Context(), change.TableId, result.Snapshot-1, result.Snapshot)
 		rig.Check(s.t, err)
 		for _, file := range deleted {
 			rows = append(rows, s.rows(s.record(change.TableId, file.Number))...)
 		}
+		for _, file := range inserted {
+			if record := s.record(change.TableId, file.Number); catalog.IsOnlyInFeed(record) {
+				revised = append(revised, s.rows(record)...)
+			}
+		}
 	}
+	return listed("deleted", rows) + listed("inserted into carried files", revised)
+}
 
+func listed(title string, rows []string) string {
 	if len(rows) == 0 {
 		return ""
 	}
 	slices.Sort(rows)
-	return "deleted: " + strings.Join(rows, " ") + "\n"
+	return title + ": " + strings.Join(rows, " ") + "\n"
 }
 
 // description has a text for each table and view of a lake, and one for what the lake keeps.

@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/rlfs/rlfs/internal/engine"
-	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/format/rows"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
@@ -22,67 +20,68 @@ type patch struct {
 	paths []string
 }
 
-// patchedRows returns the incoming rows. Where one lacks a column, it gets the value of the row that it matched.
-func (u *upserting) patchedRows(ctx context.Context, removals []removal) ([]*stage.File, error) {
-	if len(removals) == 0 {
-		return u.incoming, u.job.CheckNotNull(ctx, u.incoming, u.t.definition.Columns)
-	}
-	var matched []*stage.File
-	for _, r := range removals {
-		matched = append(matched, r.files...)
-	}
+// withValues has a search also give each row that it finds the incoming values. Where an incoming row lacks a column, or
+// a struct's field, the value stays.
+func (in *incoming) withValues(search stage.Search) stage.Search {
+	columns := in.t.definition.Columns
+	spelling := patching{given: in.given(), list: "given." + names.Identifier(rows.GivenColumn(columns).Name)}
+	valueOf := func(c *schema.Column) string { return spelling.value(c, qualified("new", c), qualified("old", c)) }
+	given := slices.DeleteFunc(slices.Clone(columns), func(c *schema.Column) bool { return in.isKey(c) || !spelling.given.BySome[c.Id] })
 
-	spelling := patching{given: u.given(), list: "given." + names.Identifier(rows.GivenColumn(u.t.definition.Columns).Name)}
-	oldKey := u.oldValue(u.keys[0])
-	values := make([]string, len(u.t.definition.Columns))
-	for i, c := range u.t.definition.Columns {
-		values[i] = spelling.unlessAbsent(oldKey, c, "new."+names.Identifier(c.Name), oldValueAt(i))
+	search.Reads = func(c *schema.Column) bool {
+		keepsSome := spelling.given.BySome[c.Id] && valueOf(c) != qualified("new", c)
+		return keepsSome || slices.Contains(in.identity(), c)
 	}
-
-	source := u.source + " AS new"
-	if !spelling.given.IsUniform() {
-		givenValue := func(key *schema.Column) string { return "given." + names.Identifier(key.Name) }
-		source += " JOIN (" + u.givenByKey() + ") AS given ON " + u.sameKey(givenValue)
-	}
-	return u.newRows(ctx, u.t, matched, func(old string) stage.Query {
-		return stage.Query{
-			Values:   values,
-			From:     source + " LEFT JOIN " + old + engine.ByPosition(len(values)) + " ON " + u.sameKey(u.oldValue),
-			Identity: engine.QualifiedNamesSQL("new", u.keys) + ", file.file_index, file.file_row_number",
+	for _, band := range in.job.Engine.Bands(given) {
+		query := func(_ *engine.Session, old stage.Rows) (string, error) {
+			selected := []string{engine.QualifiedNamesSQL("old", old.Columns())}
+			for _, c := range band {
+				selected = append(selected, valueOf(c))
+			}
+			return "SELECT " + strings.Join(selected, ", ") + " FROM " + in.joinedTo(old, spelling.given), nil
 		}
-	})
+		search.Values = append(search.Values, stage.SearchQuery{Columns: band, SQL: query})
+	}
+	return search
 }
 
-// The matched rows' columns go by position, so that none can hide the number of a row.
-func oldValueAt(position int) string { return "file." + footer.SubsetName(position) }
+func qualified(alias string, c *schema.Column) string { return alias + "." + names.Identifier(c.Name) }
 
-func (u *upserting) oldValue(c *schema.Column) string {
-	return oldValueAt(slices.Index(u.t.definition.Columns, c))
+// joinedTo pairs each of a table's rows, as old, with the incoming one that is to update it, as new.
+func (in *incoming) joinedTo(old stage.Rows, given rows.Given) string {
+	joined := old.SQL + " AS old JOIN " + in.source + " AS new ON " + sameValues(in.keys, "old")
+	if !given.IsUniform() {
+		joined += " JOIN (" + in.givenByKey() + ") AS given ON " + sameValues(in.identity(), "given")
+	}
+	if in.latest != nil {
+		joined += fmt.Sprintf(" WHERE %[1]s IS NULL OR %[2]s >= %[1]s", qualified("old", in.latest), qualified("new", in.latest))
+	}
+	return joined
 }
 
-func (u *upserting) sameKey(other func(key *schema.Column) string) string {
-	matches := make([]string, len(u.keys))
-	for i, key := range u.keys {
-		matches[i] = "new." + names.Identifier(key.Name) + " = " + other(key)
+func sameValues(columns []*schema.Column, other string) string {
+	matches := make([]string, len(columns))
+	for i, c := range columns {
+		matches[i] = qualified("new", c) + " IS NOT DISTINCT FROM " + qualified(other, c)
 	}
 	return strings.Join(matches, " AND ")
 }
 
 // given sums up what the rows of all the patches came with.
-func (u *upserting) given() rows.Given {
-	all := rows.Given{BySome: map[int64]bool{}, ByAll: maps.Clone(u.patches[0].Given.ByAll)}
-	for _, p := range u.patches {
+func (in *incoming) given() rows.Given {
+	all := rows.Given{BySome: map[int64]bool{}, ByAll: maps.Clone(in.patches[0].Given.ByAll)}
+	for _, p := range in.patches {
 		maps.Copy(all.BySome, p.Given.BySome)
 		maps.DeleteFunc(all.ByAll, func(id int64, _ bool) bool { return !p.Given.ByAll[id] })
 	}
 	return all
 }
 
-// givenByKey is a query for each incoming row's key, and the ids that the row came with.
-func (u *upserting) givenByKey() string {
+// givenByKey is a query for each incoming row's identity, and the ids that the row came with.
+func (in *incoming) givenByKey() string {
 	var sparse []string
 	uniform := map[string][]string{} // by the list of ids
-	for _, p := range u.patches {
+	for _, p := range in.patches {
 		if p.GivenByKey != "" {
 			sparse = append(sparse, p.GivenByKey)
 			continue
@@ -96,10 +95,11 @@ func (u *upserting) givenByKey() string {
 		queries = append(queries, "FROM "+engine.ReadSQL(sparse))
 	}
 	for ids, paths := range uniform {
-		queries = append(queries, fmt.Sprintf("SELECT %s, %s FROM %s", engine.NamesSQL(u.keys), ids, engine.ReadSQL(paths)))
+		queries = append(queries, fmt.Sprintf("SELECT %s, %s FROM %s", engine.NamesSQL(in.identity()), ids, engine.ReadSQL(paths)))
 	}
-	columns := append(slices.Clip(u.keys), rows.GivenColumn(u.t.definition.Columns))
-	return fmt.Sprintf("FROM (%s) AS patches(%s)", strings.Join(queries, " UNION ALL "), engine.NamesSQL(columns))
+	columns := append(slices.Clip(in.identity()), rows.GivenColumn(in.t.definition.Columns))
+	const distinct = "SELECT DISTINCT ON (%s) * FROM (%s) AS patches(%s)" // copies of a row count once
+	return fmt.Sprintf(distinct, engine.NamesSQL(in.identity()), strings.Join(queries, " UNION ALL "), engine.NamesSQL(columns))
 }
 
 // patching spells the values of a patched row.
@@ -109,15 +109,7 @@ type patching struct {
 	list string
 }
 
-// unlessAbsent is the patched value of a column, or the new one where what would hold the old one is NULL.
-func (p patching) unlessAbsent(holder string, c *schema.Column, newValue, oldValue string) string {
-	patched := p.value(c, newValue, oldValue)
-	if patched == newValue {
-		return newValue
-	}
-	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", holder, newValue, patched)
-}
-
+// value is that of a column, or a field, once a row has been patched.
 func (p patching) value(c *schema.Column, newValue, oldValue string) string {
 	switch {
 	case !p.given.BySome[c.Id]:

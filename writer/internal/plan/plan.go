@@ -27,6 +27,8 @@ type Options struct {
 	IfSnapshot *int64
 	// Reopen allows changes to sealed partitions.
 	Reopen bool
+	// Checks are queries over the lake as it would be. If one returns a row, the plan fails.
+	Checks []string
 	// InOneObject puts all new bytes in one object, however many there are.
 	InOneObject bool
 	// Reserve, if set, is told that the plan is about to compact those of a table's files whose numbers are below a limit.
@@ -42,6 +44,10 @@ type Plan struct {
 	head    int64
 	// mutation is the position in the request of the one that is being drafted.
 	mutation int
+	// readsLake is set once that mutation's SQL has read a table.
+	readsLake bool
+	// published is the branch that the plan brings in, as the plan found it.
+	published *catalog.BranchRecord
 
 	// bindings has the names that the plan has looked up, in that order. names has the same by folded name.
 	bindings []*binding
@@ -98,6 +104,17 @@ func (p *Plan) Finish(ctx context.Context) error {
 		if err := p.checkSeal(ctx, t); err != nil {
 			return err
 		}
+	}
+	if err := p.runChecks(ctx); err != nil {
+		return err
+	}
+
+	for _, t := range p.tables {
+		if p.mutation > 0 {
+			if err := p.netFeed(ctx, t); err != nil {
+				return err
+			}
+		}
 		if err := p.storeAdded(ctx, t); err != nil {
 			return err
 		}
@@ -105,12 +122,12 @@ func (p *Plan) Finish(ctx context.Context) error {
 	return nil
 }
 
-// storeAdded gives a table packs of its own, and its deleted rows others, so that gc can delete each on its own.
+// storeAdded gives a table packs of its own, and its change feed others, so that gc can delete each on its own.
 func (p *Plan) storeAdded(ctx context.Context, t *table) error {
-	var live, deletedRows []*stage.File
+	var live, feed []*stage.File
 	for _, f := range t.added {
-		if f.holdsDeletedRows() {
-			deletedRows = append(deletedRows, f.file)
+		if f.isOnlyInFeed() {
+			feed = append(feed, f.file)
 		} else {
 			live = append(live, f.file)
 		}
@@ -126,5 +143,5 @@ func (p *Plan) storeAdded(ctx context.Context, t *table) error {
 	if err := p.job.PackFooters(ctx, live); err != nil {
 		return err
 	}
-	return store(ctx, deletedRows)
+	return store(ctx, feed)
 }

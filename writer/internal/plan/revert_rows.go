@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -75,17 +76,22 @@ func (r *reverting) checkNotUndone(ctx context.Context, deletedRows bool) error 
 
 // inPresentShape returns files of the change feed with the columns that the table has now.
 func (r *reverting) inPresentShape(ctx context.Context, changed []catalog.ChangedFile) ([]*stage.File, error) {
+	return r.inShapeOf(ctx, r.t.base.ID, r.t.definition, changed)
+}
+
+// inShapeOf returns files of a table's change feed with the columns of a later definition.
+func (p *Plan) inShapeOf(ctx context.Context, id uint64, definition *schema.Definition, changed []catalog.ChangedFile) ([]*stage.File, error) {
 	each := make([][]*stage.File, len(changed))
-	err := r.job.Each(ctx, "reading changes", len(changed), func(ctx context.Context, i int) error {
-		then, err := r.catalog.Definition(ctx, r.t.base.ID, changed[i].Definition)
+	err := p.job.Each(ctx, "reading changes", len(changed), func(ctx context.Context, i int) error {
+		then, err := p.catalog.Definition(ctx, id, changed[i].Definition)
 		if err != nil {
 			return err
 		}
-		files, err := r.filesToAddAgain(ctx, r.t.base.ID, []catalog.Entry{changed[i].Entry})
+		files, err := p.filesToAddAgain(ctx, id, []catalog.Entry{changed[i].Entry})
 		if err != nil {
 			return err
 		}
-		each[i], err = r.catchUp(ctx, files, then, r.t.definition, keepWhole)
+		each[i], err = p.catchUp(ctx, files, then, definition, keepWhole)
 		return err
 	})
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/scalar"
-	"github.com/rlfs/rlfs/internal/model/schema"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -36,10 +35,7 @@ func (r *reverting) deleteByValue(ctx context.Context, moved []catalog.ChangedFi
 		return nil
 	}
 
-	condition := &scalar.Condition{}
-	for _, c := range r.t.definition.Columns {
-		condition.All = append(condition.All, within(c, files))
-	}
+	condition := withinAll(r.t.definition.Columns, files)
 	gone, err := r.deletedSince(ctx, condition)
 	if err != nil {
 		return err
@@ -136,7 +132,7 @@ func (r *reverting) cutCopies(ctx context.Context, condition *scalar.Condition, 
 		return 0, err
 	}
 	files = slices.DeleteFunc(files, func(f *draftFile) bool {
-		isTooOld := f.isStored() && f.entry.Begin <= r.n
+		isTooOld := f.isStored() && f.entry.Begin < r.n
 		return isTooOld || f.origin != records.Origin_ORIGIN_CARRIED
 	})
 
@@ -175,5 +171,5 @@ func (r *reverting) copiesSelector(condition *scalar.Condition, wanted string, f
 		}
 		return "SELECT n FROM matched", nil
 	}
-	return stage.Selector{Condition: condition, Reads: func(*schema.Column) bool { return true }, Pick: pick}
+	return stage.Selector{Condition: condition, Reads: everyColumn, Pick: pick}
 }

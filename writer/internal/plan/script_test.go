@@ -44,7 +44,7 @@ import (
 //	show          shows the whole lake
 //	collect       runs gc with no grace, and says how many data objects went
 //
-// Every command takes branch=NAME.
+// Every command takes branch=NAME. A last line "check SQL" is a check on the request.
 func TestScripts(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		s := &script{Lake: plantest.New(t), read: map[uint64][]string{}}
@@ -65,7 +65,7 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 	s.t = t
 	s.inOrder = d.HasArg("in-order")
 	s.Branch = argument[string](t, d, "branch")
-	lines := slices.DeleteFunc(strings.Split(d.Input, "\n"), func(line string) bool { return line == "" })
+	lines := slices.DeleteFunc(strings.Split(d.Input, "\n"), func(line string) bool { return line == "" || strings.HasPrefix(line, "check ") })
 
 	switch d.Cmd {
 	case "given":
@@ -140,6 +140,9 @@ func (s *script) request(d *datadriven.TestData, mutations ...string) *plantest.
 	if d.HasArg("if-snapshot") {
 		r.Options.IfSnapshot = new(int64(argument[int](s.t, d, "if-snapshot")))
 	}
+	if _, check, hasCheck := strings.Cut(d.Input, "\ncheck "); hasCheck {
+		r.Options.Checks = []string{check}
+	}
 	if d.HasArg("since") {
 		r.Since = int64(argument[int](s.t, d, "since"))
 	}
@@ -201,7 +204,7 @@ func (s *script) try(r *plantest.Request, showTables bool) string {
 		s.CheckCatalog()
 		shown = outcome(r)
 		if showTables {
-			shown += s.deletedRows(r.Result) + s.describe().since(before)
+			shown += s.feedRows(r.Result) + s.describe().since(before)
 		}
 	})
 	if err != nil {
@@ -227,7 +230,7 @@ func (s *script) apply(r *plantest.Request) (string, error) {
 		return "", err
 	}
 	s.CheckCatalog()
-	return outcome(r) + s.deletedRows(r.Result) + s.describe().since(before), nil
+	return outcome(r) + s.feedRows(r.Result) + s.describe().since(before), nil
 }
 
 func (s *script) hold(r *plantest.Request) string {

@@ -10,6 +10,9 @@ import (
 
 // validate checks that what the plan read still stands, and returns the current state of each of its tables.
 func (p *Plan) validate(ctx context.Context, txn *catalog.Txn) ([]*catalog.Table, error) {
+	if err := p.checkPublishedUnchanged(txn); err != nil {
+		return nil, err
+	}
 	for _, n := range p.snapshotsRead {
 		if err := txn.CheckKept(ctx, n); err != nil {
 			return nil, err
@@ -37,7 +40,11 @@ func (p *Plan) validate(ctx context.Context, txn *catalog.Txn) ([]*catalog.Table
 		}
 		current[i] = now
 
-		if len(t.operations) == 0 {
+		isWritten := len(t.operations) > 0
+		if now.Changed != t.base.Changed && (t.restsOnItsState || t.isRead && isWritten) {
+			return nil, ErrRedo
+		}
+		if !isWritten {
 			continue
 		}
 		if err := p.checkUnchanged(now); err != nil {
@@ -88,15 +95,14 @@ func (t *table) validate(ctx context.Context, txn *catalog.Txn, now *catalog.Tab
 		}
 	}
 
-	if t.producer == nil {
-		return nil
-	}
-	position, err := txn.Position(ctx, base.ID, t.producer.name)
-	if err != nil {
-		return err
-	}
-	if position != t.producer.from {
-		return fault.Conflict.Errorf("another stream has moved producer %q of table %s on to row %d; run one stream for each producer", t.producer.name, t.name, position)
+	for _, moved := range t.producers {
+		position, err := txn.Position(ctx, base.ID, moved.name)
+		if err != nil {
+			return err
+		}
+		if position != moved.from {
+			return fault.Conflict.Errorf("another stream has moved producer %q of table %s on to row %d; run one stream for each producer", moved.name, t.name, position)
+		}
 	}
 	return nil
 }

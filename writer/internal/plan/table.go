@@ -31,6 +31,9 @@ type table struct {
 	listed bool
 	// restsOnAllFiles is set if the plan must be redone when another commit adds or ends any file of the table.
 	restsOnAllFiles bool
+	// restsOnItsState is set if it must be redone when another commit changes the table, compaction aside. isRead means
+	// the same for a table that a query has read, but only if the plan also changes it.
+	restsOnItsState, isRead bool
 	// deleted are the base's files that have gone with their rows, and carried those whose rows live on in others.
 	deleted, carried []catalog.Entry
 	added            []*draftFile
@@ -39,7 +42,7 @@ type table struct {
 	adoptions map[string]*records.Adoption
 	// adoptedSince, if set, is the snapshot before which adoptions no longer count.
 	adoptedSince *int64
-	producer     *producer
+	producers    []producer
 
 	// operations and reverts are for the log.
 	operations []string
@@ -128,6 +131,29 @@ func (t *table) add(origin records.Origin, files ...*stage.File) {
 	}
 }
 
+// addToFeed adds files of inserted rows that the table's other files have too.
+func (t *table) addToFeed(files ...*stage.File) {
+	for _, f := range files {
+		t.added = append(t.added, &draftFile{file: f, origin: records.Origin_ORIGIN_INSERTED, isCopy: true})
+	}
+}
+
+// addedToTable returns the added files that are not only for the change feed.
+func (t *table) addedToTable() []*draftFile {
+	return slices.DeleteFunc(slices.Clone(t.added), (*draftFile).isOnlyInFeed)
+}
+
+// rows counts those of the draft, once its files have been listed.
+func (t *table) rows() (count int64) {
+	for _, entry := range t.stored {
+		count += entry.Rows
+	}
+	for _, f := range t.addedToTable() {
+		count += f.file.Rows
+	}
+	return count
+}
+
 // deleteFiles removes files from the draft, and their rows from the table.
 func (t *table) deleteFiles(files []*draftFile) {
 	var gone []*draftFile
@@ -179,7 +205,7 @@ func (p *Plan) deleteAll(ctx context.Context, t *table) error {
 	t.restsOnAllFiles = true
 	t.deleted = append(t.deleted, t.stored...)
 	t.stored = nil
-	t.deleteFiles(slices.DeleteFunc(slices.Clone(t.added), (*draftFile).holdsDeletedRows))
+	t.deleteFiles(t.addedToTable())
 
 	t.adoptions = nil
 	t.adoptedSince = new(int64(sinceThisCommit))

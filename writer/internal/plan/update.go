@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,95 +14,107 @@ import (
 	"github.com/rlfs/rlfs/writer/internal/stage"
 )
 
-// update deletes the rows that match, and inserts them again with their new values.
 func (p *Plan) update(ctx context.Context, m *api.Update) error {
 	t, err := p.tableToChange(ctx, m.Table)
 	if err != nil {
 		return err
 	}
-	assigned, err := p.assignments(ctx, t, m.Set)
+	columns, values, err := assignments(t, m.Set)
+	if err != nil {
+		return err
+	}
+	query, err := p.parseRowQuery(ctx, t, m.Where, values...)
 	if err != nil {
 		return err
 	}
 
 	t.did("update")
-	removals, err := p.deleteWhere(ctx, t, m.Where)
-	if err != nil {
-		return err
-	}
-
-	query := func(old string) stage.Query {
-		return stage.Query{Values: assigned.Values, Indivisible: assigned.Indivisible, From: tableAlias(t, old)}
-	}
-	key := p.workKey(t, "update", nil)
-	updated := make([][]*stage.File, len(removals))
-	err = p.job.Each(ctx, "writing rows", len(removals), func(ctx context.Context, i int) (err error) {
-		updated[i], err = remember(p.memory, key.of(removals[i].from.identity()), func() ([]*stage.File, error) {
-			return p.newRows(ctx, t, removals[i].files, query)
-		})
-		return err
-	})
-	if err != nil {
-		return err
-	}
-
-	t.add(records.Origin_ORIGIN_INSERTED, slices.Concat(updated...)...)
-	return nil
+	_, err = p.reviseFound(ctx, t, query.search(columns))
+	return err
 }
 
-// newRows writes, as new rows of a table, the result of a query over some of its files.
-func (p *Plan) newRows(ctx context.Context, t *table, inputs []*stage.File, query func(source string) stage.Query) ([]*stage.File, error) {
-	return p.job.Scope(ctx, func(scope *stage.Job) ([]*stage.File, error) {
-		source, err := scope.Source(ctx, inputs)
-		if err != nil {
-			return nil, err
-		}
-		files, err := scope.Write(ctx, query(source), stage.ShapeOf(t.definition, inputs...))
-		if err != nil {
-			return nil, err
-		}
-		return files, scope.CheckNotNull(ctx, files, t.definition.Columns)
-	})
+// revised is a file in which a search has found rows.
+type revised struct {
+	stage.Revision
+	found *stage.Found
 }
 
-// assignments returns a query, without its source, for the new value of every column.
-func (p *Plan) assignments(ctx context.Context, t *table, set []string) (*stage.Query, error) {
+// reviseFound gives rows the values that a search has for them. It returns where it found rows, changed or not.
+func (p *Plan) reviseFound(ctx context.Context, t *table, search stage.Search) (matched []*stage.Found, err error) {
+	files, results, err := workOnFound(ctx, p, t, search, func(ctx context.Context, f *stage.File, found *stage.Found) (revised, error) {
+		revision, err := p.job.Revise(ctx, f, t.definition, found)
+		return revised{Revision: revision, found: found}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var whole, partly []*draftFile
+	for i, f := range files {
+		result := results[i]
+		if result.found != nil {
+			matched = append(matched, result.found)
+		}
+
+		switch result.Changed {
+		case 0:
+		case f.file.Rows:
+			whole = append(whole, f)
+			t.add(records.Origin_ORIGIN_INSERTED, result.After...)
+		default:
+			partly = append(partly, f)
+			t.addRevision(f.successorOrigin(), result.Revision)
+		}
+	}
+
+	t.deleteFiles(whole)
+	t.supersedeFiles(partly)
+	return matched, nil
+}
+
+// addRevision adds the files that stand for one in which some rows have changed.
+func (t *table) addRevision(origin records.Origin, revision stage.Revision) {
+	t.add(origin, revision.Rest...)
+	if !revision.InPlace {
+		t.add(records.Origin_ORIGIN_INSERTED, revision.After...)
+	}
+	if origin != records.Origin_ORIGIN_CARRIED { // this commit inserted the rows, so their old values were never there
+		return
+	}
+
+	t.add(records.Origin_ORIGIN_DELETED, revision.Before...)
+	if revision.InPlace {
+		t.addToFeed(revision.After...)
+	}
+}
+
+// assignments returns the columns that are set, and the expression for each.
+func assignments(t *table, set []string) (columns []*schema.Column, values []string, err error) {
 	if len(set) == 0 {
-		return nil, fault.Usage.Errorf("an update needs at least one ‹set› 'column = expression'")
+		return nil, nil, fault.Usage.Errorf("an update needs at least one ‹set› 'column = expression'")
 	}
 
-	columns := t.definition.Columns
-	query := &stage.Query{Values: make([]string, len(columns))}
 	for _, assignment := range set {
 		name, text, found := cutAssignment(assignment)
 		if !found {
-			return nil, fault.Usage.Errorf("%q is not of the form column = expression", assignment)
+			return nil, nil, fault.Usage.Errorf("%q is not of the form column = expression", assignment)
 		}
-		path, err := schema.Descend(columns, []string{name})
+		path, err := schema.Descend(t.definition.Columns, []string{name})
 		if err != nil {
-			return nil, fmt.Errorf("table %s: %w", t.name, err)
+			return nil, nil, fmt.Errorf("table %s: %w", t.name, err)
 		}
-		at := slices.Index(columns, path.Column())
-		if query.Values[at] != "" {
-			return nil, fault.Usage.Errorf("column %s is set twice", name)
+		column := path.Column()
+		if slices.Contains(columns, column) {
+			return nil, nil, fault.Usage.Errorf("column %s is set twice", name)
 		}
 
 		if strings.EqualFold(strings.TrimSpace(text), "default") {
-			query.Values[at] = schema.DefaultSQL(columns[at], columns[at].Default)
-			continue
+			text = schema.DefaultSQL(column, column.Default)
 		}
-		value, err := p.expression(ctx, t, text)
-		if err != nil {
-			return nil, err
-		}
-		query.Values[at] = value.SQL
-		query.Indivisible = query.Indivisible || value.HasSubquery
+		columns = append(columns, column)
+		values = append(values, text)
 	}
-
-	for i, c := range columns {
-		query.Values[i] = cmp.Or(query.Values[i], names.Identifier(c.Name))
-	}
-	return query, nil
+	return columns, values, nil
 }
 
 func cutAssignment(assignment string) (column, expression string, found bool) {

@@ -70,6 +70,7 @@ func (s *Service) Commit(ctx context.Context, caller Caller, r *api.CommitReques
 			Author:     r.Author,
 			IfSnapshot: r.IfSnapshot,
 			Reopen:     r.Reopen,
+			Checks:     r.Checks,
 			Reserve:    func(table, below uint64) { s.reserve(j, table, below) },
 		},
 		draft:  func(ctx context.Context, p *plan.Plan) error { return p.Mutate(ctx, r.Mutations, inputs) },
