@@ -78,6 +78,7 @@ func (h *history) condition() string {
 	return pick(h,
 		fmt.Sprintf("id BETWEEN %d AND %d", low, low+pick(h, 0, 50, 2500)),
 		"id % 5 = 1",
+		"id IN (SELECT id + 1 FROM t WHERE id % 4 = 0)",
 		"part = ''",
 		"part IS NULL OR id < 100",
 		"part <> 'a/b' AND id > 4000",

@@ -16,6 +16,9 @@ func (h *history) checkChanges(mount *rig.Mount) {
 		equal(h, "rows in the changes of an alter or a compaction", rows, "0")
 	}
 
+	passing := h.duck.Text("SELECT count(*) FROM (FROM %s EXCEPT ALL FROM s%d)", mount.Parquet("@changes", h.head, "main/t/inserted"), h.head)
+	equal(h, "rows that a commit inserted, and that its snapshot lacks", passing, "0")
+
 	h.checkRange(mount, h.head-1, h.head)
 	h.checkRange(mount, max(h.head-1-h.random.Int64N(5), 0), h.head)
 	h.checkRange(mount, h.random.Int64N(h.head), h.head)

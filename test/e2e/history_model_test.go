@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/test/rig"
 	"github.com/rlfs/rlfs/writer/client"
 )
@@ -20,6 +21,8 @@ type history struct {
 	duck   *rig.Duck
 	random *rand.Rand
 
+	// branch, while it is set, takes the commits.
+	branch    string
 	head      int64
 	snapshots []int64
 	// reshaped is the last snapshot that may have changed the columns, and rowsChanged whether the head may have changed rows.
@@ -51,14 +54,14 @@ func newHistory(t *testing.T, seed uint64) *history {
 		duck:       rig.NewDuck(t),
 		random:     rand.New(rand.NewPCG(seed, 0)),
 		head:       1,
-		snapshots:  []int64{1},
 		reshaped:   1,
-		tables:     map[int64]int64{1: 0},
+		tables:     map[int64]int64{},
 		inAttic:    map[int64]bool{},
 		firstNames: map[string]string{},
 		defaults:   map[string]string{},
 	}
-	h.duck.Exec("CREATE TABLE t (%s); CREATE TABLE s1 AS FROM t", historyColumns)
+	h.duck.Exec("CREATE TABLE t (%s)", historyColumns)
+	h.record(0)
 	return h
 }
 
@@ -81,7 +84,6 @@ func (h *history) fields() []column { return h.describe("(SELECT s.* FROM t)") }
 
 // step makes a snapshot that has the table t, perhaps after one that has none.
 func (h *history) step() {
-	h.duck.Exec("CREATE TABLE ddl%d AS SELECT sql FROM duckdb_tables() WHERE table_name = 't'", h.head)
 	switch h.random.IntN(14) {
 	case 0:
 		h.replaceTable()
@@ -106,7 +108,7 @@ func (h *history) tryChange() bool {
 	}
 	mutation := fmt.Sprintf(`{%q: {%s}}`, kind, fields)
 
-	response, err := h.w.Commit(h.Context(), rig.Request(h, mutation))
+	response, err := h.send(mutation)
 	cannotRevert := kind == "revert" && client.IsConflict(err)
 	changedNothing := err == nil && !response.Committed
 	if cannotRevert || changedNothing {
@@ -131,7 +133,8 @@ func (h *history) tryChange() bool {
 func (h *history) record(table int64) {
 	h.snapshots = append(h.snapshots, h.head)
 	h.tables[h.head] = table
-	h.duck.Exec("CREATE TABLE s%d AS FROM t", h.head)
+	h.duck.Exec("CREATE OR REPLACE TABLE s%d AS FROM t", h.head)
+	h.duck.Exec("CREATE OR REPLACE TABLE ddl%d AS SELECT sql FROM duckdb_tables() WHERE table_name = 't'", h.head)
 }
 
 func (h *history) logIfFailed(snapshot int64, mutation string) func() {
@@ -157,10 +160,10 @@ func (h *history) replaceTable() {
 
 	if h.random.IntN(2) == 0 {
 		h.commitGap(create, remove)
-		h.commit(h.head, load, rename("stage", "t"))
+		h.commit(h.newTable(), load, rename("stage", "t"))
 		return
 	}
-	h.commit(h.head, create, load, remove, rename("stage", "t"))
+	h.commit(h.newTable(), create, load, remove, rename("stage", "t"))
 }
 
 // moveAwayAndBack changes the table while it has another name.
@@ -175,7 +178,21 @@ func (h *history) moveAwayAndBack() {
 // commitGap makes a snapshot that has no table t.
 func (h *history) commitGap(mutations ...string) {
 	h.Cleanup(h.logIfFailed(h.head+1, fmt.Sprint(mutations)))
-	h.head = h.w.Apply(mutations...)
+	response, err := h.send(mutations...)
+	rig.Check(h, err)
+	h.head = response.Snapshot
+}
+
+func (h *history) send(mutations ...string) (*api.CommitResponse, error) {
+	request := rig.Request(h, mutations...)
+	request.Branch = h.branch
+	return h.w.Commit(h.Context(), request)
+}
+
+// newTable is an id for h.tables.
+func (h *history) newTable() int64 {
+	h.names++
+	return int64(h.names)
 }
 
 // commit makes a snapshot at which t is a certain table, with the rows that DuckDB's has.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/rlfs/rlfs/api"
 	"github.com/rlfs/rlfs/internal/format/footer"
 	"github.com/rlfs/rlfs/internal/model/scalar"
@@ -20,9 +22,15 @@ type change struct {
 	replace bool
 	// ifSnapshot is zero for a change that applies whatever the head is.
 	ifSnapshot int64
+	// publishes, if set, is a branch that has the row already.
+	publishes string
 }
 
 func (c change) request() *api.CommitRequest {
+	if c.publishes != "" {
+		return keyed(fmt.Sprint(c.id), &api.Mutation{Kind: &api.Mutation_Publish{Publish: &api.Publish{Branch: c.publishes}}})
+	}
+
 	data, _ := footer.Constant(idColumn, map[int64]scalar.Key{1: scalar.IntKey(c.id)}, 1) // it can write any integer
 	row := &api.Append{Table: "t", Replace: c.replace, Files: []*api.File{{Source: &api.File_Data{Data: data}}}}
 	request := &api.CommitRequest{
@@ -45,18 +53,18 @@ func (w *world) keepCommitting(stormy context.Context) {
 		}
 
 		call := w.clock.Add(1)
-		result := w.commit(c)
+		result := w.commit(c.request())
 		w.record(c, result, call)
 		known = max(known, result.snapshot)
 	}
 }
 
 // commit does as the manual says: after an unknown outcome it retries, with the same key, until it knows.
-func (w *world) commit(c change) outcome {
+func (w *world) commit(request *api.CommitRequest) outcome {
 	start := time.Now()
 	inDoubt := false
 	for time.Since(start) < time.Hour {
-		response, err := w.someWriter().commit(c.request())
+		response, err := w.someWriter().commit(proto.CloneOf(request))
 		w.judge("a commit", err)
 
 		replyIsLost := err == nil && w.oneIn(10)
@@ -67,9 +75,9 @@ func (w *world) commit(c change) outcome {
 		case err == nil:
 			w.commits.Add(1)
 			return outcome{snapshot: response.Snapshot}
-		case fault.Conflict.Is(err) && c.ifSnapshot > 0:
+		case fault.Conflict.Is(err) && request.IfSnapshot != nil:
 			return outcome{conflict: true}
-		case !inDoubt:
+		case !inDoubt, fault.Conflict.Is(err) && request.Mutations[0].GetPublish() != nil:
 			return outcome{failed: true}
 		}
 
@@ -78,6 +86,6 @@ func (w *world) commit(c change) outcome {
 		}
 		time.Sleep(w.upTo(4 * time.Second))
 	}
-	w.fail("commit %d never learnt its outcome", c.id)
+	w.fail("commit %s never learnt its outcome", request.IdempotencyKey)
 	return outcome{failed: true}
 }

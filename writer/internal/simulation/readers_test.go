@@ -74,7 +74,7 @@ func (r *reader) readHead(ctx context.Context) error {
 // read reads a snapshot's every byte, and compares it with what it held before.
 func (r *reader) read(ctx context.Context, point snapshots.Point) error {
 	number := point.Parts[0].Number
-	ids, err := readIDs(ctx, point)
+	ids, err := readIDs(ctx, point, "t")
 	r.judge("a read", err)
 	if isMissing(err) && r.isKept(ctx, point) {
 		r.fail("snapshot %d is kept, but: %v", number, err)
@@ -105,8 +105,8 @@ func (r *reader) isKept(ctx context.Context, point snapshots.Point) bool {
 	return point.Check(ctx) == nil
 }
 
-func readIDs(ctx context.Context, point snapshots.Point) (ids []int64, err error) {
-	table, err := point.Table(ctx, names.Table{Schema: "main", Name: "t"})
+func readIDs(ctx context.Context, point snapshots.Point, name string) (ids []int64, err error) {
+	table, err := point.Table(ctx, names.Table{Schema: "main", Name: name})
 	if err != nil {
 		return nil, err
 	}
@@ -149,6 +149,8 @@ func (r *reader) catchUp(ctx context.Context) {
 	if err := r.readHead(ctx); err != nil {
 		r.fail("a reader cannot read the head of a healthy store: %v", err)
 	}
+	r.checkClones(ctx)
+
 	tagged, err := r.roots.Whole().AtTag(ctx, keptTag)
 	if err != nil { // not every seed sets the tag
 		return

@@ -52,14 +52,14 @@ func simulate(t *testing.T, first, count uint64) {
 }
 
 // tally counts what happened, over all seeds.
-type tally struct{ commits, unknowns, reads, takeovers, crashes, pauses, deleted atomic.Int64 }
+type tally struct{ commits, unknowns, reads, takeovers, crashes, pauses, deleted, published atomic.Int64 }
 
 func (t *tally) String() string {
-	return fmt.Sprintf("%d commits, %d unknown outcomes, %d reads, %d takeovers, %d crashes, %d pauses, %d objects deleted by gc",
-		t.commits.Load(), t.unknowns.Load(), t.reads.Load(), t.takeovers.Load(), t.crashes.Load(), t.pauses.Load(), t.deleted.Load())
+	return fmt.Sprintf("%d commits, %d unknown outcomes, %d reads, %d takeovers, %d crashes, %d pauses, %d objects deleted by gc, %d branches published",
+		t.commits.Load(), t.unknowns.Load(), t.reads.Load(), t.takeovers.Load(), t.crashes.Load(), t.pauses.Load(), t.deleted.Load(), t.published.Load())
 }
 
 // rarest is the least of the counts that a fault in the code could bring to nothing.
 func (t *tally) rarest() int64 {
-	return min(t.commits.Load(), t.unknowns.Load(), t.reads.Load(), t.takeovers.Load(), t.deleted.Load())
+	return min(t.commits.Load(), t.unknowns.Load(), t.reads.Load(), t.takeovers.Load(), t.deleted.Load(), t.published.Load())
 }

@@ -41,6 +41,8 @@ type world struct {
 	faultRate  float64
 	// grace is gc's.
 	grace time.Duration
+	// isCollected is set at the end, if gc has then freed all that it can.
+	isCollected bool
 
 	// clock orders calls and returns, since fake time stands still between them.
 	clock  atomic.Int64
@@ -55,10 +57,12 @@ type world struct {
 	history []porcupine.Operation
 	// seen is the ids that each snapshot held when it was first read.
 	seen map[int64][]int64
+	// clones has the ids in each clone that has been published.
+	clones map[string][]int64
 }
 
 func newWorld(t *testing.T, seed uint64, dir *scratch.Dir, total *tally) *world {
-	return &world{t: t, seed: seed, scratch: dir, tally: total, random: rand.New(rand.NewPCG(seed, 0)), seen: map[int64][]int64{}}
+	return &world{t: t, seed: seed, scratch: dir, tally: total, random: rand.New(rand.NewPCG(seed, 0)), seen: map[int64][]int64{}, clones: map[string][]int64{}}
 }
 
 func (w *world) run() {
@@ -81,6 +85,8 @@ func (w *world) run() {
 	for range 3 {
 		clients.Go(func() { w.keepCommitting(stormy) })
 	}
+	stager := w.newReader(ctx)
+	clients.Go(func() { stager.keepStaging(stormy) })
 	time.Sleep(2*time.Second + w.upTo(40*time.Second))
 
 	// The storm ends, and a last writer tells the clients that are in doubt what became of their commits.
@@ -90,6 +96,7 @@ func (w *world) run() {
 	last := w.takeOver(ctx)
 	clients.Wait()
 	w.collect(ctx, last)
+	w.isCollected = w.grace == 0 && last.Life().Err() == nil // a straggling takeover may have fenced it
 	w.stopWriters()
 	w.stragglers.Wait()
 
