@@ -12,11 +12,11 @@ func (s *deadSearch) findBases(ctx context.Context, cutoff time.Time) error {
 		s.bases = append(s.bases, span{first: branch.Base, last: branch.Base})
 	}
 
-	for item, err := range scan[BranchRecord](ctx, s.kv, pastBranchPrefix, "") {
-		if err != nil {
-			return err
-		}
-		branch := item.record
+	ended, err := s.EndedBranches(ctx)
+	if err != nil {
+		return err
+	}
+	for _, branch := range ended {
 		if branch.EndedMicros > cutoff.UnixMicro() {
 			s.bases = append(s.bases, span{first: branch.Base, last: branch.Base})
 			continue
@@ -40,12 +40,12 @@ func (s *deadSearch) deadBranch(ctx context.Context, branch *BranchRecord) error
 }
 
 // EndedBranches returns those that have been published or discarded, and that gc has yet to delete.
-func (c *Catalog) EndedBranches(ctx context.Context) (ended []*Catalog, err error) {
+func (c *Catalog) EndedBranches(ctx context.Context) (ended []*BranchRecord, err error) {
 	for item, err := range scan[BranchRecord](ctx, c.kv, pastBranchPrefix, "") {
 		if err != nil {
 			return nil, err
 		}
-		ended = append(ended, c.onBranch(item.record))
+		ended = append(ended, item.record)
 	}
 	return ended, nil
 }

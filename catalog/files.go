@@ -84,12 +84,21 @@ func (c *Catalog) filesEndedSince(ctx context.Context, table *Table) ([]Entry, e
 }
 
 // FilesEver lists the files that a table has at any snapshot that is on record, in the order of commits.
-func (c *Catalog) FilesEver(ctx context.Context, table uint64) (entries []Entry, err error) {
+func (c *Catalog) FilesEver(ctx context.Context, table uint64) ([]Entry, error) {
+	return c.filesWhere(ctx, table, func(file *FileRecord) bool { return !IsOnlyInFeed(file) })
+}
+
+// FilesOnRecord is FilesEver with the files that are only in the change feed.
+func (c *Catalog) FilesOnRecord(ctx context.Context, table uint64) ([]Entry, error) {
+	return c.filesWhere(ctx, table, func(*FileRecord) bool { return true })
+}
+
+func (c *Catalog) filesWhere(ctx context.Context, table uint64, isWanted func(*FileRecord) bool) (entries []Entry, err error) {
 	for item, err := range scan[FileRecord](ctx, c.kv, tableKey(table, filePart), "") {
 		if err != nil {
 			return nil, err
 		}
-		if !IsOnlyInFeed(item.record) {
+		if isWanted(item.record) {
 			entries = append(entries, EntryOf(readUnsigned(item.suffix), item.record))
 		}
 	}

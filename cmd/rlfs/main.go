@@ -127,7 +127,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 another writer, 5 out
 		a.revertCommand(), a.applyCommand(), a.captureCommand(), a.sealCommand())
 	addGroup(root, "Stage", a.cloneCommand(), a.branchCommand(), a.publishCommand())
 	addGroup(root, "Operate",
-		a.writerCommand(), a.statusCommand(), a.compactCommand(), a.expireCommand(), a.gcCommand(), a.verifyCommand())
+		a.writerCommand(), a.statusCommand(), a.compactCommand(), a.expireCommand(), a.gcCommand(), a.holdersCommand(), a.verifyCommand())
 	root.AddCommand(a.versionCommand())
 
 	root.InitDefaultCompletionCmd()

@@ -102,7 +102,7 @@ func (r *reader) checkClones(ctx context.Context) {
 		}
 	}
 
-	ended, err := catalog.Ask(ctx, head.Parts[0].Read, func(c *catalog.Catalog) ([]*catalog.Catalog, error) { return c.EndedBranches(ctx) })
+	ended, err := catalog.Ask(ctx, head.Parts[0].Read, func(c *catalog.Catalog) ([]*catalog.BranchRecord, error) { return c.EndedBranches(ctx) })
 	if err != nil || r.isCollected && len(ended) > 0 {
 		r.fail("gc has left %d branches that have ended: %v", len(ended), err)
 	}
