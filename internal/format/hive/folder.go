@@ -112,6 +112,10 @@ func (w *walk) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if w.found == 0 && w.skipped > 0 {
+		return fault.NotFound.Errorf("%s holds no file that ends in %s; its others, such as %s, are passed over",
+			w.folder.Shown, strings.Join(w.endings, ", "), w.firstSkipped)
+	}
 	if w.found == 0 {
 		return fault.NotFound.Errorf("%s holds no file that ends in %s", w.folder.Shown, strings.Join(w.endings, ", "))
 	}

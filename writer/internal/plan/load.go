@@ -58,7 +58,8 @@ func (p *Plan) openQuery(ctx context.Context, m load) (t *table, files []input, 
 		return nil, nil, fmt.Errorf("the query: %w", err)
 	}
 	for i, file := range saved {
-		files = append(files, input{Input: stage.Input{Name: "the query", File: file, Options: options}, position: i})
+		result := stage.Input{Name: "the query", File: file, Options: options, IsQueryResult: true}
+		files = append(files, input{Input: result, position: i})
 	}
 
 	t, err = p.loadTarget(ctx, m, files)

@@ -66,6 +66,10 @@ func (r *reading) bindColumn(path schema.Path, to *schema.Column) error {
 		}
 		return nil
 
+	case r.in.IsQueryResult && from.Kind == schema.Blob && to.Kind == schema.Geometry:
+		r.parsed.Relabel(from, to)
+		return nil
+
 	case schema.Converts(from, to):
 		return nil
 

@@ -21,6 +21,8 @@ type Input struct {
 	Options   rows.Options
 	// PatchKey, if set, names the columns by which the rows are to be merged into stored ones.
 	PatchKey []string
+	// IsQueryResult is set for the rows of a user's SQL, to which a geometry is a BLOB.
+	IsQueryResult bool
 
 	// wasArrow is set if File is the Parquet that the user's Arrow has become.
 	wasArrow bool
