@@ -2,8 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
 )
 
@@ -19,8 +21,7 @@ func (s *Session) Digests(source string, columns []*schema.Column, n string) (st
 		tables = append(tables, table)
 		digests = append(digests, table+".content")
 
-		// A sort key spells any value exactly.
-		digest := "unhex(sha256(create_sort_key(struct_pack(" + NamesSQL(band) + "), 'ASC NULLS LAST')))"
+		digest := "unhex(sha256(create_sort_key(row(" + spellingsSQL(band) + "), 'ASC NULLS LAST')))"
 		err := s.Exec(fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s AS SELECT %s AS n, %s AS content FROM %s", table, n, digest, source))
 		if err != nil {
 			return "", err
@@ -30,6 +31,24 @@ func (s *Session) Digests(source string, columns []*schema.Column, n string) (st
 	content := strings.Join(digests, " || ")
 	sideBySide := strings.Join(tables, " POSITIONAL JOIN ")
 	return fmt.Sprintf("(SELECT %s.n, %s AS content FROM %s)", tables[0], content, sideBySide), nil
+}
+
+// spellingsSQL lists some columns, and with them all that a sort key leaves out: the sign of a zero.
+func spellingsSQL(columns []*schema.Column) string {
+	hasFloats := func(leaf schema.Path) bool { return schema.FamilyOf(leaf.Column()) == schema.Floats }
+
+	var list []string
+	for _, c := range columns {
+		value := names.Identifier(c.Name)
+		list = append(list, value)
+		switch {
+		case schema.FamilyOf(c) == schema.Floats:
+			list = append(list, "signbit("+value+")")
+		case slices.ContainsFunc(schema.Leaves(c), hasFloats):
+			list = append(list, value+"::VARCHAR")
+		}
+	}
+	return strings.Join(list, ", ")
 }
 
 // bands divides columns into runs. A run ends with the column that brings it to so many leaves.

@@ -26,6 +26,17 @@ func TestDigestsAreEqualJustForEqualRows(t *testing.T) {
 	})
 }
 
+func TestDigestsTellApartWhatDuckDBHoldsEqual(t *testing.T) {
+	const source = `(VALUES
+		(1, '0'::DOUBLE, ['0'::FLOAT], INTERVAL 30 DAYS), (2, '-0'::DOUBLE, ['0'::FLOAT], INTERVAL 30 DAYS),
+		(3, '0'::DOUBLE, ['-0'::FLOAT], INTERVAL 30 DAYS), (4, '0'::DOUBLE, ['0'::FLOAT], INTERVAL 1 MONTH),
+		(5, '0'::DOUBLE, ['0'::FLOAT], INTERVAL 30 DAYS)
+	) AS t(number, a, b, c)`
+	inSession(t, func(s *Session, _ string) {
+		wantEqualRows(t, s, source, "a DOUBLE, b FLOAT[], c INTERVAL", "1 5", "2", "3", "4")
+	})
+}
+
 func TestDigestsCoverEveryBand(t *testing.T) {
 	var columns, values []string
 	for i := range BandLeaves {

@@ -73,14 +73,11 @@ func (c *comparison) cancel() error {
 
 // digests returns a table with the digest of some columns of each row.
 func (c *comparison) digests(positions []int) (string, error) {
-	var values []string
 	var columns []*schema.Column
 	for _, at := range slices.Compact(slices.Sorted(slices.Values(positions))) {
-		name := footer.SubsetName(at)
-		values = append(values, c.exact(name, at)+" AS "+name)
-		columns = append(columns, &schema.Column{Name: name, Kind: c.columns[at].Kind, Children: c.columns[at].Children})
+		columns = append(columns, &schema.Column{Name: footer.SubsetName(at), Kind: c.columns[at].Kind, Children: c.columns[at].Children})
 	}
-	long, err := c.session.Digests("(SELECT n, "+strings.Join(values, ", ")+" FROM "+c.numbered+")", columns, "n")
+	long, err := c.session.Digests(c.numbered, columns, "n")
 	return "(SELECT n, md5_number(content) AS content FROM " + long + ")", err // a number is far cheaper to group and join by
 }
 
