@@ -85,7 +85,8 @@ func (q *rowQuery) planOverLake(ctx context.Context) error {
 	standIn := tableset.Name{Database: engine.DefaultDatabase, Table: names.Table{Schema: "rlfs\x01", Name: "rows"}}
 	q.set.Tables = append(q.set.Tables, tableset.Table{Name: standIn, Columns: q.t.definition.Columns})
 
-	// The values stand in the WHERE clause too, so that windows are refused.
+	// The values stand in the WHERE clause too, so that windows are refused. Beside a test that is always true, and that
+	// the planner cannot see through, they narrow nothing.
 	selected := []string{"1"}
 	tests := []string{"random() < 2"}
 	for _, value := range q.values {

@@ -207,7 +207,7 @@ func (r *replacing) patchesForOneForm(written []*patch) (more []*patch) {
 func (r *replacing) applyPatches(patches []*patch) (*File, error) {
 	edit := footer.Edit{From: r.parsed, Groups: r.parsed.Groups, Columns: r.columns, Replacements: map[int][]*footer.Footer{}}
 	sources := filesByFooter{r.parsed: r.file}
-	hasNaN := knownNaNs(r.file.Stats)
+	whetherNaN := knownNaNs(r.file.Stats)
 	for _, p := range patches {
 		edit.Replacements[p.group] = append(edit.Replacements[p.group], p.parsed)
 		sources[p.parsed] = p.file
@@ -216,8 +216,9 @@ func (r *replacing) applyPatches(patches []*patch) (*File, error) {
 		inPatch := knownNaNs(p.file.Stats)
 		for _, leaf := range schema.Leaves(p.columns()...) {
 			id := leaf.Column().Id
-			if _, isFree := inPatch[id]; !isFree || hasNaN[id] {
-				delete(hasNaN, id)
+			patchHasNaN, isKnown := inPatch[id]
+			if !isKnown || patchHasNaN || whetherNaN[id] {
+				delete(whetherNaN, id)
 			}
 		}
 	}
@@ -230,7 +231,7 @@ func (r *replacing) applyPatches(patches []*patch) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return made.described(parsed, hasNaN), nil
+	return made.described(parsed, whetherNaN), nil
 }
 
 // rewrite writes every column again.
