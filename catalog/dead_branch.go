@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 )
@@ -48,4 +49,18 @@ func (c *Catalog) EndedBranches(ctx context.Context) (ended []*BranchRecord, err
 		ended = append(ended, item.record)
 	}
 	return ended, nil
+}
+
+// LinesOnRecord returns this state on the main line, on each branch, and on each ended one that gc has yet to delete.
+func (c *Catalog) LinesOnRecord(ctx context.Context) ([]*Catalog, error) {
+	ended, err := c.EndedBranches(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	lines := []*Catalog{c}
+	for _, branch := range slices.Concat(c.Head.Branches, ended) {
+		lines = append(lines, c.onBranch(branch))
+	}
+	return lines, nil
 }

@@ -79,14 +79,6 @@ func (s *search) holders(ctx context.Context) ([]Holder, error) {
 		}
 	}
 
-	ended, err := s.main.EndedBranches(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, branch := range ended {
-		isCertain[Holder{Kind: GC, Name: branch.Name}] = false
-	}
-
 	all := slices.SortedFunc(maps.Keys(isCertain), func(a, b Holder) int {
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), cmp.Compare(a.Table, b.Table), cmp.Compare(a.Name, b.Name))
 	})
@@ -138,7 +130,7 @@ func (h Holder) String() string {
 	case h.Kind == Adopted:
 		return fmt.Sprintf("the file %s, which %s adopted, may have them; rlfs never deletes it, so load the table afresh, and delete it yourself", h.Name, h.Table)
 	case h.Name != "":
-		return fmt.Sprintf("the branch %s has ended, and gc has yet to delete its files", h.Name)
+		return fmt.Sprintf("the branch %s has ended, and gc has yet to delete its files of %s", h.Name, h.Table)
 	}
 	return fmt.Sprintf("gc has yet to delete files of %s", h.Table)
 }

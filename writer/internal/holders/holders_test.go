@@ -40,8 +40,8 @@ func TestEachStepOfErasingARowLeavesFewerHolders(t *testing.T) {
 		{`delete {table: "t" where: "who = 'ann'"}`, "head c, head? t, branch b t, tag v1 t, history t"},
 		{`compact {table: "t"}`, "head c, branch b t, tag v1 t, history t"},
 		{`expire {table: "t" keep_last: 1}`, "head c, branch b t, gc t"},
-		{`branch {name: "b" delete: true}`, "head c, gc? b, gc t"},
-		{`drop {table: "c"}`, "history c, gc? b, gc t"},
+		{`branch {name: "b" delete: true}`, "head c, gc t"},
+		{`drop {table: "c"}`, "history c, gc t"},
 		{"collect", "history c"},
 		{`expire {table: "c" keep_last: 1}`, "gc c"},
 		{"collect", ""},
@@ -84,4 +84,22 @@ func TestRowsThatWereOnlyOnABranchOrInAnAdoptedFile(t *testing.T) {
 	assert.Equal(t, "one that never was", assert.Must(find(t, lake, "t", "id = 3")), "")
 	assert.Fails(t, assert.ErrOf(find(t, lake, "t", "id IN (FROM t)")), "give the values themselves")
 	assert.Fails(t, assert.ErrOf(find(t, lake, "u", "true")), "there is no table main.u")
+
+	lake.Must(`branch {name: "b" delete: true}`)
+	assert.Equal(t, "the second, once the branch has ended", assert.Must(find(t, lake, "t", "id = 2")), "gc b t")
+	assert.Equal(t, "one that never was, then", assert.Must(find(t, lake, "t", "id = 3")), "")
+}
+
+func TestAColumnIsFoundUnderAnotherID(t *testing.T) {
+	lake := plantest.New(t)
+	lake.Must(`append {table: "t" create: true files {data: "id,phone\n1,old\n"}}`, `branch {name: "b"}`,
+		`alter {table: "t" add_column {name: "email" type: "VARCHAR"}}`,
+		`alter {table: "t" drop_column {name: "phone"}}`, `alter {table: "t" add_column {name: "phone" type: "VARCHAR"}}`)
+	lake.Branch = "b"
+	lake.Must(`alter {table: "t" add_column {name: "visits" type: "INT"}}`, `alter {table: "t" add_column {name: "email" type: "VARCHAR"}}`,
+		`append {table: "t" files {data: "id,visits,email\n2,7,p@x\n"}}`)
+	lake.Branch = ""
+
+	assert.Equal(t, "added on both sides", assert.Must(find(t, lake, "t", "email = 'p@x'")), "branch b t")
+	assert.Equal(t, "dropped and added again", assert.Must(find(t, lake, "t", "phone = 'old'")), "head? t, branch b t, history t")
 }

@@ -35,12 +35,12 @@ func (s *search) readLines(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	lines, err := s.main.LinesOnRecord(ctx)
+	if err != nil {
+		return err
+	}
 
-	for _, branch := range append([]*catalog.BranchRecord{nil}, s.main.Head.Branches...) {
-		line, err := s.main.SameBranch(branch)
-		if err != nil {
-			return err
-		}
+	for _, line := range lines {
 		if err := s.readLine(ctx, line); err != nil {
 			return err
 		}
@@ -123,11 +123,14 @@ func (s *search) hasRows(ctx context.Context, line *catalog.Catalog, table uint6
 	if err != nil {
 		return false, err
 	}
-	return s.matcher.Matches(ctx, table, stage.Stored(f.Record, f.Stats), definition.Columns)
+	return s.matcher.Matches(ctx, stage.Stored(f.Record, f.Stats), definition.Columns)
 }
 
 // keepersOf takes the branch that added a file, if one did, and the snapshot before which its table has expired.
 func (s *search) keepersOf(addedBy *catalog.BranchRecord, table string, f *catalog.FileRecord, expiry int64) (keepers []Holder) {
+	if addedBy.GetEndedMicros() != 0 {
+		return []Holder{{Kind: GC, Table: table, Name: addedBy.Name}}
+	}
 	if addedBy != nil {
 		return []Holder{{Kind: Branch, Table: table, Name: addedBy.Name}}
 	}

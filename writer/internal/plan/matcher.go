@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,29 +42,64 @@ func NewMatcher(ctx context.Context, job *stage.Job, current *catalog.Catalog, s
 	return &Matcher{where: query}, nil
 }
 
-// Matches reports whether any row of a table's file meets the condition.
-func (m *Matcher) Matches(ctx context.Context, table uint64, file *stage.File, columns []*schema.Column) (bool, error) {
-	selector := m.where.selector()
+// Matches reports whether any row of a file meets the condition.
+//
+// A file with other columns is tested twice. Ids follow a column through a rename. Names find it in a clone or on a
+// branch, which give out ids of their own, and after it has been dropped and added again.
+func (m *Matcher) Matches(ctx context.Context, file *stage.File, columns []*schema.Column) (bool, error) {
+	selectors := []stage.Selector{m.where.selector()}
 	if !schema.SameColumns(columns, m.where.t.definition.Columns) {
-		selector = m.selectorFor(table, columns)
-	}
-	if !selector.Condition.MayHold(file.Stats, file.Rows) {
-		return false, nil
+		selectors = []stage.Selector{m.selectorFor(columns, idFirst), m.selectorFor(columns, nameFirst)}
 	}
 
-	count, err := m.where.plan.job.Count(ctx, file, columns, selector)
-	return count > 0, err
+	for _, selector := range selectors {
+		if !selector.Condition.MayHold(file.Stats, file.Rows) {
+			continue
+		}
+		count, err := m.where.plan.job.Count(ctx, file, columns, selector)
+		if err != nil || count > 0 {
+			return count > 0, err
+		}
+	}
+	return false, nil
 }
 
-// selectorFor gives a file's columns their present names. Those that it lacks have the value of rows that are older than they are.
-func (m *Matcher) selectorFor(table uint64, columns []*schema.Column) stage.Selector {
+// columnFinder returns the one among a file's columns that stands for a column of the table, or nil.
+type columnFinder func(columns []*schema.Column, c *schema.Column) *schema.Column
+
+func idFirst(columns []*schema.Column, c *schema.Column) *schema.Column {
+	return cmp.Or(footer.Counterpart(columns, c), namesake(columns, c))
+}
+
+func nameFirst(columns []*schema.Column, c *schema.Column) *schema.Column {
+	return cmp.Or(namesake(columns, c), footer.Counterpart(columns, c))
+}
+
+func namesake(columns []*schema.Column, c *schema.Column) *schema.Column {
+	at := schema.Index(columns, c.Name)
+	if at < 0 {
+		return nil
+	}
+	return columns[at]
+}
+
+// selectorFor gives a file's columns their present names and types. Those that it lacks have the value of rows that are
+// older than they are.
+func (m *Matcher) selectorFor(columns []*schema.Column, find columnFinder) stage.Selector {
 	var read []*schema.Column
 	var list []string
-	for _, c := range slices.DeleteFunc(slices.Clone(m.where.t.definition.Columns), func(c *schema.Column) bool { return !m.where.reads(c) }) {
+	for _, c := range m.where.t.definition.Columns {
+		if !m.where.reads(c) {
+			continue
+		}
+
 		value := schema.DefaultSQL(c, c.InitialDefault)
-		if inFile := m.counterpart(table, columns, c); inFile != nil {
+		if inFile := find(columns, c); inFile != nil {
 			read = append(read, inFile)
-			value = names.Identifier(inFile.Name)
+			value = "TRY_CAST(" + names.Identifier(inFile.Name) + " AS " + schema.EngineSQL(c) + ")"
+			if schema.IsNested(c) { // a cast would go by the fields' names, and hide one that was renamed
+				value = names.Identifier(inFile.Name)
+			}
 		}
 		list = append(list, value+" AS "+names.Identifier(c.Name))
 	}
@@ -72,12 +108,4 @@ func (m *Matcher) selectorFor(table uint64, columns []*schema.Column) stage.Sele
 		return m.where.sql(fmt.Sprintf("(SELECT %s FROM %s)", strings.Join(append(slices.Clip(list), number), ", "), rows), number), nil
 	}
 	return stage.Selector{Reads: func(c *schema.Column) bool { return slices.Contains(read, c) }, Pick: pick}
-}
-
-// counterpart goes by id within a table. A clone has the same ids, but only for the columns that it was made with.
-func (m *Matcher) counterpart(table uint64, columns []*schema.Column, c *schema.Column) *schema.Column {
-	if at := schema.Index(columns, c.Name); at >= 0 && table != m.where.t.base.ID {
-		return columns[at]
-	}
-	return footer.Counterpart(columns, c)
 }
