@@ -147,10 +147,8 @@ func (s *deadSearch) findReadable(ctx context.Context, cutoff time.Time) error {
 
 // findShown sets shown. A snapshot's history goes back to what was the oldest snapshot when it was made.
 func (s *deadSearch) findShown(ctx context.Context) error {
-	// Publishing asks what the main line has done since, and a table restored on a branch may have any old definition.
-	if len(s.bases) > 0 {
-		s.shown = spans{{first: 0, last: math.MaxInt64}}
-		return nil
+	for _, base := range s.bases { // publishing asks what the main line has done since
+		s.shown = append(s.shown, span{first: base.first, last: math.MaxInt64})
 	}
 
 	for _, readable := range s.readable {

@@ -87,9 +87,10 @@ func (s *deadSearch) deadStates(ctx context.Context, table uint64) (needed map[i
 		state := item.record
 		since := readDescending(item.suffix)
 		isLatest := until == math.MaxInt64
+		mayBeRestored := s.bases.meets(since, until) // on a branch, which then uses its definition
 
 		switch {
-		case isLatest && state.Dropped && !s.shown.meets(since-1, since+1):
+		case isLatest && state.Dropped && !mayBeRestored && !s.shown.meets(since-1, since+1):
 			finalDrop = prefix + item.suffix
 		case state.Dropped || s.shown.meets(since, until):
 			needed[state.Definition] = true
