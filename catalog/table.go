@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 )
 
@@ -107,5 +108,17 @@ func (c *Catalog) Position(ctx context.Context, table uint64, producer string) (
 	if err != nil {
 		return 0, err
 	}
-	return record.GetPosition(), nil
+	if c.branch == nil || record.GetSnapshot() <= c.branch.Base {
+		return record.GetPosition(), nil
+	}
+
+	own, err := c.OwnProducers(ctx, table)
+	if err != nil {
+		return 0, err
+	}
+	if !slices.Contains(own, producer) { // the record is the main line's, and counts rows that the branch lacks
+		return 0, fault.Conflict.Errorf("producer %q has fed the table on the main line since snapshot %d, where the branch %s began; use another name for it here",
+			producer, c.branch.Base, c.branch.Name)
+	}
+	return record.Position, nil
 }
