@@ -101,15 +101,15 @@ func (r *rewinding) Err() error {
 	return r.cursor.Err()
 }
 
-// unless keeps a value as it is, unless the snapshot that it is from is later than the base.
-func (b baseKeys) unless(snapshot int64, skipTo string, value []byte) (rewound, error) {
+// hideIfLater hides a value whose snapshot is later than the base, and keeps any other as it is.
+func (b baseKeys) hideIfLater(snapshot int64, skipTo string, value []byte) (rewound, error) {
 	if snapshot > b.branch.Base {
 		return rewound{skipTo: skipTo}, nil
 	}
 	return rewound{value: value}, nil
 }
 
-func changed(record proto.Message) (rewound, error) {
+func encodeRewound(record proto.Message) (rewound, error) {
 	value, err := proto.Marshal(record)
 	return rewound{value: value}, err
 }
@@ -121,21 +121,21 @@ func (b baseKeys) rewind(key string, value []byte) (rewound, error) {
 	case tablePrefix:
 		return b.rewindTablePart(key, value)
 	case snapshotPrefix:
-		return b.unless(readAscending(lastNumber(key)), lsm.PrefixEnd(snapshotPrefix), value)
+		return b.hideIfLater(readAscending(lastNumber(key)), lsm.PrefixEnd(snapshotPrefix), value)
 	case timePrefix:
-		return b.unless(snapshotOfTimeKey(key), max(timeKey(b.branch.BaseMicros, b.branch.Base), key+"\x00"), value)
+		return b.hideIfLater(snapshotOfTimeKey(key), max(timeKey(b.branch.BaseMicros, b.branch.Base), key+"\x00"), value)
 	case tagPrefix, taggedPrefix:
 		tag, err := decode[TagRecord](key, value)
 		if err != nil {
 			return rewound{}, err
 		}
-		return b.unless(tag.Snapshot, key+"\x00", value)
+		return b.hideIfLater(tag.Snapshot, key+"\x00", value)
 	case expiryPrefix:
 		expiry, err := decode[records.TableExpiry](key, value)
 		if err != nil {
 			return rewound{}, err
 		}
-		return changed(&records.TableExpiry{Oldest: min(expiry.Oldest, b.branch.Base)})
+		return encodeRewound(&records.TableExpiry{Oldest: min(expiry.Oldest, b.branch.Base)})
 	}
 	return rewound{value: value}, nil
 }
@@ -150,7 +150,7 @@ func (b baseKeys) rewindName(key string, value []byte) (rewound, error) {
 		return rewound{value: value}, err
 	}
 	name.End = 0
-	return changed(name)
+	return encodeRewound(name)
 }
 
 // rewindTablePart leaves layouts and stats alone. Those are only looked up by the numbers of files that were listed.
@@ -158,12 +158,12 @@ func (b baseKeys) rewindTablePart(key string, value []byte) (rewound, error) {
 	part, prefix := splitTableKey(key)
 	switch part {
 	case statePart:
-		return b.unless(readDescending(lastNumber(key)), prefix+descending(b.branch.Base), value)
+		return b.hideIfLater(readDescending(lastNumber(key)), prefix+descending(b.branch.Base), value)
 	case definitionPart:
-		return b.unless(readAscending(lastNumber(key)), lsm.PrefixEnd(prefix), value)
+		return b.hideIfLater(readAscending(lastNumber(key)), lsm.PrefixEnd(prefix), value)
 	case endedPart:
 		afterLevel := min(len(prefix)+1, len(key))
-		return b.unless(readAscending(key[afterLevel:]), lsm.PrefixEnd(key[:afterLevel]), value)
+		return b.hideIfLater(readAscending(key[afterLevel:]), lsm.PrefixEnd(key[:afterLevel]), value)
 	case filePart:
 		return b.rewindFile(key, prefix, value)
 	case livePart:
@@ -171,13 +171,13 @@ func (b baseKeys) rewindTablePart(key string, value []byte) (rewound, error) {
 		if err != nil {
 			return rewound{}, err
 		}
-		return b.unless(entry.Begin, lsm.PrefixEnd(prefix), value)
+		return b.hideIfLater(entry.Begin, lsm.PrefixEnd(prefix), value)
 	case adoptionPart:
 		adoption, err := decode[AdoptionRecord](key, value)
 		if err != nil {
 			return rewound{}, err
 		}
-		return b.unless(adoption.Snapshot, key+"\x00", value)
+		return b.hideIfLater(adoption.Snapshot, key+"\x00", value)
 	}
 	return rewound{value: value}, nil
 }
@@ -188,9 +188,9 @@ func (b baseKeys) rewindFile(key, prefix string, value []byte) (rewound, error) 
 		return rewound{}, err
 	}
 	if file.Begin > b.branch.Base || file.End <= b.branch.Base {
-		return b.unless(file.Begin, lsm.PrefixEnd(prefix), value)
+		return b.hideIfLater(file.Begin, lsm.PrefixEnd(prefix), value)
 	}
 
 	file.End = 0
-	return changed(file)
+	return encodeRewound(file)
 }

@@ -88,8 +88,8 @@ func (t *Txn) AddSnapshot(number int64, snapshot *SnapshotRecord) {
 	t.batch.Insert(timeKey(snapshot.Micros, number), nil)
 }
 
-// Publish moves the head to a snapshot that has been added.
-func (t *Txn) Publish(ctx context.Context, number int64) error {
+// MoveHead moves the head to a snapshot that has been added.
+func (t *Txn) MoveHead(ctx context.Context, number int64) error {
 	t.Head.Snapshot = number
 	snapshot, err := t.Snapshot(ctx, number)
 	if err != nil {

@@ -17,12 +17,11 @@ import (
 
 // publishing is the work of applying to the main line the difference between a branch's base and its head.
 type publishing struct {
-	*Plan
-	// branch is a plan that only reads the branch.
-	branch *Plan
-	base   int64
+	// main is the plan that is being made, and branch one that only reads the branch.
+	main, branch *Plan
+	record       *catalog.BranchRecord
 
-	tables []*staged
+	tables []*tableMerge
 	// viewOperations is what the branch did to views, by their folded names.
 	viewOperations map[names.Table][]string
 	renamings      []renaming
@@ -37,20 +36,20 @@ type renaming struct {
 	now *catalog.Name
 }
 
-func (p *Plan) publish(ctx context.Context, m *api.Publish) error {
-	if p.catalog.BranchRecord() != nil || p.mutation > 0 || m.Branch == "" {
+func (p *Plan) publish(ctx context.Context, request *api.Publish) error {
+	if p.catalog.BranchRecord() != nil || p.mutation > 0 || request.Branch == "" {
 		return fault.Usage.Errorf("a publish names a branch, is made on the main line, and is its request's first mutation")
 	}
-	line, err := p.catalog.Branch(m.Branch)
+	line, err := p.catalog.Branch(request.Branch)
 	if err != nil {
 		return err
 	}
 	p.published = line.BranchRecord()
 
 	pb := &publishing{
-		Plan:           p,
+		main:           p,
 		branch:         &Plan{job: p.job, memory: p.memory, catalog: line, head: line.Head.Snapshot},
-		base:           p.published.Base,
+		record:         p.published,
 		viewOperations: map[names.Table][]string{},
 	}
 	if err := pb.survey(ctx); err != nil {
@@ -60,22 +59,44 @@ func (p *Plan) publish(ctx context.Context, m *api.Publish) error {
 		return pb.conflict()
 	}
 
-	for _, s := range pb.tables {
-		if err := s.apply(ctx); err != nil {
+	for _, m := range pb.tables {
+		if err := m.apply(ctx); err != nil {
 			return err
 		}
 	}
 	p.afterwards = append(p.afterwards, func(_ context.Context, txn *catalog.Txn, result *Result) error {
 		return discardBranch(txn, p.published.Name, result.Micros)
 	})
-	return pb.applyNames(ctx)
+	if err := pb.applyNames(ctx); err != nil {
+		return err
+	}
+	return pb.remarkOnTags(ctx)
+}
+
+// remarkOnTags names the branch's own tags. The main line has no snapshots for them.
+func (pb *publishing) remarkOnTags(ctx context.Context) error {
+	tags, err := pb.branch.catalog.Tags(ctx)
+	if err != nil {
+		return err
+	}
+
+	for _, tag := range tags {
+		onMain, err := pb.main.catalog.Tag(ctx, tag.Name)
+		if err != nil {
+			return err
+		}
+		if tag.Snapshot > pb.record.Base || !proto.Equal(tag, onMain) {
+			pb.main.job.Notice("the tag %s is the branch's own, and ends with it", tag.Name)
+		}
+	}
+	return nil
 }
 
 func (pb *publishing) conflict() error {
 	slices.Sort(pb.conflicts)
 	return fault.Conflict.Errorf("the branch %s and the main line have both changed %s since snapshot %d, in ways that cannot be merged. "+
 		"The branch is as it was, and rlfs diff with ‹branch› shows it; make its changes again on a new one",
-		pb.published.Name, strings.Join(slices.Compact(pb.conflicts), ", "), pb.base)
+		pb.record.Name, strings.Join(slices.Compact(pb.conflicts), ", "), pb.record.Base)
 }
 
 // checkPublishedUnchanged keeps a commit that the branch has had meanwhile from being lost with it.
@@ -95,8 +116,8 @@ func (pb *publishing) survey(ctx context.Context) error {
 	if err := pb.readLog(ctx); err != nil {
 		return err
 	}
-	for _, s := range pb.tables {
-		if err := s.survey(ctx); err != nil {
+	for _, m := range pb.tables {
+		if err := m.survey(ctx); err != nil {
 			return err
 		}
 	}
@@ -119,8 +140,8 @@ const mostMessages = 10
 // readLog gathers what the branch's commits did to each table and view.
 func (pb *publishing) readLog(ctx context.Context) error {
 	var messages []string
-	byID := map[uint64]*staged{}
-	err := eachCommit(ctx, pb.branch.catalog, numbersAfter(pb.base, pb.branch.head), func(commit catalog.Snapshot) {
+	byID := map[uint64]*tableMerge{}
+	err := eachCommit(ctx, pb.branch.catalog, numbersAfter(pb.record.Base, pb.branch.head), func(commit catalog.Snapshot) {
 		if commit.Message != "" && len(messages) < mostMessages {
 			messages = appendNew(messages, commit.Message)
 		}
@@ -132,15 +153,16 @@ func (pb *publishing) readLog(ctx context.Context) error {
 				continue
 			}
 			if byID[change.TableId] == nil {
-				byID[change.TableId] = &staged{publishing: pb, id: change.TableId}
+				byID[change.TableId] = &tableMerge{publishing: pb, id: change.TableId}
 				pb.tables = append(pb.tables, byID[change.TableId])
 			}
-			s := byID[change.TableId]
-			s.operations = appendNew(s.operations, change.Operations...)
+			m := byID[change.TableId]
+			m.operations = appendNew(m.operations, change.Operations...)
+			m.restsOnAbsence = m.restsOnAbsence || restsOnAbsence(change)
 		}
 	})
 
-	pb.Message = cmp.Or(pb.Message, strings.Join(messages, "; "))
+	pb.main.Message = cmp.Or(pb.main.Message, strings.Join(messages, "; "))
 	return err
 }
 
@@ -176,7 +198,7 @@ func appendNew(list []string, texts ...string) []string {
 }
 
 func (pb *publishing) surveyName(ctx context.Context, name names.Table) error {
-	was, err := pb.branch.catalog.Lookup(ctx, pb.base, name)
+	was, err := pb.branch.catalog.Lookup(ctx, pb.record.Base, name)
 	if err != nil {
 		return err
 	}
@@ -192,7 +214,7 @@ func (pb *publishing) surveyName(ctx context.Context, name names.Table) error {
 	if err != nil {
 		return err
 	}
-	b, err := pb.bind(ctx, names.Table{Schema: schema.GetName(), Name: cmp.Or(now, was).GetName()})
+	b, err := pb.main.bind(ctx, names.Table{Schema: schema.GetName(), Name: cmp.Or(now, was).GetName()})
 	if err != nil {
 		return err
 	}
@@ -234,11 +256,11 @@ func (pb *publishing) applyNames(ctx context.Context) error {
 
 func (pb *publishing) giveName(ctx context.Context, name names.Table, to *catalog.Name) error {
 	if to.View == nil {
-		at := slices.IndexFunc(pb.tables, func(s *staged) bool { return s.id == to.TableId })
-		return pb.nameTable(ctx, pb.tables[at].t, name)
+		at := slices.IndexFunc(pb.tables, func(m *tableMerge) bool { return m.id == to.TableId })
+		return pb.main.nameTable(ctx, pb.tables[at].t, name)
 	}
 
-	b, err := pb.claimForView(ctx, name)
+	b, err := pb.main.claimForView(ctx, name)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,9 @@ import (
 )
 
 // netChange is what a branch has done to a table, as if in one commit. A row that came and went on the branch is no part of it.
+//
+// Say the base has the files A (1, 2) and B (3). The branch appends C (4), updates 2 to 5, which makes D (1, 5) out of A, and
+// deletes 3. Then B is gone, A is superseded, C is inserted and D is carried; insertedRows has 5, and deletedRows has 2.
 type netChange struct {
 	// gone are the base's files whose rows are all deleted, and superseded those whose rows may live on in carried.
 	gone, superseded []catalog.Entry
@@ -21,86 +24,88 @@ type netChange struct {
 
 func (n *netChange) deletesRows() bool { return len(n.gone)+len(n.deletedRows) > 0 }
 
-func (s *staged) hasNewColumns() bool { return s.now.ColumnsChanged > s.base }
+func (m *tableMerge) hasNewColumns() bool { return m.now.ColumnsChanged > m.record.Base }
 
-func (s *staged) netChange(ctx context.Context) (*netChange, error) {
-	if s.net != nil {
-		return s.net, nil
+func (m *tableMerge) netChange(ctx context.Context) (*netChange, error) {
+	if m.net != nil {
+		return m.net, nil
 	}
-	net, err := s.compareFiles(ctx)
+	files, err := m.compareFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
 
 	// Once columns have been restored, an old file's rows need not be what the table showed when they were deleted.
-	isUntraceable := s.hasNewColumns() && s.didAny(restoreOperation, revertOperation)
-	isPlain := len(net.superseded) == 0 || len(net.carried) == 0
+	isUntraceable := m.hasNewColumns() && hasAny(m.operations, restoreOperation, revertOperation)
+	isPlain := len(files.ended) == 0 || len(files.carried) == 0
 	if isPlain || isUntraceable {
-		s.net = &netChange{gone: net.superseded, inserted: slices.Concat(net.carried, net.inserted)}
-		return s.net, nil
+		m.net = &netChange{gone: files.ended, inserted: slices.Concat(files.carried, files.inserted)}
+		return m.net, nil
 	}
 
-	if err := s.traceRows(ctx, net); err != nil {
-		return nil, err
-	}
-	s.net = net
-	return net, nil
+	m.net, err = m.traceRows(ctx, files)
+	return m.net, err
 }
 
-// compareFiles sets superseded to all of the base's files that the branch has ended, and inserted and carried to its own.
-func (s *staged) compareFiles(ctx context.Context) (*netChange, error) {
-	now, err := s.branch.catalog.Files(ctx, s.now)
+// changedFiles has the base's files that the branch has ended, and the branch's own that are still there.
+type changedFiles struct {
+	ended             []catalog.Entry
+	inserted, carried []*stage.File
+}
+
+func (m *tableMerge) compareFiles(ctx context.Context) (*changedFiles, error) {
+	now, err := m.branch.catalog.Files(ctx, m.now)
 	if err != nil {
 		return nil, err
 	}
-	net := &netChange{}
-	if s.was != nil {
-		then, err := s.branch.catalog.Files(ctx, s.was)
+	changed := &changedFiles{}
+	if m.was != nil {
+		then, err := m.branch.catalog.Files(ctx, m.was)
 		if err != nil {
 			return nil, err
 		}
-		net.superseded = notAmong(now, then)
+		changed.ended = without(then, now)
 	}
 
-	own := slices.DeleteFunc(now, func(e catalog.Entry) bool { return e.Begin <= s.base })
-	drafted, err := s.branch.storedFiles(ctx, s.id, own, nil)
+	own := slices.DeleteFunc(now, func(e catalog.Entry) bool { return e.Begin <= m.record.Base })
+	drafted, err := m.branch.storedFiles(ctx, m.id, own, nil)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.branch.withLayouts(ctx, s.id, drafted)
+	files, err := m.branch.withLayouts(ctx, m.id, drafted)
 	if err != nil {
 		return nil, err
 	}
 	for i, f := range drafted {
 		if f.origin == records.Origin_ORIGIN_INSERTED {
-			net.inserted = append(net.inserted, files[i])
+			changed.inserted = append(changed.inserted, files[i])
 		} else {
-			net.carried = append(net.carried, files[i])
+			changed.carried = append(changed.carried, files[i])
 		}
 	}
-	return net, nil
+	return changed, nil
 }
 
-// notAmong returns those of some entries that a list lacks.
-func notAmong(list, entries []catalog.Entry) []catalog.Entry {
-	isListed := numbersOf(list)
-	return slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool { return isListed[e.Number] })
+// without returns those of some entries that are not among others.
+func without(entries, others []catalog.Entry) []catalog.Entry {
+	isOther := numbersOf(others)
+	return slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool { return isOther[e.Number] })
 }
 
-func among(list, entries []catalog.Entry) []catalog.Entry {
-	isListed := numbersOf(list)
-	return slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool { return !isListed[e.Number] })
+// shared returns those of some entries that are also among others.
+func shared(entries, others []catalog.Entry) []catalog.Entry {
+	return without(entries, without(entries, others))
 }
 
 // traceRows finds, from the branch's own change feed, how the rows of the carried files differ from those of the superseded.
-func (s *staged) traceRows(ctx context.Context, net *netChange) error {
-	inserted, deleted, err := s.branch.catalog.Changes(ctx, s.id, s.base, s.branch.head)
+func (m *tableMerge) traceRows(ctx context.Context, files *changedFiles) (*netChange, error) {
+	inserted, deleted, err := m.branch.catalog.Changes(ctx, m.id, m.record.Base, m.branch.head)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	now, err := s.branch.catalog.Files(ctx, s.now)
+	now, err := m.branch.catalog.Files(ctx, m.now)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	// A file that was inserted and is still there, or was deleted whole, is no part of either.
@@ -109,22 +114,24 @@ func (s *staged) traceRows(ctx context.Context, net *netChange) error {
 	wasDeleted := changedNumbers(deleted)
 	inserted = slices.DeleteFunc(inserted, func(f catalog.ChangedFile) bool { return isLive[f.Number] || wasDeleted[f.Number] })
 	deleted = slices.DeleteFunc(deleted, func(f catalog.ChangedFile) bool { return wasInserted[f.Number] })
-	if !s.hasNewColumns() {
-		net.gone = slices.DeleteFunc(slices.Clone(net.superseded), func(e catalog.Entry) bool { return !wasDeleted[e.Number] })
-		net.superseded = notAmong(net.gone, net.superseded)
-		deleted = slices.DeleteFunc(deleted, func(f catalog.ChangedFile) bool { return f.Begin <= s.base })
+
+	net := &netChange{superseded: files.ended, inserted: files.inserted, carried: files.carried}
+	if !m.hasNewColumns() {
+		net.gone = slices.DeleteFunc(slices.Clone(files.ended), func(e catalog.Entry) bool { return !wasDeleted[e.Number] })
+		net.superseded = without(files.ended, net.gone)
+		deleted = slices.DeleteFunc(deleted, func(f catalog.ChangedFile) bool { return f.Begin <= m.record.Base })
 	}
 
-	insertedRows, err := s.branch.inShapeOf(ctx, s.id, s.definition, inserted)
+	insertedRows, err := m.branch.inShapeOf(ctx, m.id, m.definition, inserted)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	deletedRows, err := s.branch.inShapeOf(ctx, s.id, s.definition, deleted)
+	deletedRows, err := m.branch.inShapeOf(ctx, m.id, m.definition, deleted)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	net.insertedRows, net.deletedRows, err = s.netOf(ctx, s.definition.Columns, insertedRows, deletedRows)
-	return err
+	net.insertedRows, net.deletedRows, err = m.main.netOf(ctx, m.definition.Columns, insertedRows, deletedRows)
+	return net, err
 }
 
 func changedNumbers(files []catalog.ChangedFile) map[uint64]bool {
@@ -135,25 +142,27 @@ func changedNumbers(files []catalog.ChangedFile) map[uint64]bool {
 	return numbers
 }
 
-func (s *staged) applyFiles(ctx context.Context) error {
-	t := s.t
-	net, err := s.netChange(ctx)
+// applyFiles ends the files that the branch has ended, and adds those that it has added. It takes another way if the main
+// line has compacted any of the first kind, since they are then no longer there to be ended.
+func (m *tableMerge) applyFiles(ctx context.Context) error {
+	t := m.t
+	net, err := m.netChange(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.listFiles(ctx, t); err != nil {
+	if err := m.main.listFiles(ctx, t); err != nil {
 		return err
 	}
 
-	isCompacted := len(notAmong(t.stored, slices.Concat(net.gone, net.superseded))) > 0
+	isCompacted := len(without(slices.Concat(net.gone, net.superseded), t.stored)) > 0
 	switch {
-	case s.hasNewColumns(): // which has ended every file, so it does not matter which the main line has
-		s.endAll(len(net.gone) > 0)
+	case m.hasNewColumns(): // which has ended every file, so it does not matter which the main line has
+		m.endAll(len(net.gone) > 0)
 	case isCompacted && !net.deletesRows(): // the main line's files stay, and the branch's own compaction is lost
 		t.add(records.Origin_ORIGIN_INSERTED, slices.Concat(net.insertedRows, net.inserted)...)
 		return nil
 	case isCompacted:
-		if err := s.endBaseFiles(ctx, net); err != nil {
+		if err := m.endBaseFiles(ctx, net); err != nil {
 			return err
 		}
 	default:
@@ -176,36 +185,36 @@ func asDrafted(entries []catalog.Entry) []*draftFile {
 	return files
 }
 
-func (s *staged) endAll(withTheirRows bool) {
+func (m *tableMerge) endAll(withTheirRows bool) {
 	if withTheirRows {
-		s.t.deleteFiles(asDrafted(s.t.stored))
+		m.t.deleteFiles(asDrafted(m.t.stored))
 		return
 	}
-	s.t.supersedeFiles(asDrafted(s.t.stored))
+	m.t.supersedeFiles(asDrafted(m.t.stored))
 }
 
 // endBaseFiles is for a main line that has only compacted the table, and so still has the base's rows. It goes back to the
 // base's files, which the branch has kept from gc, and so reads no data.
-func (s *staged) endBaseFiles(ctx context.Context, net *netChange) error {
-	t := s.t
-	base, err := s.branch.catalog.Files(ctx, s.was)
+func (m *tableMerge) endBaseFiles(ctx context.Context, net *netChange) error {
+	t := m.t
+	base, err := m.branch.catalog.Files(ctx, m.was)
 	if err != nil {
 		return err
 	}
-	kept := notAmong(slices.Concat(net.gone, net.superseded), base)
-	untouched, err := s.branch.filesToAddAgain(ctx, s.id, notAmong(t.stored, kept))
+	kept := without(base, slices.Concat(net.gone, net.superseded))
+	untouched, err := m.branch.filesToAddAgain(ctx, m.id, without(kept, t.stored))
 	if err != nil {
 		return err
 	}
-	gone, err := s.branch.filesToAddAgain(ctx, s.id, notAmong(t.stored, net.gone))
+	gone, err := m.branch.filesToAddAgain(ctx, m.id, without(net.gone, t.stored))
 	if err != nil {
 		return err
 	}
 
-	t.deleteFiles(asDrafted(among(net.gone, t.stored)))
-	t.supersedeFiles(asDrafted(notAmong(kept, t.stored)))
+	t.deleteFiles(asDrafted(shared(t.stored, net.gone)))
+	t.supersedeFiles(asDrafted(without(t.stored, kept)))
 	t.add(records.Origin_ORIGIN_CARRIED, untouched...)
 	t.add(records.Origin_ORIGIN_DELETED, gone...)
-	s.job.Notice("table %s has the branch's files in place of those that the main line had compacted; rlfs compact merges them again", t.name)
+	m.main.job.Notice("table %s has the branch's files in place of those that the main line had compacted; rlfs compact merges them again", t.name)
 	return nil
 }

@@ -8,16 +8,21 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rlfs/rlfs/catalog"
+	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/model/schema"
+	"github.com/rlfs/rlfs/internal/records"
 )
 
-// staged is a table that a branch has committed to.
-type staged struct {
+// tableMerge is the publishing of one table that the branch has committed to.
+type tableMerge struct {
 	*publishing
 	id         uint64
 	operations []string
+	// restsOnAbsence is set if one of the commits does.
+	restsOnAbsence bool
 
-	// was and now are its states at the branch's base and head. was is nil if it is new.
+	// was and now are its states at the branch's base and head. was is nil if it is new, and says
+	// "dropped" if the branch has restored it.
 	was, now   *catalog.Table
 	definition *schema.Definition
 	// t is its draft on the main line. It is nil if there is nothing to publish.
@@ -29,102 +34,104 @@ type staged struct {
 // The operations that the main line may have done to a table to which a branch has appended.
 var besideAppends = []string{"append", "capture", compactOperation, "comment", "seal"}
 
-// The operations whose result depends on which rows a table lacks, even if they delete none.
-var restingOnAbsence = []string{"replace", "upsert"}
+// restsOnAbsence reports whether a change depends on which rows its table lacked. That is how a load is made safe to
+// repeat, so beside the same load on the main line it would double the rows.
+func restsOnAbsence(change *records.Change) bool {
+	name := names.Table{Schema: change.Schema, Name: change.Name}.String()
+	readsItself := slices.ContainsFunc(change.ReadTables, func(read string) bool { return names.Fold(read) == names.Fold(name) })
+	foundNothing := change.RowsDeleted == 0 && hasAny(change.Operations, "delete", "update")
+	return readsItself || foundNothing || hasAny(change.Operations, "replace", "upsert")
+}
 
-func (s *staged) didAny(operations ...string) bool {
-	return slices.ContainsFunc(s.operations, func(operation string) bool { return slices.Contains(operations, operation) })
+func hasAny(operations []string, wanted ...string) bool {
+	return slices.ContainsFunc(operations, func(operation string) bool { return slices.Contains(wanted, operation) })
 }
 
 // survey finds the table's draft, and notes a conflict.
-func (s *staged) survey(ctx context.Context) (err error) {
-	s.now, s.definition, err = s.branch.tableAt(ctx, s.id, s.branch.head)
+func (m *tableMerge) survey(ctx context.Context) (err error) {
+	m.now, m.definition, err = m.branch.tableAt(ctx, m.id, m.branch.head)
 	if err != nil {
 		return err
 	}
-	was, err := s.branch.catalog.Table(ctx, s.id, s.base)
+	was, err := m.branch.catalog.Table(ctx, m.id, m.record.Base)
 	if err != nil {
 		return err
 	}
-	if !exists(was) {
-		s.draftNew()
+	if m.now.Dropped && !exists(was) { // it came and went
+		return nil
+	}
+	if was == nil {
+		m.t = &table{name: m.now.FullName(), definition: m.definition, ancestor: m.now.Family()}
+		m.main.tables = append(m.main.tables, m.t)
 		return nil
 	}
 
-	s.was = was
-	t, err := s.load(ctx, s.id)
+	m.was = was
+	t, err := m.main.load(ctx, m.id)
 	if err != nil {
 		return err
 	}
-	producers, err := s.branch.catalog.OwnProducers(ctx, s.id)
+	producers, err := m.branch.catalog.OwnProducers(ctx, m.id)
 	if err != nil {
 		return err
 	}
-	isSameTable := s.now.Changed <= s.base && len(producers) == 0
-	isOnlyCompacted := s.now.Since > s.base && t.base.Since <= s.base // and the main line has left its files alone
+	isSameTable := m.now.Changed <= m.record.Base && len(producers) == 0
+	isOnlyCompacted := m.now.Since > m.record.Base && t.base.Since <= m.record.Base // and the main line has left its files alone
 	if isSameTable && !isOnlyCompacted {
 		return nil
 	}
 
-	s.t = t
+	m.t = t
 	t.restsOnItsState = true
 	t.restsOnAllFiles = true
-	merges, err := s.merges(ctx)
+	merges, err := m.merges(ctx)
 	if err != nil {
 		return err
 	}
 	if !merges {
-		s.conflicts = append(s.conflicts, was.FullName().String())
+		m.conflicts = append(m.conflicts, was.FullName().String())
 	}
 	return nil
 }
 
-func (s *staged) draftNew() {
-	if s.now.Dropped {
-		return
-	}
-	s.t = &table{name: s.now.FullName(), definition: s.definition, ancestor: s.now.Family()}
-	s.Plan.tables = append(s.Plan.tables, s.t)
-}
-
 // merges reports whether the main line has left the table's rows and columns alone, or both sides have only added rows.
-func (s *staged) merges(ctx context.Context) (bool, error) {
-	fedTwice, err := s.isFedOnBothSides(ctx)
+func (m *tableMerge) merges(ctx context.Context) (bool, error) {
+	fedTwice, err := m.isFedOnBothSides(ctx)
 	if err != nil || fedTwice {
 		return false, err
 	}
-	if s.t.base.Changed <= s.base {
+	if m.t.base.Changed <= m.record.Base {
 		return true, nil
 	}
 
-	isRedefined := s.now.Definition != s.was.Definition || !bytes.Equal(s.now.OpenFrom, s.was.OpenFrom)
-	isRenamed := s.now.Dropped || s.now.FullName() != s.was.FullName()
-	if isRedefined || isRenamed || s.didAny(restingOnAbsence...) || s.published.AfterGap {
+	isRedefined := m.now.Definition != m.was.Definition || !bytes.Equal(m.now.OpenFrom, m.was.OpenFrom)
+	isRenamed := m.now.Dropped || m.now.FullName() != m.was.FullName()
+	if isRedefined || isRenamed || m.restsOnAbsence || m.record.AfterGap {
 		return false, nil
 	}
-	onlyAppended, err := s.mainOnlyAppended(ctx)
+	onlyAppended, err := m.mainOnlyAppended(ctx)
 	if err != nil || !onlyAppended {
 		return false, err
 	}
 
-	net, err := s.netChange(ctx)
+	net, err := m.netChange(ctx)
 	if err != nil {
 		return false, err
 	}
 	return !net.deletesRows(), nil
 }
 
-func (s *staged) mainOnlyAppended(ctx context.Context) (bool, error) {
-	numbers, err := s.catalog.History(ctx, s.id, s.base+1, s.head)
+func (m *tableMerge) mainOnlyAppended(ctx context.Context) (bool, error) {
+	numbers, err := m.main.catalog.History(ctx, m.id, m.record.Base+1, m.main.head)
 	if err != nil {
 		return false, err
 	}
 
 	isOther := func(operation string) bool { return !slices.Contains(besideAppends, operation) }
 	onlyAppended := true
-	err = eachCommit(ctx, s.catalog, numbers, func(commit catalog.Snapshot) {
+	err = eachCommit(ctx, m.main.catalog, numbers, func(commit catalog.Snapshot) {
 		for _, change := range commit.Changes {
-			if change.TableId == s.id && (change.RowsDeleted > 0 || slices.ContainsFunc(change.Operations, isOther)) {
+			if change.TableId == m.id && (change.RowsDeleted > 0 || slices.ContainsFunc(change.Operations, isOther)) {
 				onlyAppended = false
 			}
 		}
@@ -133,124 +140,130 @@ func (s *staged) mainOnlyAppended(ctx context.Context) (bool, error) {
 }
 
 // isFedOnBothSides reports whether both have taken rows from one producer, or adopted one object. Those would count twice.
-func (s *staged) isFedOnBothSides(ctx context.Context) (bool, error) {
-	producers, err := s.branch.catalog.OwnProducers(ctx, s.id)
+func (m *tableMerge) isFedOnBothSides(ctx context.Context) (bool, error) {
+	producers, err := m.branch.catalog.OwnProducers(ctx, m.id)
 	if err != nil {
 		return false, err
 	}
 	for _, name := range producers {
-		onMain, err := s.catalog.Producer(ctx, s.id, name)
-		if err != nil || onMain.GetSnapshot() > s.base {
-			return err == nil, err
-		}
-	}
-
-	for adopted, err := range s.branch.catalog.Adoptions(ctx, s.now, "") {
+		onMain, err := m.main.catalog.Producer(ctx, m.id, name)
 		if err != nil {
 			return false, err
 		}
-		if adopted.Snapshot <= s.base {
+		if onMain.GetSnapshot() > m.record.Base {
+			return true, nil
+		}
+	}
+
+	for adopted, err := range m.branch.catalog.Adoptions(ctx, m.now, "") {
+		if err != nil {
+			return false, err
+		}
+		if adopted.Snapshot <= m.record.Base {
 			continue
 		}
-		onMain, err := s.catalog.Adoption(ctx, s.t.base, adopted.Object)
-		if err != nil || onMain.GetSnapshot() > s.base {
-			return err == nil, err
+		onMain, err := m.main.catalog.Adoption(ctx, m.t.base, adopted.Object)
+		if err != nil {
+			return false, err
+		}
+		if onMain.GetSnapshot() > m.record.Base {
+			return true, nil
 		}
 	}
 	return false, nil
 }
 
 // apply makes the draft what the branch has, but for its name.
-func (s *staged) apply(ctx context.Context) error {
-	t := s.t
+func (m *tableMerge) apply(ctx context.Context) error {
+	t := m.t
 	if t == nil {
 		return nil
 	}
-	t.operations = s.operations
-	if err := s.checkUnchanged(t.base); err != nil {
+	t.operations = m.operations
+	if err := m.main.checkUnchanged(t.base); err != nil {
 		return err
 	}
-	if s.now.Dropped {
+	if m.now.Dropped {
 		t.dropped = true
-		return s.deleteAll(ctx, t)
+		return m.main.deleteAll(ctx, t)
 	}
 
-	if err := s.applyDefinition(); err != nil {
+	if err := m.applyDefinition(); err != nil {
 		return err
 	}
-	if err := s.applyFiles(ctx); err != nil {
+	if err := m.applyFiles(ctx); err != nil {
 		return err
 	}
-	if err := s.applyProducers(ctx); err != nil {
+	if err := m.applyProducers(ctx); err != nil {
 		return err
 	}
-	return s.applyAdoptions(ctx)
+	return m.applyAdoptions(ctx)
 }
 
 // applyDefinition leaves what the branch has not changed as the main line has it.
-func (s *staged) applyDefinition() error {
-	if s.was == nil {
-		s.t.openFrom = s.now.OpenFrom
+func (m *tableMerge) applyDefinition() error {
+	if m.was == nil {
+		m.t.openFrom = m.now.OpenFrom
 		return nil
 	}
 
-	if s.now.Definition != s.was.Definition {
-		if err := s.carrySeal(s.t, s.definition); err != nil {
+	if m.now.Definition != m.was.Definition {
+		if err := m.main.carrySeal(m.t, m.definition); err != nil {
 			return err
 		}
-		s.t.definition = s.definition
+		m.t.definition = m.definition
 	}
-	if !bytes.Equal(s.now.OpenFrom, s.was.OpenFrom) {
-		s.t.openFrom = s.now.OpenFrom
+	if !bytes.Equal(m.now.OpenFrom, m.was.OpenFrom) {
+		m.t.openFrom = m.now.OpenFrom
 	}
 	return nil
 }
 
-func (s *staged) applyProducers(ctx context.Context) error {
-	producers, err := s.branch.catalog.OwnProducers(ctx, s.id)
+func (m *tableMerge) applyProducers(ctx context.Context) error {
+	producers, err := m.branch.catalog.OwnProducers(ctx, m.id)
 	if err != nil {
 		return err
 	}
 
 	for _, name := range producers {
-		from, err := s.catalog.Position(ctx, s.id, name)
+		from, err := m.main.catalog.Position(ctx, m.id, name)
 		if err != nil {
 			return err
 		}
-		to, err := s.branch.catalog.Position(ctx, s.id, name)
+		to, err := m.branch.catalog.Position(ctx, m.id, name)
 		if err != nil {
 			return err
 		}
-		s.t.producers = append(s.t.producers, producer{name: name, from: from, to: to})
+		m.t.producers = append(m.t.producers, producer{name: name, from: from, to: to})
 	}
 	return nil
 }
 
 // applyAdoptions records the objects that the branch has adopted, and forgets those of the base's that it has let go.
-func (s *staged) applyAdoptions(ctx context.Context) error {
-	for adopted, err := range s.branch.catalog.Adoptions(ctx, s.now, "") {
+func (m *tableMerge) applyAdoptions(ctx context.Context) error {
+	for adopted, err := range m.branch.catalog.Adoptions(ctx, m.now, "") {
 		if err != nil {
 			return err
 		}
-		isInherited := s.was != nil && s.was.AdoptedSince <= adopted.Snapshot && adopted.Snapshot <= s.base
+		isInherited := m.was != nil && m.was.AdoptedSince <= adopted.Snapshot && adopted.Snapshot <= m.record.Base
 		if !isInherited {
-			s.t.adopt(adopted.Object, proto.CloneOf(adopted.Adoption))
+			m.t.adopt(adopted.Object, proto.CloneOf(adopted.Adoption))
 		}
 	}
-	if s.was == nil {
+	if m.was == nil {
 		return nil
 	}
 
-	for adopted, err := range s.catalog.Adoptions(ctx, s.t.base, "") {
+	for adopted, err := range m.main.catalog.Adoptions(ctx, m.t.base, "") {
 		if err != nil {
 			return err
 		}
-		onBranch, err := s.branch.catalog.Adoption(ctx, s.now, adopted.Object)
+		onBranch, err := m.branch.catalog.Adoption(ctx, m.now, adopted.Object)
 		if err != nil {
 			return err
 		}
-		if onBranch == nil && adopted.Snapshot <= s.base {
-			s.t.adopt(adopted.Object, nil)
+		if onBranch == nil && adopted.Snapshot <= m.record.Base {
+			m.t.adopt(adopted.Object, nil)
 		}
 	}
 	return nil
