@@ -34,6 +34,9 @@ var benchmarks = []benchmark{
 	{"commit", commits},
 	{"idle", idle},
 	{"large", largeFile},
+	{"upserts", upserts},
+	{"write-memory", writeMemory},
+	{"branch", branches},
 	{"import", imports},
 	{"sources", sources},
 	{"source-requests", sourceRequests},
@@ -50,6 +53,7 @@ var (
 	peers  = flag.Bool("peers", true, "also measure rclone, s3fs, httpfs, Polars and pyiceberg, which takes minutes")
 	chart  = flag.String("chart", "", "write the chart of the scan to this SVG `file`")
 	cases  = flag.String("cases", "", "in network and gateway, run only the cases whose names match this `pattern`")
+	merges = flag.Int("merges", upsertCount, "in upserts, give delta-rs only this `many` of them, since each can take it half a minute")
 	binary = flag.String("rlfs", "", "measure this `binary` rather than build one")
 )
 
