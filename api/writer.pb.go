@@ -1235,7 +1235,7 @@ func (x *Constant) GetScope() KeyScope {
 	return KeyScope_KEY_SCOPE_INNER
 }
 
-// ReadOptions settle what a CSV or JSON file leaves open. Each is the flag of the same name.
+// ReadOptions settle what a file leaves open, above all a CSV or JSON one. Each is the flag of the same name.
 type ReadOptions struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Format        string                 `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`

@@ -50,7 +50,11 @@ func runExamples(t *testing.T, page string, blocks [][]string) {
 	rig.NewHandmadeDelta(bucket, rig.NewDuck(t), "warehouse/events").Append(1, 2, 3)
 
 	script := "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\nrlfs demo >/dev/null\n"
-	if page != "README.md" {
+	switch page {
+	case "README.md":
+	case "pipeline.md":
+		rig.Check(t, os.Symlink(rig.Shared(t, flightsFile), m.Path(filepath.Base(flightsFile))))
+	default:
 		script += "cd rlfs-demo\n"
 	}
 
