@@ -55,8 +55,11 @@ type Cache struct {
 	// inFlight bounds the bytes of all requests under way, and maxRequest those of one.
 	inFlight   *semaphore.Weighted
 	maxRequest int64
-	ahead      *prefetcher
-	latency    latency
+	// checked bounds the share of the requests that need checksums. Those are read from the catalog, through this very
+	// cache, so if such requests could take all of inFlight, they would wait for ever.
+	checked *semaphore.Weighted
+	ahead   *prefetcher
+	latency latency
 
 	background context.Context
 	stop       context.CancelFunc
@@ -73,11 +76,13 @@ func New(options Options) (*Cache, error) {
 	hotBytes := memory / 4
 	freshBytes := memory / 2
 	flightBytes := memory / 4
+	maxRequest := min(segmentSize, flightBytes/4/BlockSize*BlockSize)
 	c := &Cache{
 		fresh:      memo.New[blockID, *freshBlock](freshBytes),
 		flights:    map[blockID]*flight{},
 		inFlight:   semaphore.NewWeighted(flightBytes),
-		maxRequest: min(segmentSize, flightBytes/4/BlockSize*BlockSize),
+		maxRequest: maxRequest,
+		checked:    semaphore.NewWeighted(flightBytes - maxRequest),
 	}
 
 	var err error

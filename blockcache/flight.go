@@ -50,6 +50,13 @@ func (c *Cache) claim(object *Object, first, end int64, account *account, wanted
 
 // fly fetches a flight's blocks. It belongs to no reader, so one who gives up fails no other.
 func (c *Cache) fly(f *flight) {
+	if f.object.source.Checksums != nil {
+		if err := c.checked.Acquire(c.background, f.size()); err != nil {
+			c.land(f, nil, ErrClosed)
+			return
+		}
+		defer c.checked.Release(f.size())
+	}
 	if err := c.inFlight.Acquire(c.background, f.size()); err != nil {
 		c.land(f, nil, ErrClosed)
 		return
