@@ -51,6 +51,59 @@ func TestRacingChangesLoseNoOther(t *testing.T) {
 	equal(t, "the counter", query(m, "lake", "SELECT sum(n) FROM t"), fmt.Sprint(updates.Load()))
 }
 
+func TestACheckHoldsHoweverCommitsRace(t *testing.T) {
+	m := machine(t)
+	w := newLake(m, "lake", "id INT")
+	w.Apply(`{"create": {"table": "u", "columns": "id INT"}}`)
+
+	// Each alone would pass. The check reads both tables, and each commit writes only one.
+	const atMostThree = "SELECT count(*) AS n FROM (FROM t UNION ALL FROM u) HAVING n > 3"
+	var racers sync.WaitGroup
+	for i := range 12 {
+		request := rig.Request(t, rig.AppendText([]string{"t", "u"}[i%2], "id\n1\n"))
+		request.Checks = []string{atMostThree}
+		racers.Go(func() {
+			_, err := w.Commit(t.Context(), request)
+			if err != nil && !strings.Contains(err.Error(), "has failed, so nothing was committed") {
+				t.Error(err)
+			}
+		})
+	}
+	racers.Wait()
+
+	equal(t, "the rows", query(m, "lake", "SELECT count(*) FROM (FROM t UNION ALL FROM u)"), "3")
+}
+
+func TestACommitThatRacesAPublishIsInItOrRefused(t *testing.T) {
+	m := machine(t)
+	w := newLake(m, "lake", "id INT")
+	w.Apply(`{"branch": {"name": "load"}}`)
+
+	var acknowledged atomic.Int64
+	var racers sync.WaitGroup
+	begun := make(chan struct{})
+	for range 4 {
+		racers.Go(func() {
+			for range 20 {
+				request := rig.Request(t, rig.AppendText("t", "id\n1\n"))
+				request.Branch = "load"
+				if _, err := w.Commit(t.Context(), request); err != nil {
+					matches(t, "the refusal", err.Error(), "no branch|published or discarded")
+					return
+				}
+				if acknowledged.Add(1) == 10 {
+					close(begun)
+				}
+			}
+		})
+	}
+	<-begun
+	rig.Check(t, commitDespiteConflicts(t, w, `{"publish": {"branch": "load"}}`))
+	racers.Wait()
+
+	equal(t, "the rows", query(m, "lake", "SELECT count(*) FROM t"), fmt.Sprint(acknowledged.Load()))
+}
+
 func TestAnAppendThatRacesAnAlterLandsInTheNewShape(t *testing.T) {
 	m := machine(t)
 	w := newLake(m, "lake", "id INT, note VARCHAR, gone INT")
