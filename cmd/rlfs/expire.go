@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,19 +58,27 @@ With --table, only that table becomes unreadable, also under tags, and --keep-la
 
 	retention := newRetentionFlags(command.Flags())
 	command.MarkFlagsOneRequired("keep-last", "older-than")
-	table := command.Flags().String("table", "", "give up the history of only this `TABLE`")
+	tables := command.Flags().StringArray("table", nil, "give up the history of only this `TABLE`; may be repeated")
 	dryRun := command.Flags().Bool("dry-run", false, "only show what would go")
-
 	commit := a.newCommitFlags(command)
-	return commit.mutating(command, func([]string) (*api.Mutation, error) {
-		if command.Flags().Changed("table") && *table == "" { // as from a variable that was not set
-			return nil, fault.Usage.Errorf("--table is empty; to expire every table, leave it out")
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if slices.Contains(*tables, "") { // as from a variable that was not set
+			return fault.Usage.Errorf("--table is empty; to expire every table, leave it out")
 		}
-		rule := retention.rule()
-		rule.Table = *table
+		if len(*tables) == 0 {
+			*tables = []string{""} // which stands for the whole lake
+		}
+
+		for _, table := range *tables {
+			rule := retention.rule()
+			rule.Table = table
+			commit.request.Mutations = append(commit.request.Mutations, &api.Mutation{Kind: &api.Mutation_Expire{Expire: rule}})
+		}
 		commit.request.DryRun = *dryRun
-		return &api.Mutation{Kind: &api.Mutation_Expire{Expire: rule}}, nil
-	})
+		return commit.send(command.Context(), args[0])
+	}
+	return command
 }
 
 type expiryJSON struct {

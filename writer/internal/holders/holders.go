@@ -41,13 +41,13 @@ type Holder struct {
 	IsCertain bool `json:"certain"`
 }
 
-// Find returns the holders of the rows that meet a condition, in a table, in dropped ones of its name, and in their clones.
+// Find returns the holders of the rows that meet a condition, in every table that has had a name, and in their clones.
 func Find(ctx context.Context, job *stage.Job, current *catalog.Catalog, table, where string) ([]Holder, error) {
 	name, err := names.ParseTable(table)
 	if err != nil {
 		return nil, err
 	}
-	named, err := plan.TablesNamed(ctx, current, name)
+	named, err := plan.TablesOnceNamed(ctx, current, name)
 	if err != nil {
 		return nil, err
 	}

@@ -103,3 +103,13 @@ func TestAColumnIsFoundUnderAnotherID(t *testing.T) {
 	assert.Equal(t, "added on both sides", assert.Must(find(t, lake, "t", "email = 'p@x'")), "branch b t")
 	assert.Equal(t, "dropped and added again", assert.Must(find(t, lake, "t", "phone = 'old'")), "head? t, branch b t, history t")
 }
+
+func TestATableThatOnceHadTheNameIsSearchedToo(t *testing.T) {
+	lake := plantest.New(t)
+	lake.Must(`append {table: "t" create: true files {data: "id\n42\n"}}`, `tag {name: "v1"}`,
+		`append {table: "rebuilt" create: true files {data: "id\n1\n"}}`,
+		`rename {table: "t" new_name: "old"}`, `rename {table: "rebuilt" new_name: "t"}`, `drop {table: "old"}`,
+		`expire {table: "t" keep_last: 1}`)
+
+	assert.Equal(t, "the holders", assert.Must(find(t, lake, "t", "id = 42")), "tag v1 old, history old")
+}

@@ -98,12 +98,20 @@ func (e expiring) expireName(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tables, err := TablesNamed(ctx, &e.txn.Catalog, name)
+	tables, err := TablesOnceNamed(ctx, &e.txn.Catalog, name)
 	if err != nil {
 		return err
 	}
 
+	isRenamed := func(t *catalog.Table) bool { return t.FullName().Fold() != name.Fold() }
+	if latest := tables[len(tables)-1]; isRenamed(latest) && len(tables) == 1 {
+		return fault.NotFound.Errorf("there is no table %s; it has been renamed to %s", name, latest.FullName())
+	}
 	for _, t := range tables {
+		if isRenamed(t) {
+			e.job.Notice("older snapshots have another table as %s, which keeps its history; to expire that, name it as %s", name, t.FullName())
+			continue
+		}
 		if err := e.expireTable(ctx, t); err != nil {
 			return err
 		}
@@ -111,9 +119,9 @@ func (e expiring) expireName(ctx context.Context) error {
 	return nil
 }
 
-// TablesNamed returns the latest states of the table that has a name, and of those that had it when they were dropped.
-// They are in the order in which they had it. It fails if there are none.
-func TablesNamed(ctx context.Context, current *catalog.Catalog, name names.Table) (tables []*catalog.Table, err error) {
+// TablesOnceNamed returns the latest states of the tables that have had a name, in the order in which they last had it.
+// It fails if there are none.
+func TablesOnceNamed(ctx context.Context, current *catalog.Catalog, name names.Table) (tables []*catalog.Table, err error) {
 	tenures, err := current.Tenures(ctx, name, 0, current.Head.Snapshot)
 	if err != nil {
 		return nil, err
@@ -124,7 +132,7 @@ func TablesNamed(ctx context.Context, current *catalog.Catalog, name names.Table
 		if err != nil {
 			return nil, err
 		}
-		if latest != nil && latest.FullName().Fold() == name.Fold() {
+		if latest != nil {
 			tables = slices.DeleteFunc(tables, func(t *catalog.Table) bool { return t.ID == latest.ID })
 			tables = append(tables, latest)
 		}
