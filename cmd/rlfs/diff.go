@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"context"
+	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -9,6 +11,7 @@ import (
 	"github.com/rlfs/rlfs/internal/job/diff"
 	"github.com/rlfs/rlfs/internal/model/names"
 	"github.com/rlfs/rlfs/internal/platform/fault"
+	"github.com/rlfs/rlfs/snapshots"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -38,9 +41,11 @@ It reads only the files that differ. The counts are always whole, and --limit sa
 		ctx, stop := untilHangup(command.Context())
 		defer stop()
 
+		branch := ""
 		if len(args) == 2 && reader.options.Branch != "" {
-			args = append(args, "head", diff.BranchPrefix+reader.options.Branch)
+			branch = reader.options.Branch
 			reader.options.Branch = ""
+			args = append(args, "head", diff.BranchPrefix+branch)
 		}
 		if len(args) != 4 {
 			return fault.Usage.Errorf("give two snapshots to compare, or --branch to compare a branch with the head\nusage: %s", command.UseLine())
@@ -61,6 +66,11 @@ It reads only the files that differ. The counts are always whole, and --limit sa
 			return err
 		}
 		defer roots.Close()
+		if branch != "" {
+			if err := a.remarkOnMainLine(ctx, roots.All()[0].Lake(), branch); err != nil {
+				return err
+			}
+		}
 
 		return printStream(ctx, func(out *bufio.Writer) error {
 			return diff.Run(ctx, roots.All()[0].Lake(), request, func(d *diff.Diff) error {
@@ -73,6 +83,26 @@ It reads only the files that differ. The counts are always whole, and --limit sa
 		})
 	}
 	return command
+}
+
+// remarkOnMainLine warns that a comparison with the head also shows, in reverse, what the main line has done meanwhile.
+func (a *app) remarkOnMainLine(ctx context.Context, lake *snapshots.Lake, name string) error {
+	head, err := lake.Resolve(ctx, "head")
+	if err != nil {
+		return err
+	}
+	branches, err := lake.Branches(ctx)
+	if err != nil {
+		return err
+	}
+
+	for _, branch := range branches {
+		if names.Fold(branch.Name) == names.Fold(name) && head.Label() != fmt.Sprint(branch.Base) {
+			a.notify(fmt.Sprintf("the main line has gone on since the branch began, and its changes show here in reverse; for the branch's own, compare %d with %s",
+				branch.Base, diff.BranchPrefix+branch.Name))
+		}
+	}
+	return nil
 }
 
 // diffRequest reads TABLE A B.

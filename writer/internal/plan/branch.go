@@ -24,6 +24,9 @@ func (p *Plan) branch(m *api.Branch) error {
 	if err := names.Check("branch", m.Name, ""); err != nil {
 		return err
 	}
+	if names.Fold(m.Name) == "main" && !m.Delete {
+		return fault.Usage.Errorf("a branch named main would be taken for the main line, which commands use when they have no ‹branch›; choose another name")
+	}
 
 	p.afterwards = append(p.afterwards, func(ctx context.Context, txn *catalog.Txn, result *Result) error {
 		if err := p.checkLakeUnchanged(txn, result); err != nil {

@@ -25,11 +25,14 @@ func (p *Plan) runChecks(ctx context.Context) error {
 
 		p.job.Report("checking", int64(i), int64(len(p.Checks)))
 		rows, err := p.runCheck(ctx, text)
+		if err != nil && strings.Contains(err.Error(), "syntax error") { // as when it is only a condition
+			err = fmt.Errorf("%w; a check is a whole query, such as FROM t WHERE n < 0", err)
+		}
 		if err != nil {
 			return fmt.Errorf("the check %q cannot be run, so nothing was committed: %w", names.Abbreviate(text), err)
 		}
 		if rows != "" {
-			return fault.Invalid.Errorf("the check %q has failed, so nothing was committed. It returned:\n%s", names.Abbreviate(text), rows)
+			return fault.Invalid.Errorf("the check %q has failed, so nothing was committed. It must return no row, but returned:\n%s", names.Abbreviate(text), rows)
 		}
 	}
 	return nil
@@ -41,9 +44,7 @@ func (p *Plan) runCheck(ctx context.Context, text string) (rows string, err erro
 	if err != nil {
 		return "", err
 	}
-	for _, read := range q.drafts {
-		read.restsOnItsState = true
-	}
+	q.restOnAll()
 
 	err = p.job.WithTables(ctx, &q.set, func(s *engine.Session) (err error) {
 		rows, err = firstRows(s, parsed.SQL)

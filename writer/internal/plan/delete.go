@@ -2,8 +2,11 @@ package plan
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/rlfs/rlfs/api"
+	"github.com/rlfs/rlfs/internal/engine"
+	"github.com/rlfs/rlfs/internal/platform/display"
 	"github.com/rlfs/rlfs/internal/platform/fault"
 	"github.com/rlfs/rlfs/internal/records"
 	"github.com/rlfs/rlfs/writer/internal/stage"
@@ -56,12 +59,37 @@ func (p *Plan) deleteByKey(ctx context.Context, t *table, m *api.Delete, inputs 
 	if err != nil {
 		return err
 	}
-	return p.deleteFound(ctx, t, search)
+	matched, err := p.deleteFound(ctx, t, search)
+	if err != nil {
+		return err
+	}
+	return keys.remarkOnUnmatched(ctx, matched)
+}
+
+// remarkOnUnmatched tells of the keys that no row has, since a stray space in one would leave its row there unnoticed.
+func (in *incoming) remarkOnUnmatched(ctx context.Context, matched []*stage.Found) error {
+	keys := engine.NamesSQL(in.keys)
+	unmatched := fmt.Sprintf("SELECT DISTINCT %s FROM %s", keys, in.source)
+	if len(matched) > 0 {
+		unmatched += fmt.Sprintf(" AS given ANTI JOIN (%s) AS found USING (%s)", stage.MatchedSQL(matched), keys)
+	}
+
+	var count int64
+	var example string
+	summary := fmt.Sprintf("SELECT count(*), coalesce(min(concat_ws(', ', %s)), '') FROM (%s)", keys, unmatched)
+	if err := in.job.Engine.With(ctx, func(s *engine.Session) error { return s.Row(summary, &count, &example) }); err != nil {
+		return err
+	}
+	if count > 0 {
+		in.job.Notice("table %s has no row for %s, such as %s", in.t.name, display.Counted(count, "key"), in.spellKey(example))
+	}
+	return nil
 }
 
 func (p *Plan) deleteWhere(ctx context.Context, t *table, where *rowQuery) error {
 	if where.readsLake() {
-		return p.deleteFound(ctx, t, where.search(nil))
+		_, err := p.deleteFound(ctx, t, where.search(nil))
+		return err
 	}
 	files, err := p.draftFiles(ctx, t, where.condition)
 	if err != nil {
@@ -83,15 +111,29 @@ func (p *Plan) deleteWhere(ctx context.Context, t *table, where *rowQuery) error
 	return nil
 }
 
-func (p *Plan) deleteFound(ctx context.Context, t *table, search stage.Search) error {
-	files, cuts, err := workOnFound(ctx, p, t, search, func(ctx context.Context, f *stage.File, found *stage.Found) (stage.Cut, error) {
-		return p.job.Cut(ctx, f, t.definition.Columns, found.Selector())
+// deleteFound returns what the search has found, in each file where it has.
+func (p *Plan) deleteFound(ctx context.Context, t *table, search stage.Search) (matched []*stage.Found, err error) {
+	type outcome struct {
+		found *stage.Found
+		cut   stage.Cut
+	}
+	files, outcomes, err := workOnFound(ctx, p, t, search, func(ctx context.Context, f *stage.File, found *stage.Found) (outcome, error) {
+		cut, err := p.job.Cut(ctx, f, t.definition.Columns, found.Selector())
+		return outcome{found: found, cut: cut}, err
 	})
 	if err != nil {
-		return err
+		return nil, err
+	}
+
+	cuts := make([]stage.Cut, len(files))
+	for i, o := range outcomes {
+		cuts[i] = o.cut
+		if o.found != nil {
+			matched = append(matched, o.found)
+		}
 	}
 	t.applyCuts(files, cuts)
-	return nil
+	return matched, nil
 }
 
 // applyCuts deletes each file that loses all its rows, and divides each that loses some.

@@ -103,6 +103,7 @@ func (q *rowQuery) planOverLake(ctx context.Context) error {
 		q.condition = needs.Condition
 	}
 	q.feeds(q.t)
+	q.restOnAll() // a row must not be changed for a reason that no longer holds
 	return nil
 }
 

@@ -195,7 +195,7 @@ func (f *following) drop(ctx context.Context) error {
 			isWhole = f.isAsAdopted(users[i], adopted)
 		}
 		if !isWhole {
-			return fault.Invalid.Errorf("%s has gone or changed, but table %s has deleted or rewritten some of its rows, so ‹sync› cannot tell which are its; adopt the folder afresh with ‹replace›",
+			return fault.Invalid.Errorf("%s has gone or changed, but table %s has deleted or rewritten some of its rows, so ‹sync› cannot tell which are its; pass ‹replace› in its place, which gives the table just the folder's rows",
 				adopted.Object, f.t.name)
 		}
 		f.t.adopt(adopted.Object, nil)

@@ -98,7 +98,7 @@ func (in *incoming) read(ctx context.Context, files []input, since int64) error 
 func (in *incoming) checkGiven(file input, intake stage.Intake) error {
 	for _, key := range in.keys {
 		if !intake.Given.BySome[key.Id] {
-			return fault.Invalid.Errorf("%s lacks the key column %s", file.Name, key.Name)
+			return fault.Invalid.Errorf("%s lacks the key column %s; give a column that name in its header", file.Name, key.Name)
 		}
 	}
 	if in.latest != nil && !intake.Given.BySome[in.latest.Id] {

@@ -145,6 +145,8 @@ func (q *lakeQuery) add(ctx context.Context, name tableset.Name, find finder, de
 		err = q.addTable(ctx, name, t)
 	case view != nil:
 		err = q.addView(ctx, name, view, find, depth)
+	case strings.Contains(name.Name, "."):
+		err = fault.NotFound.Errorf("there is no table or view %s, and SQL here reads no files; append the file to a table first", name.Table)
 	default:
 		err = fault.NotFound.Errorf("there is no table or view %s", name.Table)
 	}
@@ -266,5 +268,12 @@ func (q *lakeQuery) feeds(t *table) {
 	t.tookRows(q.plan.head, q.tables...)
 	for _, read := range q.drafts {
 		read.isRead = true
+	}
+}
+
+// restOnAll has the plan redone if another commit changes any table that the query has read.
+func (q *lakeQuery) restOnAll() {
+	for _, read := range q.drafts {
+		read.restsOnItsState = true
 	}
 }

@@ -25,7 +25,7 @@ type publishing struct {
 	// viewOperations is what the branch did to views, by their folded names.
 	viewOperations map[names.Table][]string
 	renamings      []renaming
-	// conflicts has the names of what both sides have changed.
+	// conflicts names what both sides have changed, each with why it cannot be merged.
 	conflicts []string
 }
 
@@ -94,9 +94,9 @@ func (pb *publishing) remarkOnTags(ctx context.Context) error {
 
 func (pb *publishing) conflict() error {
 	slices.Sort(pb.conflicts)
-	return fault.Conflict.Errorf("the branch %s and the main line have both changed %s since snapshot %d, in ways that cannot be merged. "+
-		"The branch is as it was, and rlfs diff with ‹branch› shows it; make its changes again on a new one",
-		pb.record.Name, strings.Join(slices.Compact(pb.conflicts), ", "), pb.record.Base)
+	return fault.Conflict.Errorf("the branch %s cannot be merged with what the main line has done since snapshot %d (%s). "+
+		"The branch is as it was; make its changes again on a new one, or on the main line with ‹check›",
+		pb.record.Name, pb.record.Base, strings.Join(slices.Compact(pb.conflicts), "; "))
 }
 
 // checkPublishedUnchanged keeps a commit that the branch has had meanwhile from being lost with it.
@@ -219,7 +219,7 @@ func (pb *publishing) surveyName(ctx context.Context, name names.Table) error {
 		return err
 	}
 	if !sameName(b.was, was) {
-		pb.conflicts = append(pb.conflicts, b.name.String())
+		pb.conflicts = append(pb.conflicts, b.name.String()+": both have given the name another meaning")
 	}
 	pb.renamings = append(pb.renamings, renaming{binding: b, now: now})
 	return nil

@@ -84,41 +84,61 @@ func (m *tableMerge) survey(ctx context.Context) (err error) {
 	m.t = t
 	t.restsOnItsState = true
 	t.restsOnAllFiles = true
-	merges, err := m.merges(ctx)
+	obstacle, err := m.obstacle(ctx)
 	if err != nil {
 		return err
 	}
-	if !merges {
-		m.conflicts = append(m.conflicts, was.FullName().String())
+	if obstacle != "" {
+		m.conflicts = append(m.conflicts, was.FullName().String()+": "+obstacle)
 	}
 	return nil
 }
 
-// merges reports whether the main line has left the table's rows and columns alone, or both sides have only added rows.
-func (m *tableMerge) merges(ctx context.Context) (bool, error) {
+// obstacle says why the two sides' changes cannot be merged. It is "" if the main line has left the table's rows and columns
+// alone, or if both sides have only added rows.
+func (m *tableMerge) obstacle(ctx context.Context) (string, error) {
 	fedTwice, err := m.isFedOnBothSides(ctx)
-	if err != nil || fedTwice {
-		return false, err
+	if err != nil {
+		return "", err
+	}
+	if fedTwice {
+		return "both have taken rows from one producer, or adopted one file", nil
 	}
 	if m.t.base.Changed <= m.record.Base {
-		return true, nil
+		return "", nil
+	}
+	if m.record.AfterGap {
+		return "the main line has changed it, in snapshots that have expired", nil
 	}
 
+	onlyAppended, err := m.mainOnlyAppended(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !onlyAppended {
+		return "the main line has done more than add rows to it", nil
+	}
+	return m.obstacleBesideAppends(ctx)
+}
+
+func (m *tableMerge) obstacleBesideAppends(ctx context.Context) (string, error) {
+	const mainAdded = "the main line has added to it, and the branch has "
 	isRedefined := m.now.Definition != m.was.Definition || !bytes.Equal(m.now.OpenFrom, m.was.OpenFrom)
 	isRenamed := m.now.Dropped || m.now.FullName() != m.was.FullName()
-	if isRedefined || isRenamed || m.restsOnAbsence || m.record.AfterGap {
-		return false, nil
-	}
-	onlyAppended, err := m.mainOnlyAppended(ctx)
-	if err != nil || !onlyAppended {
-		return false, err
+	switch {
+	case isRedefined:
+		return mainAdded + "altered or sealed it", nil
+	case isRenamed:
+		return mainAdded + "renamed or dropped it", nil
+	case m.restsOnAbsence:
+		return mainAdded + "made a change that depends on which rows it lacked", nil
 	}
 
 	net, err := m.netChange(ctx)
-	if err != nil {
-		return false, err
+	if err != nil || !net.deletesRows() {
+		return "", err
 	}
-	return !net.deletesRows(), nil
+	return mainAdded + "changed or deleted older rows", nil
 }
 
 func (m *tableMerge) mainOnlyAppended(ctx context.Context) (bool, error) {

@@ -77,6 +77,6 @@ func (r *reading) bindColumn(path schema.Path, to *schema.Column) error {
 		r.parsed.Recast(from, &schema.Column{Kind: schema.Null})
 		return nil
 	}
-	return fault.Invalid.Errorf("column %s is %s in the file but %s in the table; cast it, or append to another table",
+	return fault.Invalid.Errorf("column %s is %s in the file but %s in the table; cast it, or use another table",
 		path, schema.TypeSQL(from), schema.TypeSQL(to))
 }

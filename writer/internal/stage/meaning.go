@@ -89,7 +89,7 @@ func (r *reading) interpretDuration(path schema.Path, m meaning.Meaning, to *sch
 	case storedAsTime && schema.FamilyOf(to) == schema.Times:
 		r.decode(from, engine.Clock(m.Unit), &schema.Column{Kind: schema.Time})
 	case !schema.IsNumber(to):
-		return fault.Invalid.Errorf("column %s is a %s in the file but %s in the table; cast it, or append to another table",
+		return fault.Invalid.Errorf("column %s is a %s in the file but %s in the table; cast it, or use another table",
 			path, m.Comment(), schema.TypeSQL(to))
 	case unit == m.Unit: // the counts are right as they are
 	case !m.Unit.ConvertsTo(unit):

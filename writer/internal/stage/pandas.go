@@ -41,7 +41,7 @@ func (r *reading) bindRange(table []*schema.Column) error {
 	case at < 0:
 		obstacle = "the table has no such column; to keep it, pass ‹add_columns›"
 	case !tableHasNumber:
-		return fault.Invalid.Errorf("the pandas index %s is BIGINT in the file but %s in the table; cast it, or append to another table",
+		return fault.Invalid.Errorf("the pandas index %s is BIGINT in the file but %s in the table; cast it, or use another table",
 			names.Join(name), schema.TypeSQL(table[at]))
 	default:
 		r.ranges[table[at].Id] = index
