@@ -49,12 +49,13 @@ var benchmarks = []benchmark{
 }
 
 var (
-	rounds = flag.Int("rounds", 5, "how many times to measure each thing")
-	peers  = flag.Bool("peers", true, "also measure rclone, s3fs, httpfs, Polars and pyiceberg, which takes minutes")
-	chart  = flag.String("chart", "", "write the chart of the scan to this SVG `file`")
-	cases  = flag.String("cases", "", "in network and gateway, run only the cases whose names match this `pattern`")
-	merges = flag.Int("merges", upsertCount, "in upserts, give delta-rs only this `many` of them, since each can take it half a minute")
-	binary = flag.String("rlfs", "", "measure this `binary` rather than build one")
+	rounds    = flag.Int("rounds", 5, "how many times to measure each thing")
+	peers     = flag.Bool("peers", true, "also measure rclone, s3fs, httpfs, Polars and pyiceberg, which takes minutes")
+	chart     = flag.String("chart", "", "write the chart of the scan to this SVG `file`")
+	cases     = flag.String("cases", "", "in network, gateway and write-memory, run only the cases whose names match this `pattern`")
+	merges    = flag.Int("merges", upsertCount, "in upserts, give delta-rs only this `many` of them, since each can take it half a minute")
+	budgetMiB = flag.Int("budget", 768, "in write-memory, the writer's `MiB`; it needs 70 times that of free disk")
+	binary    = flag.String("rlfs", "", "measure this `binary` rather than build one")
 )
 
 func main() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/rlfs/rlfs/test/rig"
@@ -9,14 +10,13 @@ import (
 
 // writeMemory runs SQL that writes over a table of ten times the writer's budget.
 func writeMemory(b *bench) {
-	const (
-		budgetMiB = 256
-		rowBytes  = 40
-		rows      = 10 * budgetMiB << 20 / rowBytes
-	)
+	const rowBytes = 40
+	rows := 10 * *budgetMiB << 20 / rowBytes
 	table := fmt.Sprintf("SELECT range AS id, hash(range) AS a, hash(range, 1) AS b, hash(range, 2) AS c, hash(range, 3) AS d FROM range(%d)", rows)
 	b.Run("init", "lake")
-	b.Run("append", "lake", "t", rig.NewDuck(b.T).Save(b.Path("t.parquet"), table), "--create")
+	file := rig.NewDuck(b.T).Save(b.Path("t.parquet"), table)
+	b.Run("append", "lake", "t", file, "--create")
+	rig.Check(b.T, os.Remove(file))
 
 	jobs := []struct {
 		name string
@@ -29,9 +29,12 @@ func writeMemory(b *bench) {
 		{"a delete by a subquery of half the rows", []string{"delete", "lake", "copy", "--where", "id IN (SELECT pair * 2 FROM sums)"}},
 	}
 	for _, job := range jobs {
-		w := b.StartWriter("lake", "--memory", fmt.Sprint(budgetMiB, "MiB"))
+		if !isChosen(job.name) {
+			continue
+		}
+		w := b.StartWriter("lake", "--memory", fmt.Sprint(*budgetMiB, "MiB"))
 		took := timed(func() { b.Run(job.args...) })
-		atMost(fmt.Sprintf("MiB for %s, in %.0f s", job.name, took.Seconds()), peakMiB(w.Process), budgetMiB*1.25)
+		atMost(fmt.Sprintf("MiB for %s, in %.0f s", job.name, took.Seconds()), peakMiB(w.Process), float64(*budgetMiB)*1.25)
 		w.Stop()
 	}
 }
