@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/rlfs/rlfs/internal/engine"
 	"github.com/rlfs/rlfs/internal/engine/tableset"
 	"github.com/rlfs/rlfs/internal/model/scalar"
@@ -151,9 +153,26 @@ func (j *Job) locateIn(ctx context.Context, files []*File, columns []*schema.Col
 	}
 
 	j.Advance(int64(len(files) - len(l.hits)))
+	mostRows := j.memory / bytesForFoundRow
+	room := semaphore.NewWeighted(mostRows)
 	return j.Continue(ctx, len(l.hits), func(ctx context.Context, i int) error {
-		return visit(ctx, l.copied[l.hits[i]], &Found{batch: l.batch, file: l.hits[i]})
+		share := min(l.hits[i].rows, mostRows)
+		if err := room.Acquire(ctx, share); err != nil {
+			return context.Cause(ctx)
+		}
+		defer room.Release(share)
+		return visit(ctx, l.copied[l.hits[i].file], &Found{batch: l.batch, file: l.hits[i].file})
 	})
+}
+
+// bytesForFoundRow is about how much of the engine's memory the work on a file takes for each row that was found in it.
+// Files with many take turns, since together they would only run out of it and start again.
+const bytesForFoundRow = 128
+
+// hit is how many rows were found in a file, which it gives by its position among those that were copied.
+type hit struct {
+	file int
+	rows int64
 }
 
 // locating is the work of searching one batch.
@@ -162,8 +181,9 @@ type locating struct {
 	Search
 	columns []*schema.Column
 	batch   *batch
-	// copied has the positions of the files that stats cannot rule out, and hits those of theirs in which rows were found.
-	copied, hits []int
+	// copied has the positions of the files that stats cannot rule out.
+	copied []int
+	hits   []hit
 }
 
 func (l *locating) run(ctx context.Context, files []*File) error {
@@ -229,11 +249,24 @@ func (l *locating) save(s *engine.Session, query SearchQuery, rows Rows) (result
 	}
 
 	columns := slices.Concat(rows.Columns(), query.Columns)
-	sql = engine.TypedSQL(sql, columns)
-	if len(l.copied) > 1 {
-		sql += " ORDER BY 1"
+	if err := s.Spool(engine.TypedSQL(sql, columns), path); err != nil {
+		return result{}, engine.BlameColumn(err, columns)
 	}
-	return result{path: path, columns: query.Columns}, engine.BlameColumn(s.Spool(sql, path), columns)
+
+	if len(l.copied) > 1 {
+		path, err = l.sortByFile(s, path)
+	}
+	return result{path: path, columns: query.Columns}, err
+}
+
+// sortByFile is a statement of its own, since a large join and a large sort cannot share a small memory.
+func (l *locating) sortByFile(s *engine.Session, unsorted string) (string, error) {
+	defer os.Remove(unsorted)
+	path, err := l.TempPath()
+	if err != nil {
+		return "", err
+	}
+	return path, s.Spool("FROM "+readSQL(unsorted)+" ORDER BY 1", path)
 }
 
 func (l *locating) findHits(s *engine.Session, rows Rows) (err error) {
@@ -246,10 +279,10 @@ func (l *locating) findHits(s *engine.Session, rows Rows) (err error) {
 		return err
 	}
 
-	var file int
+	var h hit
 	l.hits = nil
-	return s.Each("SELECT DISTINCT #1 FROM "+readSQL(l.batch.match.path)+" ORDER BY 1", nil, []any{&file}, func() error {
-		l.hits = append(l.hits, file)
+	return s.Each("SELECT #1, count(*) FROM "+readSQL(l.batch.match.path)+" GROUP BY 1 ORDER BY 1", nil, []any{&h.file, &h.rows}, func() error {
+		l.hits = append(l.hits, h)
 		return nil
 	})
 }
