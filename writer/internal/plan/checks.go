@@ -80,11 +80,13 @@ func firstRows(s *engine.Session, query string) (string, error) {
 	if err := table.Finish(); err != nil {
 		return "", err
 	}
-	if count > rowsShown {
-		out.WriteString("and more")
+	if err := out.Flush(); err != nil {
+		return "", err
 	}
-	err = out.Flush()
-	return strings.TrimRight(text.String(), "\n"), err
+	if count > rowsShown {
+		text.WriteString("and more")
+	}
+	return strings.TrimRight(text.String(), "\n"), nil
 }
 
 func abbreviated(values []*string) []*string {

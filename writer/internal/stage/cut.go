@@ -69,7 +69,7 @@ func (j *Job) Cut(ctx context.Context, f *File, columns []*schema.Column, select
 	}
 
 	var cut Cut
-	_, err = j.scopeThat(ctx, keeping(selector.StaysLocal), func(scope *Job) ([]*File, error) {
+	_, err = j.scopeThat(ctx, selector.StaysLocal, func(scope *Job) ([]*File, error) {
 		c.Job = scope
 		err := j.Engine.With(ctx, func(s *engine.Session) (err error) {
 			cut, err = c.cut(ctx, s)

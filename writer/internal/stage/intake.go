@@ -50,7 +50,8 @@ func (j *Job) take(ctx context.Context, in Input, definition *schema.Definition)
 	}
 
 	var intake Intake
-	_, err = j.scopeThat(ctx, keeping(in.PatchKey != nil), func(scope *Job) (files []*File, err error) {
+	isOnlyMerged := in.PatchKey != nil
+	_, err = j.scopeThat(ctx, isOnlyMerged, func(scope *Job) (files []*File, err error) {
 		if in.IsText() {
 			intake, err = scope.takeText(ctx, in, definition, constants)
 		} else {

@@ -11,19 +11,11 @@ import (
 // whole table needs the disk space of a few files. The files that work returns outlast it: large
 // ones go to the store at once, and small ones wait to be packed.
 func (j *Job) Scope(ctx context.Context, work func(scope *Job) ([]*File, error)) ([]*File, error) {
-	return j.scopeThat(ctx, storesLargeFiles, work)
+	return j.scopeThat(ctx, false, work)
 }
 
-// keeping says where a scope's large files go.
-type keeping bool
-
-const (
-	storesLargeFiles keeping = false
-	// keepsAllLocal is for files that are only a step on the way, and may never be stored.
-	keepsAllLocal keeping = true
-)
-
-func (j *Job) scopeThat(ctx context.Context, keeps keeping, work func(scope *Job) ([]*File, error)) ([]*File, error) {
+// scopeThat is Scope. With staysLocal no file goes to the store, since they are only a step on the way.
+func (j *Job) scopeThat(ctx context.Context, staysLocal bool, work func(scope *Job) ([]*File, error)) ([]*File, error) {
 	scope := j.newScope()
 	defer scope.Close()
 	files, err := work(scope)
@@ -32,7 +24,7 @@ func (j *Job) scopeThat(ctx context.Context, keeps keeping, work func(scope *Job
 	}
 
 	err = Parallel(ctx, parallelWrites, len(files), func(ctx context.Context, i int) error {
-		return scope.moveOut(ctx, files[i], keeps)
+		return scope.moveOut(ctx, files[i], staysLocal)
 	})
 	if err != nil {
 		return nil, err
@@ -44,11 +36,11 @@ func (j *Job) scopeThat(ctx context.Context, keeps keeping, work func(scope *Job
 func (j *Job) holds(frag fragment) bool { return strings.HasPrefix(frag.path, j.dir+"/") }
 
 // moveOut moves a file's bytes out of a scope's temporary files: to the store, or else to the spill.
-func (j *Job) moveOut(ctx context.Context, f *File, keeps keeping) error {
+func (j *Job) moveOut(ctx context.Context, f *File, staysLocal bool) error {
 	if !slices.ContainsFunc(f.fragments, j.holds) {
 		return nil
 	}
-	if keeps == storesLargeFiles && f.localBytes() >= ownObjectFrom {
+	if !staysLocal && f.localBytes() >= ownObjectFrom {
 		return j.StoreTogether(ctx, []*File{f})
 	}
 
