@@ -177,7 +177,7 @@ func TestAGatewayCanHideTheOtherViews(t *testing.T) {
 	newLake(m, "lake", "id INT")
 
 	const files = "main/ @README.txt @views.sql]"
-	equal(t, "the top", fmt.Sprint(must(clientOf(t, m.StartGateway("lake")).list("", "/"))), "[@head/ @snapshot/ @tag/ @time/ "+files)
+	equal(t, "the top", fmt.Sprint(must(clientOf(t, m.StartGateway("lake")).list("", "/"))), "[@branch/ @head/ @snapshot/ @tag/ @time/ "+files)
 	equal(t, "with --hide-history", fmt.Sprint(must(clientOf(t, m.StartGateway("lake", "--hide-history")).list("", "/"))), "["+files)
 }
 

@@ -90,7 +90,7 @@ func TestMountThroughFstab(t *testing.T) {
 		mount -t rlfs other mnt 2>&1 | grep -c 'mounted already'; mount -f -t rlfs -o nonsense lake mnt 2>&1 | grep -c 'unknown flag'
 		umount mnt; mount -t rlfs -o remount lake mnt 2>&1 | grep -c 'no running'
 		mount -t rlfs lake mnt; ls mnt | grep -c @; findmnt -no FSTYPE mnt; umount mnt`, rlfs)
-	equal(t, "what it listed", listed, "0\n6\n1\n1\n1\n7\nfuse.rlfs")
+	equal(t, "what it listed", listed, "0\n6\n1\n1\n1\n8\nfuse.rlfs")
 }
 
 func TestAWrongBucketSaysWhatToDo(t *testing.T) {
