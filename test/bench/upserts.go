@@ -58,11 +58,16 @@ func upserts(b *bench) {
 	}
 	atTheEnd, afterMerges := newScan(), newScan()
 	b.query(afterMerges, mount.Path("@snapshot", 1+theirs.count, "main/%s/data"), "") // the answer that delta-rs's files must give
+	coldScan := func() time.Duration {
+		cold, stop := b.coldMount("lake")
+		defer stop()
+		return b.query(atTheEnd, cold.Path("main/%s/data"), "")
+	}
 
 	b.compare("a scan", *rounds,
 		scanOf("rlfs before, warm", mount.Path("@snapshot/1/main/%s/data"), newScan()),
 		b.through("rlfs after, warm", mount, atTheEnd),
-		b.cold("rlfs after, cold", "lake", atTheEnd),
+		contender{"rlfs after, cold", coldScan},
 		scanOf("delta-rs's files after", b.Path("live/%s"), afterMerges))
 }
 
