@@ -139,7 +139,7 @@ func TestEachPathHasTheTimeOfItsLastCommit(t *testing.T) {
 
 func TestHiddenHistoryCanStillBeEntered(t *testing.T) {
 	r := newReader(t, openRoots(t, shop(t).Root), Options{HideHistory: true})
-	assert.Equal(t, "the top", r.list("."), "@README.txt @branch @head @status.json @tag @time @views.sql main odd")
+	assert.Equal(t, "the top", r.list("."), "@README.txt @head @status.json @tag @time @views.sql main odd")
 	assert.Equal(t, "a snapshot", r.list("@snapshot/1/main"), "orders")
 }
 
