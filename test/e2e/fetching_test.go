@@ -107,6 +107,8 @@ func TestAQueryFetchesLittleMoreThanItsColumns(t *testing.T) {
 			_, megabytes = l.cost(t, oneSum)
 			within(t, "MB for one column", megabytes, columnMB+guessMB)
 
+			// With its own reading ahead, DuckDB's peek reads as many files as it has time for, and so has no bound.
+			l.duck.Exec("SET GLOBAL read_ahead_depth = 0")
 			_, megabytes = l.cost(t, "SELECT count(*) FROM (FROM %s WHERE a + 0::HUGEINT + b + c + d + e + f + g > 0 LIMIT 5)", oneSum)
 			within(t, "MB for a peek and then one column", megabytes, columnMB+2*guessMB)
 		})
