@@ -73,7 +73,7 @@ func (f *fixture) commit(work func(*draft)) {
 			txn.SetTable(table, oneColumn())
 		}
 		txn.AddSnapshot(d.number, &SnapshotRecord{Micros: f.now})
-		check(txn.MoveHead(ctx, d.number))
+		check(txn.Publish(ctx, d.number))
 	})
 }
 

@@ -68,7 +68,7 @@ func TestAnImportIsHiddenUntilPublishedAndMayLeaveGaps(t *testing.T) {
 	assert.FailsAs(t, c.CheckKept(ctx, 2), ErrNotFound, "the newest is 0")
 
 	f.now = 60
-	f.change(func(txn *Txn) { check(txn.MoveHead(ctx, 5)) })
+	f.change(func(txn *Txn) { check(txn.Publish(ctx, 5)) })
 	f.idle(2)
 	c = f.current()
 	assert.Equal(t, "whether it is still importing", c.Importing(), false)

@@ -88,8 +88,8 @@ func (t *Txn) AddSnapshot(number int64, snapshot *SnapshotRecord) {
 	t.batch.Insert(timeKey(snapshot.Micros, number), nil)
 }
 
-// MoveHead moves the head to a snapshot that has been added.
-func (t *Txn) MoveHead(ctx context.Context, number int64) error {
+// Publish moves the head to a snapshot that has been added. It has nothing to do with publishing a branch.
+func (t *Txn) Publish(ctx context.Context, number int64) error {
 	t.Head.Snapshot = number
 	snapshot, err := t.Snapshot(ctx, number)
 	if err != nil {

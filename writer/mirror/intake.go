@@ -132,7 +132,7 @@ func (in *intake) commit(ctx context.Context, change func(context.Context, *cata
 	if err := change(ctx, txn); err != nil {
 		return err
 	}
-	if err := txn.MoveHead(ctx, txn.Head.Import.Snapshot); err != nil {
+	if err := txn.Publish(ctx, txn.Head.Import.Snapshot); err != nil {
 		return err
 	}
 	if err := txn.Finish(); err != nil {

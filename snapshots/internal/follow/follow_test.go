@@ -122,7 +122,7 @@ func (w *world) commit() {
 	w.change(func(txn *catalog.Txn) {
 		next := txn.Head.Snapshot + 1
 		txn.AddSnapshot(next, &catalog.SnapshotRecord{})
-		w.check(txn.MoveHead(w.t.Context(), next))
+		w.check(txn.Publish(w.t.Context(), next))
 	})
 }
 

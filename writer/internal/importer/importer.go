@@ -145,5 +145,5 @@ func (im *importer) publish(ctx context.Context, head int64) error {
 	if im.last <= head {
 		return nil
 	}
-	return im.Commit(ctx, func(ctx context.Context, txn *catalog.Txn) error { return txn.MoveHead(ctx, im.last) })
+	return im.Commit(ctx, func(ctx context.Context, txn *catalog.Txn) error { return txn.Publish(ctx, im.last) })
 }

@@ -83,7 +83,7 @@ func (c *commit) addSnapshot(ctx context.Context) error {
 		Changes:   c.Changes,
 		Published: c.plan.published.GetName(),
 	})
-	if err := c.txn.MoveHead(ctx, c.number); err != nil {
+	if err := c.txn.Publish(ctx, c.number); err != nil {
 		return err
 	}
 	c.Snapshot = c.number

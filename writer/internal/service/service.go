@@ -198,7 +198,7 @@ func (s *Service) Init(ctx context.Context, author, message string) error {
 		if err := txn.SetSchema(ctx, 0, names.DefaultSchema, &records.Name{Name: names.DefaultSchema}); err != nil {
 			return err
 		}
-		return txn.MoveHead(ctx, 0)
+		return txn.Publish(ctx, 0)
 	})
 }
 

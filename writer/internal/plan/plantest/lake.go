@@ -101,7 +101,7 @@ func (l *Lake) makeFirstSnapshot(ctx context.Context, txn *catalog.Txn) error {
 	if err := txn.SetSchema(ctx, 0, names.DefaultSchema, &records.Name{Name: names.DefaultSchema}); err != nil {
 		return err
 	}
-	return txn.MoveHead(ctx, 0)
+	return txn.Publish(ctx, 0)
 }
 
 // Catalog returns the current state.
